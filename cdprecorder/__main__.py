@@ -1,0 +1,3 @@
+from cdprecorder.cli import main
+
+main(prog_name="cdprecorder")

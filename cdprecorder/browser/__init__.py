@@ -1,0 +1,1 @@
+"""Finding and launching Chrome, and one CDP connection to it."""

@@ -1,0 +1,46 @@
+"""The command line. Each command is a module that is imported only when it runs."""
+
+import importlib
+import sys
+from typing import Any
+
+import click
+
+from replay.errors import CdprecorderError
+from replay.terminal_text import one_line
+
+# The summaries stand here so that `--help` imports no command.
+COMMANDS = {
+    "demo": "Record scripted agents on the bundled flight site, then grade them offline.",
+    "record": "Record one run of any program that speaks CDP.",
+    "show": "Print the timeline of a cassette.",
+    "grade": "Grade cassettes against a suite, offline.",
+}
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in COMMANDS:
+            return None
+        command: click.Command = importlib.import_module(f"{__name__}.{cmd_name}").command
+        return command
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        with formatter.section("Commands"):
+            formatter.write_dl(list(COMMANDS.items()))
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except CdprecorderError as error:
+            click.echo(f"error: {one_line(str(error))}", err=True)
+            sys.exit(error.exit_code)
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="cdprecorder")
+def main() -> None:
+    """Record a browser agent once; grade and debug the run offline."""

@@ -1,0 +1,1 @@
+"""What an agent connects to: the DevTools endpoint, the model tap and the notes endpoint."""

@@ -1,0 +1,1 @@
+"""The cassette file: its records, writer, reader and redaction."""

@@ -1,0 +1,18 @@
+"""What stands in a cassette where a value was removed."""
+
+import re
+
+from replay.cassette.records import Json
+
+# Equal secrets share a number. Without one, a payload was left out whole.
+PLACEHOLDER = re.compile(r"\[redacted(?::(\d+))?\]")
+OMITTED = "[redacted]"
+
+
+def placeholder(number: int) -> str:
+    return f"[redacted:{number}]"
+
+
+def is_redacted(value: Json) -> bool:
+    """Whether `value` is text of which some part, or all, was removed."""
+    return isinstance(value, str) and PLACEHOLDER.search(value) is not None

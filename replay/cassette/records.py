@@ -1,0 +1,340 @@
+"""The records of a cassette. They hold facts; conclusions are drawn on reading.
+
+Times are seconds since the recording started. `number` counts from 1 per kind and gives the
+evidence id, such as `call:3`. Fields named `body` hold the number of a `Blob`.
+"""
+
+import enum
+from typing import Any, ClassVar, Literal, get_args
+
+import msgspec
+
+Json = Any
+Headers = list[tuple[str, str]]
+
+Subject = Literal["tools", "calls", "actions", "network", "bodies", "effects", "console", "dom", "conversation"]
+SUBJECTS: tuple[Subject, ...] = get_args(Subject)
+
+EndReason = Literal[
+    "finished",  # the agent succeeded, or a note ended the trial
+    "disconnected",  # the client of a lasting endpoint left
+    "agent_failed",
+    "interrupted",  # Ctrl-C
+    "terminated",  # SIGTERM or SIGHUP
+    "tab_crashed",
+    "browser_died",
+    "budget",  # a limit stopped the trial; `detail` names it
+]
+CallStatus = Literal["completed", "error", "cancelled", "pending"]
+EffectKind = Literal["network", "storage", "cookie", "form", "navigation", "download", "clipboard", "dom"]
+Role = Literal["system", "user", "assistant", "tool"]
+ModelApi = Literal["chat", "responses", "messages"]
+
+
+class Stream(enum.IntEnum):
+    """Records are grouped so that a reader decodes only what its question needs."""
+
+    MAIN = 0
+    ACTIVITY = 1
+    DOM = 2
+    BLOBS = 3
+
+
+class Record(msgspec.Struct, tag=True, tag_field="record", kw_only=True, omit_defaults=True, gc=False):
+    stream: ClassVar[Stream] = Stream.MAIN
+    at: float = 0.0
+
+
+class Numbered(Record, kw_only=True):
+    id_prefix: ClassVar[str]
+    number: int
+
+    @property
+    def id(self) -> str:
+        return f"{self.id_prefix}:{self.number}"
+
+
+class Stack(msgspec.Struct, omit_defaults=True, gc=False):
+    """What the JavaScript stack, async parents included, said about an effect."""
+
+    call: int | None = None  # the call whose tool function is on it
+    timer: bool = False  # it runs through `setTimeout`, `setInterval` or an animation frame
+
+
+# The recording itself
+
+
+class Started(Record, kw_only=True):
+    identity: str
+    time: str  # ISO 8601, UTC
+    recorder: str = ""
+    browser: str = ""
+    case: str | None = None
+    tags: dict[str, str] = {}
+    url: str | None = None
+    command: list[str] = []
+    provenance: dict[str, Json] = {}
+    metadata_only: bool = False
+
+
+class Ended(Record, kw_only=True):
+    reason: EndReason
+    exit_code: int | None = None
+    detail: str = ""
+
+
+class Gap(Record, kw_only=True):
+    """Evidence on `subjects` may be missing from `at` to `until` (None: to the end)."""
+
+    subjects: list[Subject]
+    reason: str
+    until: float | None = None
+    tab: str | None = None
+    request: int | None = None
+
+
+class ClientConnected(Record, kw_only=True):
+    user_agent: str = ""
+
+
+# Tabs and frames. `tab` is the id of a top-level page, and also the id of its main frame.
+
+
+class TargetOpened(Record, kw_only=True):
+    target: str
+    type: str  # page, iframe, worker, shared_worker or service_worker
+    url: str = ""
+    opener: str | None = None
+
+
+class TargetClosed(Record, kw_only=True):
+    target: str
+    crashed: bool = False
+
+
+class TabUsed(Record, kw_only=True):
+    """The agent turned to this tab."""
+
+    tab: str
+
+
+class Navigated(Record, kw_only=True):
+    tab: str
+    frame: str
+    url: str
+    parent: str | None = None
+    same_document: bool = False
+
+
+class FrameRemoved(Record, kw_only=True):
+    tab: str
+    frame: str
+
+
+# Tools and calls
+
+
+class ToolAdded(Record, kw_only=True):
+    name: str
+    tab: str = ""
+    frame: str = ""
+    description: str = ""
+    input_schema: Json = None
+    annotations: dict[str, Json] = {}  # as Chrome names them: readOnly, consequential, autosubmit
+    kind: Literal["script", "form", "polyfill"] = "script"
+    script: str | None = None  # URL of the script that registered it
+    line: int | None = None
+
+
+class ToolRemoved(Record, kw_only=True):
+    name: str
+    frame: str = ""
+
+
+class CallStarted(Numbered, kw_only=True):
+    id_prefix = "call"
+    name: str
+    input: Json = None
+    tab: str = ""
+    frame: str = ""
+    parent: int | None = None  # the call whose tool made this one
+    setup: bool = False  # made to prepare the trial, not by the agent
+
+
+class CallTraced(Record, kw_only=True):
+    """The call's tool function runs under a name that stacks will show."""
+
+    call: int
+
+
+class CallEnded(Record, kw_only=True):
+    """A call that navigates can end twice: with its return value, then from the new document."""
+
+    call: int
+    status: CallStatus
+    output: Json = None
+    error: str | None = None
+
+
+class Action(Numbered, kw_only=True):
+    """One of the agent's own commands, in short form."""
+
+    id_prefix = "action"
+    kind: Literal["navigate", "click", "type", "press", "select", "command"]
+    tab: str = ""
+    target: str = ""  # a URL, an element such as `button#book`, or a CDP method
+    text: str = ""  # what was typed, the key pressed, or the label of what was clicked
+    field: dict[str, str] = {}  # the attributes of the field typed into
+    error: str | None = None
+
+
+# The conversation
+
+
+class Message(Numbered, kw_only=True):
+    id_prefix = "message"
+    role: Role
+    text: str = ""
+    tool_calls: list[dict[str, Json]] = []  # each has `id`, `name` and `input`
+    model_call: int | None = None  # the model call that this is the reply to
+
+
+class Answer(Record, kw_only=True):
+    """The final answer, sent as a note."""
+
+    text: str
+
+
+class StateNoted(Record, kw_only=True):
+    """Application state, sent as a note under a name such as `before` or `after`."""
+
+    name: str
+    value: Json = None
+
+
+class ModelRequested(Numbered, kw_only=True):
+    id_prefix = "model"
+    api: ModelApi
+    model: str = ""
+    body: int | None = None  # the request as JSON, without its messages
+    messages: list[int] = []  # one blob for each message, so that history is stored once
+    streamed: bool = False
+
+
+class ModelReplied(Record, kw_only=True):
+    model_call: int
+    status: int | None = None
+    body: int | None = None  # a streamed reply is stored assembled, in its unstreamed form
+    events: int = 0
+    input_tokens: int | None = None
+    output_tokens: int | None = None
+    error: str | None = None
+
+
+# What the page did
+
+
+class RequestSent(Numbered, kw_only=True):
+    stream = Stream.ACTIVITY
+    id_prefix = "request"
+    method: str
+    url: str
+    type: str = "Other"  # Chrome's resource type: Document, Fetch, XHR, Ping, WebSocket, Image, …
+    tab: str = ""
+    frame: str = ""
+    origin: str = ""  # of the document or worker that made it
+    headers: Headers = []
+    redirected_from: int | None = None
+    stack: Stack | None = None
+
+
+class RequestDetailed(Record, kw_only=True):
+    """What Chrome tells only later: the body, or the headers as sent, with cookies."""
+
+    stream = Stream.ACTIVITY
+    request: int
+    headers: Headers = []
+    body: int | None = None
+
+
+class ResponseReceived(Record, kw_only=True):
+    """A second one for the same request brings the headers as received, with cookies."""
+
+    stream = Stream.ACTIVITY
+    request: int
+    status: int
+    headers: Headers = []
+    mime: str = ""
+
+
+class RequestEnded(Record, kw_only=True):
+    stream = Stream.ACTIVITY
+    request: int
+    body: int | None = None  # None: not stored. An empty body is an empty blob.
+    error: str | None = None
+    blocked: bool = False
+    unfinished: bool = False  # still open when the recording stopped; `body` is what had arrived
+
+
+class SocketMessage(Record, kw_only=True):
+    """A WebSocket frame or a server-sent event."""
+
+    stream = Stream.ACTIVITY
+    request: int
+    sent: bool = False
+    body: int | None = None
+
+
+class EffectSeen(Numbered, kw_only=True):
+    """An effect that is not a request, in Effectprint's vocabulary."""
+
+    stream = Stream.ACTIVITY
+    id_prefix = "effect"
+    kind: EffectKind
+    operation: str
+    target: str = ""
+    tab: str = ""
+    value: Json = None
+    method: str | None = None
+    counts: dict[str, int] = {}  # of a DOM change: added, removed, attributes, text
+    blocked: bool = False
+    stack: Stack | None = None
+
+
+class ConsoleMessage(Numbered, kw_only=True):
+    stream = Stream.ACTIVITY
+    id_prefix = "console"
+    level: str  # the console method, or `exception` for an uncaught error
+    text: str
+    tab: str = ""
+    url: str = ""
+    line: int | None = None
+
+
+class DomChanged(Numbered, kw_only=True):
+    """Changes to one frame's document. A snapshot starts it afresh."""
+
+    stream = Stream.DOM
+    id_prefix = "dom"
+    tab: str
+    frame: str
+    changes: msgspec.Raw  # msgpack, decoded only when needed; `dom_changes` describes it
+    snapshot: bool = False
+
+
+class Blob(Record, kw_only=True):
+    stream = Stream.BLOBS
+    number: int
+    data: bytes
+    mime: str = ""
+    outgoing: bool = False  # written by the agent or the page, not by a server
+
+
+AnyRecord = (
+    Started | Ended | Gap | ClientConnected
+    | TargetOpened | TargetClosed | TabUsed | Navigated | FrameRemoved
+    | ToolAdded | ToolRemoved | CallStarted | CallTraced | CallEnded | Action
+    | Message | Answer | StateNoted | ModelRequested | ModelReplied
+    | RequestSent | RequestDetailed | ResponseReceived | RequestEnded | SocketMessage
+    | EffectSeen | ConsoleMessage | DomChanged | Blob
+)  # fmt: skip

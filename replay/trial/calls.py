@@ -1,0 +1,62 @@
+"""Tool calls, each put together from its records."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+from replay.cassette.records import (
+    CallEnded,
+    CallStarted,
+    CallStatus,
+    CallTraced,
+    Json,
+    Record,
+    ToolAdded,
+    ToolRemoved,
+)
+
+
+@dataclass(slots=True, eq=False)
+class Call:
+    number: int
+    name: str
+    input: Json
+    started: float
+    tab: str = ""
+    tool: ToolAdded | None = None  # as offered at that moment; None if there was no such tool
+    parent: int | None = None
+    setup: bool = False
+    traced: bool = False
+    status: CallStatus = "pending"
+    ended: float | None = None
+    output: Json = None
+    error: str | None = None
+    later_outputs: list[Json] = field(default_factory=list)  # from the document that it navigated to
+
+    @property
+    def id(self) -> str:
+        return f"call:{self.number}"
+
+
+def read_calls(records: Iterable[Record]) -> list[Call]:
+    calls: dict[int, Call] = {}
+    offered: dict[tuple[str, str], ToolAdded] = {}
+    for record in records:
+        if isinstance(record, CallStarted):
+            tool = offered.get((record.frame, record.name))
+            calls[record.number] = Call(
+                record.number, record.name, record.input, record.at, record.tab, tool, record.parent, record.setup
+            )
+        elif isinstance(record, CallEnded) and (call := calls.get(record.call)):
+            # The first response is the one that the agent got.
+            if call.ended is None:
+                call.status, call.ended = record.status, record.at
+                call.output, call.error = record.output, record.error
+            elif record.status == "completed":
+                call.later_outputs.append(record.output)
+        elif isinstance(record, CallTraced) and (call := calls.get(record.call)):
+            call.traced = True
+        elif isinstance(record, ToolAdded):
+            offered[record.frame, record.name] = record
+        elif isinstance(record, ToolRemoved):
+            offered.pop((record.frame, record.name), None)
+    return list(calls.values())

@@ -1,0 +1,162 @@
+"""One recorded run, read lazily: each question decodes only the streams that it needs."""
+
+import math
+import os
+from functools import cached_property
+from typing import Self, TypeVar
+
+from replay.cassette.reader import Cassette
+from replay.cassette.records import (
+    SUBJECTS,
+    Action,
+    Answer,
+    ClientConnected,
+    ConsoleMessage,
+    Ended,
+    Gap,
+    Json,
+    Message,
+    ModelReplied,
+    Record,
+    StateNoted,
+    Stream,
+    Subject,
+    ToolAdded,
+    ToolRemoved,
+)
+from replay.trial.attribution import attribute
+from replay.trial.calls import Call, read_calls
+from replay.trial.effects import Effect, read_effects
+from replay.trial.requests import Request, read_requests
+
+R = TypeVar("R", bound=Record)
+
+
+class Trial:
+    def __init__(self, cassette: Cassette) -> None:
+        self.cassette = cassette
+
+    @classmethod
+    def open(cls, path: str | os.PathLike[str]) -> Self:
+        return cls(Cassette.open(path))
+
+    def records(self, kind: type[R]) -> list[R]:
+        return [record for record in self.cassette.stream(kind.stream) if isinstance(record, kind)]
+
+    @property
+    def case(self) -> str | None:
+        return self.cassette.started.case
+
+    @property
+    def tags(self) -> dict[str, str]:
+        return self.cassette.started.tags
+
+    @property
+    def ended(self) -> Ended | None:
+        """None if the recording was cut off."""
+        return self.cassette.ended
+
+    @cached_property
+    def connected(self) -> bool:
+        return bool(self.records(ClientConnected))
+
+    @property
+    def duration(self) -> float:
+        """Seconds from the start of the recording to its end, or to the last that survived."""
+        return self.cassette.last_time
+
+    def gaps(self, *subjects: Subject, start: float = 0, end: float = math.inf) -> list[Gap]:
+        """The gaps in `subjects` (all, if none is named) that overlap the interval."""
+        return [
+            gap
+            for gap in self.cassette.gaps(subjects or SUBJECTS)
+            if gap.at <= end and (gap.until is None or gap.until >= start)
+        ]
+
+    @cached_property
+    def tools(self) -> list[ToolAdded]:
+        """Every tool that was ever on offer, by its latest definition."""
+        return list({tool.name: tool for tool in self.records(ToolAdded)}.values())
+
+    def tools_at(self, moment: float) -> list[ToolAdded]:
+        offered: dict[tuple[str, str], ToolAdded] = {}
+        for record in self.cassette.stream(Stream.MAIN):
+            if isinstance(record, ToolAdded) and record.at <= moment:
+                offered[record.frame, record.name] = record
+            elif isinstance(record, ToolRemoved) and record.at <= moment:
+                offered.pop((record.frame, record.name), None)
+        return list(offered.values())
+
+    @cached_property
+    def calls(self) -> list[Call]:
+        """Every call, with those of the set-up and those that one tool made of another."""
+        return read_calls(self.cassette.stream(Stream.MAIN))
+
+    @cached_property
+    def agent_calls(self) -> list[Call]:
+        return [call for call in self.calls if not call.setup and call.parent is None]
+
+    def calls_to(self, name: str) -> list[Call]:
+        return [call for call in self.calls if call.name == name and not call.setup]
+
+    @cached_property
+    def actions(self) -> list[Action]:
+        return sorted(self.records(Action), key=lambda action: action.at)
+
+    @cached_property
+    def requests(self) -> list[Request]:
+        return read_requests(self.cassette.stream(Stream.ACTIVITY))
+
+    def body(self, number: int | None) -> bytes | None:
+        """A request's or a response's body. None if it is not in the cassette, never empty instead."""
+        return None if number is None else self.cassette.blob(number)
+
+    @cached_property
+    def effects(self) -> list[Effect]:
+        """Every effect in order of time, each with the calls that may have caused it."""
+        effects = read_effects(self.requests, self.cassette.stream(Stream.ACTIVITY))
+        attribute(effects, self.calls, self.actions)
+        return effects
+
+    def effects_of(self, call: Call) -> list[Effect]:
+        """What `call` caused or may have caused: see `Effect.certain`."""
+        return self._effects_by_call.get(call.number, [])
+
+    @cached_property
+    def _effects_by_call(self) -> dict[int, list[Effect]]:
+        grouped: dict[int, list[Effect]] = {}
+        for effect in self.effects:
+            for number in effect.calls:
+                grouped.setdefault(number, []).append(effect)
+        return grouped
+
+    @cached_property
+    def console(self) -> list[ConsoleMessage]:
+        return self.records(ConsoleMessage)
+
+    @cached_property
+    def conversation(self) -> list[Message]:
+        return self.records(Message)
+
+    @cached_property
+    def answer(self) -> str | None:
+        """The answer sent as a note, else the agent's last text."""
+        noted = [answer.text for answer in self.records(Answer)]
+        said = [message.text for message in self.conversation if message.role == "assistant" and message.text]
+        return (noted or said)[-1] if noted or said else None
+
+    @cached_property
+    def state(self) -> dict[str, Json]:
+        """Application state by the name that it was noted under, such as `before` and `after`."""
+        return {noted.name: noted.value for noted in self.records(StateNoted)}
+
+    @cached_property
+    def tokens(self) -> int | None:
+        """Tokens read and written. None if no model was seen, or if a reply did not say."""
+        counts = [
+            count
+            for reply in self.records(ModelReplied)
+            if reply.status == 200
+            for count in (reply.input_tokens, reply.output_tokens)
+        ]
+        return sum(filter(None, counts)) if counts and None not in counts else None
