@@ -12,7 +12,9 @@ import msgspec
 Json = Any
 Headers = list[tuple[str, str]]
 
-Subject = Literal["tools", "calls", "actions", "network", "bodies", "effects", "console", "dom", "conversation"]
+Subject = Literal[
+    "tools", "calls", "actions", "network", "bodies", "effects", "console", "dom", "conversation"
+]
 SUBJECTS: tuple[Subject, ...] = get_args(Subject)
 
 EndReason = Literal[

@@ -44,7 +44,14 @@ def read_calls(records: Iterable[Record]) -> list[Call]:
         if isinstance(record, CallStarted):
             tool = offered.get((record.frame, record.name))
             calls[record.number] = Call(
-                record.number, record.name, record.input, record.at, record.tab, tool, record.parent, record.setup
+                record.number,
+                record.name,
+                record.input,
+                record.at,
+                record.tab,
+                tool,
+                record.parent,
+                record.setup,
             )
         elif isinstance(record, CallEnded) and (call := calls.get(record.call)):
             # The first response is the one that the agent got.

@@ -57,7 +57,9 @@ def _seen_effect(seen: EffectSeen) -> Effect:
 
 def _request_effects(request: Request) -> Iterator[Effect]:
     sent = request.sent
-    cross_origin = origin_of(sent.url.replace("ws", "http", 1) if sent.type == "WebSocket" else sent.url) != sent.origin
+    cross_origin = (
+        origin_of(sent.url.replace("ws", "http", 1) if sent.type == "WebSocket" else sent.url) != sent.origin
+    )
     by_script = sent.type in _SCRIPT_SOURCES
     target = path_and_query(sent.url) if by_script or not cross_origin else sent.url
 

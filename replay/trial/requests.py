@@ -61,7 +61,9 @@ def read_requests(records: Iterable[Record]) -> list[Request]:
     return list(requests.values())
 
 
-def _extend(request: Request, record: RequestDetailed | ResponseReceived | RequestEnded | SocketMessage) -> None:
+def _extend(
+    request: Request, record: RequestDetailed | ResponseReceived | RequestEnded | SocketMessage
+) -> None:
     match record:
         case RequestDetailed():
             request.headers = _merged(request.headers, record.headers)

@@ -1,0 +1,131 @@
+"""The framing of a cassette: a preamble, checksummed blocks, and a closing index."""
+
+import struct
+import zlib
+from collections.abc import Iterator, Sequence
+from typing import BinaryIO, NamedTuple
+
+import msgspec
+import zstandard
+
+from replay.cassette.records import AnyRecord, Record, Stream
+
+MAGIC = b"\x89CDPREC\n"
+FORMAT = 1
+PREAMBLE = MAGIC + struct.pack("<I", FORMAT)
+
+MAX_BODY_BYTES = 64 << 20
+MAX_BLOCK_BYTES = 128 << 20  # decompressed
+MAX_NESTING = 100
+
+_BLOCK_MARK = b"\xf0BLK"
+_INDEX_MARK = b"\xf0IDX"
+_FIELDS = struct.Struct("<4sBIIII")
+_CHECKSUM = struct.Struct("<I")
+_TRAILER = struct.Struct("<I4s")
+HEADER_SIZE = _FIELDS.size + _CHECKSUM.size
+
+_decoder = msgspec.msgpack.Decoder(list[AnyRecord])
+
+
+class DamagedBlock(Exception):
+    pass
+
+
+class Block(NamedTuple):
+    """Where a block is and what it holds."""
+
+    offset: int  # of its header
+    stream: Stream
+    sequence: int  # from 0, over all streams, so that a lost block is noticed
+    first_blob: int  # 0 outside the blob stream
+    size: int
+    checksum: int
+
+    @property
+    def end(self) -> int:
+        return self.offset + HEADER_SIZE + self.size
+
+    def header(self) -> bytes:
+        fields = _FIELDS.pack(_BLOCK_MARK, *self[1:])
+        return fields + _CHECKSUM.pack(zlib.crc32(fields))
+
+
+def _parse_header(header: bytes, offset: int) -> Block | None:
+    fields = header[: _FIELDS.size]
+    if len(header) < HEADER_SIZE or header[_FIELDS.size :] != _CHECKSUM.pack(zlib.crc32(fields)):
+        return None
+    mark, stream, *rest = _FIELDS.unpack(fields)
+    return Block(offset, Stream(stream), *rest) if mark == _BLOCK_MARK and stream < len(Stream) else None
+
+
+def compress(packed: bytes) -> bytes:
+    # Small blocks can afford a level that would hold up a large body.
+    return zstandard.compress(packed, 9 if len(packed) < 1 << 20 else 1)
+
+
+def read_payload(file: BinaryIO, block: Block) -> bytes:
+    """The block's records, still compressed."""
+    file.seek(block.offset + HEADER_SIZE)
+    payload = file.read(min(block.size, 2 * MAX_BLOCK_BYTES))
+    if zlib.crc32(payload) != block.checksum:
+        raise DamagedBlock("a block fails its checksum")
+    return payload
+
+
+def decompress(payload: bytes) -> bytes:
+    try:
+        if not 0 <= zstandard.frame_content_size(payload) <= MAX_BLOCK_BYTES:
+            raise DamagedBlock(f"a block expands past the limit of {MAX_BLOCK_BYTES >> 20} MiB")
+        return zstandard.decompress(payload)
+    except zstandard.ZstdError as error:
+        raise DamagedBlock(f"a block does not decompress ({error})") from None
+
+
+def decode(packed: bytes) -> Sequence[Record]:
+    try:
+        records: Sequence[Record] = _decoder.decode(packed)
+    except (ValueError, TypeError, RecursionError) as error:
+        raise DamagedBlock(f"a block does not hold valid records ({error})") from None
+    return records
+
+
+def encode_index(blocks: Sequence[Block]) -> bytes:
+    return b"".join(block.header() for block in blocks) + _TRAILER.pack(len(blocks), _INDEX_MARK)
+
+
+def read_index(file: BinaryIO, size: int) -> list[Block] | None:
+    """None unless the file ends in an index that accounts for every byte."""
+    if size < len(PREAMBLE) + _TRAILER.size:
+        return None
+    file.seek(size - _TRAILER.size)
+    count, mark = _TRAILER.unpack(file.read(_TRAILER.size))
+    start = size - _TRAILER.size - count * HEADER_SIZE
+    if mark != _INDEX_MARK or start < len(PREAMBLE):
+        return None
+    file.seek(start)
+    blocks, offset = [], len(PREAMBLE)
+    for _ in range(count):
+        if (block := _parse_header(file.read(HEADER_SIZE), offset)) is None:
+            return None
+        blocks.append(block)
+        offset = block.end
+    return blocks if offset == start else None
+
+
+def scan(file: BinaryIO, size: int) -> Iterator[Block]:
+    """Find the blocks without an index, passing over damage."""
+    offset, sequence = len(PREAMBLE), -1
+    while offset + HEADER_SIZE <= size:
+        file.seek(offset)
+        block = _parse_header(file.read(HEADER_SIZE), offset)
+        if block is None:
+            file.seek(offset + 1)
+            ahead = file.read(1 << 14)
+            found = ahead.find(_BLOCK_MARK)
+            offset += 1 + (found if found >= 0 else max(len(ahead) - len(_BLOCK_MARK), 0))
+        elif block.sequence <= sequence or block.end > size:
+            return  # the remains of the index, or a block that was cut off
+        else:
+            yield block
+            offset, sequence = block.end, block.sequence

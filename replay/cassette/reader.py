@@ -1,0 +1,176 @@
+"""Reading a cassette. Any prefix opens, and damage becomes a gap, never a wrong value."""
+
+import bisect
+import heapq
+import io
+import os
+from collections.abc import Callable, Collection, Iterator, Sequence
+from functools import cached_property, partial
+from pathlib import Path
+from typing import BinaryIO, Self
+
+from replay.cassette import blocks
+from replay.cassette.blocks import Block, DamagedBlock
+from replay.cassette.records import SUBJECTS, Blob, Ended, Gap, Record, Started, Stream, Subject
+from replay.errors import CassetteError
+
+_HELD_WHOLE = 1 << 20  # a file up to this size is read in one go
+
+_STREAM_SUBJECTS: dict[Stream, tuple[Subject, ...]] = {
+    Stream.MAIN: SUBJECTS,  # it also holds the gaps in the other streams
+    Stream.ACTIVITY: ("network", "bodies", "effects", "console"),
+    Stream.DOM: ("dom",),
+    Stream.BLOBS: ("bodies",),
+}
+_EARLY_ENDS = {
+    "agent_failed": "the agent failed",
+    "interrupted": "the run was interrupted",
+    "terminated": "the run was terminated",
+    "tab_crashed": "the tab crashed",
+    "browser_died": "the browser died",
+}
+
+
+class Cassette:
+    """A recording, decoded stream by stream as it is asked for. It holds no file open."""
+
+    def __init__(self, path: Path, opener: Callable[[], BinaryIO]) -> None:
+        self.path = path
+        self._open = opener
+        self._streams: dict[Stream, list[Record]] = {}
+        self._damage: dict[Stream, str] = {}
+        self._verified: set[Block] = set()
+        self._last_blobs: tuple[Block | None, dict[int, Blob]] = (None, {})
+        with opener() as file:
+            _check_preamble(path, file.read(64))
+            size = file.seek(0, os.SEEK_END)
+            found = blocks.read_index(file, size) or list(blocks.scan(file, size))
+        self._blocks = {stream: [block for block in found if block.stream is stream] for stream in Stream}
+        if found and found[-1].sequence != len(found) - 1:
+            self._damage[Stream.MAIN] = "a block is missing"
+
+    @classmethod
+    def open(cls, path: str | os.PathLike[str]) -> Self:
+        path = Path(path)
+        try:
+            if path.stat().st_size <= _HELD_WHOLE:
+                return cls(path, partial(io.BytesIO, path.read_bytes()))
+            return cls(path, lambda: path.open("rb"))
+        except OSError as error:
+            raise CassetteError(f"cannot read {path}: {error.strerror}") from None
+
+    def stream(self, stream: Stream) -> list[Record]:
+        if stream not in self._streams:
+            self._streams[stream] = list(self._forwards(stream))
+        return self._streams[stream]
+
+    def backwards(self, stream: Stream) -> Iterator[Record]:
+        """The latest record first. Blocks that are not reached are not decoded."""
+        for block in reversed(self._blocks[stream]):
+            yield from reversed(self._read(block))
+
+    def records(self) -> Iterator[Record]:
+        """Every record, with the streams merged by time."""
+        return heapq.merge(*map(self._forwards, reversed(Stream)), key=lambda record: record.at)
+
+    def blob(self, number: int) -> bytes | None:
+        """None if it was never stored, or is lost."""
+        candidates = self._blocks[Stream.BLOBS]
+        position = bisect.bisect(candidates, number, key=lambda block: block.first_blob)
+        if not position:
+            return None
+        block = candidates[position - 1]
+        if self._last_blobs[0] != block:
+            self._last_blobs = (
+                block,
+                {blob.number: blob for blob in self._read(block) if isinstance(blob, Blob)},
+            )
+        found = self._last_blobs[1].get(number)
+        return found.data if found else None
+
+    @cached_property
+    def started(self) -> Started:
+        first = next(iter(self.stream(Stream.MAIN)), None)
+        return first if isinstance(first, Started) else Started(identity="", time="")
+
+    @cached_property
+    def ended(self) -> Ended | None:
+        last = next(reversed(self.stream(Stream.MAIN)), None)
+        return last if isinstance(last, Ended) else None
+
+    @property
+    def complete(self) -> bool:
+        """Whether the recorder finished the file. A complete cassette can still have gaps."""
+        return self.ended is not None
+
+    @cached_property
+    def last_time(self) -> float:
+        return (
+            self.ended.at
+            if self.ended
+            else max((record.at for record in self.stream(Stream.MAIN)), default=0)
+        )
+
+    def gaps(self, subjects: Collection[Subject] = SUBJECTS) -> list[Gap]:
+        """The gaps that were recorded, and those that damage or an early end leave."""
+        wanted = set(subjects)
+        found = [gap for gap in self._known_gaps if not wanted.isdisjoint(gap.subjects)]
+        for stream, affected in _STREAM_SUBJECTS.items():
+            if not wanted.isdisjoint(affected):
+                self._verify(stream)
+                if stream in self._damage:
+                    found.append(
+                        Gap(subjects=list(affected), reason=f"the file is damaged: {self._damage[stream]}")
+                    )
+        return found
+
+    @cached_property
+    def _known_gaps(self) -> list[Gap]:
+        found = [record for record in self.stream(Stream.MAIN) if isinstance(record, Gap)]
+        if self.ended is None:
+            found.append(Gap(at=self.last_time, subjects=list(SUBJECTS), reason="the recording was cut off"))
+        elif reason := _EARLY_ENDS.get(self.ended.reason):
+            found.append(Gap(at=self.last_time, subjects=list(SUBJECTS), reason=reason))
+        return found
+
+    def _forwards(self, stream: Stream) -> Iterator[Record]:
+        for block in self._blocks[stream]:
+            yield from self._read(block)
+
+    def _read(self, block: Block) -> Sequence[Record]:
+        try:
+            return blocks.decode(blocks.decompress(self._payload(block)))
+        except DamagedBlock as damage:
+            self._damage[block.stream] = str(damage)
+            return []
+
+    def _payload(self, block: Block) -> bytes:
+        self._verified.add(block)
+        try:
+            with self._open() as file:
+                return blocks.read_payload(file, block)
+        except OSError as error:
+            raise CassetteError(f"cannot read {self.path}: {error.strerror}") from None
+
+    def _verify(self, stream: Stream) -> None:
+        """Look for damage, without decoding the two heavy streams."""
+        if stream in (Stream.MAIN, Stream.ACTIVITY):
+            self.stream(stream)
+            return
+        for block in self._blocks[stream]:
+            if block not in self._verified:
+                try:
+                    self._payload(block)
+                except DamagedBlock as damage:
+                    self._damage[stream] = str(damage)
+
+
+def _check_preamble(path: Path, start: bytes) -> None:
+    if blocks.PREAMBLE.startswith(start[: len(blocks.PREAMBLE)]):
+        return
+    if start.startswith(blocks.MAGIC):
+        version = int.from_bytes(start[len(blocks.MAGIC) : len(blocks.PREAMBLE)], "little")
+        raise CassetteError(f"{path} uses cassette format {version}; upgrade cdprecorder to read it")
+    if start.startswith(b"version https://git-lfs"):
+        raise CassetteError(f"{path} is a Git LFS pointer, not a cassette; run `git lfs pull`")
+    raise CassetteError(f"{path} is not a cassette")

@@ -1,0 +1,1 @@
+"""Secrets are removed here, in front of the writer, and nowhere else."""

@@ -1,0 +1,120 @@
+"""The first pass over a record: mask what stands in a secret place, and learn it."""
+
+import re
+from itertools import pairwise
+
+from replay.cassette.blocks import MAX_NESTING
+from replay.cassette.placeholders import OMITTED
+from replay.cassette.records import Action, Blob, DomChanged, EffectSeen, Json, Record, Started
+from replay.cassette.redaction.dom import Attributes, State, edit_changes
+from replay.cassette.redaction.fields import text_fields
+from replay.cassette.redaction.headers import HeaderRules
+from replay.cassette.redaction.known import KnownSecrets
+from replay.cassette.redaction.names import Secrecy, field_secrecy, secrecy_of
+from replay.cassette.redaction.text import TextRules
+
+_SURROGATE = re.compile("[\ud800-\udfff]")
+_MEDIA = re.compile(r"(image|font|audio|video)/(?!svg)|application/(wasm|pdf|zip|(x-)?font)")
+_CODE = re.compile(r"javascript|ecmascript|css|html|svg")
+
+
+def well_formed(text: str) -> str:
+    """Half an emoji cannot be written as UTF-8, here or in any report."""
+    return text if text.isascii() else _SURROGATE.sub("\ufffd", text)
+
+
+class ByPlace:
+    def __init__(self, secrets: KnownSecrets) -> None:
+        self._secrets = secrets
+        self._text = TextRules(secrets)
+        self.headers = HeaderRules(secrets, self._text)
+        self._too_deep = False
+
+    def mask(self, record: Record) -> bool:
+        """Mask in place. Returns False if something was nested too deeply to keep."""
+        self._too_deep = False
+        done: tuple[str, ...] = ()
+        match record:
+            case Blob(mime=mime) if not _MEDIA.match(mime):
+                record.data = self._text.mask(
+                    record.data, code=not record.outgoing and bool(_CODE.search(mime))
+                )
+            case DomChanged(frame=frame):
+                record.changes = edit_changes(
+                    record.changes, self._text.mask_text, lambda *element: self._mask_element(frame, *element)
+                )
+            case Action(field=field) if secrecy := field_secrecy(field):
+                record.text = self._secrets.mask_field(
+                    (record.tab, record.target), well_formed(record.text), secrecy
+                )
+            case EffectSeen(kind="cookie", value=str(value)):
+                record.value = self.headers.mask_cookie(record.target, well_formed(value))
+            case EffectSeen(kind="storage"):
+                record.value, done = self.mask_json(record.value, _key_secrecy(record.target)), ("value",)
+            case Started(command=[program, *arguments]):
+                record.command = [program] + [
+                    self.mask_json(
+                        value, _key_secrecy(flag) if flag.startswith("-") and "=" not in flag else None
+                    )
+                    for flag, value in pairwise(["", *arguments])
+                ]
+        for name in text_fields(type(record)):
+            if name not in done and (value := getattr(record, name)):
+                if name == "headers":
+                    value = self.headers.mask([(well_formed(key), well_formed(text)) for key, text in value])
+                else:
+                    value = self.mask_json(value)
+                setattr(record, name, value)
+        return not self._too_deep
+
+    def mask_json(self, value: Json, secrecy: Secrecy | None = None, depth: int = 0) -> Json:
+        """A masked copy that msgpack can hold. `secrecy` is that of the key that the value is under."""
+        if isinstance(value, str):
+            text = well_formed(value)
+            return self._text.mask_whole(text, secrecy) if secrecy else self._text.mask_text(text)
+        if isinstance(value, dict | list | tuple) and depth >= MAX_NESTING:
+            self._too_deep = True
+            return OMITTED
+        if isinstance(value, list | tuple):
+            return [self.mask_json(item, secrecy, depth + 1) for item in value]
+        if isinstance(value, dict):
+            # In `{"name": "password", "value": …}` and `{"token": {"value": …}}` the name is not the key.
+            label = value.get("name") or value.get("key")
+            named = secrecy or (_key_secrecy(label) if isinstance(label, str) and " " not in label else None)
+            return {
+                self.mask_json(str(key)): self.mask_json(
+                    item, named if key == "value" else _key_secrecy(str(key), item), depth + 1
+                )
+                for key, item in value.items()
+            }
+        if type(value) is int:
+            if secrecy is Secrecy.PASSWORD:
+                return self._secrets.mask(str(value), secrecy)
+            return value if -(2**63) <= value < 2**64 else float(value) if abs(value) < 1e308 else str(value)
+        return value
+
+    def _mask_element(self, frame: str, node: int, attributes: Attributes, state: State) -> None:
+        for name, value in attributes.items():
+            if name.startswith("data-") and _key_secrecy(name):
+                attributes[name] = self._text.mask_whole(value, Secrecy.IF_RANDOM)
+            elif name not in ("value", "class", "style"):
+                attributes[name] = self._text.mask_text(value)
+        if not (state or "value" in attributes or "content" in attributes):
+            return
+        secrecy = Secrecy.PASSWORD if state.get("password") else field_secrecy(attributes)
+        for place, (holder, name) in enumerate(
+            ((attributes, "content"), (attributes, "value"), (state, "value"))
+        ):
+            if isinstance(value := holder.get(name), str):
+                field = frame, node, place
+                holder[name] = (
+                    self._secrets.mask_field(field, value, secrecy)
+                    if secrecy
+                    else self._text.mask_text(value)
+                )
+
+
+def _key_secrecy(key: str, value: Json = None) -> Secrecy | None:
+    secrecy = secrecy_of(key)
+    # `{"pass": 3, "fail": 0}` is a tally.
+    return None if secrecy is Secrecy.IN_URL or (key == "pass" and isinstance(value, int)) else secrecy

@@ -1,0 +1,174 @@
+"""Secrets in text, found by their place (URLs, forms, JSON, markup) or by a well-known shape."""
+
+import html
+import json
+import re
+from collections.abc import Callable, Iterator
+from urllib.parse import unquote, unquote_plus
+
+from ahocorasick_rs import BytesAhoCorasick
+
+from replay.cassette.redaction.known import KnownSecrets, Replacement, replace
+from replay.cassette.redaction.names import STEMS, Secrecy, field_secrecy, looks_random, secrecy_of
+
+# Each shape by the text that it starts with.
+_SHAPES = {
+    "sk-": r"sk-(?=[\w-]*[\dA-Z])[\w-]{20,}",
+    **dict.fromkeys(("sk_", "rk_"), r"[sr]k_(?:live|test)_\w{10,}"),
+    "whsec_": r"whsec_\w{20,}",
+    **dict.fromkeys(("ghp_", "gho_", "ghu_", "ghs_", "ghr_"), r"gh._\w{20,}"),
+    "github_pat_": r"github_pat_\w{20,}",
+    "glpat-": r"glpat-[\w-]{20,}",
+    "xox": r"xox[abeprs]-[\w-]{10,}",
+    **dict.fromkeys(("AKIA", "ASIA"), r"A[KS]IA[0-9A-Z]{16}\b"),
+    "AIza": r"AIza[\w-]{30,}",
+    "ya29.": r"ya29\.[\w.-]{20,}",
+    **dict.fromkeys(("hf_", "npm_", "gsk_"), r"[a-z]+_[A-Za-z0-9]{30,}"),
+    "xai-": r"xai-[A-Za-z0-9]{30,}",
+    "SG.": r"SG\.[\w-]{16,}\.[\w-]{16,}",
+    "eyJ": r"eyJ[\w-]{6,}\.[\w-]{2,}\.[\w-]{4,}",
+    "-----BEGIN": r"-----BEGIN[ A-Z]*PRIVATE KEY-----[\w\s+/=\\:,]{16,}(?:-----END[ A-Z]*-----)?",
+}
+_SHAPE_PATTERNS = [re.compile(pattern.encode()) for pattern in _SHAPES.values()]
+_SHAPE_STARTS = BytesAhoCorasick([start.encode() for start in _SHAPES])
+_WORD_START = re.compile(rb"(?<![A-Za-z0-9])|(?<=\\[nrt])|(?<=%[0-9A-Fa-f]{2})")
+
+_TAGS = (b"<input", b"<meta")
+_MARKS = [*_TAGS, b"://", *(stem.encode() for stem in STEMS)]
+_MARK_SEARCH = BytesAhoCorasick(_MARKS)
+
+_STRING = rb"""(?:"(?P<json>(?:[^"\\\n]|\\.)*+)"|(?P<quote>\\{1,7}"|&quot;)(?P<nested>[^\n]{0,8192}?)(?<!\\)(?P=quote)|'(?P<single>[^'\n]*+)')"""  # noqa: E501
+_QUOTE = rb"""(?:\\*["']|&quot;)"""
+# What can follow a name. The first group is the rest of that name.
+_AFTER_NAME = re.compile(
+    rb"((?:[A-Za-z0-9_\]-]|%5[dD]){0,24}+)(?:"
+    rb'"\r?\n(?:[^\r\n]+\r?\n){0,2}\r?\n(?P<part>[^\r\n]+)'
+    rb"|(?:"
+    + _QUOTE
+    + rb"(?:,\s*"
+    + _QUOTE
+    + rb"value"
+    + _QUOTE
+    + rb")?)?\s*[:=]\s*(?:\[\s*)?"
+    + _STRING
+    + rb""
+    rb'|\\*"\s*:\s*(?P<number>\d{3,})\b'
+    rb"""|=(?P<query>[^&\s"'<>#\\;\[{$][^&\s"'<>#\\;]*+)"""
+    rb"|%3[dD](?P<inner_query>(?:(?!%26)[\w%.~+-])++)"
+    rb"|%22%3[aA]%22(?P<inner_json>(?:(?!%22)[\w%.~+-])++)"
+    rb"|(?<=[Bb]earer) (?P<bearer>[\w.~+/=-]++)"
+    rb"""|: (?P<prose>[^\s"'<>\\,;]*[^\s"'<>\\,;.])"""
+    rb")"
+)
+_NAME_START = re.compile(rb"(?:[\w.\[-]|%5[bB])*+$")
+_USER_INFO = re.compile(rb"""://[^\s/:@"'<>]*:([^\s/@"'<>]+)@""")
+_TAG = re.compile(rb"""<\w+((?:"[^"]{0,8192}"|'[^']{0,8192}'|[^<>"']){0,512}+)>""")
+_ATTRIBUTE = re.compile(rb"""([\w-]+)\s*=\s*(?:"([^"]*)"|'([^']*)'|([^\s"']+))""")
+# Shorter text, without any of these, can hold neither a pair nor a shape.
+_WORTH_A_LOOK = re.compile(r"[=:%]|[\w.-]{14}|earer |PRIVATE")
+
+
+def _unescape_json(text: str) -> str:
+    try:
+        return str(json.loads(f'"{text}"', strict=False)).encode(errors="replace").decode()
+    except ValueError:
+        return text
+
+
+_DECODERS: dict[str, Callable[[str], str]] = {
+    "json": _unescape_json,
+    "nested": lambda text: _unescape_json(_unescape_json(text)),
+    "query": unquote_plus,
+    "inner_query": lambda text: unquote_plus(unquote(text)),
+    "inner_json": unquote,
+}
+
+
+class TextRules:
+    def __init__(self, secrets: KnownSecrets) -> None:
+        self._secrets = secrets
+
+    def mask_text(self, text: str) -> str:
+        if not _WORTH_A_LOOK.search(text):
+            return text
+        data = text.encode()
+        masked = self.mask(data)
+        return text if masked is data else masked.decode(errors="ignore")
+
+    def mask(self, data: bytes, *, code: bool = False) -> bytes:
+        """In `code` (scripts, styles, markup) `password: "Password"` is a label: only random text counts."""
+        return replace(data, [*self._by_place(data, code), *self._by_shape(data)])
+
+    def _by_shape(self, data: bytes) -> Iterator[Replacement]:
+        for index, start, _ in _SHAPE_STARTS.find_matches_as_indexes(data):
+            if _WORD_START.match(data, start) and (found := _SHAPE_PATTERNS[index].match(data, start)):
+                value = found[0].decode()
+                self._secrets.seek(value, typeable=not value.startswith(("eyJ", "-")))
+                yield *found.span(), self._secrets.placeholder(value).encode()
+
+    def _by_place(self, data: bytes, code: bool) -> Iterator[Replacement]:
+        for index, start, end in _MARK_SEARCH.find_matches_as_indexes(data.lower()):
+            if index > len(_TAGS):
+                if pair := _AFTER_NAME.match(data, end):
+                    yield from self._pair(data, start, pair, code)
+            elif index < len(_TAGS):
+                yield from self._tag(data, start)
+            elif user := _USER_INFO.match(data, start):
+                yield from self._masked(user, 1, unquote, Secrecy.IF_RANDOM if code else Secrecy.PASSWORD)
+
+    def _pair(self, data: bytes, stem: int, pair: re.Match[bytes], code: bool) -> Iterator[Replacement]:
+        before = _NAME_START.search(data, max(0, stem - 40), stem)
+        start = before.start() if before else stem
+        name = data[start : pair.end(1)].decode(errors="replace")
+        if data[start - 1 : start] == b"%":
+            name = name[2:]
+        form, secrecy = pair.lastgroup or "", secrecy_of(unquote(name))
+        in_url = form in ("query", "inner_query")
+        if secrecy is None or (secrecy is Secrecy.IN_URL and not (in_url and len(pair[form]) >= 8)):
+            return
+        if form == "number":
+            if secrecy is Secrecy.PASSWORD and not code and name != "pass":
+                quote = pair[0][len(pair[1]) :].partition(b'"')[0] + b'"'
+                yield (
+                    *pair.span(form),
+                    quote + self._secrets.mask(pair[form].decode(), secrecy).encode() + quote,
+                )
+            return
+        if (
+            code
+            and in_url
+            and (data[start - 1 : start] not in b"?&#;" or b"(" in pair[form] or b"," in pair[form])
+        ):
+            return
+        loose = code or form in ("prose", "bearer")
+        yield from self._masked(pair, form, _DECODERS.get(form, str), Secrecy.IF_RANDOM if loose else secrecy)
+
+    def _tag(self, data: bytes, start: int) -> Iterator[Replacement]:
+        if not (tag := _TAG.match(data, start)):
+            return
+        found = {each[1].decode().lower(): each for each in _ATTRIBUTE.finditer(data, *tag.span(1))}
+        attributes = {
+            name: each[each.lastindex or 0].decode(errors="replace") for name, each in found.items()
+        }
+        holder = found.get("value") or found.get("content")
+        if holder and (secrecy := field_secrecy(attributes)) and b"{" not in holder[0]:
+            yield from self._masked(holder, holder.lastindex or 0, html.unescape, secrecy)
+
+    def _masked(
+        self, found: re.Match[bytes], group: int | str, decode: Callable[[str], str], secrecy: Secrecy
+    ) -> Iterator[Replacement]:
+        value = decode(found[group].decode(errors="replace"))
+        if secrecy is not Secrecy.IF_RANDOM or looks_random(value):
+            masked = self.mask_whole(value, secrecy)
+            if masked != value:
+                yield *found.span(group), masked.encode()
+
+    def mask_whole(self, value: str, secrecy: Secrecy) -> str:
+        """Mask a value that stands in a secret place, and learn any secret that it wraps."""
+        scheme, _, credentials = value.partition(" ")
+        if scheme.lower() == "bearer" and credentials:
+            return f"{scheme} {self._secrets.mask(credentials, Secrecy.TOKEN)}"
+        within = self.mask_text(value)
+        if secrecy is Secrecy.IF_RANDOM and (value.startswith(("{", "[")) or not looks_random(value)):
+            return within
+        return self._secrets.mask(value, secrecy)

@@ -1,0 +1,170 @@
+"""Writing a cassette. Callers only queue records; a thread redacts, compresses and appends them."""
+
+import hashlib
+import os
+import threading
+import time
+import uuid
+from collections import Counter, deque
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Self
+
+import msgspec
+
+from replay.cassette import blocks
+from replay.cassette.block_file import BlockFile
+from replay.cassette.records import SUBJECTS, Blob, DomChanged, Ended, Gap, Numbered, Record, Started, Stream
+from replay.cassette.redaction.late import LateSecrets
+from replay.cassette.redaction.redactor import Redactor
+from replay.errors import RecordingError
+
+FLUSH_SECONDS = 0.25
+_BLOCK_BYTES = 1 << 20
+_BACKLOG_BYTES = 16 << 20
+
+
+def new_start() -> Started:
+    return Started(identity=str(uuid.uuid4()), time=datetime.now(UTC).isoformat(timespec="milliseconds"))
+
+
+class CassetteWriter:
+    """A record belongs to the writer once it is written: do not change it, or what it holds."""
+
+    def __init__(
+        self,
+        path: str | os.PathLike[str],
+        started: Started | None = None,
+        *,
+        force: bool = False,
+        redactor: Redactor | None = None,
+        on_failure: Callable[[], None] = lambda: None,
+    ) -> None:
+        self.path = Path(path)
+        self.failure: RecordingError | None = None
+        self._on_failure = on_failure
+        self._redactor = redactor or Redactor()
+        self._file = BlockFile(self.path, force=force)
+        self._late = LateSecrets(self._file, self._redactor)
+        self._zero = time.perf_counter()
+        self._numbers: Counter[type] = Counter()
+        self._stored: dict[bytes, int] = {}
+        self._queue: deque[Record] = deque([started or new_start()])
+        self._queued_bytes = self._written_bytes = 0
+        self._closed = False
+        self._wake = threading.Event()
+        self._wake.set()
+        self._thread = threading.Thread(target=self._run, name="cassette writer", daemon=True)
+        self._thread.start()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, error_type: type[BaseException] | None, *_: object) -> None:
+        self.close(Ended(reason="agent_failed" if error_type else "finished"))
+
+    def now(self) -> float:
+        return time.perf_counter() - self._zero
+
+    def next_number(self, kind: type[Numbered] | type[Blob]) -> int:
+        self._numbers[kind] += 1
+        return self._numbers[kind]
+
+    def write(self, record: Record) -> None:
+        """Queue a record, stamping it with the time unless it has one."""
+        if not self._closed:
+            record.at = record.at or self.now()
+            self._queue.append(record)
+            self._queued_bytes += _bulk(record)
+            if self._queued_bytes - self._written_bytes > _BACKLOG_BYTES // 2:
+                self._wake.set()
+
+    def store(self, data: bytes, mime: str = "", *, outgoing: bool = False) -> int:
+        """Keep a body, once however often it occurs, and return its number."""
+        digest = hashlib.sha256(data).digest()[:16]
+        if digest not in self._stored:
+            self._stored[digest] = number = self.next_number(Blob)
+            self.write(Blob(number=number, data=data, mime=mime, outgoing=outgoing))
+        return self._stored[digest]
+
+    @property
+    def behind(self) -> bool:
+        """Whether callers that can wait should fetch no more bodies for now."""
+        return self._queued_bytes - self._written_bytes > _BACKLOG_BYTES and self._thread.is_alive()
+
+    def close(self, ended: Ended | None) -> None:
+        """Finish the file. Raises `RecordingError` if any of it could not be written."""
+        if not self._closed:
+            if ended:
+                self.write(ended)
+            self._closed = True
+            self._wake.set()
+        self._thread.join()
+        if self.failure:
+            raise self.failure
+
+    def _run(self) -> None:
+        try:
+            last = False
+            while not last:
+                self._wake.wait(FLUSH_SECONDS)
+                self._wake.clear()
+                last = self._closed
+                self._flush(last)
+            self._file.finish()
+        except Exception as error:
+            cause = error.strerror if isinstance(error, OSError) else repr(error)
+            self.failure = RecordingError(f"cannot write {self.path}: {cause}")
+            self._closed = True
+            self._on_failure()
+        finally:
+            with suppress(OSError):
+                self._file.close()
+
+    def _flush(self, last: bool) -> None:
+        batch = [self._queue.popleft() for _ in range(len(self._queue))]
+        bulk = sum(map(_bulk, batch))
+        records = self._redactor.redact(batch, last=last)
+        # Old blocks are cleaned first, so that a finished file never holds a known secret.
+        self._late.remove(to_the_end=last)
+        records = [kept for record in records for kept in _within_limit(record)]
+        # The main stream goes last, so that what it speaks of is in every prefix that holds it.
+        for stream in reversed(Stream):
+            for group in _block_sized([record for record in records if record.stream is stream]):
+                self._file.append(stream, group)
+        self._file.flush()
+        self._written_bytes += bulk
+
+
+def _bulk(record: Record) -> int:
+    if isinstance(record, Blob):
+        return len(record.data)
+    return len(record.changes) if isinstance(record, DomChanged) else 0
+
+
+def _packed_size(record: Record) -> int:
+    return _bulk(record) or len(msgspec.msgpack.encode(record))
+
+
+def _within_limit(record: Record) -> Iterator[Record]:
+    if _packed_size(record) < blocks.MAX_BLOCK_BYTES - 4 * _BLOCK_BYTES:
+        yield record
+    else:
+        reason = f"a {type(record).__name__} record is over the limit of {blocks.MAX_BLOCK_BYTES >> 20} MiB"
+        yield Gap(at=record.at, subjects=list(SUBJECTS), reason=reason)
+
+
+def _block_sized(records: Sequence[Record]) -> Iterator[list[Record]]:
+    group: list[Record] = []
+    size = 0
+    for record in records:
+        weight = _packed_size(record)
+        if group and size + weight > _BLOCK_BYTES:
+            yield group
+            group, size = [], 0
+        group.append(record)
+        size += weight
+    if group:
+        yield group

@@ -1,0 +1,94 @@
+"""Which call caused which effect. Stacks decide where they can, and timing where they cannot."""
+
+import bisect
+import math
+from collections import Counter
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from replay.cassette.records import Action
+from replay.trial.calls import Call
+from replay.trial.effects import Effect
+
+# Rendering, navigation and Chrome's own storage events trail a call's result.
+SETTLE_SECONDS = 0.15
+# How often an effect must recur with no call running to count as the page's own habit.
+_HABIT = 3
+
+
+class _Window(NamedTuple):
+    call: Call
+    running_until: float
+    settled: float
+
+
+def attribute(effects: Sequence[Effect], calls: Sequence[Call], actions: Sequence[Action]) -> None:
+    """Fill in `calls`, `basis` and `certain` on each effect. `effects` are in order of time."""
+    by_number = {call.number: call for call in calls}
+    by_timing: list[tuple[Effect, list[Call]]] = []
+    idle: Counter[tuple[str, ...]] = Counter()
+    waiting = _windows(calls, actions)[::-1]
+    active: list[_Window] = []
+    for effect in effects:
+        while waiting and waiting[-1].call.started <= effect.at:
+            active.append(waiting.pop())
+        active = [window for window in active if window.settled >= effect.at]
+        if effect.stack and effect.stack.call in by_number:
+            effect.calls, effect.basis = _with_callers(by_number[effect.stack.call], by_number), "stack"
+        elif candidates := _candidates(effect, active):
+            by_timing.append((effect, candidates))
+        else:
+            idle[_signature(effect)] += 1
+
+    for effect, candidates in by_timing:
+        seen_idle = idle[_signature(effect)]
+        on_timer = effect.stack is not None and effect.stack.timer
+        # A timer that a traced call had set would have named it, so this one is older. It is a poller
+        # if it does the same with no call running; otherwise it may be draining a queue that the call filled.
+        older_timer = on_timer and all(call.traced for call in candidates)
+        if (older_timer and (seen_idle or not effect.mutating)) or (
+            seen_idle >= _HABIT and (on_timer or effect.kind == "dom")
+        ):
+            continue
+        chains = [_with_callers(call, by_number) for call in candidates]
+        effect.calls = tuple(sorted({number for chain in chains for number in chain}))
+        effect.basis = "timing"
+        one_chain = any(len(chain) == len(effect.calls) for chain in chains)
+        effect.certain = one_chain and not older_timer and seen_idle < _HABIT
+
+
+def _windows(calls: Sequence[Call], actions: Sequence[Action]) -> list[_Window]:
+    """A call may cause effects while it runs, and briefly after, unless the agent has moved on."""
+    moves = sorted([call.started for call in calls] + [action.at for action in actions if not action.error])
+    windows = []
+    for call in calls:
+        # A call that never ended, such as a form left unsubmitted, must not claim all that follows.
+        ended = call.started if call.ended is None else call.ended
+        position = bisect.bisect(moves, ended)
+        next_move = moves[position] if position < len(moves) else math.inf
+        if call.ended is None:
+            windows.append(_Window(call, next_move, next_move))
+        elif call.tool or call.status != "error":
+            windows.append(_Window(call, ended, min(ended + SETTLE_SECONDS, next_move)))
+    return windows
+
+
+def _candidates(effect: Effect, active: Sequence[_Window]) -> list[Call]:
+    # Shared and service workers belong to no tab, so any call may have set them going.
+    near = [window for window in active if not effect.tab or effect.tab == window.call.tab]
+    return [window.call for window in near if effect.at <= window.running_until] or [
+        window.call for window in near
+    ]
+
+
+def _with_callers(call: Call, by_number: dict[int, Call]) -> tuple[int, ...]:
+    """A tool answers for the tools that it calls."""
+    chain = [call.number]
+    while call.parent in by_number and call.parent not in chain:
+        call = by_number[call.parent]
+        chain.append(call.number)
+    return tuple(sorted(chain))
+
+
+def _signature(effect: Effect) -> tuple[str, ...]:
+    return effect.tab, effect.kind, effect.operation, effect.target.partition("?")[0]
