@@ -2,8 +2,9 @@
 
 import math
 import os
+from collections.abc import Callable
 from functools import cached_property
-from typing import Self, TypeVar
+from typing import TYPE_CHECKING, Self, TypeVar
 
 from replay.cassette.reader import Cassette
 from replay.cassette.records import (
@@ -28,6 +29,9 @@ from replay.trial.attribution import attribute
 from replay.trial.calls import Call, read_calls
 from replay.trial.effects import Effect, read_effects
 from replay.trial.requests import Request, read_requests
+
+if TYPE_CHECKING:
+    from replay.trial.dom import Page
 
 R = TypeVar("R", bound=Record)
 
@@ -129,6 +133,27 @@ class Trial:
             for number in effect.calls:
                 grouped.setdefault(number, []).append(effect)
         return grouped
+
+    def page(self, at: float | None = None, url: Callable[[str], bool] | None = None) -> "Page | None":
+        """The tab that the agent had last used by then (by default, the end), among those whose URL fits."""
+        from replay.trial.dom import Page, tabs
+
+        moment = math.inf if at is None else at
+        for tab in tabs.tabs_at(self.cassette.stream(Stream.MAIN), moment):
+            if url is None or url(tab.url):
+                return Page(self.cassette, tab, moment)
+        return None
+
+    def page_after(self, call: Call) -> "Page | None":
+        """The call's tab once its changes have landed, before the agent's next step changed anything."""
+        from replay.trial.dom import Page, tabs
+
+        records = self.cassette.stream(Stream.MAIN)
+        moment = tabs.moment_after(call, records)
+        for tab in tabs.tabs_at(records, moment):
+            if call.tab in (tab.id, ""):
+                return Page(self.cassette, tab, moment)
+        return None
 
     @cached_property
     def console(self) -> list[ConsoleMessage]:
