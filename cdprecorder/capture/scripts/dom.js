@@ -31,8 +31,8 @@
       .map((name) => getter(Node, name));
   const [localName, namespaceURI, shadowRoot, assignedSlot, attributeList] =
     ["localName", "namespaceURI", "shadowRoot", "assignedSlot", "attributes"].map((name) => getter(Element, name));
-  const [getAttribute, getAttributeNames, hasAttributes, checkVisibility] =
-    ["getAttribute", "getAttributeNames", "hasAttributes", "checkVisibility"]
+  const [getAttribute, getAttributeNames, hasAttributes, checkVisibility, matches] =
+    ["getAttribute", "getAttributeNames", "hasAttributes", "checkVisibility", "matches"]
       .map((name) => unbound(Element.prototype[name]));
 
   // The mirror: what the cassette holds for each node. Parents come before their children.
@@ -52,6 +52,7 @@
 
   // Stylesheets
 
+  const SHEET_OWNERS = new Set(["style", "link", "svg style"]);
   const sheetIndexes = new Map(); // adopted sheet → its place in the document's `sheets`
   const originals = new WeakMap(); // sheet of a <style> or <link> → its fingerprint before any script
   const cssCache = new WeakMap();
@@ -127,8 +128,7 @@
     ["select", valueState],
     ["option", (option) => ({ ...valueState(option), ...disabledState(option), ...(option.selected && { selected: true }) })],
     ["optgroup", disabledState],
-    ["style", sheetState],
-    ["link", sheetState],
+    ...[...SHEET_OWNERS].map((name) => [name, sheetState]),
     ["#shadow-root", rootState],
     ["#document", documentState],
   ]);
@@ -161,6 +161,7 @@
     branch.state = state;
     changes.push([ELEMENT, branch.id, attributesOf(branch) ?? {}, state]);
     stale = true;
+    restyled ||= SHEET_OWNERS.has(branch.name) || branch.name[0] === "#";
   }
 
   function pollState() {
@@ -168,9 +169,55 @@
     refresh(branches.get(doc), false); // last, as it lists the sheets that shadow roots adopted
   }
 
+  // Rules that show or hide an element though neither it nor an ancestor has changed, such as
+  // `:checked + .panel`. Watching their subjects saves checking every element at each step.
+
+  const ALWAYS_WATCHED = ["[popover]", "summary", "slot > *", '[style*="var("]'];
+  const DECIDING_PROPERTIES = ["display", "visibility", "content-visibility", "all"];
+
+  // For each selector in the list, a simple one that fits its subject by its own name or attributes.
+  function subjectsOf(selectorText) {
+    let flat = selectorText.replace(/\\[\da-f]{1,6} ?|\\./g, "\\").replace(/"[^"]*"/g, "");
+    flat = flat.replace(/\[([\w-]+)(?:[~|^$*]?=[^\]]*)?\]/g, "[$1]");
+    while (/\([^()]*\)/.test(flat)) flat = flat.replace(/\([^()]*\)/g, "");
+    return flat.split(",").flatMap((selector) => {
+      const subject = selector.split(/[\s>+~]/).at(-1);
+      if (/::part|::details-content/.test(subject)) return subject.includes("::part") ? "[part]" : "details > *";
+      if (subject.includes("::") || subject.startsWith(":host")) return [];
+      const escaped = /^\.([\w-]+)\\/.exec(subject);
+      if (escaped) return `[class*="${escaped[1]}" i]`;
+      return /^(?:[.#]?[\w-]+(?=[.#:[]|$)|\[[\w-]+\])/.exec(subject)?.[0] ?? "*";
+    });
+  }
+
+  // Throws if a sheet comes from another origin.
+  function addSubjects(rules, subjects, outer = null, conditional = false) {
+    for (const rule of rules) {
+      const selector = rule.selectorText ?? outer;
+      const values = selector && rule.style ? DECIDING_PROPERTIES.map((name) => rule.style.getPropertyValue(name)).join("") : "";
+      if (values && (conditional || outer || values.includes("(") || /[:+~]/.test(selector.replace(/\\./g, "")))) {
+        for (const subject of subjectsOf(selector)) subjects.add(subject);
+      }
+      const inner = rule.styleSheet?.cssRules ?? rule.cssRules;
+      const dependent = conditional || rule instanceof CSSContainerRule || rule instanceof CSSScopeRule;
+      if (inner?.length) addSubjects(inner, subjects, selector, dependent);
+    }
+  }
+
+  function currentSheets() {
+    const sheets = new Set(sheetIndexes.keys());
+    for (const { node, name } of stateful) if (SHEET_OWNERS.has(name) && node.sheet) sheets.add(node.sheet);
+    return [...sheets];
+  }
+
   // Visibility
 
-  let stale = false; // something happened that could show or hide any element
+  const unchecked = new Set(); // nodes that were added or edited since their visibility was checked
+  const watched = new Map(); // branch → how it was last shown
+  let watchedSelector = null; // null: not worked out for these sheets; "*": any element could be affected
+  let sheets = [];
+  let stale = false; // something happened that could affect a watched element
+  let restyled = false; // something happened that could affect any element
   let credit = BURST_MS;
   let creditedAt = 0;
   let timer = 0;
@@ -196,10 +243,70 @@
     if (shown.length) changes.push([SHOW, shown]);
   }
 
+  function lookOf(branch) {
+    const style = getComputedStyle(branch.node);
+    return `${checkVisibility(branch.node)} ${style.display} ${style.visibility} ${style.contentVisibility}`;
+  }
+
+  function watchAmong(candidates) {
+    if (watchedSelector === null || watchedSelector === "*") return;
+    for (const branch of candidates) {
+      if (branch.name[0] === "#") continue;
+      const { node, parent } = branch;
+      const nearShadow = shadowRoot(node) || (parent.name[0] !== "#" && shadowRoot(parent.node));
+      if (nearShadow || matches(node, watchedSelector)) watched.set(branch, lookOf(branch));
+    }
+  }
+
+  function startWatching() {
+    const subjects = new Set(ALWAYS_WATCHED);
+    try {
+      for (const sheet of sheets) addSubjects(sheet.cssRules, subjects);
+    } catch {
+      subjects.add("*");
+    }
+    watchedSelector = subjects.has("*") ? "*" : [...subjects].join();
+    watchAmong(branches.values());
+    if (watched.size > 100 + branches.size / 4) watchedSelector = "*"; // checking them all is quicker
+  }
+
+  function checkNearby() {
+    const found = new Set();
+    const roots = [...unchecked].filter((node) => branches.has(node)).sort((a, b) => idOf(a) - idOf(b));
+    unchecked.clear();
+    for (const root of roots) {
+      walk(root, (node) => {
+        const branch = branches.get(node);
+        if (!branch || found.has(branch)) return false;
+        found.add(branch);
+      });
+    }
+    checkHidden(found);
+    watchAmong(found);
+  }
+
+  function checkAll() {
+    unchecked.clear();
+    checkHidden(branches.values());
+    stale = restyled = false;
+  }
+
   function catchUp() {
     pollState();
-    if (stale) checkHidden(branches.values());
-    stale = false;
+    const latest = currentSheets();
+    if (restyled || latest.length !== sheets.length || latest.some((sheet, index) => sheet !== sheets[index])) {
+      sheets = latest;
+      watched.clear();
+      watchedSelector = null;
+      checkAll();
+    } else if (stale && (watchedSelector === null || watchedSelector === "*")) {
+      checkAll();
+      if (watchedSelector === null) startWatching();
+    } else if (stale) {
+      for (const [branch, look] of watched) if (lookOf(branch) !== look) unchecked.add(branch.node);
+      checkNearby();
+      stale = false;
+    }
   }
 
   // Does `work` unless such work has lately taken more than its share of time.
@@ -250,6 +357,8 @@
     if (!branch) return;
     branches.delete(node);
     stateful.delete(branch);
+    watched.delete(branch);
+    unchecked.delete(node);
     frameOwners.delete(branch.id);
   }
 
@@ -314,11 +423,12 @@
     const root = shadowRoot(host);
     if (!root || !branches.has(host) || branches.has(root)) return;
     insert(branches.get(host), 0, [root]);
+    unchecked.add(host);
     stale = true;
   }
 
   // Records tell which nodes to look at; what is sent is how those nodes are now. A moved node is
-  // removed, then inserted as new. Returns the roots of the subtrees that may have changed their look.
+  // removed, then inserted as new.
   function mirror(records) {
     const removed = new Set();
     const added = new Set();
@@ -339,18 +449,7 @@
     }
     for (const node of added) insertRun(node);
     stale = true;
-    return [...edited, ...added].filter((node) => branches.has(node));
-  }
-
-  function branchesUnder(roots) {
-    const found = new Set();
-    for (const root of roots.sort((a, b) => idOf(a) - idOf(b))) {
-      walk(root, (node) => {
-        const branch = branches.get(node);
-        return branch !== undefined && !found.has(branch) && Boolean(found.add(branch));
-      });
-    }
-    return found;
+    for (const node of [...edited, ...added]) if (branches.has(node)) unchecked.add(node);
   }
 
   // Reports
@@ -388,15 +487,16 @@
     if (document !== doc) return;
     observer.disconnect();
     observer.observe(doc, OBSERVED);
-    for (const collection of [texts, branches, stateful, frameOwners, sheetIndexes]) collection.clear();
+    for (const collection of [texts, branches, stateful, frameOwners, sheetIndexes, watched]) collection.clear();
     changes = [];
     owners = [];
     const root = { id: DOCUMENT, node: doc, name: "#document", parent: null, hidden: false, state: {} };
     branches.set(doc, root);
     insert(root, 0, [...doc.childNodes].filter(isKept));
     refresh(root, false);
-    checkHidden(branches.values());
-    stale = false;
+    sheets = currentSheets();
+    watchedSelector = null;
+    checkAll();
     treeWeight = send(true, targets);
     changesWeight = 0;
     listen();
@@ -407,8 +507,8 @@
   function flush(more, records = observer.takeRecords()) {
     if (document !== doc) return;
     if (!branches.size) return snapshot();
-    const touched = records.length ? mirror(records) : [];
-    more(touched);
+    if (records.length) mirror(records);
+    more();
     if (!changes.length) return;
     const targets = parsed ? countTargets(records) : {};
     const outweighed = changesWeight > 2 * Math.max(treeWeight, texts.size + branches.size) + 1000;
@@ -417,11 +517,11 @@
   }
 
   const observer = new MutationObserver((records) => {
-    const checkNearby = (touched) => {
-      checkHidden(branchesUnder(touched));
+    const lookAround = () => {
+      checkNearby();
       pollState();
     };
-    flush((touched) => ifAffordable(() => checkNearby(touched)), records);
+    flush(() => ifAffordable(lookAround), records);
   });
 
   // When to look
@@ -434,7 +534,7 @@
     flush(() => {
       // No event tells of a declarative shadow root, or of a rule edited in a large sheet.
       for (const { node, name } of branches.values()) if (name[0] !== "#") insertShadowRoot(node);
-      stale = true;
+      restyled = true;
       catchUp();
     });
   }
@@ -459,15 +559,21 @@
   }
 
   const markStale = () => (stale = true);
+  const markRestyled = () => (restyled = true);
+  const onLoad = (event) => (restyled ||= SHEET_OWNERS.has(branches.get(event.target)?.name));
   const LISTENERS = [
     [["DOMContentLoaded"], finishParsing],
     [["pointerdown", "keydown", "beforeinput"], beforeInput],
     [["input", "change", "reset"], afterInput],
-    [["pointerover", "pointerup", "focusin", "focusout", "toggle", "resize", "hashchange"], markStale],
-    [["animationstart", "animationend", "transitionend", "fullscreenchange"], markStale],
+    [["pointerover", "pointerup", "focusin", "focusout", "beforetoggle", "hashchange"], markStale],
+    [["resize", "fullscreenchange"], markRestyled],
+    [["animationstart", "animationend", "transitionend"], (event) => {
+      if (branches.has(event.target)) unchecked.add(event.target);
+      stale = true;
+    }],
     [["cdprecorder:sync"], () => {
       sync();
-      parsed = calledSinceInput = true;
+      parsed = calledSinceInput = stale = true;
       setTimeout(() => flush(pollState));
     }],
     [["cdprecorder:shadow"], (event) => {
@@ -475,7 +581,7 @@
       if (!branches.has(host)) return;
       queueMicrotask(() => flush(() => {
         insertShadowRoot(host);
-        if (branches.has(host)) ifAffordable(() => checkHidden(branchesUnder([host])));
+        ifAffordable(checkNearby);
       }));
     }],
     [["pagehide"], (event) => {
@@ -495,7 +601,7 @@
     for (const [types, listener] of LISTENERS) {
       for (const type of types) addEventListener(type, listener, { capture: true, passive: true });
     }
-    doc.addEventListener("load", markStale, true); // a stylesheet's event does not reach the window
+    doc.addEventListener("load", onLoad, true); // an element's event does not reach the window
   }
 
   globalThis.cdprecorderSync = Object.assign(syncFully, { document: doc, restart: () => snapshot() });

@@ -10,7 +10,7 @@ from replay.cassette.records import DomChanged, Gap, Stream
 from replay.trial.dom.matching import Scope
 from replay.trial.dom.selectors import compile_selector
 from replay.trial.dom.tabs import Tab
-from replay.trial.dom.tree import Document, Element
+from replay.trial.dom.tree import Document, Element, collector_paused
 from replay.trial.dom.visible_text import visible_text
 
 
@@ -46,7 +46,7 @@ class Page:
         since = top.records[0].at if top.records else self._tab.loaded.get(self.tab, 0.0)
         gaps = [
             gap
-            for gap in self._cassette.gaps(("dom",))
+            for gap in self._cassette.gaps(["dom"])
             if gap.tab in (None, self.tab)
             and gap.at <= self.moment
             and (gap.until is None or gap.until >= since)
@@ -115,8 +115,9 @@ class Page:
             if not rebuilt.records:
                 rebuilt.fault = "the page's document was not recorded"
             try:
-                for record in rebuilt.records:
-                    rebuilt.document.apply(msgspec.msgpack.decode(record.changes))
+                with collector_paused():
+                    for record in rebuilt.records:
+                        rebuilt.document.apply(msgspec.msgpack.decode(record.changes))
             except (LookupError, ValueError, TypeError, AttributeError):
                 rebuilt.fault = "a change to the page does not fit its recorded document"
         return self._rebuilt[frame]

@@ -68,7 +68,7 @@ PSEUDO_CLASSES: dict[str, Compound] = {
     "only-of-type": [_FIRST_OF_TYPE, _LAST_OF_TYPE],
     "link": [where(_is_link)],
     "any-link": [where(_is_link)],
-    "checked": [where(lambda element: element.checked)],
+    "checked": [where(lambda element: element.checked and not _is_indeterminate(element))],
     "indeterminate": [where(_is_indeterminate)],
     "disabled": [where(_is_disabled)],
     "enabled": [where(lambda element: element.kind in _CAN_BE_DISABLED and not _is_disabled(element))],

@@ -1,6 +1,8 @@
 """One frame's document, rebuilt by applying changes in the format of `dom_changes`."""
 
+import gc
 from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import msgspec
@@ -95,6 +97,18 @@ class Element(msgspec.Struct, eq=False):
 
     def elements(self) -> "list[Element]":
         return [node for node in self.descendants() if type(node) is Element]
+
+
+@contextmanager
+def collector_paused() -> Iterator[None]:
+    """Collections during a rebuild free nothing, and made it several times slower."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
 
 
 class Document:

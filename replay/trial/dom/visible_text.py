@@ -6,9 +6,9 @@ from collections.abc import Callable, Sequence
 from replay.trial.dom.tree import Element, Text
 
 _INLINE = frozenset({
-    "a", "abbr", "b", "bdi", "bdo", "cite", "code", "data", "del", "dfn", "em", "font", "i", "ins", "kbd", "mark",
-    "output", "q", "s", "samp", "slot", "small", "span", "strong", "sub", "sup", "time", "u", "var", "wbr",
-    "svg tspan",
+    "a", "abbr", "b", "bdi", "bdo", "cite", "code", "data", "del", "dfn", "em", "font", "i", "ins",
+    "kbd", "mark", "output", "q", "s", "samp", "slot", "small", "span", "strong", "sub", "sup", "time", "u",
+    "var", "wbr", "svg tspan",
 })  # fmt: skip
 _SPACED = frozenset({"td", "th", "button", "label", "input", "select", "textarea", "img"})
 _SPACE = re.compile(r"\s+")
