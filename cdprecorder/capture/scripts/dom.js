@@ -267,7 +267,9 @@
     }
     watchedSelector = subjects.has("*") ? "*" : [...subjects].join();
     watchAmong(branches.values());
-    if (watched.size > 100 + branches.size / 4) watchedSelector = "*"; // checking them all is quicker
+    if (watched.size < 100 + branches.size / 4) return;
+    watchedSelector = "*"; // checking them all is quicker
+    watched.clear();
   }
 
   function checkNearby() {
@@ -283,6 +285,11 @@
     }
     checkHidden(found);
     watchAmong(found);
+  }
+
+  function checkWatched() {
+    for (const [branch, look] of watched) if (lookOf(branch) !== look) unchecked.add(branch.node);
+    checkNearby();
   }
 
   function checkAll() {
@@ -303,8 +310,7 @@
       checkAll();
       if (watchedSelector === null) startWatching();
     } else if (stale) {
-      for (const [branch, look] of watched) if (lookOf(branch) !== look) unchecked.add(branch.node);
-      checkNearby();
+      checkWatched();
       stale = false;
     }
   }
@@ -517,12 +523,14 @@
   }
 
   const observer = new MutationObserver((records) => {
-    const lookAround = () => {
-      checkNearby();
-      pollState();
-    };
     flush(() => ifAffordable(lookAround), records);
   });
+
+  // As `catchUp`, but it leaves a check of every element to the timer or the next sync.
+  function lookAround() {
+    pollState();
+    checkWatched();
+  }
 
   // When to look
 

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 from replay.cassette.placeholders import PLACEHOLDER
 from replay.trial.dom.errors import RedactedAttribute
-from replay.trial.dom.tree import Element
+from replay.trial.dom.tree import Document, Element
 
 
 @dataclass(frozen=True, slots=True)
@@ -18,7 +18,7 @@ class Scope:
     """The elements of one document or shadow root."""
 
     elements: list[Element]
-    quirks: bool
+    document: Document
 
 
 Filter = Callable[[list[Element], Scope], list[Element]]
@@ -74,7 +74,7 @@ def identified(attribute: str, operator: str, wanted: str) -> Filter:
     test = ATTRIBUTE_OPERATORS[operator]
 
     def keep(candidates: list[Element], scope: Scope) -> list[Element]:
-        if scope.quirks:
+        if scope.document.quirks:
             lower = ascii_lower(wanted)
             return [e for e in candidates if test(ascii_lower(e.attributes.get(attribute, "")), lower)]
         return [
@@ -140,7 +140,7 @@ def having(selectors: list[Complex]) -> Filter:
         for selector in selectors:
             reached = scope.elements
             for combinator, compound in reversed(selector):
-                reached = _step_back(combinator, set(_narrow(compound, reached, scope)), scope)
+                reached = _step_back(combinator, _narrow(compound, reached, scope), scope)
             anchors.update(reached)
         return [element for element in candidates if element in anchors]
 
@@ -157,7 +157,7 @@ def at_position(
         counts: dict[object, int] = {}
         matched = set()
         for element in reversed(counted) if from_end else counted:
-            group = (element.parent, element.kind) if of_type else element.parent
+            group = (element.parent_id, element.kind) if of_type else element.parent_id
             counts[group] = position = counts.get(group, 0) + 1
             distance = position - offset
             if distance == 0 or (step and distance % step == 0 and distance // step > 0):
@@ -178,42 +178,40 @@ def _match(selector: Complex, candidates: list[Element], scope: Scope) -> list[E
     (_, first), *rest = selector
     matched = _narrow(first, scope.elements if rest else candidates, scope)
     for combinator, compound in rest:
-        matched = _narrow(compound, _step(combinator, set(matched), scope), scope)
+        matched = _narrow(compound, _step(combinator, matched, scope), scope)
     return matched
 
 
-def _step(combinator: str, origins: set[Element], scope: Scope) -> list[Element]:
-    if combinator == ">":
-        return [element for element in scope.elements if element.parent in origins]
-    if combinator != " ":
-        return _siblings_after(origins, scope.elements, adjacent=combinator == "+")
-    reached = []
-    for element in scope.elements:
-        if element.parent in origins:
-            origins.add(element)
-            reached.append(element)
-    return reached
-
-
-def _step_back(combinator: str, origins: set[Element], scope: Scope) -> list[Element]:
+def _step(combinator: str, origins: list[Element], scope: Scope) -> list[Element]:
     if combinator in "+~":
-        return _siblings_after(origins, reversed(scope.elements), adjacent=combinator == "+")[::-1]
-    reached = {element.parent for element in origins}
+        return _siblings_after(set(origins), scope.elements, adjacent=combinator == "+")
+    above = {element.id for element in origins}
+    if combinator == " ":
+        for element in scope.elements:
+            if element.parent_id in above:
+                above.add(element.id)
+    return [element for element in scope.elements if element.parent_id in above]
+
+
+def _step_back(combinator: str, origins: list[Element], scope: Scope) -> list[Element]:
+    if combinator in "+~":
+        return _siblings_after(set(origins), reversed(scope.elements), adjacent=combinator == "+")[::-1]
+    above = {element.parent_id for element in origins}
     if combinator == " ":
         for element in reversed(scope.elements):
-            if element in reached:
-                reached.add(element.parent)
-    return [element for element in scope.elements if element in reached]
+            if element.id in above:
+                above.add(element.parent_id)
+    return [element for element in scope.elements if element.id in above]
 
 
 def _siblings_after(origins: set[Element], elements: Iterable[Element], *, adjacent: bool) -> list[Element]:
     reached = []
     parents_past_an_origin = set()
     for element in elements:
-        if element.parent in parents_past_an_origin:
+        if element.parent_id in parents_past_an_origin:
             reached.append(element)
         if element in origins:
-            parents_past_an_origin.add(element.parent)
+            parents_past_an_origin.add(element.parent_id)
         elif adjacent:
-            parents_past_an_origin.discard(element.parent)
+            parents_past_an_origin.discard(element.parent_id)
     return reached

@@ -31,7 +31,6 @@ class Page:
         self._cassette = cassette
         self._tab = tab
         self._rebuilt: dict[str, _Rebuilt] = {}
-        self._scopes: dict[Element, Scope] = {}
 
     @property
     def id(self) -> str:
@@ -62,18 +61,16 @@ class Page:
     def select(self, css: str, pierce: bool = False) -> list[Element]:
         """As `querySelectorAll`. With `pierce`, it is run in each shadow root and frame as well."""
         keep = compile_selector(css)
-        top = self.document().root
-        scopes = self._all_scopes if pierce else [self._scope(top, top)]
+        scopes = self._all_scopes if pierce else [self._top_scope]
         return [element for scope in scopes for element in keep(scope.elements, scope)]
 
     def text(self) -> str:
         """The visible text, with frames and shadow roots, and the values of fields in brackets."""
         return visible_text(self.document().root, self._frame_roots.get)
 
-    def _scope(self, root: Element, document_root: Element) -> Scope:
-        if root not in self._scopes:
-            self._scopes[root] = Scope(root.elements(), "quirks" in document_root.state)
-        return self._scopes[root]
+    @cached_property
+    def _top_scope(self) -> Scope:
+        return Scope(self.document().root.elements(), self.document())
 
     @property
     def _all_scopes(self) -> list[Scope]:
@@ -95,7 +92,7 @@ class Page:
                 continue
             trees = [(self.document(frame), self.document(frame).root, True)]
             for document, root, shown in trees:
-                scopes.append(scope := self._scope(root, document.root))
+                scopes.append(scope := Scope(root.elements(), document))
                 for element in scope.elements:
                     element.visible &= shown
                     if element.shadow_root:

@@ -1,7 +1,8 @@
 """The pseudo-classes without arguments that a recording can answer."""
 
-from replay.trial.dom.matching import Compound, ascii_lower, at_position, where
-from replay.trial.dom.tree import Element, Text
+from replay.cassette.dom_changes import DOCUMENT
+from replay.trial.dom.matching import Compound, Scope, ascii_lower, at_position, where
+from replay.trial.dom.tree import Document, Element, Text
 
 _FIELDS = frozenset({"button", "input", "select", "textarea", "fieldset"})
 _CAN_BE_DISABLED = _FIELDS | {"option", "optgroup"}
@@ -9,7 +10,7 @@ _NEVER_REQUIRED = frozenset({"hidden", "range", "color", "submit", "image", "res
 
 
 def _is_root(element: Element) -> bool:
-    return element.parent is not None and element.parent.kind == "#document"
+    return element.parent_id == DOCUMENT
 
 
 def _is_empty(element: Element) -> bool:
@@ -22,16 +23,24 @@ def _is_link(element: Element) -> bool:
     return element.kind in ("a", "area", "svg a") and "href" in element.attributes
 
 
-def _is_disabled(element: Element) -> bool:
+def _disabled(candidates: list[Element], scope: Scope) -> list[Element]:
+    return [element for element in candidates if _is_disabled(element, scope.document)]
+
+
+def _enabled(candidates: list[Element], scope: Scope) -> list[Element]:
+    return [e for e in candidates if e.kind in _CAN_BE_DISABLED and not _is_disabled(e, scope.document)]
+
+
+def _is_disabled(element: Element, document: Document) -> bool:
     if element.kind in _FIELDS:
-        return "disabled" in element.attributes or _in_disabled_fieldset(element)
+        return "disabled" in element.attributes or _in_disabled_fieldset(element, document)
     # What disables an option differs between releases of Chrome, so the recording says.
     return "disabled" in element.state
 
 
-def _in_disabled_fieldset(element: Element) -> bool:
+def _in_disabled_fieldset(element: Element, document: Document) -> bool:
     below = element
-    for ancestor in element.ancestors():
+    for ancestor in document.ancestors(element):
         if ancestor.kind == "fieldset" and "disabled" in ancestor.attributes:
             legend = next((child for child in ancestor.child_elements if child.kind == "legend"), None)
             if below is not legend:
@@ -70,8 +79,8 @@ PSEUDO_CLASSES: dict[str, Compound] = {
     "any-link": [where(_is_link)],
     "checked": [where(lambda element: element.checked and not _is_indeterminate(element))],
     "indeterminate": [where(_is_indeterminate)],
-    "disabled": [where(_is_disabled)],
-    "enabled": [where(lambda element: element.kind in _CAN_BE_DISABLED and not _is_disabled(element))],
+    "disabled": [_disabled],
+    "enabled": [_enabled],
     "required": [where(_is_required)],
     "open": [where(lambda element: element.kind in ("details", "dialog") and "open" in element.attributes)],
 }

@@ -22,18 +22,21 @@ from replay.cassette.dom_changes import (
 _EMPTY: dict[str, Any] = {}  # shared by most elements, and replaced rather than changed
 
 
+# Nodes know their parents by id only. Without cycles, a page is freed with no work for the garbage collector.
+
+
 class Text(msgspec.Struct, eq=False, gc=False):
     id: int
     data: str
-    parent_id: int  # not the parent itself, so that the garbage collector can ignore text
+    parent_id: int
 
 
-class Element(msgspec.Struct, eq=False):
+class Element(msgspec.Struct, eq=False, gc=False):
     """An element, or the root of a tree: `#document` or `#shadow-root`."""
 
     id: int
     kind: str  # the name with its namespace, such as `div` or `svg path`
-    parent: "Element | None"
+    parent_id: int  # 0 for a root
     children: "list[Element | Text]"
     attributes: dict[str, str]
     state: dict[str, Any]
@@ -77,13 +80,6 @@ class Element(msgspec.Struct, eq=False):
     def child_elements(self) -> "list[Element]":
         return [child for child in self.children if isinstance(child, Element)]
 
-    def ancestors(self) -> "Iterator[Element]":
-        """Nearest first, as far as the root of this tree."""
-        element = self.parent
-        while element is not None:
-            yield element
-            element = element.parent
-
     def descendants(self) -> "list[Element | Text]":
         """In document order, without entering shadow roots."""
         found = []
@@ -113,13 +109,23 @@ def collector_paused() -> Iterator[None]:
 
 class Document:
     def __init__(self) -> None:
-        self.root = Element(DOCUMENT, "#document", None, [], _EMPTY, _EMPTY)
+        self.root = Element(DOCUMENT, "#document", 0, [], _EMPTY, _EMPTY)
         self.frames: dict[int, str] = {}  # the frame that each `<iframe>` holds, by node id
         self._nodes: dict[int, Any] = {DOCUMENT: self.root}
 
     def __contains__(self, node: int) -> bool:
         """Whether the node has been in the document since its snapshot."""
         return node in self._nodes
+
+    @property
+    def quirks(self) -> bool:
+        return "quirks" in self.root.state
+
+    def ancestors(self, node: Element | Text) -> Iterator[Element]:
+        """Nearest first, as far as the document or the shadow root."""
+        while node.parent_id:
+            node = parent = self._nodes[node.parent_id]
+            yield parent
 
     def apply(self, changes: list[list[Any]]) -> None:
         """Raises LookupError or ValueError if the changes do not fit this tree."""
@@ -129,8 +135,7 @@ class Document:
                 self._insert(nodes[subject], *details)
             elif kind == REMOVE:
                 node = nodes[subject]
-                parent = nodes[node.parent_id] if isinstance(node, Text) else node.parent
-                parent.children.remove(node)
+                nodes[node.parent_id].children.remove(node)
             elif kind == TEXT:
                 (nodes[subject].data,) = details
             elif kind == ELEMENT:
@@ -160,13 +165,13 @@ class Document:
                 nodes[number] = element = Element(
                     number,
                     entry[0],
-                    parent,
+                    parent.id,
                     children,
                     entry[2] if size > 2 else _EMPTY,
                     entry[3] if size > 3 else _EMPTY,
                 )
                 if entry[0] == SHADOW_ROOT:
-                    parent.shadow_root, element.parent = element, None
+                    parent.shadow_root, element.parent_id = element, 0
                 else:
                     siblings.append(element)
                 if entry[1]:
