@@ -14,6 +14,11 @@ from replay.cassette.records import Blob, Record, Stream
 from replay.errors import InputError
 
 
+def refuse_to_overwrite(path: Path) -> None:
+    if path.is_file():
+        raise InputError(f"{path} exists; choose another name, or pass --force to overwrite it")
+
+
 class BlockFile:
     def __init__(self, path: Path, *, force: bool) -> None:
         self.path = path
@@ -22,10 +27,8 @@ class BlockFile:
             path.parent.mkdir(parents=True, exist_ok=True)
             self._file: BinaryIO = path.open("w+b" if force else "x+b")
         except OSError as error:
-            if isinstance(error, FileExistsError) and path.is_file():
-                raise InputError(
-                    f"{path} exists; choose another name, or pass --force to overwrite it"
-                ) from None
+            if isinstance(error, FileExistsError):
+                refuse_to_overwrite(path)
             raise InputError(f"cannot write {path}: {error.strerror}") from None
         self._file.write(blocks.PREAMBLE)
 

@@ -278,6 +278,16 @@ class RequestEnded(Record, kw_only=True):
     unfinished: bool = False  # still open when the recording stopped; `body` is what had arrived
 
 
+class AssetKept(Record, kw_only=True):
+    """A stylesheet, image or font that a page had loaded before the recording began."""
+
+    stream = Stream.ACTIVITY
+    url: str
+    body: int
+    tab: str = ""
+    mime: str = ""
+
+
 class SocketMessage(Record, kw_only=True):
     """A WebSocket frame or a server-sent event."""
 
@@ -337,6 +347,6 @@ AnyRecord = (
     | TargetOpened | TargetClosed | TabUsed | Navigated | FrameRemoved
     | ToolAdded | ToolRemoved | CallStarted | CallTraced | CallEnded | Action
     | Message | Answer | StateNoted | ModelRequested | ModelReplied
-    | RequestSent | RequestDetailed | ResponseReceived | RequestEnded | SocketMessage
+    | RequestSent | RequestDetailed | ResponseReceived | RequestEnded | AssetKept | SocketMessage
     | EffectSeen | ConsoleMessage | DomChanged | Blob
 )  # fmt: skip

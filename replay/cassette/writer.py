@@ -40,7 +40,7 @@ class CassetteWriter:
         *,
         force: bool = False,
         redactor: Redactor | None = None,
-        on_failure: Callable[[], None] = lambda: None,
+        on_failure: Callable[[], object] = lambda: None,
     ) -> None:
         self.path = Path(path)
         self.failure: RecordingError | None = None
@@ -73,9 +73,10 @@ class CassetteWriter:
         return self._numbers[kind]
 
     def write(self, record: Record) -> None:
-        """Queue a record, stamping it with the time unless it has one."""
+        """Queue a record. Without a time it gets the present one; a gap then runs from the start."""
         if not self._closed:
-            record.at = record.at or self.now()
+            if not (record.at or isinstance(record, Gap)):
+                record.at = self.now()
             self._queue.append(record)
             self._queued_bytes += _bulk(record)
             if self._queued_bytes - self._written_bytes > _BACKLOG_BYTES // 2:

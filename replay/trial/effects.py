@@ -37,9 +37,17 @@ class Effect:
 
 
 def read_effects(requests: Iterable[Request], records: Iterable[Record]) -> list[Effect]:
-    effects = [effect for request in requests for effect in _request_effects(request)]
+    effects = [effect for request in filter(_is_effect, requests) for effect in _request_effects(request)]
     effects += [_seen_effect(record) for record in records if isinstance(record, EffectSeen)]
     return sorted(effects, key=lambda effect: effect.at)
+
+
+def _is_effect(request: Request) -> bool:
+    """Preflights and tab icons are the browser's doing, and a blob never leaves it."""
+    is_icon = request.sent.type == "Other" and any(
+        name.lower() == "accept" and value.startswith("image/") for name, value in request.headers
+    )
+    return not (is_icon or request.sent.type == "Preflight" or request.url.startswith("blob:"))
 
 
 def _seen_effect(seen: EffectSeen) -> Effect:

@@ -47,8 +47,8 @@ class ByPlace:
                 record.text = self._secrets.mask_field(
                     (record.tab, record.target), well_formed(record.text), secrecy
                 )
-            case EffectSeen(kind="cookie", value=str(value)):
-                record.value = self.headers.mask_cookie(record.target, well_formed(value))
+            case EffectSeen(kind="cookie", value=str(cookie)):
+                record.value = self.headers.mask_cookie(record.target, well_formed(cookie))
             case EffectSeen(kind="storage"):
                 record.value, done = self.mask_json(record.value, _key_secrecy(record.target)), ("value",)
             case Started(command=[program, *arguments]):
@@ -102,16 +102,13 @@ class ByPlace:
         if not (state or "value" in attributes or "content" in attributes):
             return
         secrecy = Secrecy.PASSWORD if state.get("password") else field_secrecy(attributes)
-        for place, (holder, name) in enumerate(
-            ((attributes, "content"), (attributes, "value"), (state, "value"))
-        ):
-            if isinstance(value := holder.get(name), str):
-                field = frame, node, place
-                holder[name] = (
-                    self._secrets.mask_field(field, value, secrecy)
-                    if secrecy
-                    else self._text.mask_text(value)
-                )
+        holders = (attributes, "content"), (attributes, "value"), (state, "value")
+        for place, (holder, name) in enumerate(holders):
+            text = holder.get(name)
+            if isinstance(text, str) and secrecy:
+                holder[name] = self._secrets.mask_field((frame, node, place), text, secrecy)
+            elif isinstance(text, str):
+                holder[name] = self._text.mask_text(text)
 
 
 def _key_secrecy(key: str, value: Json = None) -> Secrecy | None:

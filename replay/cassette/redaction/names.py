@@ -15,8 +15,9 @@ class Secrecy(enum.Enum):
 
 # Every secret name holds one of these, so that text can be searched for them first.
 STEMS = (
-    "pass", "pwd", "otp", "pin", "cvv", "cvc", "csc", "card", "ccnum", "cc-num", "cc_num", "token", "secret", "key",
-    "auth", "credential", "jwt", "csrf", "xsrf", "sess", "sid", "cookie", "code", "sig", "ticket", "bearer", "saml",
+    "pass", "pwd", "otp", "pin", "cvv", "cvc", "csc", "card", "ccnum", "cc-num", "cc_num",
+    "token", "secret", "key", "auth", "credential", "jwt", "csrf", "xsrf", "sess", "sid", "cookie",
+    "code", "sig", "ticket", "bearer", "saml",
 )  # fmt: skip
 
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
@@ -27,7 +28,8 @@ _RULES = {
         r"|^((user|new|old|card|db) )?(pass|pin)$"
     ),
     Secrecy.TOKEN: re.compile(
-        r"(token|secret|jwt|csrf|xsrf|credentials?|authorization|cookie|bearer|code ?verifier|saml ?response)$"
+        r"(token|secret|jwt|csrf|xsrf|credentials?|authorization|cookie|bearer)$"
+        r"|(code ?verifier|saml ?response)$"
         r"|(api|access|secret|private|auth|signing|encryption|licen[cs]e|session|subscription|master) ?keys?$"
         r"|(access|refresh|auth|api) ?tokens$|sess(ion)? ?id$"
     ),
@@ -41,9 +43,9 @@ _SECRET_VARIABLE = re.compile(r"_KEY$|_TOKEN$|_SECRET$|PASSWORD|^(TOKEN|SECRET)$
 _DATE_OR_ADDRESS = re.compile(r"\d{4}-\d\d-\d\d([T ][\d:.+Z-]*)?$|https?://|\.?/[\w.-]+(/[\w.-]+)*\.\w{2,4}$")
 _COMMON = frozenset(
     """
-    password passw0rd secret changeme default example sample testing tester administrator letmein welcome qwerty
-    123456 1234567 12345678 123456789 000000 111111 undefined disabled enabled unused required optional deleted
-    placeholder localhost postgres ollama lm-studio not-needed none null true false include same-origin
+    password passw0rd secret changeme default example sample testing tester administrator letmein
+    welcome qwerty 123456 1234567 12345678 123456789 undefined disabled enabled unused required
+    optional deleted placeholder localhost postgres ollama lm-studio not-needed include same-origin
     """.split()  # noqa: SIM905
 )
 
@@ -73,7 +75,7 @@ def is_secret_variable(name: str) -> bool:
 
 def is_common(value: str) -> bool:
     """Too short or too usual to be searched for: it would take ordinary text with it."""
-    return len(value.strip()) < 6 or value.lower() in _COMMON or len(set(value)) < 3
+    return len(value.strip()) < 6 or value.lower() in _COMMON or len(set(value)) == 1
 
 
 def looks_random(value: str) -> bool:

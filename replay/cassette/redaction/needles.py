@@ -2,10 +2,11 @@
 
 import base64
 import html.entities
-import os
 import re
 from collections.abc import Iterator
 from functools import cache, cached_property
+from itertools import starmap, takewhile
+from operator import eq
 
 _NEVER_ESCAPED = re.compile(r"[A-Za-z0-9_.-]+")
 _CARD = re.compile(r"\d(?:[ -]?\d){12,18}")
@@ -51,7 +52,8 @@ class PrefixNeedle:
         self.anchor = text[:shortest].encode()
 
     def around(self, data: bytes, start: int, end: int) -> Iterator[Span]:
-        yield start, start + len(os.path.commonprefix([self._whole, data[start : start + len(self._whole)]]))
+        pairs = zip(self._whole, data[start : start + len(self._whole)], strict=False)
+        yield start, start + sum(takewhile(bool, starmap(eq, pairs)))
 
 
 def needles_for(value: str, *, typeable: bool) -> Iterator[Needle | PrefixNeedle]:

@@ -1,0 +1,71 @@
+"""Running the user's program against a session, and deciding how its run ended."""
+
+import asyncio
+import os
+import shutil
+import signal
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+
+from cdprecorder.event_loop import first_of
+from cdprecorder.session import Session
+from replay.cassette.records import Ended
+from replay.errors import InputError
+
+# How long an agent gets to exit by itself: after a signal, or once its browser is gone.
+_GRACE_SECONDS = 3.0
+
+
+def check_program(command: Sequence[str]) -> None:
+    if not command:
+        raise InputError("name the agent's command after `--`")
+    if not shutil.which(command[0]):
+        raise InputError(f"the agent's program {command[0]} does not exist or cannot be run")
+
+
+def _filled_in(argument: str, variables: Mapping[str, str]) -> str:
+    for name, value in variables.items():
+        argument = argument.replace(f"{{{name.lower()}}}", value)
+    return argument
+
+
+async def run_agent(session: Session, command: Sequence[str], stop: "asyncio.Future[signal.Signals]") -> int:
+    """Returns the agent's exit code, as a shell gives it. `stop` carries a signal that we have received."""
+    arguments = [_filled_in(argument, session.environment) for argument in command]
+    try:
+        agent = await asyncio.create_subprocess_exec(*arguments, env={**os.environ, **session.environment})
+    except OSError as error:
+        raise InputError(f"cannot run {command[0]}: {error.strerror}") from None
+    recording = session.recording
+    exited = asyncio.ensure_future(agent.wait())
+    browser_gone = asyncio.ensure_future(recording.observer.connection.closed.wait())
+    write_failed = asyncio.ensure_future(recording.failed.wait())
+    try:
+        await first_of(exited, browser_gone, write_failed, stop)
+        if not (stop.done() or write_failed.done()):
+            await asyncio.wait([exited], timeout=_GRACE_SECONDS)
+    finally:
+        browser_gone.cancel()
+        write_failed.cancel()
+        await _stop(agent, exited, stop.result() if stop.done() else signal.SIGTERM)
+    code = 128 - exited.result() if exited.result() < 0 else exited.result()
+    session.ended = Ended(reason="agent_failed" if code else "finished", exit_code=code)
+    if stop.done():
+        session.ended.reason = "interrupted" if stop.result() == signal.SIGINT else "terminated"
+        return code or 128 + stop.result()
+    return code
+
+
+async def _stop(
+    agent: asyncio.subprocess.Process, exited: "asyncio.Future[int]", how: signal.Signals
+) -> None:
+    # A terminal sends Ctrl-C to the agent too, and a second one would cut its own clean-up short.
+    if how == signal.SIGINT:
+        await asyncio.wait([exited], timeout=1)
+    with suppress(ProcessLookupError):
+        if not exited.done():
+            agent.send_signal(how if os.name == "posix" else signal.SIGTERM)
+            await asyncio.wait([exited], timeout=_GRACE_SECONDS)
+        if not exited.done():
+            agent.kill()
+    await exited

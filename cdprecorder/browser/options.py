@@ -1,0 +1,74 @@
+"""The options that every command with a browser shares."""
+
+import os
+import shlex
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from replay.errors import InputError
+
+ARGUMENTS_SETTING = "CDPRECORDER_BROWSER_ARGS"
+
+_DEFAULT_ARGUMENTS = (
+    "--enable-features=WebMCP",
+    "--remote-debugging-port=0",
+    "--no-first-run",
+    "--no-default-browser-check",
+    "--window-size=1280,900",
+    "--password-store=basic",
+    "--use-mock-keychain",
+    # No traffic or work of the browser's own.
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-component-extensions-with-background-pages",
+    "--disable-default-apps",
+    "--disable-sync",
+    "--disable-breakpad",
+    "--disable-search-engine-choice-screen",
+    "--disable-features=Translate,MediaRouter,OptimizationHints,AutofillServerCommunication",
+    # What automation clients expect of a browser that they launch themselves.
+    "--disable-background-timer-throttling",
+    "--disable-backgrounding-occluded-windows",
+    "--disable-renderer-backgrounding",
+    "--disable-ipc-flooding-protection",
+    "--disable-hang-monitor",
+    "--disable-popup-blocking",
+    "--disable-prompt-on-repost",
+)
+_LISTS = ("--enable-features", "--disable-features")
+
+
+@dataclass(frozen=True, kw_only=True)
+class BrowserOptions:
+    path: str | None = None
+    args: Sequence[str] = ()
+    headed: bool = False
+    attach: str | None = None  # the DevTools URL of a running browser, to use in place of a new one
+    storage_state: Path | None = None  # Playwright's file of cookies and local storage
+    ignore_https_errors: bool = False
+    secure_origins: Sequence[str] = ()  # plain-HTTP origins on which WebMCP should exist
+
+    def __post_init__(self) -> None:
+        if self.attach and (
+            self.path or self.args or self.headed or self.ignore_https_errors or self.secure_origins
+        ):
+            raise InputError("--attach uses a browser that is already running, so it takes no launch options")
+
+    def arguments(self, profile: Path) -> list[str]:
+        arguments = [*_DEFAULT_ARGUMENTS, f"--user-data-dir={profile}"]
+        if not self.headed:
+            arguments.append("--headless")
+        if hasattr(os, "geteuid") and os.geteuid() == 0:
+            arguments.append("--no-sandbox")  # Chrome refuses to start as root with its sandbox
+        if self.ignore_https_errors:
+            arguments.append("--ignore-certificate-errors")
+        if self.secure_origins:
+            arguments.append(f"--unsafely-treat-insecure-origin-as-secure={','.join(self.secure_origins)}")
+        arguments += [*shlex.split(os.environ.get(ARGUMENTS_SETTING, "")), *self.args]
+        # Chrome lets a later list of features replace an earlier one.
+        for flag in _LISTS:
+            lists = [argument for argument in arguments if argument.startswith(f"{flag}=")]
+            arguments = [argument for argument in arguments if argument not in lists]
+            arguments.append(f"{flag}={','.join(argument.partition('=')[2] for argument in lists)}")
+        return [*arguments, "about:blank"]

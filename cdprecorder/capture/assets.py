@@ -1,0 +1,26 @@
+"""The styles, images and fonts of a page that loaded before we came, which a viewer needs."""
+
+from functools import partial
+
+from cdprecorder.capture.bodies import BodyFetcher, too_large
+from cdprecorder.capture.frames import subtrees
+from cdprecorder.capture.target import Params, Target
+from replay.cassette.records import AssetKept
+from replay.cassette.writer import CassetteWriter
+
+
+def keep_assets(writer: CassetteWriter, bodies: BodyFetcher, target: Target, reply: Params | None) -> None:
+    """`reply` is that of `Page.getResourceTree`."""
+
+    def keep(url: str, mime: str, data: bytes | None) -> None:
+        if data and not too_large(len(data)):
+            writer.write(AssetKept(url=url, tab=target.tab, mime=mime, body=writer.store(data, mime)))
+
+    for tree in subtrees(reply):
+        for resource in tree.get("resources", ()):
+            url, size = resource["url"], int(resource.get("contentSize", 0))
+            if resource["type"] in ("Stylesheet", "Image", "Font") and not url.startswith("data:"):
+                place = {"frameId": tree["frame"]["id"], "url": url}
+                bodies.fetch(
+                    target, "Page.getResourceContent", place, size, partial(keep, url, resource["mimeType"])
+                )

@@ -1,0 +1,139 @@
+"""Tool calls, however they were made."""
+
+import json
+from dataclasses import dataclass
+
+from cdprecorder.capture.remote_objects import describe
+from cdprecorder.capture.stacks import Stacks
+from cdprecorder.capture.target import Handlers, Params, Target
+from replay.cassette.records import CallEnded, CallStarted, CallStatus, CallTraced, Json
+from replay.cassette.writer import CassetteWriter
+
+_STATUSES: dict[str, CallStatus] = {"Completed": "completed", "Canceled": "cancelled"}
+
+
+@dataclass
+class _Running:
+    number: int
+    tab: str
+    frame: str
+    name: str
+    traced: bool = False
+    in_polyfill: bool = False
+
+
+def _parsed(text: Json) -> Json:
+    try:
+        return json.loads(text) if isinstance(text, str) else text
+    except (ValueError, RecursionError):
+        return text
+
+
+class CallTracker:
+    def __init__(self, writer: CassetteWriter, stacks: Stacks) -> None:
+        self._writer, self._stacks = writer, stacks
+        self.setting_up = False
+        self.last_activity = -1.0
+        self._numbers: dict[str, int] = {}  # by invocation id, or by mark for a polyfill's call
+        self._running: dict[str, _Running] = {}
+        self._early_responses: dict[str, Params] = {}
+        self._callers: dict[
+            str, tuple[str, int]
+        ] = {}  # by ticket: the tool asked for, and the call that asks
+        self.events: Handlers = {"WebMCP.toolInvoked": self._invoked, "WebMCP.toolResponded": self._responded}
+        self.reports: Handlers = {
+            "entered": self._entered,
+            "left": self._left,
+            "nesting": self._nesting,
+            "nestingOver": self._nesting_over,
+        }
+
+    def tool_code_is_running(self, tab: str) -> bool:
+        return any(call.traced and call.tab == tab for call in self._running.values())
+
+    def refused(self, tab: str, params: Params, error: str, at: float) -> None:
+        """Chrome sends no event for a call that it refuses, such as one to a tool that does not exist."""
+        name = str(params.get("toolName") or params.get("toolId"))
+        call = self._start(tab, str(params.get("frameId", "")), name, params.get("input"), at)
+        self._writer.write(CallEnded(call=call.number, status="error", error=error))
+
+    def responded_to_client(self, params: Params) -> None:
+        """Only the caller is told that a navigation to another origin cut its call off."""
+        if "cross-origin" in params.get("errorText", "") and params["invocationId"] in self._running:
+            self._responded(None, params)
+
+    def _start(self, tab: str, frame: str, name: str, given: Json, at: float = 0) -> _Running:
+        number = self._writer.next_number(CallStarted)
+        ticket = next((ticket for ticket, (asked, _) in self._callers.items() if asked == name), None)
+        parent = self._callers.pop(ticket)[1] if ticket else None
+        self._writer.write(
+            CallStarted(
+                at=at,
+                number=number,
+                name=name,
+                input=given,
+                tab=tab,
+                frame=frame,
+                parent=parent,
+                setup=self.setting_up,
+            )
+        )
+        self.last_activity = self._writer.now()
+        return _Running(number, tab, frame, name)
+
+    def _track(self, key: str, call: _Running) -> _Running:
+        self._running[key], self._numbers[key] = call, call.number
+        return call
+
+    def _invoked(self, target: Target, params: Params) -> None:
+        key, name = params["invocationId"], params.get("toolName") or params["toolId"]
+        self._track(
+            key, self._start(target.tab, params.get("frameId", ""), name, _parsed(params.get("input")))
+        )
+        if early := self._early_responses.pop(key, None):
+            self._responded(target, early)
+
+    def _responded(self, _: Target | None, params: Params) -> None:
+        key = params["invocationId"]
+        if key not in self._numbers:
+            self._early_responses[key] = params
+            return
+        status = _STATUSES.get(params["status"], "error")
+        thrown = describe(params["exception"]).partition("\n    at ")[0] if "exception" in params else ""
+        self._end(key, status, params.get("output"), params.get("errorText") or thrown)
+
+    def _end(self, key: str, status: CallStatus, output: Json, error: str) -> None:
+        self._running.pop(key, None)
+        self.last_activity = self._writer.now()
+        problem = error if status == "error" else None
+        self._writer.write(CallEnded(call=self._numbers[key], status=status, output=output, error=problem))
+
+    def _entered(self, target: Target, report: Params) -> None:
+        """The tool's function has started. A polyfill that hands its tools to Chrome reports it twice."""
+        frame, name, polyfill = report["frameId"], report["name"], bool(report.get("polyfill"))
+        same_tool = [call for call in self._running.values() if (call.frame, call.name) == (frame, name)]
+        if polyfill:
+            call = next((call for call in same_tool if not call.in_polyfill), None)
+            call = call or self._track(
+                report["mark"], self._start(target.tab, frame, name, report.get("input"))
+            )
+            call.in_polyfill = True
+        elif not (call := next((call for call in reversed(same_tool) if not call.traced), None)):
+            return
+        self._stacks.call_of_mark[report["mark"]] = call.number
+        if not call.traced:
+            call.traced = True
+            self._writer.write(CallTraced(call=call.number))
+
+    def _left(self, _: Target, report: Params) -> None:
+        if report["mark"] in self._running:
+            status: CallStatus = "error" if "error" in report else "completed"
+            self._end(report["mark"], status, _parsed(report.get("output")), report.get("error", ""))
+
+    def _nesting(self, _: Target, report: Params) -> None:
+        stack = self._stacks.read(report["stackTrace"])
+        if stack and stack.call:
+            self._callers[report["ticket"]] = report["name"], stack.call
+
+    def _nesting_over(self, _: Target, report: Params) -> None:
+        self._callers.pop(report["ticket"], None)

@@ -1,0 +1,201 @@
+"""Everything that one cassette watches: it arms targets, and hands their events to the trackers."""
+
+import json
+import logging
+import re
+from collections.abc import Callable
+from functools import cache, partial
+from importlib.resources import files
+
+from cdprecorder.capture.actions import ActionTracker
+from cdprecorder.capture.assets import keep_assets
+from cdprecorder.capture.calls import CallTracker
+from cdprecorder.capture.console import ConsoleTracker
+from cdprecorder.capture.conversation import Conversation
+from cdprecorder.capture.dom import DomTracker
+from cdprecorder.capture.effects import EffectTracker
+from cdprecorder.capture.frames import WORLD, FrameTracker
+from cdprecorder.capture.network import ENABLE_NETWORK, NetworkTracker
+from cdprecorder.capture.sockets import SocketTracker
+from cdprecorder.capture.stacks import HOOKS_URL, Stacks
+from cdprecorder.capture.target import Handler, Handlers, Params, Target
+from cdprecorder.capture.tools import ToolTracker
+from replay.cassette.records import SUBJECTS, Gap, Json, Subject, TargetClosed, TargetOpened
+from replay.cassette.writer import CassetteWriter
+
+logger = logging.getLogger("cdprecorder")
+
+HOOK_MARK = "__cdprecorder__"  # starts each console message of `hooks.js`
+_BINDING = "cdprecorderReport"
+_PAGE_SUBJECTS: list[Subject] = [subject for subject in SUBJECTS if subject != "conversation"]
+_WORKER_SUBJECTS: list[Subject] = ["network", "bodies", "effects", "console"]
+# `JSON.stringify` escapes a surrogate only when it is alone.
+_LONE_SURROGATE = re.compile(r"\\\\|(\\ud[89a-f][0-9a-f]{2})")
+
+
+@cache
+def _script(*names: str) -> str:
+    return "\n".join((files(__package__) / "scripts" / name).read_text("utf-8") for name in names)
+
+
+def _hooks() -> str:
+    parts = _script("report.js", "tool_hooks.js", "effect_hooks.js")
+    return f"(() => {{\n{parts}\n}})();\n//# sourceURL={HOOKS_URL}"
+
+
+class Capture:
+    def __init__(self, writer: CassetteWriter, warn: Callable[[str], None] = logger.warning) -> None:
+        self.writer = writer
+        self.targets: dict[str, Target] = {}
+        self.crashed_tabs: set[str] = set()
+        self._warn = cache(warn)  # once for each message
+        self._stacks = Stacks()
+        self.frames = FrameTracker(writer)
+        self.tools = ToolTracker(writer, self.frames, self._warn)
+        self.calls = CallTracker(writer, self._stacks)
+        self.network = NetworkTracker(writer, self.frames, self._stacks)
+        self.actions = ActionTracker(writer, self.calls)
+        self.conversation = Conversation(writer)
+        effects, dom = EffectTracker(writer, self._stacks), DomTracker(writer)
+        self._reports = (
+            self.tools.reports | self.calls.reports | effects.reports | dom.reports | self.actions.reports
+        )
+        self._handlers: dict[str, list[Handler]] = {}
+        own: Handlers = {
+            "Runtime.bindingCalled": self._binding_called,
+            "Inspector.targetCrashed": self._crashed,
+            "Inspector.targetReloadedAfterCrash": self._restarted,
+        }
+        trackers = self.tools, self.frames, self.calls, self.network, effects
+        sockets, console = SocketTracker(writer, self.network), ConsoleTracker(writer)
+        for events in (own, sockets.events, console.events, *(tracker.events for tracker in trackers)):
+            for method, handler in events.items():
+                self._handlers.setdefault(method, []).append(handler)
+
+    def arm(self, target: Target, *, opener: str | None = None, loaded: bool = False) -> None:
+        """Send every command without waiting: a paused target may answer only once it runs."""
+        self.targets[target.id] = target
+        self.writer.write(TargetOpened(target=target.id, type=target.type, url=target.url, opener=opener))
+        post = target.post
+        post("Network.enable", ENABLE_NETWORK, None)
+        if target.has_frames:
+            post("Page.enable", {}, None)
+            post("Page.getFrameTree", {}, partial(self.frames.seed, target))
+        post("Runtime.enable", {}, partial(self._answered, target))
+        post("Runtime.setAsyncCallStackDepth", {"maxDepth": 32}, None)
+        post("Inspector.enable", {}, None)
+        if not target.has_frames:
+            post("Runtime.evaluate", {"expression": _hooks(), "silent": True}, None)
+            return
+        post("WebMCP.enable", {}, partial(self._webmcp_enabled, target))
+        post("DOMStorage.enable", {}, None)
+        post("Runtime.addBinding", {"name": _BINDING, "executionContextName": WORLD}, None)
+        for script in ({"source": _hooks()}, {"source": _script("dom.js", "input.js"), "worldName": WORLD}):
+            post("Page.addScriptToEvaluateOnNewDocument", {**script, "runImmediately": True}, None)
+        if loaded:
+            post("Page.getResourceTree", {}, partial(keep_assets, self.writer, self.network.bodies, target))
+
+    def handle(self, target: Target, method: str, params: Params) -> None:
+        if method == "Runtime.consoleAPICalled" and (report := _hook_report(params)) is not None:
+            self.guarded(method, partial(self._hook_called, target, params, report))
+            return
+        for handler in self._handlers.get(method, ()):
+            self.guarded(method, partial(handler, target, params))
+
+    def guarded(self, what: str, work: Callable[[], object]) -> None:
+        """A fault of ours costs one event and leaves a gap. It must not end the recording."""
+        try:
+            work()
+        except Exception as error:
+            logger.debug("could not record %s", what, exc_info=True)
+            reason, now = f"could not record {what} ({type(error).__name__})", self.writer.now()
+            self._warn(reason)
+            self.writer.write(Gap(at=now, until=now, subjects=_PAGE_SUBJECTS, reason=reason))
+
+    def closed(self, target: Target) -> None:
+        del self.targets[target.id]
+        self.tools.target_closed(target)
+        if target.type == "page":
+            self.network.wrap_up(target.tab)
+        self.writer.write(TargetClosed(target=target.id, crashed=target.crashed))
+
+    def gap(self, target: Target, reason: str, *, since: float = 0, until: float | None = None) -> None:
+        subjects = _PAGE_SUBJECTS if target.has_frames else _WORKER_SUBJECTS
+        self.writer.write(
+            Gap(at=since, until=until, subjects=list(subjects), reason=reason, tab=target.tab or None)
+        )
+
+    def unresponsive(self, target: Target) -> None:
+        if not target.answering:
+            self.gap(target, f"a {target.type} never answered the recorder")
+        elif target.has_frames:
+            now, reason = self.writer.now(), "the page was too busy to report its last changes"
+            self.writer.write(Gap(at=now, subjects=["dom"], reason=reason, tab=target.tab))
+
+    def flush_target(self, target: Target, then: Callable[[], None]) -> None:
+        """Have the page send what it holds back. All earlier events have arrived when `then` runs."""
+        for context in target.our_contexts.values():
+            target.post(
+                "Runtime.evaluate",
+                {"expression": "cdprecorderSync()", "contextId": context, "silent": True},
+                None,
+            )
+        target.post("Runtime.evaluate", {"expression": "0", "silent": True}, lambda _: then())
+
+    def tick(self) -> None:
+        self.actions.tick()
+        self.network.bodies.pump()
+
+    def _answered(self, target: Target, _: Params | None) -> None:
+        target.answering = True
+
+    def _webmcp_enabled(self, target: Target, reply: Params | None) -> None:
+        def unless_gone(alive: Params | None) -> None:
+            if alive is not None:
+                self.tools.webmcp_is_off()
+
+        if reply is None:
+            target.post("Runtime.evaluate", {"expression": "0", "silent": True}, unless_gone)
+
+    def _crashed(self, target: Target, _: Params) -> None:
+        # For a worker this only means that it has stopped.
+        if target.has_frames:
+            target.crashed = True
+            self.crashed_tabs.add(target.id)
+            now = self.writer.now()
+            self.gap(target, f"a {'tab' if target.type == 'page' else 'frame'} crashed", since=now, until=now)
+
+    def _restarted(self, target: Target, _: Params) -> None:
+        target.crashed = False
+        self.crashed_tabs.discard(target.id)
+        if not target.has_frames:
+            target.post("Runtime.evaluate", {"expression": _hooks(), "silent": True}, None)
+            target.post("Runtime.runIfWaitingForDebugger", {}, None)
+
+    def _hook_called(self, target: Target, params: Params, text: str) -> None:
+        if target.answering:
+            for report in _parse(text):
+                self._report(
+                    target, report["report"], {**report, "stackTrace": params.get("stackTrace")}, params
+                )
+
+    def _binding_called(self, target: Target, params: Params) -> None:
+        if params["name"] == _BINDING:
+            report = _parse(params["payload"])
+            self._report(target, "dom" if "dom" in report else "action", report, params)
+
+    def _report(self, target: Target, kind: str, report: Params, event: Params) -> None:
+        context = event["executionContextId"]
+        report |= {"frameId": target.frame_of_context.get(context, target.id), "contextId": context}
+        self._reports[kind](target, report)
+
+
+def _hook_report(params: Params) -> str | None:
+    text = params["args"][0].get("value") if params.get("args") else None
+    return text[len(HOOK_MARK) :] if isinstance(text, str) and text.startswith(HOOK_MARK) else None
+
+
+def _parse(text: str) -> Json:
+    if "\\ud" in text:
+        text = _LONE_SURROGATE.sub(lambda found: "\ufffd" if found[1] else found[0], text)
+    return json.loads(text)

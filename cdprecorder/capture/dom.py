@@ -1,0 +1,64 @@
+"""The DOM, as `scripts/dom.js` reports it."""
+
+from functools import partial
+
+import msgspec
+
+from cdprecorder.capture.target import Handlers, Params, Target
+from replay.cassette.dom_changes import FRAME
+from replay.cassette.records import DomChanged, EffectSeen, Json
+from replay.cassette.writer import CassetteWriter
+
+
+class DomTracker:
+    def __init__(self, writer: CassetteWriter) -> None:
+        self._writer = writer
+        self._snapshots: dict[str, int] = {}
+        self.reports: Handlers = {"dom": self._changed}
+
+    def _changed(self, target: Target, report: Params) -> None:
+        frame = report["frameId"]
+        if report["dom"] or report.get("snapshot"):
+            self._write(target, frame, report["dom"], bool(report.get("snapshot")))
+        for label, counts in report.get("targets", {}).items():
+            number = self._writer.next_number(EffectSeen)
+            self._writer.write(
+                EffectSeen(
+                    number=number,
+                    kind="dom",
+                    operation="dom.mutate",
+                    target=label,
+                    tab=target.tab,
+                    counts=counts,
+                )
+            )
+        for node in report.get("owners", ()):
+            lookup = {"expression": f"cdprecorderNode({int(node)})", "contextId": report["contextId"]}
+            target.post(
+                "Runtime.evaluate",
+                lookup,
+                partial(self._found, target, frame, self._snapshots.get(frame), node),
+            )
+
+    def _write(self, target: Target, frame: str, changes: Json, snapshot: bool) -> None:
+        number = self._writer.next_number(DomChanged)
+        if snapshot:
+            self._snapshots[frame] = number
+        packed = msgspec.Raw(msgspec.msgpack.encode(changes))
+        self._writer.write(
+            DomChanged(number=number, tab=target.tab, frame=frame, changes=packed, snapshot=snapshot)
+        )
+
+    def _found(
+        self, target: Target, frame: str, snapshot: int | None, node: int, found: Params | None
+    ) -> None:
+        """A page script cannot tell which frame an `<iframe>` holds, so Chrome is asked."""
+
+        def described(reply: Params | None) -> None:
+            # After a newer snapshot, the id means another node.
+            if reply and "frameId" in reply["node"] and self._snapshots.get(frame) == snapshot:
+                self._write(target, frame, [[FRAME, node, reply["node"]["frameId"]]], False)
+
+        if found and (handle := found["result"].get("objectId")):
+            target.post("DOM.describeNode", {"objectId": handle}, described)
+            target.post("Runtime.releaseObject", {"objectId": handle}, None)

@@ -1,0 +1,83 @@
+"""Effects other than requests: storage, cookies, forms, history, popups, downloads, the clipboard."""
+
+from collections import OrderedDict
+from typing import get_args
+
+from cdprecorder.capture.stacks import Stacks
+from cdprecorder.capture.target import Handler, Handlers, Params, Target
+from replay.cassette.records import EffectKind, EffectSeen, Json
+from replay.cassette.writer import CassetteWriter
+
+# Chrome tells of a storage write after the page's hook has, and once for each page of that origin.
+_ECHO_SECONDS = 2.0
+
+
+class EffectTracker:
+    def __init__(self, writer: CassetteWriter, stacks: Stacks) -> None:
+        self._writer, self._stacks = writer, stacks
+        self._recent_writes: OrderedDict[int, float] = OrderedDict()
+        self.events: Handlers = {
+            "DOMStorage.domStorageItemAdded": self._storage_handler("setItem"),
+            "DOMStorage.domStorageItemUpdated": self._storage_handler("setItem"),
+            "DOMStorage.domStorageItemRemoved": self._storage_handler("removeItem"),
+            "DOMStorage.domStorageItemsCleared": self._storage_handler("clear"),
+            "Page.windowOpen": lambda target, params: self._write(
+                target, "navigation", "popup.open", params["url"]
+            ),
+            "Page.downloadWillBegin": self._download,
+            "Page.navigatedWithinDocument": self._moved,
+        }
+        self.reports: Handlers = {"effect": self._reported}
+
+    def _write(self, target: Target, kind: EffectKind, operation: str, what: str, value: Json = None) -> None:
+        number = self._writer.next_number(EffectSeen)
+        self._writer.write(
+            EffectSeen(
+                number=number, kind=kind, operation=operation, target=what, tab=target.tab, value=value
+            )
+        )
+
+    def _reported(self, target: Target, report: Params) -> None:
+        if report["kind"] not in get_args(EffectKind):
+            return
+        operation, what, value = str(report["operation"]), str(report["target"]), report.get("value")
+        if report["kind"] == "storage":
+            self._is_new(operation, what, value)
+        self._writer.write(
+            EffectSeen(
+                number=self._writer.next_number(EffectSeen),
+                kind=report["kind"],
+                operation=operation,
+                target=what,
+                tab=target.tab,
+                value=value,
+                method=str(report["method"]) if "method" in report else None,
+                stack=self._stacks.read(report["stackTrace"]),
+            )
+        )
+
+    def _storage_handler(self, verb: str) -> Handler:
+        """These catch what no hook can, such as `localStorage.key = value`."""
+
+        def handle(target: Target, params: Params) -> None:
+            operation = f"{'local' if params['storageId']['isLocalStorage'] else 'session'}Storage.{verb}"
+            key, value = params.get("key", "*"), params.get("newValue")
+            if self._is_new(operation, key, value):
+                self._write(target, "storage", operation, key, value)
+
+        return handle
+
+    def _is_new(self, operation: str, key: str, value: Json) -> bool:
+        now, write = self._writer.now(), hash((operation, key, str(value)))
+        while self._recent_writes and next(iter(self._recent_writes.values())) < now - _ECHO_SECONDS:
+            self._recent_writes.popitem(last=False)
+        seen = self._recent_writes.pop(write, None)
+        self._recent_writes[write] = now
+        return seen is None
+
+    def _download(self, target: Target, params: Params) -> None:
+        self._write(target, "download", "download.start", params["url"], params.get("suggestedFilename"))
+
+    def _moved(self, target: Target, params: Params) -> None:
+        if params.get("navigationType") != "historyApi":
+            self._write(target, "navigation", "page.navigate", params["url"])

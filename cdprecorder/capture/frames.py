@@ -1,0 +1,97 @@
+"""Frames and their navigation."""
+
+from collections.abc import Iterator
+
+from cdprecorder.capture.target import Handlers, Params, Target
+from replay.cassette.records import FrameRemoved, Navigated
+from replay.cassette.writer import CassetteWriter
+from replay.urls import origin_of
+
+WORLD = "cdprecorder"
+
+
+def subtrees(reply: Params | None) -> Iterator[Params]:
+    """Each frame's part of a reply that holds a `frameTree`."""
+    if reply:
+        yield reply["frameTree"]
+        for child in reply["frameTree"].get("childFrames", ()):
+            yield from subtrees({"frameTree": child})
+
+
+class FrameTracker:
+    def __init__(self, writer: CassetteWriter) -> None:
+        self._writer = writer
+        self._urls: dict[str, str] = {}
+        self._parents: dict[str, str] = {}
+        self.events: Handlers = {
+            "Page.frameAttached": self._attached,
+            "Page.frameNavigated": lambda target, params: self._navigated(target, params["frame"]),
+            "Page.navigatedWithinDocument": self._moved,
+            "Page.frameDetached": self._detached,
+            "Runtime.executionContextCreated": self._context_created,
+            "Runtime.executionContextDestroyed": self._context_destroyed,
+            "Runtime.executionContextsCleared": self._contexts_cleared,
+        }
+
+    def seed(self, target: Target, reply: Params | None) -> None:
+        """Take in the frames that were there before we were."""
+        for frame in (tree["frame"] for tree in subtrees(reply)):
+            if frame["id"] not in self._urls and ":" in frame["url"][1:]:
+                self._navigated(target, frame)
+
+    def origin(self, frame: str | None) -> str:
+        """A blank or `srcdoc` frame has its parent's origin."""
+        while frame:
+            if origin := origin_of(self._urls.get(frame, "")):
+                return origin
+            frame = self._parents.get(frame)
+        return ""
+
+    def origins(self) -> set[str]:
+        return set(map(origin_of, self._urls.values()))
+
+    def within(self, frame: str) -> Iterator[str]:
+        """The frame and all that it holds."""
+        yield frame
+        for child in [child for child, parent in self._parents.items() if parent == frame]:
+            yield from self.within(child)
+
+    def _attached(self, _: Target, params: Params) -> None:
+        self._parents[params["frameId"]] = params["parentFrameId"]
+
+    def _navigated(self, target: Target, frame: Params) -> None:
+        url = frame.get("unreachableUrl") or frame["url"] + frame.get("urlFragment", "")
+        self._urls[frame["id"]] = url
+        if parent := frame.get("parentId"):
+            self._parents[frame["id"]] = parent
+        if frame["id"] == target.id:
+            target.url = url
+        self._writer.write(Navigated(tab=target.tab, frame=frame["id"], url=url, parent=parent))
+
+    def _moved(self, target: Target, params: Params) -> None:
+        frame, url = params["frameId"], params["url"]
+        parent = self._parents.get(frame)
+        self._writer.write(Navigated(tab=target.tab, frame=frame, url=url, parent=parent, same_document=True))
+
+    def _detached(self, target: Target, params: Params) -> None:
+        # A frame that moves to another process is swapped, and goes on there.
+        if params.get("reason") != "swap":
+            self._urls.pop(params["frameId"], None)
+            self._parents.pop(params["frameId"], None)
+            self._writer.write(FrameRemoved(tab=target.tab, frame=params["frameId"]))
+
+    def _context_created(self, target: Target, params: Params) -> None:
+        context = params["context"]
+        if frame := context.get("auxData", {}).get("frameId"):
+            target.frame_of_context[context["id"]] = frame
+            if context.get("name") == WORLD:
+                target.our_contexts[frame] = context["id"]
+
+    def _context_destroyed(self, target: Target, params: Params) -> None:
+        frame = target.frame_of_context.pop(params["executionContextId"], "")
+        if target.our_contexts.get(frame) == params["executionContextId"]:
+            del target.our_contexts[frame]
+
+    def _contexts_cleared(self, target: Target, _: Params) -> None:
+        target.frame_of_context.clear()
+        target.our_contexts.clear()

@@ -1,0 +1,270 @@
+"""Requests and responses, with their bodies."""
+
+import base64
+from collections import OrderedDict
+from dataclasses import dataclass, field
+from functools import partial
+
+from cdprecorder.capture.bodies import BodyFetcher, too_large
+from cdprecorder.capture.frames import FrameTracker
+from cdprecorder.capture.stacks import Stacks
+from cdprecorder.capture.target import Handlers, Params, Target
+from replay.cassette.blocks import MAX_BODY_BYTES
+from replay.cassette.records import (
+    Gap,
+    Headers,
+    RequestDetailed,
+    RequestEnded,
+    RequestSent,
+    ResponseReceived,
+)
+from replay.cassette.writer import CassetteWriter
+from replay.urls import origin_of
+
+# Durable messages keep a body after its page has navigated away.
+ENABLE_NETWORK = {
+    "maxTotalBufferSize": 256 << 20,
+    "maxResourceBufferSize": MAX_BODY_BYTES + (1 << 20),
+    "maxPostDataSize": 64 << 10,
+    "enableDurableMessages": True,
+}
+_RECORDED_SCHEMES = ("http", "ws", "file:", "blob:")
+_REMEMBERED = 2000  # finished requests, whose wire headers may still arrive
+
+
+@dataclass
+class Exchange:
+    """A request with its redirects, which share one id in Chrome."""
+
+    target: Target
+    first_seen: float
+    hops: list[int] = field(default_factory=list)
+    wire_requests: list[Params | None] = field(default_factory=list)
+    wire_responses: list[Params | None] = field(default_factory=list)
+    url: str = ""
+    type: str = ""
+    bodiless: bool = False
+    mime: str | None = None  # None until the response
+    size: int = 0
+    streamed: bytearray | None = None
+
+
+def header_list(headers: Params | None) -> Headers:
+    """Chrome joins the values of a repeated header with line breaks."""
+    return [(name, value) for name, values in (headers or {}).items() for value in str(values).split("\n")]
+
+
+class NetworkTracker:
+    def __init__(self, writer: CassetteWriter, frames: FrameTracker, stacks: Stacks) -> None:
+        self._writer, self._frames, self._stacks = writer, frames, stacks
+        self.bodies = BodyFetcher(writer)
+        self.open: dict[str, Exchange] = {}
+        self._done: OrderedDict[str, Exchange] = OrderedDict()
+        self._unannounced: dict[str, Params] = {}  # by frame
+        self.events: Handlers = {
+            "Network.requestWillBeSent": self.sent,
+            "Network.requestWillBeSentExtraInfo": self._wire_request,
+            "Network.responseReceived": self._responded,
+            "Network.responseReceivedExtraInfo": self._wire_response,
+            "Network.dataReceived": self._data,
+            "Network.loadingFinished": self._finished,
+            "Network.loadingFailed": self._failed,
+        }
+
+    def expect_document(self, frame: str, request: Params) -> None:
+        """A tab that is created with a URL requests it before anyone can listen."""
+        self._unannounced[frame] = request
+
+    def wrap_up(self, tab: str | None) -> None:
+        """Keep what there is of the requests that are still open."""
+        for key, exchange in list(self.open.items()):
+            if tab in (None, exchange.target.tab):
+                self._close(key, unfinished=True)
+
+    def sent(self, target: Target, params: Params) -> None:
+        request, key = params["request"], params["requestId"]
+        exchange = self._exchange(target, key)
+        earlier = exchange.hops[-1] if exchange.hops else None
+        if redirect := params.get("redirectResponse"):
+            self._write_response(earlier, redirect)
+            if earlier:
+                self._writer.write(RequestEnded(request=earlier))
+            if not params.get("redirectHasExtraInfo", True):
+                exchange.wire_requests.insert(len(exchange.hops) - 1, None)
+                exchange.wire_responses.insert(len(exchange.hops) - 1, None)
+        elif earlier:
+            return
+        if not request["url"].startswith(_RECORDED_SCHEMES):
+            self.open.pop(key, None)
+            return
+        number = self._writer.next_number(RequestSent)
+        exchange.hops.append(number)
+        exchange.url, exchange.type = request["url"], params.get("type", "Other")
+        exchange.bodiless = request["method"] == "HEAD" or exchange.type in (
+            "Preflight",
+            "WebSocket",
+            "EventSource",
+        )
+        frame = params.get("frameId", "")
+        self._unannounced.pop(frame, None)
+        self._writer.write(
+            RequestSent(
+                number=number,
+                method=request["method"],
+                url=request["url"] + (request.get("urlFragment", "") if exchange.type == "Document" else ""),
+                type=exchange.type,
+                tab=target.tab,
+                frame=frame,
+                origin=self._frames.origin(frame)
+                or origin_of(target.url)
+                or origin_of(params.get("documentURL", "")),
+                headers=header_list(request.get("headers")),
+                redirected_from=earlier,
+                stack=self._stacks.read(params.get("initiator", {}).get("stack")),
+            )
+        )
+        if request.get("hasPostData"):
+            self._keep_request_body(target, key, number, request)
+        self._pair_wire_headers(exchange)
+
+    def _keep_request_body(self, target: Target, key: str, number: int, request: Params) -> None:
+        mime = next(
+            (value for name, value in header_list(request.get("headers")) if name.lower() == "content-type"),
+            "",
+        )
+
+        def keep(data: bytes | None) -> None:
+            if body := self._store(target, number, "request", data, mime):
+                self._writer.write(RequestDetailed(request=number, body=body))
+
+        entries = request.get("postDataEntries")
+        if entries and all("bytes" in entry for entry in entries):
+            keep(b"".join(base64.b64decode(entry["bytes"]) for entry in entries))
+        else:
+            self.bodies.fetch(target, "Network.getRequestPostData", {"requestId": key}, 0, keep)
+
+    def _store(self, target: Target, number: int, side: str, data: bytes | None, mime: str) -> int | None:
+        if data is not None and not too_large(len(data)):
+            return self._writer.store(data, mime, outgoing=side == "request")
+        self._body_gap(
+            target, number, side, too_large(len(data or b"")) or "could not be read from the browser"
+        )
+        return None
+
+    def _body_gap(self, target: Target, number: int, side: str, problem: str) -> None:
+        now, reason = self._writer.now(), f"the {side} body of request:{number} {problem}"
+        self._writer.write(
+            Gap(at=now, until=now, subjects=["bodies"], reason=reason, tab=target.tab, request=number)
+        )
+
+    def _exchange(self, target: Target, key: str) -> Exchange:
+        if key not in self.open and key not in self._done:
+            self.open[key] = Exchange(target, self._writer.now())
+        return self.open.get(key) or self._done[key]
+
+    def _wire_request(self, target: Target, params: Params) -> None:
+        exchange = self._exchange(target, params["requestId"])
+        exchange.wire_requests.append(params)
+        self._pair_wire_headers(exchange)
+
+    def _wire_response(self, target: Target, params: Params) -> None:
+        exchange = self._exchange(target, params["requestId"])
+        exchange.wire_responses.append(params)
+        self._pair_wire_headers(exchange)
+
+    def _pair_wire_headers(self, exchange: Exchange) -> None:
+        """The headers as they really went, cookies included, can come before or after their hop."""
+        for hop, number in enumerate(exchange.hops):
+            if hop < len(exchange.wire_requests) and (wire := exchange.wire_requests[hop]):
+                exchange.wire_requests[hop] = None
+                self._writer.write(RequestDetailed(request=number, headers=header_list(wire["headers"])))
+            if hop < len(exchange.wire_responses) and (wire := exchange.wire_responses[hop]):
+                exchange.wire_responses[hop] = None
+                self._write_response(number, {"status": wire["statusCode"], "headers": wire["headers"]})
+
+    def _write_response(self, number: int | None, response: Params) -> None:
+        if number:
+            headers, mime = header_list(response.get("headers")), response.get("mimeType", "")
+            self._writer.write(
+                ResponseReceived(request=number, status=response["status"], headers=headers, mime=mime)
+            )
+
+    def _responded(self, target: Target, params: Params) -> None:
+        key, response = params["requestId"], params["response"]
+        if not (key in self.open and self.open[key].hops) and key not in self._done:
+            self._announce_late(target, params)
+        if not (exchange := self.open.get(key)):
+            return
+        exchange.target, exchange.mime = target, response.get("mimeType", "")
+        exchange.bodiless = exchange.bodiless or response["status"] in (204, 205)
+        self._write_response(exchange.hops[-1], response)
+        if exchange.mime in ("text/event-stream", "application/x-ndjson") and not exchange.bodiless:
+            # Chrome keeps nothing of a stream that never ends, unless it is asked to pass it on.
+            target.post(
+                "Network.streamResourceContent", {"requestId": key}, partial(self._streaming, exchange)
+            )
+
+    def _announce_late(self, target: Target, params: Params) -> None:
+        """Chrome never announced this one: a new tab's document, or a worker's own script."""
+        url = params["response"]["url"]
+        request = self._unannounced.get(params.get("frameId", ""), {"url": url, "method": "GET"})
+        self.sent(target, {**params, "request": request})
+        if request["url"] != url:
+            hop = {"request": {"url": url, "method": "GET"}, "redirectResponse": {"status": 302}}
+            self.sent(target, {**params, **hop})
+
+    def _streaming(self, exchange: Exchange, reply: Params | None) -> None:
+        if reply is not None:
+            exchange.streamed = bytearray(base64.b64decode(reply["bufferedData"]))
+
+    def _data(self, _: Target, params: Params) -> None:
+        if exchange := self.open.get(params["requestId"]):
+            exchange.size += params["dataLength"]
+            if exchange.streamed is not None and not too_large(exchange.size):
+                exchange.streamed += base64.b64decode(params.get("data", ""))
+
+    def _finished(self, target: Target, params: Params) -> None:
+        if exchange := self.open.get(params["requestId"]):
+            exchange.target = target  # a frame's document ends in that frame's own process
+            self._close(params["requestId"])
+
+    def _failed(self, _: Target, params: Params) -> None:
+        blocked = "blockedReason" in params or "BLOCKED_BY_CLIENT" in params["errorText"]
+        self.close_with(params["requestId"], params["errorText"], blocked=blocked)
+
+    def close_with(self, key: str, error: str | None, *, blocked: bool = False) -> None:
+        if key in self.open:
+            self._close(key, error=error, blocked=blocked)
+
+    def _close(
+        self, key: str, *, error: str | None = None, blocked: bool = False, unfinished: bool = False
+    ) -> None:
+        exchange = self._done[key] = self.open.pop(key)
+        if len(self._done) > _REMEMBERED:
+            self._done.popitem(last=False)
+        target, streamed, exchange.streamed = exchange.target, exchange.streamed, None
+        if not exchange.hops:
+            if exchange.wire_requests:
+                reason, at = "a request went out that Chrome did not announce", exchange.first_seen
+                self._writer.write(Gap(at=at, until=at, subjects=["network"], reason=reason, tab=target.tab))
+            return
+        number = exchange.hops[-1]
+        ended = RequestEnded(
+            at=self._writer.now(), request=number, error=error, blocked=blocked, unfinished=unfinished
+        )
+
+        def keep(data: bytes | None) -> None:
+            # Chrome can answer with nothing, and no error, for a body that it has dropped.
+            data = None if data == b"" and exchange.size else data
+            ended.body = self._store(target, number, "response", data, exchange.mime or "")
+            self._writer.write(ended)
+
+        if exchange.mime is None or exchange.type in ("WebSocket", "EventSource"):
+            self._writer.write(ended)
+        elif problem := too_large(exchange.size):
+            self._body_gap(target, number, "response", problem)
+            self._writer.write(ended)
+        elif exchange.bodiless or streamed is not None:
+            keep(bytes(streamed or b""))
+        else:
+            self.bodies.fetch(target, "Network.getResponseBody", {"requestId": key}, exchange.size, keep)

@@ -1,0 +1,68 @@
+// Says which element a click or a key reached. Runs in the recorder's isolated world, after dom.js.
+/* global cdprecorderLabel, cdprecorderReport */
+(() => {
+  if (globalThis.cdprecorderInput) return;
+  globalThis.cdprecorderInput = true;
+
+  const CONTROLS = "a, button, input, select, textarea, label, summary, [role], [onclick]";
+  const FIELD_ATTRIBUTES = ["type", "name", "id", "autocomplete", "aria-label", "placeholder"];
+  const UNREMARKABLE_KEYS = /^(Shift|Control|Alt|Meta|CapsLock|Backspace|Delete|Dead|Unidentified|Process)$/;
+  const LONGEST_CAPTION = 120;
+  const passwords = new WeakSet();
+  let typing = { element: null, text: "" };
+
+  function send(event, action, element, text, more) {
+    const target = cdprecorderLabel(element);
+    cdprecorderReport(JSON.stringify({ action, trusted: event.isTrusted, target, text, ...more }));
+  }
+
+  function listen(type, handle) {
+    addEventListener(
+      type,
+      (event) => {
+        const [element] = event.composedPath();
+        if (element instanceof Element) handle(event, element);
+      },
+      true,
+    );
+  }
+
+  // Long text is left out whole: cutting it could leave part of a secret that nobody can recognise.
+  function caption(element) {
+    const isButton = element.matches("input:is([type=submit], [type=button], [type=reset])");
+    const own = element.matches("textarea, select") ? "" : element.textContent;
+    const text = element.getAttribute("aria-label") || (isButton ? element.value : own) || element.labels?.[0]?.textContent;
+    const short = text?.length < 20 * LONGEST_CAPTION ? text.replace(/\s+/g, " ").trim() : "";
+    return short.length <= LONGEST_CAPTION ? short : "";
+  }
+
+  function fieldOf(element) {
+    const named = FIELD_ATTRIBUTES.filter((name) => element.hasAttribute(name));
+    const field = Object.fromEntries(named.map((name) => [name, element.getAttribute(name)]));
+    // A "show password" button changes the type, not the secret.
+    if (element.type === "password") passwords.add(element);
+    return passwords.has(element) ? { ...field, type: "password" } : field;
+  }
+
+  listen("click", (event, element) => {
+    const control = element.closest(CONTROLS) ?? element;
+    typing.element = null;
+    send(event, "click", control, caption(control));
+  });
+
+  listen("keydown", (event, element) => {
+    if (event.key?.length > 2 && !UNREMARKABLE_KEYS.test(event.key)) send(event, "press", element, event.key);
+  });
+
+  listen("input", (event, element) => {
+    if (element instanceof HTMLSelectElement) {
+      const chosen = [...element.selectedOptions].map((option) => option.label).join(", ");
+      return send(event, "select", element, chosen, { field: fieldOf(element) });
+    }
+    if (element.type === "checkbox" || element.type === "radio") return;
+    const continued = typing.element === element;
+    const text = element.value ?? (continued ? typing.text : "") + (event.data ?? "");
+    typing = { element, text: String(text) };
+    send(event, "type", element, typing.text, { field: fieldOf(element), continued });
+  });
+})();

@@ -1,0 +1,44 @@
+// The start of the hooks that run in the page's own world and in workers. The recorder joins this file,
+// tool_hooks.js and effect_hooks.js inside one function.
+/* exported announcers, hook, report, firstRun */
+
+const INSTALLED = Symbol.for("cdprecorder");
+const { apply, defineProperty, getOwnPropertyDescriptor } = Reflect;
+const { stringify } = JSON;
+const defer = queueMicrotask.bind(globalThis);
+
+// A later recording of the same document finds the hooks in place, and only asks what it has missed.
+const firstRun = !console[INSTALLED];
+const announcers = console[INSTALLED] ?? [];
+if (firstRun) defineProperty(console, INSTALLED, { value: announcers });
+else for (const announce of announcers) announce();
+
+// Only a console trace carries the async stack that names the call. The proxy hides these from the agent.
+const { trace } = console.context("cdprecorder");
+const TRACED_PER_TASK = 50;
+let sent = 0;
+let overflow = [];
+
+function report(kind, fields) {
+  const message = stringify({ report: kind, ...fields });
+  if (sent++ === 0) defer(endBurst);
+  if (sent <= TRACED_PER_TASK || kind !== "effect") trace(`__cdprecorder__[${message}]`);
+  else overflow.push(message);
+}
+
+function endBurst() {
+  if (overflow.length) trace(`__cdprecorder__[${overflow}]`);
+  sent = 0;
+  overflow = [];
+}
+
+// Replaces a method or a setter by `around(original, self, args)`. A proxy keeps its name, length and source.
+function hook(owner, name, around) {
+  const descriptor = owner && getOwnPropertyDescriptor(owner, name);
+  const part = descriptor?.set ? "set" : "value";
+  if (typeof descriptor?.[part] !== "function") return;
+  const wrapped = new Proxy(descriptor[part], {
+    apply: (original, self, args) => around((...given) => apply(original, self, given), self, args),
+  });
+  defineProperty(owner, name, { ...descriptor, [part]: wrapped });
+}

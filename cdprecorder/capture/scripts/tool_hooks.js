@@ -1,0 +1,182 @@
+// Runs each tool under a name of its own, so that stacks say which call caused an effect, and reports
+// the tools and calls of polyfills, which Chrome knows nothing about.
+/* global announcers, apply, defineProperty, firstRun, hook, report, stringify */
+
+const TOOL_FIELDS = ["name", "title", "description", "inputSchema", "outputSchema", "annotations"];
+const NativeContext = globalThis.ModelContext;
+const realm = Math.random().toString(36).slice(2, 10);
+let serial = 0;
+
+function plain(value) {
+  try {
+    return JSON.parse(stringify(value));
+  } catch {
+    return String(value);
+  }
+}
+
+// A copy of the tool: the page's own object stays as it is.
+function traced(tool, polyfill) {
+  const execute = tool?.execute;
+  if (typeof execute !== "function") return tool;
+  const copy = { ...tool };
+  for (const field of TOOL_FIELDS) if (tool[field] !== undefined) copy[field] = tool[field];
+  copy.execute = function (...args) {
+    const mark = `cdprecorder_${realm}_${++serial}`;
+    const self = this === copy ? tool : this;
+    document.dispatchEvent(new Event("cdprecorder:sync"));
+    report("entered", { name: String(copy.name), mark, polyfill, input: polyfill ? plain(args[0]) : undefined });
+    const run = async () => {
+      try {
+        const output = await apply(execute, self, args);
+        if (polyfill) report("left", { mark, output: plain(output) });
+        return output;
+      } catch (error) {
+        if (polyfill) report("left", { mark, error: String(error) });
+        throw error;
+      }
+    };
+    defineProperty(run, "name", { value: mark });
+    return run();
+  };
+  return copy;
+}
+
+function announceTool(tool, polyfill) {
+  const hints = Object.entries(plain(tool.annotations ?? {}));
+  let inputSchema = tool.inputSchema ?? undefined;
+  if (typeof inputSchema === "string") inputSchema = inputSchema ? JSON.parse(inputSchema) : undefined;
+  report("tool", {
+    name: String(tool.name),
+    description: tool.description,
+    inputSchema: inputSchema && plain(inputSchema),
+    annotations: Object.fromEntries(hints.map(([name, value]) => [name.replace(/Hint$/, ""), value])),
+    polyfill,
+  });
+}
+
+// A call that one tool makes of another goes through the browser, which drops the stack.
+function watchNesting(proceed, _, args) {
+  const ticket = `${realm}_${++serial}`;
+  const over = () => report("nestingOver", { ticket });
+  report("nesting", { name: String(args[0]?.name ?? args[0]), ticket });
+  const result = proceed(...args);
+  // Returning the derived promise keeps an unhandled rejection unhandled.
+  if (result instanceof Promise) return result.finally(over);
+  over();
+  return result;
+}
+
+function hookNative() {
+  hook(NativeContext.prototype, "registerTool", (proceed, _, args) =>
+    args.length ? proceed(traced(args[0], false), ...args.slice(1)) : proceed(),
+  );
+  hook(NativeContext.prototype, "executeTool", watchNesting);
+  // Chrome repeats the tools of a loaded top frame, but not those of the frames inside it.
+  const announceOwn = () => {
+    if (window === top || document.readyState === "loading") return;
+    const own = (tools) => tools.filter((tool) => (tool.source ?? tool.window) === window);
+    document.modelContext?.getTools().then((tools) => own(tools).forEach((tool) => announceTool(tool, false)), () => {});
+  };
+  announcers.push(announceOwn);
+  if (location.href !== "about:blank") announceOwn();
+}
+
+const polyfills = new WeakSet();
+
+function adopt(context) {
+  if (Object(context) !== context || polyfills.has(context)) return context;
+  if (NativeContext && Object.getPrototypeOf(context) === NativeContext.prototype) return context;
+  polyfills.add(context);
+  const tools = new Map();
+  const add = (tool) => {
+    tools.set(tool.name, tool);
+    announceTool(tool, true);
+  };
+  const remove = (name) => tools.delete(name) && report("toolRemoved", { name });
+  const clear = () => [...tools.keys()].forEach(remove);
+  // Methods call one another, and only the outermost should count.
+  let inside = false;
+  const watch = (name, around) => {
+    const original = context[name];
+    if (typeof original !== "function") return;
+    const value = function (...args) {
+      if (inside) return apply(original, this, args);
+      inside = name !== "executeTool";
+      try {
+        return around((...given) => apply(original, this, given), this, args);
+      } finally {
+        inside = false;
+      }
+    };
+    if (!defineProperty(context, name, { value, writable: true, configurable: true })) report("unwatched");
+  };
+  watch("registerTool", (proceed, _, [tool, ...rest]) => {
+    const result = proceed(traced(tool, true), ...rest);
+    if (tool?.name && !rest[0]?.signal?.aborted) add(tool);
+    rest[0]?.signal?.addEventListener("abort", () => remove(tool.name));
+    return result;
+  });
+  watch("provideContext", (proceed, _, [given, ...rest]) => {
+    const result = proceed({ ...given, tools: (given?.tools ?? []).map((tool) => traced(tool, true)) }, ...rest);
+    clear();
+    given?.tools?.forEach(add);
+    return result;
+  });
+  watch("unregisterTool", (proceed, _, args) => (remove(args[0]?.name ?? args[0]), proceed(...args)));
+  watch("clearContext", (proceed, _, args) => (clear(), proceed(...args)));
+  watch("executeTool", watchNesting);
+  announcers.push(() => tools.forEach((tool) => announceTool(tool, true)));
+  return context;
+}
+
+function adopting(descriptor) {
+  const get = descriptor?.get;
+  if (typeof get !== "function") return (adopt(descriptor?.value), descriptor);
+  return {
+    ...descriptor,
+    get() {
+      return adopt(apply(get, this, []));
+    },
+  };
+}
+
+// Defining `navigator.modelContext` ourselves would stop a polyfill from installing, so we watch for it.
+function watchForPolyfills() {
+  const define = (proceed, _, args) =>
+    args[1] === "modelContext" ? proceed(args[0], args[1], adopting(args[2])) : proceed(...args);
+  hook(Object, "defineProperty", define);
+  hook(Reflect, "defineProperty", define);
+  hook(Object, "defineProperties", (proceed, _, [owner, descriptors]) =>
+    descriptors?.modelContext
+      ? proceed(owner, { ...descriptors, modelContext: adopting(descriptors.modelContext) })
+      : proceed(owner, descriptors),
+  );
+  const set = (base, name, value, receiver) =>
+    Reflect.set(base, name, name === "modelContext" ? adopt(value) : value, receiver);
+  for (const { prototype } of NativeContext ? [Navigator] : [Navigator, Document]) {
+    Object.setPrototypeOf(prototype, new Proxy(Object.create(Object.getPrototypeOf(prototype)), { set }));
+  }
+  // The tools of a polyfill that was there before us run unseen.
+  for (const context of [navigator.modelContext, NativeContext ? undefined : document.modelContext]) {
+    if (context && polyfills.has(adopt(context))) report("unwatched");
+  }
+}
+
+function reportAbsence() {
+  if (NativeContext || window !== top || !/^(https?|file):/.test(location.href)) return;
+  if (isSecureContext) report("webmcpOff");
+  else report("insecure", { origin: location.origin });
+}
+
+if (firstRun && globalThis.document) {
+  if (NativeContext) hookNative();
+  watchForPolyfills();
+  announcers.push(reportAbsence);
+  reportAbsence();
+  hook(Element.prototype, "attachShadow", (proceed, host, args) => {
+    const root = proceed(...args);
+    if (host.isConnected) host.dispatchEvent(new Event("cdprecorder:shadow", { composed: true }));
+    return root;
+  });
+}

@@ -1,0 +1,37 @@
+"""Reading Chrome's stack traces for the name that `hooks.js` gives to each call."""
+
+from collections.abc import Iterator
+
+from cdprecorder.capture.target import Params
+from replay.cassette.records import Stack
+
+HOOKS_URL = "cdprecorder://hooks.js"
+_TIMERS = frozenset({"setTimeout", "setInterval", "requestAnimationFrame", "requestIdleCallback"})
+
+
+def _segments(trace: Params | None) -> Iterator[Params]:
+    while trace:
+        yield trace
+        trace = trace.get("parent")
+
+
+def page_frame(trace: Params | None) -> Params | None:
+    """The innermost frame that is the page's own code."""
+    frames = (frame for segment in _segments(trace) for frame in segment.get("callFrames", ()))
+    return next((frame for frame in frames if frame.get("url") not in ("", HOOKS_URL)), None)
+
+
+class Stacks:
+    def __init__(self) -> None:
+        self.call_of_mark: dict[str, int] = {}
+
+    def read(self, trace: Params | None) -> Stack | None:
+        if not trace:
+            return None
+        timer = False
+        for segment in _segments(trace):
+            timer = timer or segment.get("description") in _TIMERS
+            for frame in segment.get("callFrames", ()):
+                if call := self.call_of_mark.get(frame.get("functionName")):
+                    return Stack(call, timer)
+        return Stack(None, timer)

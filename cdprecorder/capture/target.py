@@ -1,0 +1,30 @@
+"""A page, frame or worker that is being recorded."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any
+
+Params = dict[str, Any]
+Then = Callable[[Params | None], None]  # gets None if the command failed
+Post = Callable[[str, Params, Then | None], None]
+
+
+@dataclass(eq=False)
+class Target:
+    id: str
+    type: str
+    tab: str  # empty for a shared or service worker
+    url: str
+    post: Post
+    frame_of_context: dict[int, str] = field(default_factory=dict)
+    our_contexts: dict[str, int] = field(default_factory=dict)  # by frame, in our isolated world
+    answering: bool = False  # it has taken our commands, so what it reports is new and not a replay
+    crashed: bool = False
+
+    @property
+    def has_frames(self) -> bool:
+        return self.type in ("page", "iframe")
+
+
+Handler = Callable[[Target, Params], None]
+Handlers = dict[str, Handler]

@@ -1,0 +1,21 @@
+import json
+from pathlib import Path
+
+import click
+
+from replay.timeline import summary, timeline_lines
+from replay.trial.trial import Trial
+
+
+@click.command("show")
+@click.argument("cassette", type=click.Path(path_type=Path))
+@click.option("--json", "as_json", is_flag=True, help="Print JSON, with nothing cut short.")
+def command(cassette: Path, as_json: bool) -> None:
+    """Print the timeline of a cassette.
+
+    \b
+    Example:
+      cdprecorder show run.cassette
+    """
+    trial = Trial.open(cassette)
+    click.echo(json.dumps(summary(trial), indent=2) if as_json else "\n".join(timeline_lines(trial)))

@@ -1,0 +1,39 @@
+"""Running live work: the event loop, and the signals that should end it in good order."""
+
+import asyncio
+import signal
+import sys
+from collections.abc import Coroutine
+from typing import Any, TypeVar
+
+T = TypeVar("T")
+
+
+def run(work: Coroutine[Any, Any, T]) -> T:
+    if sys.platform == "win32":
+        return asyncio.run(work)
+    import uvloop
+
+    return uvloop.run(work)
+
+
+async def first_of(*futures: "asyncio.Future[Any]") -> None:
+    await asyncio.wait(futures, return_when=asyncio.FIRST_COMPLETED)
+
+
+def stop_signal() -> "asyncio.Future[signal.Signals]":
+    """From now on Ctrl-C, SIGTERM and SIGHUP complete this future, and do nothing else."""
+    loop = asyncio.get_running_loop()
+    stop: asyncio.Future[signal.Signals] = loop.create_future()
+
+    def received(number: int) -> None:
+        if not stop.done():
+            stop.set_result(signal.Signals(number))
+
+    for name in ("SIGINT", "SIGTERM", "SIGHUP"):
+        # `nohup` asks that SIGHUP stay ignored.
+        if (number := getattr(signal, name, None)) and (
+            name != "SIGHUP" or signal.getsignal(number) != signal.SIG_IGN
+        ):
+            signal.signal(number, lambda number, _: loop.call_soon_threadsafe(received, number))
+    return stop

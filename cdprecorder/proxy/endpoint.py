@@ -1,0 +1,106 @@
+"""The HTTP server that agents connect to."""
+
+import uuid
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from typing import Self
+
+import aiohttp
+from aiohttp import hdrs, web
+
+from cdprecorder.browser.connection import open_socket
+from cdprecorder.proxy.access import Route, authorise, is_loopback, refuse_web_pages
+from cdprecorder.proxy.desk import Desk
+from cdprecorder.proxy.discovery import Discovery
+from cdprecorder.proxy.link import ClientSocket, Link
+from cdprecorder.proxy.notes import MAX_NOTE_BYTES, read_note
+from replay.errors import CdprecorderError, InputError
+
+# Chrome takes 100 MiB; a longer message reaches it, and it answers as it would without us.
+_MAX_MESSAGE_BYTES = 256 << 20
+
+
+class Endpoint:
+    def __init__(self, desk: Desk, http: aiohttp.ClientSession, token: str | None) -> None:
+        self._desk, self._token = desk, token
+        self._browser_path = f"/devtools/browser/{uuid.uuid4()}"
+        self._discovery = Discovery(desk, http, self._browser_path)
+        self.address = ""  # host, port and the token's prefix
+
+    @classmethod
+    @asynccontextmanager
+    async def open(
+        cls, desk: Desk, host: str = "127.0.0.1", port: int = 0, token: str | None = None
+    ) -> AsyncIterator[Self]:
+        if not (token or is_loopback(host)):
+            raise InputError(f"anyone who reaches {host} could drive the browser; set --token to bind there")
+        async with aiohttp.ClientSession() as http:
+            endpoint = cls(desk, http, token)
+            runner = web.ServerRunner(web.Server(endpoint._handle, access_log=None), shutdown_timeout=1)
+            await runner.setup()
+            try:
+                try:
+                    await web.TCPSite(runner, host, port).start()
+                except OSError as error:
+                    raise InputError(f"cannot listen on {host}:{port}: {error.strerror}") from None
+                shown = f"[{host}]" if ":" in host else host
+                endpoint.address = f"{shown}:{runner.addresses[0][1]}{f'/token/{token}' if token else ''}"
+                yield endpoint
+            finally:
+                await runner.cleanup()
+
+    def environment(self, client: str | None = None) -> dict[str, str]:
+        """The variables by which an agent finds us."""
+        address = f"{self.address}/clients/{client}" if client else self.address
+        return {
+            "CDP_URL": f"http://{address}",
+            "CDP_WS_URL": f"ws://{address}{self._browser_path}",
+            "CDPRECORDER_NOTES_URL": f"http://{address}/notes",
+        }
+
+    async def _handle(self, request: web.BaseRequest) -> web.StreamResponse:
+        route = authorise(request, self._token)
+        try:
+            if request.headers.get(hdrs.UPGRADE, "").lower() == "websocket":
+                return await self._relay(request, route)
+            if route.path.rstrip("/") == "/notes":
+                return await self._take_note(request, route)
+            return await self._discovery.answer(request, route)
+        except InputError as error:
+            return web.Response(status=400, text=f"{error}\n")
+        except aiohttp.WSServerHandshakeError as refusal:
+            return web.Response(status=refusal.status, text="The browser has no such target.\n")
+        except (CdprecorderError, aiohttp.ClientError) as error:
+            return web.Response(status=502, text=f"The browser does not answer: {error}\n")
+
+    async def _relay(self, request: web.BaseRequest, route: Route) -> web.StreamResponse:
+        refuse_web_pages(request)
+        page = (
+            route.path.removeprefix("/devtools/page/") if route.path.startswith("/devtools/page/") else None
+        )
+        # Behind a name or a token the id may be left out, so that the address can go in a configuration file.
+        if not (
+            page or route.path == self._browser_path or (route.prefix and route.path == "/devtools/browser")
+        ):
+            raise web.HTTPNotFound
+        recording = await self._desk.admit(route.client, page)
+        socket_url = recording.observer.browser.socket_url
+        try:
+            async with open_socket(socket_url.with_path(route.path) if page else socket_url) as browser:
+                client: ClientSocket = web.WebSocketResponse(
+                    max_msg_size=_MAX_MESSAGE_BYTES, compress=False, decode_text=False, timeout=1
+                )
+                await client.prepare(request)
+                recording.client_connected(request.headers.get(hdrs.USER_AGENT, ""))
+                await Link(client, browser, recording, page).run()
+                return client
+        finally:
+            self._desk.left(recording)
+
+    async def _take_note(self, request: web.BaseRequest, route: Route) -> web.Response:
+        refuse_web_pages(request)
+        if request.method != "POST":
+            raise web.HTTPMethodNotAllowed(request.method, ["POST"])
+        body = await request.clone(client_max_size=MAX_NOTE_BYTES).read()
+        await self._desk.note(route.client, read_note(body))
+        return web.Response(status=204)

@@ -1,0 +1,201 @@
+"""One client socket, relayed to one socket of the browser's.
+
+A message is forwarded first and looked at afterwards. The exceptions are in `_prepare` and `_filter_event`.
+"""
+
+import asyncio
+import json
+import re
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
+from typing import Literal
+
+import msgspec
+from aiohttp import WSCloseCode, WSMsgType, web
+
+from cdprecorder.browser.connection import Params, Socket
+from cdprecorder.capture.capture import HOOK_MARK
+from cdprecorder.proxy import fence, shim
+from cdprecorder.proxy.commands import Command, encode, read_command
+from cdprecorder.proxy.wiretap import Wiretap
+from cdprecorder.recording.recording import Recording
+
+ClientSocket = web.WebSocketResponse[Literal[False]]
+
+# Chrome writes the id or the method first and the session last, so the middle is never read.
+_HEAD = re.compile(rb'\{\s*"(?:id"\s*:\s*(-?\d+)\s*,\s*"(error)?|method"\s*:\s*"([\w.]+)")')
+_TAIL = re.compile(rb'"sessionId"\s*:\s*"([^"]+)"\s*\}\s*$')
+_CONSOLE_EVENTS = frozenset({"Runtime.consoleAPICalled", "Console.messageAdded", "Log.entryAdded"})
+_HOOK_MESSAGE = f'"{HOOK_MARK}['.encode()
+_CLOSING = frozenset({"Target.closeTarget", "Page.close", "Target.disposeBrowserContext", "Browser.close"})
+_PREPARED = _CLOSING | fence.SCOPED_COMMANDS | {
+    "WebMCP.invokeTool", "Runtime.runIfWaitingForDebugger", "Target.setAutoAttach",
+    "Target.sendMessageToTarget",
+}  # fmt: skip
+_READ_REPLIES = fence.LISTINGS | {"Target.createTarget", "Target.createBrowserContext"}
+_OUR_ID = -(2**31)
+_DATA = (WSMsgType.TEXT, WSMsgType.BINARY)
+
+
+class Link:
+    def __init__(self, client: ClientSocket, browser: Socket, recording: Recording, page: str | None) -> None:
+        self._client, self._browser, self._recording = client, browser, recording
+        self._wiretap = Wiretap(recording, page)
+        self._shim = shim.ToolIdShim()
+        self._fence = fence.Fence(recording.watch) if recording.watch.home else None
+        self._pending: dict[int, list[Command]] = {}  # ids may repeat across sessions
+        self._loop = asyncio.get_running_loop()
+
+    async def run(self) -> None:
+        pumps = [asyncio.create_task(self._to_browser()), asyncio.create_task(self._to_client())]
+        self._recording.links.add(self.close)
+        try:
+            done, _ = await asyncio.wait(pumps, return_when=asyncio.FIRST_COMPLETED)
+            if pumps[0] in done:
+                # Chrome disposes of the client's own contexts as soon as its socket closes.
+                await self._recording.save_before_closing()
+            await self.close("the browser closed the connection")
+            done.pop().result()
+        finally:
+            self._recording.links.discard(self.close)
+            for pump in pumps:
+                pump.cancel()
+            for command in (command for commands in self._pending.values() for command in commands):
+                self._abandon(command)
+
+    async def close(self, reason: str) -> None:
+        await self._client.close(code=WSCloseCode.GOING_AWAY, message=reason.encode()[:120], drain=False)
+
+    async def _to_browser(self) -> None:
+        watch = self._recording.watch
+        with suppress(ConnectionError):
+            while (frame := await self._client.receive()).type in _DATA:
+                data = frame.data
+                if command := read_command(data):
+                    tab = self._wiretap.tab_of(command)
+                    if tab and tab not in watch.tabs and command.acts():
+                        await self._recording.claim(tab)
+                    if command.method in _PREPARED:
+                        if (prepared := await self._prepare(command)) is None:
+                            return
+                        if prepared is not command:
+                            command, data = prepared, msgspec.json.encode(prepared)
+                    self._pending.setdefault(command.id, []).append(command)
+                    self._loop.call_soon(self._observe, partial(self._wiretap.sent, command))
+                # This waits while the browser's socket is full, which stops us reading from the client.
+                await self._browser.send_frame(data, frame.type)
+
+    async def _prepare(self, command: Command) -> Command | None:
+        """Hold or change a command. None ends the link."""
+        recording, method = self._recording, command.method
+        if method == "WebMCP.invokeTool":
+            return self._shim.invocation(command)
+        arguments = command.small_arguments()
+        session = self._wiretap.sessions.get(arguments.get("sessionId") or command.session)
+        if (
+            method == "Runtime.runIfWaitingForDebugger"
+            and session
+            and session.type in ("page", "tab", "shared_worker")
+        ):
+            await recording.observer.armed()
+            if session.type != "tab":
+                self._loop.call_soon(recording.observer.resume, session.target)
+        elif method == "Target.setAutoAttach" and arguments.get("waitForDebuggerOnStart") and not session:
+            recording.watch.client_pauses_targets = True
+        elif method == "Target.sendMessageToTarget" and session and session.tab:
+            if (
+                inner := read_command(str(arguments.get("message")).encode(errors="replace"))
+            ) and inner.acts():
+                await recording.claim(session.tab)
+        elif method == "Target.createTarget":
+            await recording.creating_tab(str(arguments.get("url") or "about:blank"))
+        elif method in _CLOSING:
+            tab = arguments.get("targetId") or self._wiretap.tab_of(command)
+            await recording.save_before_closing(tab if tab in recording.watch.tabs else None)
+        if method == "Browser.close":
+            # The browser is ours to close, or the user's to keep. The client sees only that it has gone.
+            in_session = {"sessionId": command.session} if command.session else {}
+            await self._client.send_frame(
+                encode({"id": command.id, "result": {}, **in_session}), WSMsgType.TEXT
+            )
+            return None
+        return (
+            self._fence.scoped(command)
+            if self._fence and method in fence.SCOPED_COMMANDS and not session
+            else command
+        )
+
+    async def _to_client(self) -> None:
+        with suppress(ConnectionError):
+            while (frame := await self._browser.receive()).type in _DATA:
+                data: bytes | None = frame.data
+                if head := _HEAD.match(frame.data):
+                    if head[3]:
+                        data = await self._filter_event(head[3].decode(), frame.data)
+                    else:
+                        data = self._filter_reply(int(head[1]), frame.data, failed=bool(head[2]))
+                if data is not None:
+                    await self._client.send_frame(data, frame.type)
+
+    def _filter_reply(self, number: int, data: bytes, *, failed: bool) -> bytes | None:
+        if not (commands := self._pending.get(number)):
+            return None if number == _OUR_ID else data
+        command = commands[0]
+        if len(commands) > 1:
+            session = tail[1].decode() if (tail := _TAIL.search(data[-100:])) else None
+            command = next((each for each in commands if each.session == session), command)
+        commands.remove(command)
+        if not commands:
+            del self._pending[number]
+        self._loop.call_soon(self._observe, partial(self._wiretap.answered, command, data, failed))
+        if command.method not in _READ_REPLIES:
+            return data
+        reply = json.loads(data)
+        result: Params = reply.get("result", {})
+        if command.method == "Target.createTarget":
+            self._recording.created_tab(
+                result.get("targetId"), str(command.small_arguments().get("url") or "about:")
+            )
+        elif "browserContextId" in result:
+            self._recording.watch.contexts.add(result["browserContextId"])
+        elif self._fence and result:
+            return encode({**reply, "result": self._fence.listing(result)})
+        return data
+
+    async def _filter_event(self, method: str, data: bytes) -> bytes | None:
+        if method in _CONSOLE_EVENTS:
+            return None if data.find(_HOOK_MESSAGE, 0, 200) >= 0 else data
+        if method in shim.EVENTS:
+            return self._shim.event(data)
+        if method.startswith("Target.") and method != "Target.receivedMessageFromTarget":
+            event = json.loads(data)
+            params, session = event["params"], event.get("sessionId")
+            if self._fence and not self._fence.admits_event(params):
+                if method == "Target.attachedToTarget":
+                    detach = {
+                        "method": "Target.detachFromTarget",
+                        "params": {"sessionId": params["sessionId"]},
+                    }
+                    in_session = {"sessionId": session} if session else {}
+                    await self._browser.send_frame(
+                        encode({"id": _OUR_ID, **detach, **in_session}), WSMsgType.TEXT
+                    )
+                return None
+            self._wiretap.target_event(method, params, session)
+        elif (
+            method == "WebMCP.toolResponded"
+            and b"cross-origin" in data[:400]
+            and (capture := self._recording.capture)
+        ):
+            self._observe(lambda: capture.calls.responded_to_client(json.loads(data)["params"]))
+        return data
+
+    def _observe(self, work: Callable[[], None]) -> None:
+        if capture := self._recording.capture:
+            capture.guarded("a command of the agent's", work)
+
+    def _abandon(self, command: Command) -> None:
+        if command.method == "Target.createTarget":
+            self._recording.created_tab(None, "")
+        self._observe(partial(self._wiretap.answered, command, b"", False))

@@ -1,0 +1,1 @@
+"""A live recording: the observer, the capture and the cassette, put together."""

@@ -1,0 +1,232 @@
+"""Our own connection to a browser. It records each target for the client that owns it."""
+
+import asyncio
+from collections.abc import AsyncIterator
+from contextlib import AsyncExitStack, asynccontextmanager, suppress
+from dataclasses import dataclass
+from functools import partial
+from typing import Self
+
+import aiohttp
+
+from cdprecorder.browser.connection import CommandFailed, Connection, Params
+from cdprecorder.browser.launcher import Browser, open_browser
+from cdprecorder.browser.options import BrowserOptions
+from cdprecorder.capture.capture import Capture
+from cdprecorder.capture.target import Target, Then
+from cdprecorder.recording.document_hold import DocumentHold
+from cdprecorder.recording.watch import Watch
+from replay.errors import RecordingError
+
+# The longest that a client or a new target is kept waiting for us.
+HOLD_SECONDS = 3.0
+_CLIENT_RESUME_SECONDS = 1.0
+
+
+def _auto_attach(*types: str) -> Params:
+    wanted = [{"type": each} for each in types]
+    return {"autoAttach": True, "waitForDebuggerOnStart": True, "flatten": True, "filter": wanted}
+
+
+# Shared and service workers are also offered through each page; taking them here gives each just once.
+_ATTACH_TO_BROWSER = _auto_attach("page", "shared_worker", "service_worker")
+_ATTACH_TO_CHILDREN = _auto_attach("iframe", "worker")
+
+
+@dataclass(eq=False)
+class _Attached:
+    info: Params
+    session: str
+    paused: bool
+    parent: "_Attached | None" = None
+    watch: Watch | None = None
+    recorded: tuple[Capture, Target] | None = None
+
+
+class Observer:
+    def __init__(self, browser: Browser, connection: Connection, options: BrowserOptions) -> None:
+        self.browser, self.connection, self.options = browser, connection, options
+        self.product = ""
+        self.documents = DocumentHold(connection, self._release_document)
+        self._watches: list[Watch] = []
+        self._sessions: dict[str, _Attached] = {}
+        self._roots: dict[str, _Attached] = {}  # by target id
+        self._attaching: set[str] = set()
+        connection.listeners.append(self._on_event)
+
+    @classmethod
+    @asynccontextmanager
+    async def open(cls, options: BrowserOptions) -> AsyncIterator[Self]:
+        async with AsyncExitStack() as stack:
+            browser = await stack.enter_async_context(open_browser(options))
+            try:
+                connection = await stack.enter_async_context(Connection.open(browser.socket_url))
+                async with asyncio.timeout(30):
+                    observer = cls(browser, connection, options)
+                    observer.product = (await connection.send("Browser.getVersion")).get("product", "")
+                    await connection.send("Target.setAutoAttach", _ATTACH_TO_BROWSER)
+            except (aiohttp.ClientError, TimeoutError) as error:
+                raise RecordingError(
+                    f"cannot connect to the browser at {browser.socket_url.origin()}: {error}"
+                ) from None
+            observer.keep_downloads_in_profile(None)
+            yield observer
+
+    def keep_downloads_in_profile(self, context: str | None) -> None:
+        if folder := self.browser.downloads:
+            scope = {"browserContextId": context} if context else {}
+            self.connection.post(
+                "Browser.setDownloadBehavior", {"behavior": "allow", "downloadPath": str(folder), **scope}
+            )
+
+    def tabs_of(self, watch: Watch) -> list[str]:
+        return [
+            key for key, root in self._roots.items() if root.info["type"] == "page" and watch.owns(root.info)
+        ]
+
+    async def begin(self, watch: Watch) -> None:
+        """Record what `watch` owns into its capture, from now on."""
+        self._watches.append(watch)
+        self._adopt(watch)
+        await self.armed()
+
+    async def end(self, watch: Watch) -> None:
+        """Stop recording. Fresh sessions take the place of the used ones, ready for another trial."""
+        self._watches.remove(watch)
+        owned = [attached for attached in self._sessions.values() if attached.watch is watch]
+        for attached in owned:
+            attached.watch = attached.recorded = None
+        for root in owned:
+            if not root.parent:
+                self._attaching.add(root.info["targetId"])
+                self.connection.post("Target.detachFromTarget", {"sessionId": root.session})
+                self.connection.post(
+                    "Target.attachToTarget", {"targetId": root.info["targetId"], "flatten": True}
+                )
+        await self._round_trip()
+
+    def claim(self, watch: Watch, tab: str | None) -> None:
+        """The client has acted on this tab, or created it. Tabs held in case they were its own go on."""
+        if tab:
+            watch.tabs.add(tab)
+        self._adopt(watch)
+        if not any(each.creating for each in self._watches):
+            for root in self._roots.values():
+                if not root.watch:
+                    self._resume(root)
+
+    def resume(self, target: str) -> None:
+        if root := self._roots.get(target):
+            self._resume(root)
+
+    async def armed(self) -> None:
+        """Wait until Chrome has our commands for every target that it has announced so far."""
+        await self._round_trip()  # brings the announcements, each of which we answer at once
+        await self._round_trip()
+
+    async def _round_trip(self) -> None:
+        with suppress(CommandFailed, TimeoutError):
+            await asyncio.wait_for(self.connection.send("Browser.getVersion"), HOLD_SECONDS)
+
+    def _on_event(self, method: str, params: Params, session: str | None) -> None:
+        attached = self._sessions.get(session or "")
+        if method == "Target.attachedToTarget":
+            self._attached(params, attached)
+        elif method == "Target.detachedFromTarget":
+            self._detached(self._sessions.get(params["sessionId"]))
+        elif attached and attached.recorded and attached.watch:
+            capture, target = attached.recorded
+            capture.handle(target, method, params)
+            if method == "Page.frameNavigated" and not attached.watch.everything:
+                self._adopt(attached.watch)  # the workers of the new origin
+
+    def _attached(self, params: Params, parent: _Attached | None) -> None:
+        info = params["targetInfo"]
+        if not parent and info["targetId"] in self._roots:
+            return  # someone else's use of this connection
+        attached = _Attached(info, params["sessionId"], params.get("waitingForDebugger", False), parent)
+        self._sessions[attached.session] = attached
+        if not parent:
+            self._roots[info["targetId"]] = attached
+        watch = parent.watch if parent else next((each for each in self._watches if each.owns(info)), None)
+        is_new = not parent and info["targetId"] not in self._attaching
+        self._attaching.discard(info["targetId"])
+        if watch and watch.capture:
+            self._arm(attached, watch, watch.capture, missed_start=is_new and not attached.paused)
+        elif parent or not any(each.creating and not each.home for each in self._watches):
+            self._resume(attached)
+
+    def _adopt(self, watch: Watch) -> None:
+        for root in list(self._roots.values()):
+            if not root.watch and watch.capture and watch.owns(root.info):
+                self._arm(root, watch, watch.capture)
+
+    def _arm(
+        self, attached: _Attached, watch: Watch, capture: Capture, *, missed_start: bool = False
+    ) -> None:
+        info, parent = attached.info, attached.parent
+        if info["url"].startswith(("devtools:", "chrome-extension:")):
+            self._resume(attached)
+            return
+        tab = (
+            parent.recorded[1].tab
+            if parent and parent.recorded
+            else info["targetId"] * (info["type"] == "page")
+        )
+        target = Target(
+            info["targetId"], info["type"], tab, info["url"], partial(self._post, attached.session)
+        )
+        attached.watch, attached.recorded = watch, (capture, target)
+        if info["type"] == "page":
+            watch.tabs.add(tab)
+        capture.arm(target, opener=info.get("openerId"), loaded=not attached.paused)
+        target.post("Target.setAutoAttach", _ATTACH_TO_CHILDREN, None)
+        if missed_start and info["url"] not in ("", "about:blank"):
+            now = capture.writer.now()
+            capture.gap(target, f"a {info['type']} started before it could be watched", since=now, until=now)
+        # For these two the first resume wins, and ours must not take away the client's own chance to prepare.
+        if watch.client_pauses_targets and (info.get("canAccessOpener") or info["type"] == "shared_worker"):
+            asyncio.get_running_loop().call_later(_CLIENT_RESUME_SECONDS, self._resume, attached)
+        else:
+            self._resume(attached)
+
+    def _resume(self, attached: _Attached) -> None:
+        if attached.paused:
+            attached.paused = False
+            self.connection.post("Runtime.runIfWaitingForDebugger", session=attached.session)
+
+    def _detached(self, attached: _Attached | None) -> None:
+        if not attached:
+            return
+        for child in [each for each in self._sessions.values() if each.parent is attached]:
+            self._detached(child)
+        del self._sessions[attached.session]
+        self.connection.forget(attached.session)
+        if not attached.parent:
+            del self._roots[attached.info["targetId"]]
+        if attached.recorded:
+            capture, target = attached.recorded
+            capture.guarded("a closing target", partial(capture.closed, target))
+
+    def _post(self, session: str, method: str, params: Params, then: Then | None) -> None:
+        attached = self._sessions.get(session)
+        if not (attached and attached.recorded):
+            if then:
+                then(None)
+            return
+        capture = attached.recorded[0]
+
+        def answered(reply: Params | CommandFailed) -> None:
+            if then:
+                capture.guarded(method, partial(then, None if isinstance(reply, CommandFailed) else reply))
+
+        self.connection.post(method, params, session, answered if then else None)
+
+    async def _release_document(self, frame: str, request: Params) -> None:
+        with suppress(TimeoutError):
+            async with asyncio.timeout(HOLD_SECONDS):
+                while any(watch.creating for watch in self._watches):
+                    await self._round_trip()
+        await self.armed()
+        if (root := self._roots.get(frame)) and root.recorded:
+            root.recorded[0].network.expect_document(frame, request)

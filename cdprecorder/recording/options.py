@@ -1,0 +1,24 @@
+"""What to put in a cassette, and what to keep out of it."""
+
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+from replay.cassette.records import Json
+from replay.cassette.redaction.redactor import Redactor
+
+
+@dataclass(frozen=True, kw_only=True)
+class RecordOptions:
+    case: str | None = None
+    tags: Mapping[str, str] = field(default_factory=dict)
+    url: str | None = None  # opened before the agent starts
+    user_message: str | None = None
+    secrets: Sequence[str] = ()  # values to remove, besides those that are found
+    metadata_only: bool = False
+    force: bool = False
+    command: Sequence[str] = ()
+    provenance: Mapping[str, Json] = field(default_factory=dict)
+
+    def redactor(self) -> Redactor:
+        return Redactor(self.secrets, os.environ, metadata_only=self.metadata_only)

@@ -1,0 +1,200 @@
+"""One client's recording: its tabs, and the cassette of its current trial."""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from functools import partial
+from importlib.metadata import version
+from pathlib import Path
+
+import msgspec
+
+from cdprecorder.browser.connection import CommandFailed
+from cdprecorder.browser.storage_state import StorageState, apply_storage_state
+from cdprecorder.browser.tabs import load, new_tab, session_on
+from cdprecorder.capture.capture import Capture
+from cdprecorder.capture.target import Target
+from cdprecorder.recording.observer import HOLD_SECONDS, Observer
+from cdprecorder.recording.options import RecordOptions
+from cdprecorder.recording.watch import Watch
+from replay.cassette.records import ClientConnected, Ended
+from replay.cassette.redaction.redactor import Redactor
+from replay.cassette.writer import CassetteWriter, new_start
+from replay.trial.attribution import SETTLE_SECONDS
+
+_TICK_SECONDS = 0.1
+
+
+class Recording:
+    def __init__(self, observer: Observer, watch: Watch, storage_state: StorageState | None = None) -> None:
+        self.observer, self.watch = observer, watch
+        self.failed = asyncio.Event()  # the cassette cannot be written
+        self.connected = False
+        self.links: set[Callable[[str], Awaitable[None]]] = set()  # each closes one of the client's sockets
+        self.redactor = Redactor()
+        self._storage_state = storage_state
+        self._ticking: asyncio.Task[None] | None = None
+
+    @classmethod
+    async def prepare(
+        cls, observer: Observer, storage_state: StorageState | None, *, fenced: bool
+    ) -> "Recording":
+        """A fenced client gets a browser context of its own, with one blank tab."""
+        watch = Watch(everything=observer.browser.launched and not fenced)
+        if fenced:
+            created = await observer.connection.send("Target.createBrowserContext", {"disposeOnDetach": True})
+            watch.home = created["browserContextId"]
+            watch.contexts.add(created["browserContextId"])
+            observer.keep_downloads_in_profile(watch.home)
+            await new_tab(observer.connection, watch.home)
+        if storage_state:
+            await apply_storage_state(observer.connection, storage_state, watch.home)
+        return cls(observer, watch, storage_state)
+
+    @property
+    def capture(self) -> Capture | None:
+        return self.watch.capture
+
+    async def begin(self, path: Path, options: RecordOptions) -> None:
+        """Start a trial's cassette."""
+        started = msgspec.structs.replace(
+            new_start(),
+            recorder=version("cdprecorder"),
+            browser=self.observer.product,
+            case=options.case,
+            tags=dict(options.tags),
+            url=options.url,
+            command=list(options.command),
+            provenance=dict(options.provenance),
+        )
+        self.redactor = options.redactor()
+        if state := self._storage_state:
+            cookies = [("cookie", f"{cookie.get('name')}={cookie.get('value')}") for cookie in state.cookies]
+            self.redactor.learn(headers=cookies, value=state.items)
+        fail = partial(asyncio.get_running_loop().call_soon_threadsafe, self.failed.set)
+        writer = CassetteWriter(path, started, force=options.force, redactor=self.redactor, on_failure=fail)
+        self.watch.capture = capture = Capture(writer)
+        self._ticking = asyncio.create_task(self._tick(capture))
+        self.connected = False
+        if self.links:
+            self.client_connected()
+        if options.user_message:
+            capture.conversation.noted("user", options.user_message)
+        await self.observer.begin(self.watch)
+
+    async def open_url(self, url: str) -> None:
+        """Load `url` in the blank tab. In the user's own browser, that is a new one."""
+        connection = self.observer.connection
+        tab = next(iter(self.observer.tabs_of(self.watch)), None) or await new_tab(
+            connection, self.watch.home
+        )
+        await self.claim(tab)
+        if self.capture:
+            self.capture.actions.use(tab)
+        async with session_on(connection, tab) as session:
+            await load(connection, session, url)
+
+    def client_connected(self, user_agent: str = "") -> None:
+        if self.capture:
+            self.connected = True
+            self.capture.writer.write(ClientConnected(user_agent=user_agent))
+
+    async def claim(self, tab: str) -> None:
+        """Start recording a tab that was open before, and wait until it is watched."""
+        self.observer.claim(self.watch, tab)
+        await self.observer.armed()
+        await self._flush(tab)
+
+    async def creating_tab(self, url: str) -> None:
+        """Call this before the client's request goes out, and `created_tab` when it is answered."""
+        if not url.startswith("about:"):
+            await self.observer.documents.open()
+        self.watch.creating += 1
+
+    def created_tab(self, tab: str | None, url: str) -> None:
+        self.watch.creating -= 1
+        self.observer.claim(self.watch, tab)
+        if tab and self.capture:
+            self.capture.actions.use(tab)
+            if not url.startswith("about:"):
+                self.capture.actions.navigated(tab, url)
+
+    async def save_before_closing(self, tab: str | None = None) -> None:
+        """Fetch what would go with the tab, or with every tab: its last DOM changes and its bodies."""
+        if capture := self.capture:
+            await self._flush(tab)
+            if tab:
+                capture.network.wrap_up(tab)
+            await self._fetch_bodies(capture)
+
+    async def end(self, ended: Ended) -> Ended:
+        """Finish the trial's cassette. The end reason that it returns may be a more exact one."""
+        capture = self.capture
+        if not capture or not self._ticking:
+            return ended
+        writer = capture.writer
+        await asyncio.sleep(
+            max(capture.calls.last_activity, capture.actions.last_activity) + SETTLE_SECONDS - writer.now()
+        )
+        await self._flush(None)
+        capture.network.wrap_up(None)
+        await self._fetch_bodies(capture)
+        capture.network.bodies.give_up()
+        capture.actions.tick(last=True)
+        if ended.reason in ("finished", "agent_failed", "disconnected"):
+            if self.observer.connection.closed.is_set():
+                ended.reason = "browser_died"
+            elif capture.actions.tab in capture.crashed_tabs:
+                ended.reason = "tab_crashed"
+        self._ticking.cancel()
+        self.watch.capture = None
+        await self.observer.end(self.watch)
+        await asyncio.to_thread(writer.close, ended)
+        return ended
+
+    async def disconnect(self, reason: str) -> None:
+        await asyncio.gather(*(close(reason) for close in list(self.links)))
+
+    async def discard_tabs(self) -> None:
+        """Dispose of a fenced client's contexts."""
+        for context in self.watch.contexts if self.watch.home else ():
+            with suppress(CommandFailed):
+                await self.observer.connection.send(
+                    "Target.disposeBrowserContext", {"browserContextId": context}
+                )
+
+    async def _tick(self, capture: Capture) -> None:
+        while True:
+            await asyncio.sleep(_TICK_SECONDS)
+            capture.guarded("pending work", capture.tick)
+
+    async def _flush(self, tab: str | None) -> None:
+        if not (capture := self.capture):
+            return
+        silent: set[Target] = {
+            target for target in capture.targets.values() if tab in (None, target.tab) and not target.crashed
+        }
+        answered = asyncio.Event()
+
+        def flushed(target: Target) -> None:
+            silent.discard(target)
+            if not silent:
+                answered.set()
+
+        for target in list(silent):
+            capture.flush_target(target, partial(flushed, target))
+        with suppress(TimeoutError):
+            if silent:
+                await asyncio.wait_for(answered.wait(), HOLD_SECONDS)
+        for target in silent:
+            capture.unresponsive(target)
+
+    async def _fetch_bodies(self, capture: Capture) -> None:
+        """Wait for as long as bodies keep coming."""
+        bodies, writer = capture.network.bodies, capture.writer
+        fetched, deadline = bodies.fetched, writer.now() + HOLD_SECONDS
+        while not bodies.idle and writer.now() < deadline:
+            await asyncio.sleep(0.002)
+            bodies.pump()
+            if bodies.fetched != fetched or writer.behind:
+                fetched, deadline = bodies.fetched, writer.now() + HOLD_SECONDS

@@ -1,0 +1,27 @@
+"""The part of a browser that belongs to one client."""
+
+from dataclasses import dataclass, field
+
+from cdprecorder.capture.capture import Capture
+from cdprecorder.capture.target import Params
+from replay.urls import origin_of
+
+
+@dataclass(eq=False)
+class Watch:
+    everything: bool = False  # the browser was launched for this client alone
+    home: str | None = None  # the browser context that a client of a shared browser is fenced into
+    contexts: set[str] = field(default_factory=set)
+    tabs: set[str] = field(default_factory=set)
+    capture: Capture | None = None  # None between trials
+    creating: int = 0  # tabs that the client has asked for, and whose ids are not known yet
+    client_pauses_targets: bool = False
+
+    def owns(self, info: Params) -> bool:
+        if self.everything or info.get("browserContextId") in self.contexts:
+            return True
+        if self.home or not self.capture:
+            return False
+        if info["type"] == "page":
+            return info["targetId"] in self.tabs or info.get("openerId") in self.tabs
+        return origin_of(info["url"]) in self.capture.frames.origins() - {""}

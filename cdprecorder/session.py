@@ -1,0 +1,87 @@
+"""One recording from start to end: a browser, the endpoint in front of it, and a cassette."""
+
+import asyncio
+from collections.abc import AsyncIterator
+from contextlib import AsyncExitStack, asynccontextmanager
+from pathlib import Path
+
+from cdprecorder.browser.options import BrowserOptions
+from cdprecorder.browser.storage_state import read_storage_state
+from cdprecorder.proxy.endpoint import Endpoint
+from cdprecorder.proxy.notes import Note
+from cdprecorder.recording.observer import Observer
+from cdprecorder.recording.options import RecordOptions
+from cdprecorder.recording.recording import Recording
+from replay.cassette.block_file import refuse_to_overwrite
+from replay.cassette.records import Ended
+from replay.errors import InputError
+
+
+class Session:
+    """Every client of its endpoint is part of the same recording. Set `ended` to say how the run went."""
+
+    def __init__(self, recording: Recording) -> None:
+        self.recording = recording
+        self.environment: dict[str, str] = {}
+        self.ended = Ended(reason="finished")
+
+    async def preview(self, name: str | None) -> Recording:
+        return self.recording
+
+    async def admit(self, name: str | None, page: str | None) -> Recording:
+        return self.recording
+
+    def left(self, recording: Recording) -> None:
+        """The recording ends with the agent, which may connect again."""
+
+    async def note(self, name: str | None, note: Note) -> None:
+        if note.trial:
+            raise InputError("`record` writes one cassette; use `serve` for several trials on one connection")
+        if self.recording.capture:
+            note.write_to(self.recording.capture)
+
+    def speakers(self, name: str | None) -> list[Recording]:
+        return [self.recording]
+
+
+@asynccontextmanager
+async def open_session(
+    path: Path, options: RecordOptions, browser: BrowserOptions | Observer
+) -> AsyncIterator[Session]:
+    """Given an `Observer`, the session shares that browser, in a context of its own."""
+    if not options.force:
+        refuse_to_overwrite(path)
+    async with AsyncExitStack() as stack:
+        shared = isinstance(browser, Observer)
+        state_file = (browser.options if isinstance(browser, Observer) else browser).storage_state
+        state = read_storage_state(state_file) if state_file else None
+        observer = (
+            browser
+            if isinstance(browser, Observer)
+            else await stack.enter_async_context(Observer.open(browser))
+        )
+        recording = await Recording.prepare(observer, state, fenced=shared)
+        stack.push_async_callback(recording.discard_tabs)
+        session = Session(recording)
+        session.environment = (await stack.enter_async_context(Endpoint.open(session))).environment()
+        await recording.begin(path, options)
+        ready = False
+        try:
+            if options.url:
+                await recording.open_url(options.url)
+            ready = True
+            yield session
+        except BaseException as error:
+            if session.ended.reason == "finished":
+                interrupted = isinstance(error, KeyboardInterrupt | asyncio.CancelledError)
+                session.ended = Ended(
+                    reason="interrupted" if interrupted else "agent_failed", detail=str(error)
+                )
+            raise
+        finally:
+            try:
+                await recording.end(session.ended)
+            finally:
+                await recording.disconnect(session.ended.detail or session.ended.reason)
+                if not ready:
+                    path.unlink()  # no agent ran, and it would stand in the way of the next attempt

@@ -1,0 +1,101 @@
+"""The JSON of `show --json`. Other people's scripts read it, so fields are only ever added."""
+
+import msgspec
+
+from replay.cassette.records import Json, Numbered, Record, ToolAdded
+from replay.trial.calls import Call
+from replay.trial.effects import Effect
+from replay.trial.requests import Request
+from replay.trial.trial import Trial
+
+
+def summary(trial: Trial) -> dict[str, Json]:
+    started = trial.cassette.started
+    return {
+        "complete": trial.cassette.complete,
+        "ended": _fields(trial.ended) if trial.ended else None,
+        "gaps": [_fields(gap) for gap in trial.gaps()],
+        **{key: value for key, value in _fields(started).items() if key != "at"},
+        "duration": trial.duration,
+        "connected": trial.connected,
+        "tools": [_tool(tool) for tool in trial.tools],
+        "calls": [_call(call, trial.effects_of(call)) for call in trial.calls],
+        "conversation": [_fields(message) for message in trial.conversation],
+        "answer": trial.answer,
+        "tokens": trial.tokens,
+        "state": trial.state,
+        "actions": [_fields(action) for action in trial.actions],
+        "requests": [_request(request) for request in trial.requests],
+        "effects": [_effect(effect) for effect in trial.effects],
+        "console": [_fields(message) for message in trial.console],
+    }
+
+
+def _fields(record: Record) -> dict[str, Json]:
+    fields = msgspec.structs.asdict(record)
+    if isinstance(record, Numbered):
+        del fields["number"]
+        return {"id": record.id, **fields}
+    return fields
+
+
+def _tool(tool: ToolAdded) -> dict[str, Json]:
+    return {"name": tool.name, **_fields(tool)}
+
+
+def _call(call: Call, effects: list[Effect]) -> dict[str, Json]:
+    return {
+        "id": call.id,
+        "name": call.name,
+        "input": call.input,
+        "status": call.status,
+        "output": call.output,
+        "error": call.error,
+        "later_outputs": call.later_outputs,
+        "at": call.started,
+        "duration": None if call.ended is None else call.ended - call.started,
+        "tab": call.tab,
+        "parent": call.parent and f"call:{call.parent}",
+        "setup": call.setup,
+        "effects": [_effect(effect) for effect in effects],
+    }
+
+
+def _effect(effect: Effect) -> dict[str, Json]:
+    optional = {
+        "method": effect.method,
+        "url": effect.url,
+        "crossOrigin": effect.cross_origin,
+        "source": effect.source,
+        "value": effect.value,
+        "details": effect.counts or None,
+    }
+    return {
+        "id": effect.id,
+        "kind": effect.kind,
+        "operation": effect.operation,
+        "target": effect.target,
+        "mutating": effect.mutating,
+        "blocked": effect.blocked,
+        **{key: value for key, value in optional.items() if value is not None},
+        "at": effect.at,
+        "calls": [f"call:{number}" for number in effect.calls],
+        "basis": effect.basis,
+        "certain": effect.certain,
+    }
+
+
+def _request(request: Request) -> dict[str, Json]:
+    return {
+        "id": request.id,
+        "at": request.sent.at,
+        "method": request.method,
+        "url": request.url,
+        "type": request.sent.type,
+        "status": request.status,
+        "mime": request.mime,
+        "finished": request.ended is not None,
+        "error": request.error,
+        "has_body": request.response_body is not None,
+        "messages": len(request.messages),
+    }

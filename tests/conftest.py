@@ -1,0 +1,68 @@
+import os
+import shlex
+from contextlib import contextmanager
+
+import pytest
+from hypothesis import settings
+
+import cdprecorder
+from tests.support.browsers import LOOPBACK_ONLY, RunningBrowser
+from tests.support.site import Site
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+os.environ["CDPRECORDER_BROWSER_ARGS"] = shlex.quote(LOOPBACK_ONLY)
+# No test may reach a vendor, whatever the developer's own settings are.
+os.environ["OPENAI_BASE_URL"] = "http://127.0.0.1:9/v1"
+os.environ["ANTHROPIC_BASE_URL"] = "http://127.0.0.1:9"
+
+
+@pytest.fixture
+def site():
+    with Site() as running:
+        yield running
+
+
+@pytest.fixture
+def cassette(tmp_path):
+    return tmp_path / "run.cassette"
+
+
+@pytest.fixture(scope="module")
+def playwright():
+    from playwright.sync_api import sync_playwright
+
+    with sync_playwright() as started:
+        yield started
+
+
+@pytest.fixture(scope="session")
+def shared_browser():
+    with RunningBrowser() as browser:
+        yield browser
+
+
+@pytest.fixture
+def recorded_page(playwright, shared_browser, cassette):
+    """`with recorded_page(url) as page:` records a Playwright agent into the `cassette` fixture.
+
+    It works in a new context of a warm browser, which is much quicker than a launch for each test.
+    """
+
+    @contextmanager
+    def record(url=None, **options):
+        attached = cdprecorder.BrowserOptions(attach=shared_browser.url)
+        with cdprecorder.record(cassette, browser=attached, **options) as recorder:
+            browser = playwright.chromium.connect_over_cdp(recorder.cdp_url)
+            try:
+                page = browser.new_context().new_page()
+                page.set_default_timeout(15_000)
+                page.recorder = recorder
+                if url:
+                    page.goto(url)
+                yield page
+            finally:
+                browser.close()
+
+    return record

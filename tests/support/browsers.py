@@ -1,0 +1,37 @@
+"""A browser that the test owns, as a user's running browser would be."""
+
+import asyncio
+import threading
+from concurrent.futures import Future
+
+from cdprecorder.browser.launcher import open_browser
+from cdprecorder.browser.options import BrowserOptions
+
+LOOPBACK_ONLY = (
+    "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE localhost, EXCLUDE *.localhost, EXCLUDE 127.0.0.*"
+)
+
+
+class RunningBrowser:
+    def __init__(self, *args):
+        self._options = BrowserOptions(args=args)
+        self._started, self._stop = Future(), Future()
+        self._thread = threading.Thread(target=lambda: asyncio.run(self._run()))
+
+    async def _run(self):
+        try:
+            async with open_browser(self._options) as browser:
+                self._started.set_result(browser)
+                await asyncio.wrap_future(self._stop)
+        except Exception as error:
+            self._started.set_exception(error)
+
+    def __enter__(self):
+        self._thread.start()
+        browser = self._started.result()
+        self.url, self.socket_url = str(browser.url("")), str(browser.socket_url)
+        return self
+
+    def __exit__(self, *_):
+        self._stop.set_result(None)
+        self._thread.join()
