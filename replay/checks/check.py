@@ -1,0 +1,24 @@
+"""The base of all checks."""
+
+from abc import abstractmethod
+from functools import cached_property
+from typing import ClassVar
+
+from replay.cassette.records import Json
+from replay.checks.schema import Model
+from replay.checks.verdicts import CheckResult
+from replay.trial.trial import Trial
+
+
+class Check(Model):
+    """A subclass has a field named after its `kind`, and a line in `replay.checks.kinds`."""
+
+    kind: ClassVar[str]
+
+    @abstractmethod
+    def grade(self, trial: Trial) -> CheckResult:
+        """May raise `CheckError`. The grader fills in the result's `kind` and `expected`."""
+
+    @cached_property
+    def expected(self) -> Json:
+        return self.model_dump(exclude_unset=True)[self.kind]

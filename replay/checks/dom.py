@@ -1,0 +1,60 @@
+"""The `dom` check: what it can say. `dom_grading` reads the page."""
+
+from typing import Literal, Self
+
+from pydantic import model_validator
+
+from replay.checks.check import Check
+from replay.checks.matcher import ExpectedCount, ExpectedNumber, ExpectedText, ExpectedTextOrNull
+from replay.checks.schema import Mistake, Model, Text
+from replay.checks.verdicts import CheckResult
+from replay.trial.trial import Trial
+
+ELEMENT_OBSERVATIONS = ("exists", "count", "visible", "text", "number", "attribute", "value", "checked")
+
+
+class Attribute(Model):
+    nullable = ("value",)
+
+    name: Text
+    value: ExpectedTextOrNull
+
+
+class PageState(Model):
+    # Where and when to look.
+    selector: Text | None = None
+    pierce: bool = False
+    page: ExpectedText = None
+    after: Text | None = None
+    # What must hold there.
+    url: ExpectedText = None
+    exists: bool | None = None
+    count: ExpectedCount = None
+    visible: bool | None = None
+    text: ExpectedText = None
+    number: ExpectedNumber = None
+    decimal: Literal[".", ","] | None = None
+    attribute: Attribute | None = None
+    value: ExpectedText = None
+    checked: bool | None = None
+
+    @model_validator(mode="after")
+    def _complete(self) -> Self:
+        observed = [name for name in ELEMENT_OBSERVATIONS if self.given(name)]
+        if observed and not self.selector:
+            raise Mistake("needs a `selector`", observed[0])
+        if not observed and (self.selector or not self.given("url")):
+            raise Mistake(f"checks nothing; add one of: {', '.join(ELEMENT_OBSERVATIONS)}")
+        return self
+
+
+class Dom(Check):
+    """The page is in this state, at the end or after a call."""
+
+    kind = "dom"
+    dom: PageState
+
+    def grade(self, trial: Trial) -> CheckResult:
+        from replay.checks.dom_grading import grade_page
+
+        return grade_page(self.dom, trial)

@@ -1,0 +1,214 @@
+"""The value matcher. Its answer is None when it depends on something that was redacted."""
+
+import json
+import math
+import operator
+from collections.abc import Callable, Iterable
+from typing import Annotated
+
+from pydantic import AfterValidator, ValidationInfo
+
+from replay.cassette.placeholders import PLACEHOLDER, is_redacted
+from replay.cassette.records import Json
+from replay.checks import js_regex
+from replay.checks.schema import FieldPath, Mistake, suggestion
+from replay.checks.verdicts import CheckError
+from replay.terminal_text import one_line
+
+Truth = bool | None
+
+COMPARISONS: dict[str, Callable[[float, float], bool]] = {
+    "$gt": operator.gt,
+    "$gte": operator.ge,
+    "$lt": operator.lt,
+    "$lte": operator.le,
+}
+OPERATORS = ("$pattern", "$contains", *COMPARISONS, "$type", "$any")
+_TYPE_NAMES = {
+    str: "string",
+    int: "number",
+    float: "number",
+    bool: "boolean",
+    list: "array",
+    dict: "object",
+    type(None): "null",
+}
+# The validation context of a format that takes any operand, and finds a bad regex only on use.
+LOOSE_OPERANDS = {"loose_operands": True}
+
+
+def is_constraint(expected: Json) -> bool:
+    if not isinstance(expected, dict):
+        return False
+    for key in expected:
+        if key[:1] != "$":
+            return False
+    return bool(expected)
+
+
+def is_number(value: Json) -> bool:
+    return type(value) in (int, float)
+
+
+def all_hold(truths: Iterable[Truth]) -> Truth:
+    result: Truth = True
+    for truth in truths:
+        if truth is False:
+            return False
+        result = result and truth
+    return result
+
+
+def matches(expected: Json, actual: Json) -> Truth:
+    if is_constraint(expected):
+        return all_hold(_holds(name, operand, actual) for name, operand in expected.items())
+    if isinstance(actual, str) and is_redacted(actual):
+        return None if _could_have_been(expected, actual) else False
+    if isinstance(expected, dict):
+        return isinstance(actual, dict) and _object_matches(expected, actual)
+    if isinstance(expected, list):
+        same_length = isinstance(actual, list) and len(actual) == len(expected)
+        return same_length and all_hold(map(matches, expected, actual))
+    return bool(expected == actual) and isinstance(expected, bool) == isinstance(actual, bool)
+
+
+def _object_matches(expected: dict[str, Json], actual: dict[str, Json]) -> Truth:
+    result: Truth = True
+    for key, value in expected.items():
+        if key in actual:
+            truth = matches(value, actual[key])
+        else:
+            hidden = (item for name, item in actual.items() if matches(key, name) is None)
+            truth = None if any(matches(value, item) is not False for item in hidden) else False
+        if truth is False:
+            return False
+        result = result and truth
+    return result
+
+
+def _visible_parts(redacted: str) -> list[str]:
+    return PLACEHOLDER.split(redacted)[:: PLACEHOLDER.groups + 1]
+
+
+def _could_have_been(expected: Json, redacted: str) -> bool:
+    if PLACEHOLDER.fullmatch(redacted):  # it may stand for a value of any type
+        return True
+    first, *middle, last = _visible_parts(redacted)
+    if not isinstance(expected, str) or not expected.startswith(first):
+        return False
+    rest = expected[len(first) :]
+    for part in filter(None, middle):
+        _, found, rest = rest.partition(part)
+        if not found:
+            return False
+    return rest.endswith(last)
+
+
+def _holds(name: str, operand: Json, actual: Json) -> Truth:
+    if name == "$any":
+        return True
+    redacted = is_redacted(actual)
+    if redacted and PLACEHOLDER.fullmatch(actual):
+        return None
+    if name == "$type":
+        return bool(_TYPE_NAMES.get(type(actual)) == operand)
+    if name in COMPARISONS:
+        return is_number(actual) and COMPARISONS[name](actual, _as_number(operand))
+    if not isinstance(actual, str):
+        return False
+    text = operand if isinstance(operand, str) else json.dumps(operand)
+    if name == "$pattern":
+        return None if redacted else js_regex.search(text, actual)
+    if redacted:
+        return any(text in part for part in _visible_parts(actual)) or None
+    return text in actual
+
+
+def _as_number(operand: Json) -> float:
+    """As JavaScript coerces it."""
+    try:
+        return operand if is_number(operand) else float(operand or 0)
+    except (TypeError, ValueError):
+        return math.nan
+
+
+def shown(value: Json) -> str:
+    return one_line(json.dumps(value, ensure_ascii=False, default=repr), 160)
+
+
+def explain(subject: str, expected: Json, actual: Json) -> str:
+    """Name the innermost part of `actual` that keeps it from matching."""
+    truth = matches(expected, actual)
+    if isinstance(expected, dict) and isinstance(actual, dict) and not is_constraint(expected):
+        key = next(key for key in expected if _object_matches({key: expected[key]}, actual) is truth)
+        if key in actual:
+            return explain(f"{subject}.{key}", expected[key], actual[key])
+        state = "missing" if truth is False else "perhaps under a redacted key"
+        return f"{subject}.{key} is {state}, expected {shown(expected[key])}"
+    if isinstance(expected, list) and isinstance(actual, list) and len(expected) == len(actual):
+        at = next(at for at, item in enumerate(actual) if matches(expected[at], item) is truth)
+        return explain(f"{subject}[{at}]", expected[at], actual[at])
+    if truth is None:
+        return f"{subject} is {shown(actual)}; redacted text cannot be compared with {shown(expected)}"
+    return f"{subject} is {shown(actual)}, expected {shown(expected)}"
+
+
+def check_operators(expected: Json, *, operands: bool, patterns: bool, path: FieldPath = ()) -> None:
+    """Refuse unknown operators and, if asked, senseless operands and patterns that do not compile."""
+    if is_constraint(expected):
+        for name, operand in expected.items():
+            if name not in OPERATORS:
+                advice = (
+                    "for equality, write the value itself" if name == "$eq" else suggestion(name, OPERATORS)
+                )
+                raise Mistake(f"unknown operator; {advice}", *path, name)
+            if operands and (fault := _operand_fault(name, operand, patterns)):
+                raise Mistake(fault, *path, name)
+    elif isinstance(expected, dict | list):
+        for key, item in expected.items() if isinstance(expected, dict) else enumerate(expected):
+            check_operators(item, operands=operands, patterns=patterns, path=(*path, key))
+
+
+def _operand_fault(name: str, operand: Json, compile_patterns: bool) -> str | None:
+    if name == "$any":
+        return None if operand is True else "must be true"
+    if name in COMPARISONS:
+        return None if is_number(operand) else "must be a number"
+    if not isinstance(operand, str):
+        return "must be text (put it in quotes)"
+    if name == "$type" and operand not in _TYPE_NAMES.values():
+        return f"unknown type; {suggestion(operand, dict.fromkeys(_TYPE_NAMES.values()))}"
+    if name == "$pattern" and compile_patterns:
+        try:
+            js_regex.compile_pattern(operand)
+        except CheckError as error:
+            return str(error)
+    return None
+
+
+def _validated(expected: Json, info: ValidationInfo) -> Json:
+    strict = info.context != LOOSE_OPERANDS
+    check_operators(expected, operands=strict, patterns=strict)
+    return expected
+
+
+def _literal_or_constraint(noun: str, accepts: Callable[[Json], bool]) -> AfterValidator:
+    def validate(expected: Json) -> Json:
+        if not (is_constraint(expected) or accepts(expected)):
+            raise Mistake(f"must be {noun}, or an object of operators such as $contains or $gt")
+        return expected
+
+    return AfterValidator(validate)
+
+
+Expected = Annotated[Json, AfterValidator(_validated)]
+ExpectedText = Annotated[
+    Expected, _literal_or_constraint("text (put it in quotes)", lambda value: isinstance(value, str))
+]
+ExpectedTextOrNull = Annotated[
+    Expected, _literal_or_constraint("text or null", lambda value: isinstance(value, str | None))
+]
+ExpectedNumber = Annotated[Expected, _literal_or_constraint("a number", is_number)]
+ExpectedCount = Annotated[
+    Expected, _literal_or_constraint("a whole number from 0", lambda value: type(value) is int and value >= 0)
+]

@@ -1,0 +1,36 @@
+"""Tool names that look misspelt. A check on one would pass or fail for the wrong reason."""
+
+import functools
+import re
+from collections.abc import Iterable
+
+from replay.trial.trial import Trial
+
+
+def misspelling(names: Iterable[str], trial: Trial) -> str | None:
+    """A message on the first of `names` that was never offered but is close to a tool that was."""
+    offered = [tool.name for tool in trial.tools]
+    for name in names:
+        if name not in offered and not trial.calls_to(name):
+            for other in offered:
+                if is_near_miss(name, other):
+                    return f"the page never offered {name!r}; did you mean {other!r}?"
+    return None
+
+
+@functools.lru_cache(maxsize=4096)
+def is_near_miss(name: str, other: str) -> bool:
+    """Equal but for case, separators and one slip of the finger (two in a long name)."""
+    name, other = (re.sub(r"[-_.\s]", "", text).casefold() for text in (name, other))
+    return _within(name, other, 0 if len(name) < 3 else 1 if len(name) < 10 else 2)
+
+
+def _within(a: str, b: str, edits: int) -> bool:
+    at = next((at for at, (x, y) in enumerate(zip(a, b, strict=False)) if x != y), min(len(a), len(b)))
+    a, b = a[at:], b[at:]
+    if not a or not b or not edits:
+        return max(len(a), len(b)) <= edits
+    rests = [(a[1:], b), (a, b[1:]), (a[1:], b[1:])]
+    if a[:2] == b[1::-1]:
+        rests.append((a[2:], b[2:]))
+    return any(_within(x, y, edits - 1) for x, y in rests)

@@ -1,0 +1,1 @@
+"""Reports: one model, and one writer for each output format."""

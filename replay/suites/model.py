@@ -1,0 +1,110 @@
+"""The suite model. Our own YAML and JSON files have exactly this shape."""
+
+from functools import cached_property
+from typing import Literal, Self
+
+from pydantic import Field, PositiveFloat, PositiveInt, model_validator
+
+from replay.cassette.records import Json, Role
+from replay.checks.kinds import AnyCheck
+from replay.checks.schema import Mistake, Model, Text, suggestion
+from replay.errors import InputError
+
+
+class ToolCall(Model):
+    """A call whose input is sent as it stands."""
+
+    name: Text
+    input: dict[str, Json] = Field(default_factory=dict)
+
+
+class ContextMessage(Model):
+    """An earlier message. Calls in it are neither run nor graded."""
+
+    nullable = ("output",)
+
+    role: Role
+    text: str = ""
+    tool_calls: list[ToolCall] = Field(default_factory=list)
+    name: str | None = None  # of the tool that a `tool` message comes from
+    output: Json = None
+
+
+class Limits(Model):
+    """What stops a trial. Null lifts a limit."""
+
+    nullable = ("seconds", "conversation_seconds", "tool_seconds", "steps", "calls", "result_characters")
+
+    seconds: PositiveFloat | None = 120
+    conversation_seconds: PositiveFloat | None = None  # leaves out loading and set-up
+    tool_seconds: PositiveFloat | None = 45
+    turns: PositiveInt = 8  # of a scenario
+    steps: PositiveInt | None = 8  # model requests in one turn
+    calls: PositiveInt | None = 32
+    result_characters: PositiveInt | None = 20_000
+    running_out: Literal["fail", "grade"] = "fail"
+
+
+class Case(Model):
+    id: Text
+    name: Text | None = None
+    url: Text | None = None
+    system: str | None = None
+    messages: list[ContextMessage] = Field(default_factory=list)
+    user: str | None = None  # one message, sent as it stands
+    scenario: Text | None = None  # a brief for a model that plays the user
+    setup: list[ToolCall] = Field(default_factory=list)
+    limits: Limits | None = None
+    checks: list[AnyCheck] = Field(default_factory=list)
+    tags: dict[str, str] = Field(default_factory=dict)
+    metadata: dict[str, Json] = Field(default_factory=dict)
+
+    @model_validator(mode="after")
+    def _one_user(self) -> Self:
+        if self.user is not None and self.scenario is not None:
+            raise Mistake("give `user` or `scenario`, not both", "scenario")
+        return self
+
+
+class Suite(Model):
+    json_schema: str | None = Field(None, alias="$schema")
+    name: Text | None = None
+    url: Text | None = None
+    limits: Limits | None = None
+    cases: list[Case] = Field(min_length=1)
+    metadata: dict[str, Json] = Field(default_factory=dict)
+
+    @model_validator(mode="after")
+    def _distinct_ids(self) -> Self:
+        for position, case in enumerate(self.cases):
+            if self._by_id[case.id] is not case:
+                raise Mistake(f"another case has the id {case.id!r}", "cases", position, "id")
+        return self
+
+    @cached_property
+    def _by_id(self) -> dict[str, Case]:
+        return {case.id: case for case in reversed(self.cases)}
+
+    def case(self, wanted: str | None) -> Case:
+        """The case with this id or name. A suite with one case needs neither."""
+        if wanted is None:
+            if len(self.cases) > 1:
+                raise InputError(
+                    f"it names no case and the suite has {len(self.cases)}; choose one with --case"
+                )
+            return self.cases[0]
+        if case := self._by_id.get(wanted.strip()):
+            return case
+        named = [case for case in self.cases if case.name == wanted.strip()]
+        if len(named) > 1:
+            ids = ", ".join(repr(case.id) for case in named)
+            raise InputError(f"{len(named)} cases are named {wanted!r}; use one of their ids: {ids}")
+        if not named:
+            known = (name for case in self.cases for name in (case.id, case.name) if name)
+            raise InputError(f"the suite has no case {wanted!r}; {suggestion(wanted, dict.fromkeys(known))}")
+        return named[0]
+
+    def limits_of(self, case: Case) -> Limits:
+        """The case's own limits, then the suite's, then the defaults."""
+        given = [limits.model_dump(exclude_unset=True) for limits in (self.limits, case.limits) if limits]
+        return Limits(**{name: value for limits in given for name, value in limits.items()})
