@@ -5,6 +5,7 @@ you end? Single calls of an unordered group are paired by bipartite matching, so
 groups inside an unordered group is ever searched.
 """
 
+import operator
 from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
@@ -12,7 +13,7 @@ from replay.checks.bipartite import Matching, bits
 from replay.checks.expected_calls import CallNode, ExpectedCall, Ordered, Unordered
 from replay.checks.verdicts import CheckError
 
-_MOST_STATES = 100_000
+_MOST_STEPS = 500_000
 
 
 class _State(NamedTuple):
@@ -25,13 +26,18 @@ class _State(NamedTuple):
     placed: Matching
     required: Matching
 
+    def is_ahead_of(self, other: "_State") -> bool:
+        if self is other or other.pool & ~self.pool:
+            return False
+        return all(map(operator.le, self.groups_left, other.groups_left))
+
 
 class CallSearch:
     def __init__(self, count: int, fits: Callable[[ExpectedCall, int], bool], extra_calls: bool) -> None:
         self._count, self._fits, self._extra_calls = count, fits, extra_calls
         self._known_ends: dict[tuple[int, int], set[int]] = {}
         self._known_options: dict[tuple[int, int], int] = {}
-        self._states = 0
+        self._steps = 0
         self.reached = 0  # this many calls can be the start of a list that matches
         self.wanted: list[ExpectedCall] = []  # what could have come next
 
@@ -84,8 +90,7 @@ class CallSearch:
         ends: set[int] = set()
         while waiting:
             position = min(waiting)
-            for state in waiting.pop(position).values():
-                self._count_state()
+            for state in self._worth_following(list(waiting.pop(position).values())):
                 if not state.required.free and self._groups_can_stop(node, state, position):
                     if self._extra_calls:
                         return {position}
@@ -97,6 +102,15 @@ class CallSearch:
                     free = state.required.free or state.placed.free
                     self._reach(position, (singles[slot] for slot in bits(free)))
         return ends
+
+    def _worth_following(self, states: list[_State]) -> list[_State]:
+        # Each state is tried with every group, and then perhaps compared with every other state.
+        self._steps += len(states) * (len(states[0].groups_left) + (len(states) if self._extra_calls else 1))
+        if self._steps > _MOST_STEPS:
+            raise CheckError("the groups inside `unordered` fit the calls in too many ways; tell them apart")
+        if not self._extra_calls:
+            return states
+        return [state for state in states if not any(other.is_ahead_of(state) for other in states)]
 
     def _groups_can_stop(self, node: Unordered, state: _State, position: int) -> bool:
         left = zip(node.groups, state.groups_left, strict=True)
@@ -130,10 +144,3 @@ class CallSearch:
             fitting = (slot for slot, single in enumerate(node.singles) if self._fits(single, position))
             self._known_options[key] = sum(1 << slot for slot in fitting)
         return self._known_options[key]
-
-    def _count_state(self) -> None:
-        self._states += 1
-        if self._states > _MOST_STATES:
-            raise CheckError(
-                "the groups inside `unordered` fit the calls in too many ways; make them more distinct"
-            )

@@ -9,7 +9,7 @@ from replay.checks.check import Check
 from replay.checks.expected_calls import CallNode, ExpectedCall, flattened
 from replay.checks.matcher import Truth, explain, matches, shown
 from replay.checks.tool_names import misspelling
-from replay.checks.verdicts import CheckResult, Verdict, describe_gap
+from replay.checks.verdicts import CheckError, CheckResult, Verdict, describe_gap
 from replay.trial.calls import Call
 from replay.trial.trial import Trial
 
@@ -27,7 +27,10 @@ class Calls(Check):
 
     def grade(self, trial: Trial) -> CheckResult:
         comparison = _Comparison(self, trial)
-        verdict, message, evidence = comparison.conclude()
+        try:
+            verdict, message, evidence = comparison.conclude()
+        except CheckError as error:
+            verdict, message, evidence = "error", str(error), trial.agent_calls
         return CheckResult(verdict, message, [call.id for call in evidence], actual=comparison.actual())
 
 

@@ -36,7 +36,7 @@ def grade_page(state: PageState, trial: Trial) -> CheckResult:
     page = _page(state, call, trial)
     if isinstance(page, CheckResult):
         return page
-    evidence = [source.id for source in (call, page) if source and source.id]
+    evidence = _ids(call, page)
     try:
         # A broken selector is reported even where a gap would hide it.
         elements = page.select(state.selector, state.pierce) if state.selector else []
@@ -62,6 +62,10 @@ def grade_page(state: PageState, trial: Trial) -> CheckResult:
         evidence,
         actual={name: finding.actual for name, finding in findings.items()},
     )
+
+
+def _ids(*sources: Call | Page | None) -> list[str]:
+    return [source.id for source in sources if source and source.id]
 
 
 def _call_named(name: str, trial: Trial) -> Call | CheckResult:
@@ -95,12 +99,14 @@ def _page(state: PageState, call: Call | None, trial: Trial) -> Page | CheckResu
     if named and fits(named.url):
         return named
     if named:
-        return CheckResult("unknown", explain("a tab's URL", state.page, named.url), [named.id])
+        return CheckResult("unknown", explain("a tab's URL", state.page, named.url), _ids(call, named))
     if gaps := trial.gaps("dom", end=page.moment):
         return CheckResult(
             "unknown", f"no tab at {shown(state.page)} was seen, but {describe_gap(gaps[0])}", []
         )
-    return CheckResult("fail", f"no tab is at {shown(state.page)}", [page.id], actual={"url": page.url})
+    return CheckResult(
+        "fail", f"no tab is at {shown(state.page)}", _ids(call, page), actual={"url": page.url}
+    )
 
 
 def _url_part(expected: Json, url: str) -> str:

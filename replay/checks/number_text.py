@@ -1,5 +1,6 @@
 """The number in a text such as "€1,190.50"."""
 
+import math
 import re
 
 from replay.checks.matcher import shown
@@ -29,7 +30,7 @@ def read_number(text: str, decimal: str | None = None) -> float | None:
         raise CheckError(f"{shown(text)} holds an abbreviated number; check it as text")
     marks = [decimal] if decimal else [".", ","]
     readings = sorted({value for mark in marks if (value := _reading(number["digits"], mark)) is not None})
-    if not readings:
+    if not readings or math.isinf(readings[-1]):
         raise CheckError(f"{shown(text)} is not a well-formed number")
     if len(readings) > 1:
         raise CheckError(

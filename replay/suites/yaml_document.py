@@ -29,11 +29,7 @@ def parse_yaml(text: str, builder: TreeBuilder) -> None:
     except yaml.MarkedYAMLError as error:
         mark = error.problem_mark
         problem = " ".join(filter(None, [error.problem, error.context]))
-        if (
-            mark
-            and text.split("\n")[mark.line :][:1]
-            and "\t" in text.split("\n")[mark.line][: mark.column + 1]
-        ):
+        if mark and text[mark.index : mark.index + 1] == "\t":
             problem = "indent with spaces, not tabs"
         raise SuiteError(builder.file, mark.line + 1 if mark else None, f"invalid YAML: {problem}") from None
     except yaml.reader.ReaderError as error:
