@@ -47,6 +47,7 @@
   let changes = [];
   let owners = [];
   let parsed = doc.readyState !== "loading";
+  let left = false; // what a page does once it is hidden is not the state that the agent left
   let treeWeight = 0;
   let changesWeight = 0;
 
@@ -328,6 +329,7 @@
   function catchUpSoon(delay) {
     clearTimeout(timer);
     timer = setTimeout(() => {
+      if (document !== doc) return;
       // A script can set a value or a rule at any time, with no event to tell of it.
       catchUpSoon(250);
       flush(() => ifAffordable(catchUp));
@@ -511,14 +513,14 @@
 
   // Sends the mutations so far, and whatever `more` adds once the mirror has caught up with them.
   function flush(more, records = observer.takeRecords()) {
-    if (document !== doc) return;
+    if (left || document !== doc) return;
     if (!branches.size) return snapshot();
     if (records.length) mirror(records);
     more();
     if (!changes.length) return;
     const targets = parsed ? countTargets(records) : {};
     const outweighed = changesWeight > 2 * Math.max(treeWeight, texts.size + branches.size) + 1000;
-    if (outweighed && !leaving) snapshot(targets);
+    if (outweighed) snapshot(targets);
     else changesWeight += send(false, targets);
   }
 
@@ -534,7 +536,6 @@
 
   // When to look
 
-  let leaving = false;
   let calledSinceInput = false;
   const sync = () => flush(catchUp);
 
@@ -593,15 +594,17 @@
       }));
     }],
     [["pagehide"], (event) => {
-      leaving = event.isTrusted;
+      changesWeight = 0; // a snapshot this late could be taken for the next document's
       if (branches.size) syncFully();
+      left = event.isTrusted;
     }],
     [["pageshow"], (event) => {
-      leaving = false;
-      if (!event.persisted) return;
+      if (!left || !event.persisted) return;
       // Chrome tells of the navigation only after this event, and the snapshot has to follow it.
-      branches.clear();
-      catchUpSoon(0);
+      setTimeout(() => {
+        left = false;
+        snapshot();
+      });
     }],
   ];
 

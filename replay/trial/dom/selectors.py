@@ -122,10 +122,12 @@ def _nth(name: str, arguments: list[Token], within: tuple[str, ...]) -> Filter:
         among = matching.any_of(_selector_list(arguments[split + 1 :], (*within, name)))
         arguments = arguments[:split]
     try:
-        step, offset = parse_nth(arguments)
-    except (StopIteration, AttributeError, TypeError):  # its three ways to say that there is no formula
-        raise SelectorError(f":{name}() needs a number or a formula such as 2n+1") from None
-    return matching.at_position(step, offset, from_end="last" in name, of_type=of_type, among=among)
+        formula = parse_nth(arguments)
+    except (StopIteration, AttributeError):  # what it raises when the formula stops short
+        formula = None
+    if formula is None:
+        raise SelectorError(f":{name}() needs a number or a formula such as 2n+1")
+    return matching.at_position(*formula, from_end="last" in name, of_type=of_type, among=among)
 
 
 def _skip_space(tokens: deque[Token]) -> None:
