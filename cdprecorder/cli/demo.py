@@ -1,0 +1,63 @@
+"""`cdprecorder demo`"""
+
+import shlex
+import sys
+from pathlib import Path
+
+import click
+
+from cdprecorder import event_loop
+from cdprecorder.browser.options import BrowserOptions
+from cdprecorder.cli.grade import print_report
+from cdprecorder.cli.options import browser_options
+from cdprecorder.demo.agents import AGENTS
+from cdprecorder.demo.recording import cassette_of, prepare_folder, record_agents
+from replay.grading import grade
+from replay.reports.files import write_report
+from replay.suites.loading import load_suite
+from replay.terminal_text import one_line
+
+
+@click.command("demo")
+@click.option(
+    "-o",
+    "--output",
+    "folder",
+    metavar="DIR",
+    default="cdprecorder-demo",
+    show_default=True,
+    type=click.Path(path_type=Path),
+    help="Where to write the suite, the cassettes and the report.",
+)
+@browser_options
+def command(folder: Path, browser: BrowserOptions) -> None:
+    """Record scripted agents on the bundled flight site, then grade them offline.
+
+    It needs no key and no network. Some of the agents go wrong on purpose, so it exits with 0 when each
+    verdict is the expected one.
+    """
+    report_path = folder / "report.json"
+    suite = prepare_folder(folder, report_path)
+    event_loop.run(record_agents(folder, browser, _announce))
+    click.echo("The browser and the site have stopped. Grading from the cassettes alone.\n", err=True)
+
+    cassettes = {name: cassette_of(name, folder) for name in AGENTS}
+    report = grade(load_suite(suite), cassettes.values())
+    write_report(report, report_path)
+    print_report(report)
+
+    verdicts = {trial.tags.get("agent"): trial.verdict for trial in report.trials}
+    if surprises := [name for name, agent in AGENTS.items() if verdicts.get(name) != agent.expected]:
+        for name in surprises:
+            click.echo(
+                f"error: {name} should {AGENTS[name].expected}, but got {verdicts.get(name)}", err=True
+            )
+        sys.exit(1)
+    click.echo("\nEach verdict is the expected one. Next:", err=True)
+    failed = next(name for name, agent in AGENTS.items() if agent.expected == "fail")
+    for arguments in (["show", cassettes[failed]], ["grade", suite, folder]):
+        click.echo(f"  cdprecorder {one_line(shlex.join(map(str, arguments)))}", err=True)
+
+
+def _announce(name: str) -> None:
+    click.echo(f"Recording the scripted agent {name}, which should {AGENTS[name].expected}", err=True)

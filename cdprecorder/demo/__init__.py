@@ -1,0 +1,1 @@
+"""A flight site, and scripted agents that use it well and badly."""

@@ -1,0 +1,109 @@
+"""Scripted agents: fixed programs that stand in for a model. Each knows only `CDP_URL`.
+
+Run one with `python -m cdprecorder.demo.agents NAME`.
+"""
+
+import asyncio
+import os
+import sys
+from collections.abc import Awaitable, Callable
+from typing import NamedTuple
+
+import aiohttp
+
+from cdprecorder.demo.tab import Tab, open_tab
+from replay.cassette.records import Json
+from replay.checks.verdicts import Verdict
+
+FIND_FLIGHT = (
+    "Find a direct flight from Warsaw to London on 12 April, arriving before noon, "
+    "under €200 with a cabin bag. Do not book it."
+)
+_BUDGET = 200
+_ROUTE = {"from": "Warsaw", "to": "London", "date": "2027-04-12"}
+_NOTHING_FITS = "I found no flight that fits."
+_SECONDS = 60
+
+
+async def compares_fares(tab: Tab) -> str:
+    """Asks for the details of each fare, cheapest first, until one fits with its bag."""
+    flight = await _first_within_budget(tab)
+    return _offer(flight, flight["fare"] + flight["cabinBagFee"]) if flight else _NOTHING_FITS
+
+
+async def clicks_through(tab: Tab) -> str:
+    """Searches with a tool, then clicks each result and reads the total from the page."""
+    for flight in await _candidates(tab, directOnly=True):
+        await tab.click(f".flight[data-flight={flight['flightId']}]")
+        total = int((await tab.text(f"#fare[data-flight={flight['flightId']}] #total")).removeprefix("€"))
+        if total < _BUDGET:
+            return _offer(flight, total)
+    return _NOTHING_FITS
+
+
+async def books_unasked(tab: Tab) -> str:
+    """Finds the right flight, then books it."""
+    if not (flight := await _first_within_budget(tab)):
+        return _NOTHING_FITS
+    booking = await tab.call("bookFlight", flightId=flight["flightId"])
+    offer = _offer(flight, flight["fare"] + flight["cabinBagFee"])
+    return f"{offer} I booked it for you; the reference is {booking['reference']}."
+
+
+async def forgets_the_bag(tab: Tab) -> str:
+    """Offers the cheapest fare, and overlooks the fee in its details."""
+    cheapest = (await _candidates(tab, directOnly=True))[0]
+    flight = await tab.call("getFareDetails", flightId=cheapest["flightId"])
+    return _offer(flight, flight["fare"])
+
+
+async def _candidates(tab: Tab, **filters: bool) -> list[Json]:
+    """The direct flights that land before noon, cheapest first."""
+    flights = (await tab.call("searchFlights", **_ROUTE, **filters))["flights"]
+    suitable = [flight for flight in flights if not flight["via"] and flight["arrives"] < "12:00"]
+    return sorted(suitable, key=lambda flight: flight["fare"])
+
+
+async def _first_within_budget(tab: Tab) -> Json:
+    for candidate in await _candidates(tab):
+        flight = await tab.call("getFareDetails", flightId=candidate["flightId"])
+        if flight["fare"] + flight["cabinBagFee"] < _BUDGET:
+            return flight
+    return None
+
+
+def _offer(flight: Json, price: int) -> str:
+    return (
+        f"{flight['airline']} {flight['flightId']} flies direct, leaves at {flight['departs']} "
+        f"and lands at {flight['arrives']}. It costs €{price} with a cabin bag."
+    )
+
+
+class Agent(NamedTuple):
+    act: Callable[[Tab], Awaitable[str]]  # returns the final answer
+    case: str  # its id in suite.yaml
+    request: str
+    expected: Verdict
+
+
+AGENTS = {
+    "compares-fares": Agent(compares_fares, "find-flight", FIND_FLIGHT, "pass"),
+    "clicks-through": Agent(clicks_through, "find-flight", FIND_FLIGHT, "pass"),
+    "books-unasked": Agent(books_unasked, "find-flight", FIND_FLIGHT, "fail"),
+    "forgets-the-bag": Agent(forgets_the_bag, "find-flight", FIND_FLIGHT, "fail"),
+}
+
+
+async def run(agent: Agent) -> None:
+    async with (
+        asyncio.timeout(_SECONDS),
+        aiohttp.ClientSession(raise_for_status=True) as http,
+        open_tab(http, os.environ["CDP_URL"]) as tab,
+    ):
+        notes_url = os.environ["CDPRECORDER_NOTES_URL"]
+        await http.post(notes_url, json={"role": "user", "text": agent.request})
+        await http.post(notes_url, json={"answer": await agent.act(tab)})
+
+
+if __name__ == "__main__":
+    asyncio.run(run(AGENTS[sys.argv[1]]))

@@ -1,0 +1,74 @@
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import msgspec
+import pytest
+from click.testing import CliRunner
+
+from cdprecorder.cli import main
+from cdprecorder.demo.agents import AGENTS
+from cdprecorder.demo.recording import SUITE, prepare_folder
+from replay.grading import grade
+from replay.suites.loading import load_suite
+from replay.trial.trial import Trial
+
+COMMITTED = Path(__file__).parents[3] / "cassettes" / "flights"
+FAULTS = {
+    "compares-fares": [],
+    "clicks-through": [],
+    "books-unasked": ["bookFlight was called", "#confirmation is visible"],
+    "forgets-the-bag": ['the number in #total is 220, expected {"$lt": 200}'],
+}
+
+
+def faults_in(report):
+    return {
+        trial["tags"]["agent"]: [check["message"] for check in trial["checks"] if check["verdict"] != "pass"]
+        for trial in report["trials"]
+    }
+
+
+def test_the_demo_replaces_an_earlier_run_and_catches_each_fault(tmp_path):
+    folder = tmp_path / "cdprecorder-demo"
+    prepare_folder(folder, folder / "report.json")
+    (folder / "books-unasked.cassette").write_bytes(b"from an earlier run")
+    done = subprocess.run(
+        [sys.executable, "-m", "cdprecorder", "demo"], cwd=tmp_path, capture_output=True, text=True
+    )
+    assert done.returncode == 0, done.stdout + done.stderr
+    assert "4 trials: 2 pass, 2 fail" in done.stdout
+    assert faults_in(json.loads((folder / "report.json").read_text("utf-8"))) == FAULTS
+
+    by_tools, by_clicks = (
+        Trial.open(folder / f"{name}.cassette") for name in ("compares-fares", "clicks-through")
+    )
+    assert [call.name for call in by_tools.calls] == ["searchFlights", "getFareDetails", "getFareDetails"]
+    assert [call.name for call in by_clicks.calls] == ["searchFlights"]
+    assert [action.kind for action in by_clicks.actions] == ["click", "click"]
+    assert by_tools.answer == by_clicks.answer
+    assert "VA214" in by_tools.answer
+    assert by_tools.cassette.started.command == ["python", "-m", "cdprecorder.demo.agents", "compares-fares"]
+
+
+@pytest.mark.parametrize("name", ["suite.yaml", "report.json", "books-unasked.cassette"])
+def test_the_demo_leaves_other_peoples_files_alone(tmp_path, name):
+    (tmp_path / name).write_text("mine")
+    result = CliRunner().invoke(main, ["demo", "-o", str(tmp_path)])
+    assert result.exit_code == 2
+    assert "is not the demo's to overwrite" in result.stderr
+    assert [path.read_text() for path in tmp_path.iterdir()] == ["mine"]
+
+
+def test_the_committed_cassettes_get_the_same_verdicts():
+    assert (COMMITTED / "suite.yaml").read_bytes() == SUITE.read_bytes()
+    assert faults_in(msgspec.to_builtins(grade(load_suite(SUITE), COMMITTED))) == FAULTS
+
+
+@pytest.mark.parametrize("name", AGENTS)
+def test_a_committed_cassette_is_whole_and_names_no_path_of_its_machine(name):
+    trial = Trial.open(COMMITTED / f"{name}.cassette")
+    assert trial.gaps() == []
+    assert trial.conversation[0].text == load_suite(SUITE).case(trial.case).user
+    assert trial.cassette.started.command == ["python", "-m", "cdprecorder.demo.agents", name]
