@@ -15,6 +15,8 @@ if TYPE_CHECKING:
     from replay.errors import CdprecorderError as CdprecorderError
     from replay.errors import InputError as InputError
     from replay.errors import RecordingError as RecordingError
+    from replay.grading import grade as grade
+    from replay.suites.loading import load_suite as load_suite
     from replay.trial.trial import Trial as Trial
 
 _EXPORTS = {
@@ -22,6 +24,8 @@ _EXPORTS = {
     "cdprecorder.recorder": ["Recorder", "record"],
     "replay.cassette.reader": ["Cassette"],
     "replay.errors": ["CassetteError", "CdprecorderError", "InputError", "RecordingError"],
+    "replay.grading": ["grade"],
+    "replay.suites.loading": ["load_suite"],
     "replay.trial.trial": ["Trial"],
 }
 _MODULES = {name: module for module, names in _EXPORTS.items() for name in names}

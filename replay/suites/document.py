@@ -112,6 +112,8 @@ def read_document(file: Path) -> Node:
         ) from None
     if len(text) > MOST_BYTES:
         raise SuiteError(file, None, f"a suite may have up to {MOST_BYTES:,} characters")
+    if text.startswith("```"):
+        raise SuiteError(file, 1, "remove the Markdown fence (```) around the suite")
     builder = TreeBuilder(file)
     if file.suffix.lower() == ".json" and text.strip():
         _parse_json(text, builder)

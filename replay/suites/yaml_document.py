@@ -31,6 +31,8 @@ def parse_yaml(text: str, builder: TreeBuilder) -> None:
         problem = " ".join(filter(None, [error.problem, error.context]))
         if mark and text[mark.index : mark.index + 1] == "\t":
             problem = "indent with spaces, not tabs"
+        elif mark and "\xa0" in "".join(text.split("\n")[max(mark.line - 1, 0) : mark.line + 1]):
+            problem += "; there is a no-break space on this line or the one above"
         raise SuiteError(builder.file, mark.line + 1 if mark else None, f"invalid YAML: {problem}") from None
     except yaml.reader.ReaderError as error:
         line = text.encode()[: error.position].count(b"\n") + 1

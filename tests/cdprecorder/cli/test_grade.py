@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 from click.testing import CliRunner
 
+import cdprecorder
 from cdprecorder.cli import main
 from replay.checks.never_called import NeverCalled
 from tests.support.cassettes import CassetteBuilder
@@ -191,3 +192,9 @@ def test_grading_calls_imports_nothing_heavy():
     imported = {line.rpartition("|")[2].strip() for line in log.splitlines()}
     assert "replay.grading" in imported
     assert not imported & {"aiohttp", "asyncio", "rich", "replay.trial.dom"}
+
+
+def test_grading_from_python():
+    run().end()
+    report = cdprecorder.grade(cdprecorder.load_suite("suite.yaml"), "runs", case="find")
+    assert (report.verdict, report.summary["pass"]) == ("pass", 1)

@@ -133,6 +133,8 @@ TOWER = "k0: &k0 []\n" + "".join(f"k{n + 1}: &k{n + 1} [*k{n}]\n" for n in range
         ("a.yaml", BOMB, "more than 1,000,000 values"),
         ("a.yaml", TOWER, "nested more than 64 levels"),
         ("a.yaml", "# nothing yet", "it is empty"),
+        ("a.yaml", "```yaml\ncases: []\n```", "Markdown fence"),
+        ("a.yaml", "name:\xa0a\ncases: []", "no-break space"),
         ("a.cassette", "", "this is a cassette"),
     ],
     ids=lambda value: repr(value)[:30],
