@@ -7,6 +7,7 @@ from hypothesis import settings
 
 import cdprecorder
 from tests.support.browsers import LOOPBACK_ONLY, RunningBrowser
+from tests.support.clients import raw_client
 from tests.support.site import Site
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
@@ -64,5 +65,23 @@ def recorded_page(playwright, shared_browser, cassette):
                 yield page
             finally:
                 browser.close()
+
+    return record
+
+
+@pytest.fixture
+def recorded_client(shared_browser, cassette):
+    """Like `recorded_page`, with a raw CDP client."""
+
+    @contextmanager
+    def record(url=None, **options):
+        attached = cdprecorder.BrowserOptions(attach=shared_browser.url)
+        with (
+            cdprecorder.record(cassette, browser=attached, **options) as recorder,
+            raw_client(recorder.cdp_ws_url) as client,
+        ):
+            client.recorder = recorder
+            client.open(url, **client.send("Target.createBrowserContext", disposeOnDetach=True))
+            yield client
 
     return record

@@ -1,5 +1,6 @@
 """Starting logged in, from the storage state file that Playwright saves."""
 
+import base64
 import json
 from pathlib import Path
 
@@ -9,6 +10,8 @@ from cdprecorder.browser.connection import CommandFailed, Connection, Params
 from cdprecorder.browser.tabs import in_context, load, new_tab, session_on
 from replay.errors import InputError
 
+# With an icon of its own, so that the browser asks the real site for nothing.
+_EMPTY_PAGE = base64.b64encode(b"<link rel=icon href=data:,>").decode()
 _COOKIE_FIELDS = ("name", "value", "url", "domain", "path", "expires", "httpOnly", "secure", "sameSite")
 
 
@@ -59,7 +62,7 @@ async def _fill_local_storage(connection: Connection, state: StorageState, conte
             if (method, seen_session) == ("Fetch.requestPaused", session):
                 headers = [{"name": "Content-Type", "value": "text/html"}]
                 reply = {"requestId": params["requestId"], "responseCode": 200, "responseHeaders": headers}
-                connection.post("Fetch.fulfillRequest", {**reply, "body": ""}, session)
+                connection.post("Fetch.fulfillRequest", {**reply, "body": _EMPTY_PAGE}, session)
 
         connection.listeners.append(serve_empty_page)
         try:

@@ -70,6 +70,9 @@ class ActionTracker:
 
     def _expect(self, **fields: Any) -> None:
         """Keep a bare version of the action, in case it reaches no element."""
+        if self._unreported and "click" in (self._unreported.kind, fields["kind"]):
+            self._write(self._unreported)
+            self._unreported = None
         self._unreported = self._unreported or self._action(**fields)
 
     def _is_driving(self, tab: str, *, real_input: bool) -> bool:
@@ -88,8 +91,6 @@ class ActionTracker:
         )
         if not (by_input or by_script):
             return
-        if by_input:
-            self._unreported = None
         action = self._action(
             kind=report["action"],
             tab=target.tab,
@@ -98,6 +99,9 @@ class ActionTracker:
             field=report.get("field", {}),
         )
         self._last_report = action.at
+        if by_input and self._unreported:
+            # The page's `mousedown` and `keydown` handlers ran before this report, and are part of the action.
+            action.at, self._unreported = self._unreported.at, None
         if action.kind != "type":
             self._write(action)
         elif self._typing and report.get("continued") and self._typing.target == action.target:

@@ -13,6 +13,7 @@ def keep_assets(writer: CassetteWriter, bodies: BodyFetcher, target: Target, rep
     """`reply` is that of `Page.getResourceTree`."""
 
     def keep(url: str, mime: str, data: bytes | None) -> None:
+        target.assets_being_read -= 1
         if data and not too_large(len(data)):
             writer.write(AssetKept(url=url, tab=target.tab, mime=mime, body=writer.store(data, mime)))
 
@@ -20,6 +21,7 @@ def keep_assets(writer: CassetteWriter, bodies: BodyFetcher, target: Target, rep
         for resource in tree.get("resources", ()):
             url, size = resource["url"], int(resource.get("contentSize", 0))
             if resource["type"] in ("Stylesheet", "Image", "Font") and not url.startswith("data:"):
+                target.assets_being_read += 1
                 place = {"frameId": tree["frame"]["id"], "url": url}
                 bodies.fetch(
                     target, "Page.getResourceContent", place, size, partial(keep, url, resource["mimeType"])

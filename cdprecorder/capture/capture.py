@@ -20,6 +20,7 @@ from cdprecorder.capture.sockets import SocketTracker
 from cdprecorder.capture.stacks import HOOKS_URL, Stacks
 from cdprecorder.capture.target import Handler, Handlers, Params, Target
 from cdprecorder.capture.tools import ToolTracker
+from cdprecorder.capture.unannounced import Sighting
 from replay.cassette.records import SUBJECTS, Gap, Json, Subject, TargetClosed, TargetOpened
 from replay.cassette.writer import CassetteWriter
 
@@ -63,6 +64,7 @@ class Capture:
         self._handlers: dict[str, list[Handler]] = {}
         own: Handlers = {
             "Runtime.bindingCalled": self._binding_called,
+            "Debugger.paused": self._hook_worker,
             "Inspector.targetCrashed": self._crashed,
             "Inspector.targetReloadedAfterCrash": self._restarted,
         }
@@ -74,7 +76,7 @@ class Capture:
 
     def arm(self, target: Target, *, opener: str | None = None, loaded: bool = False) -> None:
         """Send every command without waiting: a paused target may answer only once it runs."""
-        self.targets[target.id] = target
+        self.targets[target.id] = self.frames.owners[target.id] = target
         self.writer.write(TargetOpened(target=target.id, type=target.type, url=target.url, opener=opener))
         post = target.post
         post("Network.enable", ENABLE_NETWORK, None)
@@ -85,7 +87,7 @@ class Capture:
         post("Runtime.setAsyncCallStackDepth", {"maxDepth": 32}, None)
         post("Inspector.enable", {}, None)
         if not target.has_frames:
-            post("Runtime.evaluate", {"expression": _hooks(), "silent": True}, None)
+            (self._hook_worker if loaded else self._hook_worker_at_start)(target)
             return
         post("WebMCP.enable", {}, partial(self._webmcp_enabled, target))
         post("DOMStorage.enable", {}, None)
@@ -134,17 +136,40 @@ class Capture:
 
     def flush_target(self, target: Target, then: Callable[[], None]) -> None:
         """Have the page send what it holds back. All earlier events have arrived when `then` runs."""
-        for context in target.our_contexts.values():
-            target.post(
-                "Runtime.evaluate",
-                {"expression": "cdprecorderSync()", "contextId": context, "silent": True},
-                None,
-            )
+        self._in_our_world(target, "cdprecorderSync()")
         target.post("Runtime.evaluate", {"expression": "0", "silent": True}, lambda _: then())
 
     def tick(self) -> None:
         self.actions.tick()
+        self.network.record_unannounced(self.writer.now())
         self.network.bodies.pump()
+
+    def saw_leaving(self, paused: Params) -> None:
+        """A request is leaving the browser. It may be another client's."""
+        if target := self.frames.owners.get(paused["frameId"]):
+            self.network.sightings.add(Sighting(self.writer.now(), target, paused))
+
+    def release_pages(self) -> None:
+        """Tabs can outlive the recording, and should not go on working for it."""
+        for target in self.targets.values():
+            self._in_our_world(target, "cdprecorderSync.stop()")
+
+    def _in_our_world(self, target: Target, expression: str) -> None:
+        for context in target.our_contexts.values():
+            target.post(
+                "Runtime.evaluate", {"expression": expression, "contextId": context, "silent": True}, None
+            )
+
+    def _hook_worker_at_start(self, target: Target) -> None:
+        """A worker gets `caches` and other globals only as its script is about to run, so stop it there."""
+        target.post("Debugger.enable", {}, None)
+        target.post(
+            "Debugger.setInstrumentationBreakpoint", {"instrumentation": "beforeScriptExecution"}, None
+        )
+
+    def _hook_worker(self, target: Target, _: Params | None = None) -> None:
+        target.post("Runtime.evaluate", {"expression": _hooks(), "silent": True}, None)
+        target.post("Debugger.disable", {}, None)
 
     def _answered(self, target: Target, _: Params | None) -> None:
         target.answering = True
@@ -169,7 +194,7 @@ class Capture:
         target.crashed = False
         self.crashed_tabs.discard(target.id)
         if not target.has_frames:
-            target.post("Runtime.evaluate", {"expression": _hooks(), "silent": True}, None)
+            self._hook_worker_at_start(target)
             target.post("Runtime.runIfWaitingForDebugger", {}, None)
 
     def _hook_called(self, target: Target, params: Params, text: str) -> None:

@@ -23,6 +23,9 @@ class FrameTracker:
         self._writer = writer
         self._urls: dict[str, str] = {}
         self._parents: dict[str, str] = {}
+        self.owners: dict[
+            str, Target
+        ] = {}  # of every frame so far: one that has gone may still send a request
         self.events: Handlers = {
             "Page.frameAttached": self._attached,
             "Page.frameNavigated": lambda target, params: self._navigated(target, params["frame"]),
@@ -56,12 +59,13 @@ class FrameTracker:
         for child in [child for child, parent in self._parents.items() if parent == frame]:
             yield from self.within(child)
 
-    def _attached(self, _: Target, params: Params) -> None:
+    def _attached(self, target: Target, params: Params) -> None:
+        self.owners[params["frameId"]] = target
         self._parents[params["frameId"]] = params["parentFrameId"]
 
     def _navigated(self, target: Target, frame: Params) -> None:
         url = frame.get("unreachableUrl") or frame["url"] + frame.get("urlFragment", "")
-        self._urls[frame["id"]] = url
+        self._urls[frame["id"]], self.owners[frame["id"]] = url, target
         if parent := frame.get("parentId"):
             self._parents[frame["id"]] = parent
         if frame["id"] == target.id:

@@ -1,6 +1,7 @@
 """Requests and responses, with their bodies."""
 
 import base64
+import math
 from collections import OrderedDict
 from dataclasses import dataclass, field
 from functools import partial
@@ -9,6 +10,7 @@ from cdprecorder.capture.bodies import BodyFetcher, too_large
 from cdprecorder.capture.frames import FrameTracker
 from cdprecorder.capture.stacks import Stacks
 from cdprecorder.capture.target import Handlers, Params, Target
+from cdprecorder.capture.unannounced import Sighting, Sightings
 from replay.cassette.blocks import MAX_BODY_BYTES
 from replay.cassette.records import (
     Gap,
@@ -29,6 +31,7 @@ ENABLE_NETWORK = {
     "enableDurableMessages": True,
 }
 _RECORDED_SCHEMES = ("http", "ws", "file:", "blob:")
+_FINISHING_SECONDS = 0.25
 _REMEMBERED = 2000  # finished requests, whose wire headers may still arrive
 
 
@@ -37,11 +40,10 @@ class Exchange:
     """A request with its redirects, which share one id in Chrome."""
 
     target: Target
-    first_seen: float
+    last_heard: float
     hops: list[int] = field(default_factory=list)
     wire_requests: list[Params | None] = field(default_factory=list)
     wire_responses: list[Params | None] = field(default_factory=list)
-    url: str = ""
     type: str = ""
     bodiless: bool = False
     mime: str | None = None  # None until the response
@@ -60,7 +62,7 @@ class NetworkTracker:
         self.bodies = BodyFetcher(writer)
         self.open: dict[str, Exchange] = {}
         self._done: OrderedDict[str, Exchange] = OrderedDict()
-        self._unannounced: dict[str, Params] = {}  # by frame
+        self.sightings = Sightings()
         self.events: Handlers = {
             "Network.requestWillBeSent": self.sent,
             "Network.requestWillBeSentExtraInfo": self._wire_request,
@@ -71,22 +73,51 @@ class NetworkTracker:
             "Network.loadingFailed": self._failed,
         }
 
-    def expect_document(self, frame: str, request: Params) -> None:
-        """A tab that is created with a URL requests it before anyone can listen."""
-        self._unannounced[frame] = request
+    def record_unannounced(self, now: float) -> None:
+        for sighting in self.sightings.overdue(now):
+            self._record_sighting(sighting, sighting.key)
+
+    def _record_sighting(self, sighting: Sighting, key: str) -> None:
+        paused = sighting.paused
+        event = {"requestId": key, "request": paused["request"], "frameId": paused["frameId"]}
+        if "redirectedRequestId" in paused and key in self.open:
+            event["redirectResponse"] = {}
+        self._start(sighting.target, {**event, "type": paused["resourceType"]}, sighting.at)
+
+    def about_to_finish(self, tab: str | None) -> bool:
+        """Chrome finishes a response that the page has not read only after a delay of its own."""
+        recent = self._writer.now() - _FINISHING_SECONDS
+        return any(
+            exchange.last_heard > recent and tab in (None, exchange.target.tab)
+            for exchange in self.open.values()
+        )
 
     def wrap_up(self, tab: str | None) -> None:
         """Keep what there is of the requests that are still open."""
+        if tab is None:
+            self.record_unannounced(math.inf)
         for key, exchange in list(self.open.items()):
             if tab in (None, exchange.target.tab):
                 self._close(key, unfinished=True)
 
     def sent(self, target: Target, params: Params) -> None:
+        now, key, request = self._writer.now(), params["requestId"], params["request"]
+        if target.assets_being_read and not request.get("headers"):
+            self._done[key] = self.open.pop(
+                key, Exchange(target, now)
+            )  # Chrome is reading its own cache, for us
+            return
+        if "redirectResponse" in params:
+            self._adopt_earlier_hops(target, params, unless=request["url"])
+        self.sightings.announced(now, key, request)
+        self._start(target, params, now)
+
+    def _start(self, target: Target, params: Params, at: float) -> None:
         request, key = params["request"], params["requestId"]
         exchange = self._exchange(target, key)
         earlier = exchange.hops[-1] if exchange.hops else None
-        if redirect := params.get("redirectResponse"):
-            self._write_response(earlier, redirect)
+        if "redirectResponse" in params:
+            self._write_response(earlier, params["redirectResponse"])
             if earlier:
                 self._writer.write(RequestEnded(request=earlier))
             if not params.get("redirectHasExtraInfo", True):
@@ -99,16 +130,16 @@ class NetworkTracker:
             return
         number = self._writer.next_number(RequestSent)
         exchange.hops.append(number)
-        exchange.url, exchange.type = request["url"], params.get("type", "Other")
+        exchange.type = params.get("type", "Other")
         exchange.bodiless = request["method"] == "HEAD" or exchange.type in (
             "Preflight",
             "WebSocket",
             "EventSource",
         )
         frame = params.get("frameId", "")
-        self._unannounced.pop(frame, None)
         self._writer.write(
             RequestSent(
+                at=at,
                 number=number,
                 method=request["method"],
                 url=request["url"] + (request.get("urlFragment", "") if exchange.type == "Document" else ""),
@@ -183,7 +214,7 @@ class NetworkTracker:
                 self._write_response(number, {"status": wire["statusCode"], "headers": wire["headers"]})
 
     def _write_response(self, number: int | None, response: Params) -> None:
-        if number:
+        if number and response:
             headers, mime = header_list(response.get("headers")), response.get("mimeType", "")
             self._writer.write(
                 ResponseReceived(request=number, status=response["status"], headers=headers, mime=mime)
@@ -191,11 +222,14 @@ class NetworkTracker:
 
     def _responded(self, target: Target, params: Params) -> None:
         key, response = params["requestId"], params["response"]
-        if not (key in self.open and self.open[key].hops) and key not in self._done:
-            self._announce_late(target, params)
+        self._adopt_earlier_hops(target, params)
+        if key not in self._done and not self._exchange(target, key).hops:
+            # A worker's own script is announced to nobody.
+            self.sent(target, {**params, "request": {"url": response["url"], "method": "GET"}})
         if not (exchange := self.open.get(key)):
             return
         exchange.target, exchange.mime = target, response.get("mimeType", "")
+        exchange.last_heard = self._writer.now()
         exchange.bodiless = exchange.bodiless or response["status"] in (204, 205)
         self._write_response(exchange.hops[-1], response)
         if exchange.mime in ("text/event-stream", "application/x-ndjson") and not exchange.bodiless:
@@ -204,14 +238,18 @@ class NetworkTracker:
                 "Network.streamResourceContent", {"requestId": key}, partial(self._streaming, exchange)
             )
 
-    def _announce_late(self, target: Target, params: Params) -> None:
-        """Chrome never announced this one: a new tab's document, or a worker's own script."""
-        url = params["response"]["url"]
-        request = self._unannounced.get(params.get("frameId", ""), {"url": url, "method": "GET"})
-        self.sent(target, {**params, "request": request})
-        if request["url"] != url:
-            hop = {"request": {"url": url, "method": "GET"}, "redirectResponse": {"status": 302}}
-            self.sent(target, {**params, **hop})
+    def _adopt_earlier_hops(self, target: Target, params: Params, unless: str = "") -> None:
+        """Chrome first tells of a document that we have already seen leave."""
+        key, frame = params["requestId"], params.get("frameId", "")
+        if params.get("type") != "Document" or self._exchange(target, key).hops:
+            return
+        if earlier := self.open.pop(frame, None):
+            exchange = self._exchange(target, key)
+            exchange.hops, exchange.type = earlier.hops, earlier.type
+            self._pair_wire_headers(exchange)
+        for sighting in self.sightings.of_document(frame):
+            if sighting.paused["request"]["url"] != unless:
+                self._record_sighting(sighting, key)
 
     def _streaming(self, exchange: Exchange, reply: Params | None) -> None:
         if reply is not None:
@@ -245,7 +283,7 @@ class NetworkTracker:
         target, streamed, exchange.streamed = exchange.target, exchange.streamed, None
         if not exchange.hops:
             if exchange.wire_requests:
-                reason, at = "a request went out that Chrome did not announce", exchange.first_seen
+                reason, at = "a request went out that Chrome did not announce", exchange.last_heard
                 self._writer.write(Gap(at=at, until=at, subjects=["network"], reason=reason, tab=target.tab))
             return
         number = exchange.hops[-1]

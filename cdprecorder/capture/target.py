@@ -20,6 +20,7 @@ class Target:
     our_contexts: dict[str, int] = field(default_factory=dict)  # by frame, in our isolated world
     answering: bool = False  # it has taken our commands, so what it reports is new and not a replay
     crashed: bool = False
+    assets_being_read: int = 0
 
     @property
     def has_frames(self) -> bool:

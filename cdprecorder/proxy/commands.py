@@ -26,6 +26,7 @@ _GLANCE = re.compile(
     r"|window|globalThis|1|1\+1);?\}?;?"
 )
 _NOT_CODE = re.compile(r"//# sourceURL=\S*|\s+")
+_PLAYWRIGHT_WRAPPER = re.compile(r'\(utilityScript, [^"]*"([^"]{0,200})"')
 _HELPER_LIBRARY = re.compile(r"\s*\(?\(\) => \{\s*const module = \{\};.*module\.exports", re.DOTALL)
 
 
@@ -54,8 +55,11 @@ class Command(msgspec.Struct, rename={"session": "sessionId"}, omit_defaults=Tru
             return b"const module = {};" in bytes(memoryview(self.params)[:200])
         arguments = self.arguments()
         source = str(arguments.get("expression") or arguments.get("functionDeclaration"))
-        if source.startswith("(utilityScript, ...args)"):
-            # Playwright passes the user's function as an argument.
+        if wrapped := _PLAYWRIGHT_WRAPPER.match(source):
+            source = wrapped[1]
+        elif source.startswith(
+            "(utilityScript, ...args)"
+        ):  # its older versions pass the function as an argument
             values = (argument.get("value") for argument in arguments.get("arguments", ()))
             source = next((value for value in values if isinstance(value, str)), source)
         elif _HELPER_LIBRARY.match(source):

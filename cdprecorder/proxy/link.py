@@ -92,15 +92,12 @@ class Link:
         if method == "WebMCP.invokeTool":
             return self._shim.invocation(command)
         arguments = command.small_arguments()
-        session = self._wiretap.sessions.get(arguments.get("sessionId") or command.session)
-        if (
-            method == "Runtime.runIfWaitingForDebugger"
-            and session
-            and session.type in ("page", "tab", "shared_worker")
-        ):
-            await recording.observer.armed()
-            if session.type != "tab":
-                self._loop.call_soon(recording.observer.resume, session.target)
+        session = self._wiretap.sessions.get(str(arguments.get("sessionId", "")) or command.session)
+        if method == "Runtime.runIfWaitingForDebugger" and session:
+            # A shared worker would start without us. Other targets wait, or their document is held.
+            if session.type == "shared_worker":
+                await recording.observer.armed()
+            self._loop.call_soon(recording.observer.resume, session.target)
         elif method == "Target.setAutoAttach" and arguments.get("waitForDebuggerOnStart") and not session:
             recording.watch.client_pauses_targets = True
         elif method == "Target.sendMessageToTarget" and session and session.tab:
@@ -109,9 +106,9 @@ class Link:
             ) and inner.acts():
                 await recording.claim(session.tab)
         elif method == "Target.createTarget":
-            await recording.creating_tab(str(arguments.get("url") or "about:blank"))
+            recording.watch.creating += 1
         elif method in _CLOSING:
-            tab = arguments.get("targetId") or self._wiretap.tab_of(command)
+            tab = str(arguments.get("targetId", "")) or self._wiretap.tab_of(command)
             await recording.save_before_closing(tab if tab in recording.watch.tabs else None)
         if method == "Browser.close":
             # The browser is ours to close, or the user's to keep. The client sees only that it has gone.

@@ -14,7 +14,7 @@ from cdprecorder.browser.launcher import Browser, open_browser
 from cdprecorder.browser.options import BrowserOptions
 from cdprecorder.capture.capture import Capture
 from cdprecorder.capture.target import Target, Then
-from cdprecorder.recording.document_hold import DocumentHold
+from cdprecorder.recording.interceptor import Interceptor, Release
 from cdprecorder.recording.watch import Watch
 from replay.errors import RecordingError
 
@@ -47,7 +47,8 @@ class Observer:
     def __init__(self, browser: Browser, connection: Connection, options: BrowserOptions) -> None:
         self.browser, self.connection, self.options = browser, connection, options
         self.product = ""
-        self.documents = DocumentHold(connection, self._release_document)
+        self.interceptor = Interceptor(connection, self._intercepted)
+        self._held: list[tuple[Params, Release]] = []
         self._watches: list[Watch] = []
         self._sessions: dict[str, _Attached] = {}
         self._roots: dict[str, _Attached] = {}  # by target id
@@ -110,7 +111,10 @@ class Observer:
         if tab:
             watch.tabs.add(tab)
         self._adopt(watch)
-        if not any(each.creating for each in self._watches):
+        held, self._held = self._held, []
+        for paused, release in held:
+            self._intercepted(paused, release)
+        if not self._a_tab_may_be_claimed():
             for root in self._roots.values():
                 if not root.watch:
                     self._resume(root)
@@ -153,7 +157,7 @@ class Observer:
         self._attaching.discard(info["targetId"])
         if watch and watch.capture:
             self._arm(attached, watch, watch.capture, missed_start=is_new and not attached.paused)
-        elif parent or not any(each.creating and not each.home for each in self._watches):
+        elif parent or not self._a_tab_may_be_claimed():
             self._resume(attached)
 
     def _adopt(self, watch: Watch) -> None:
@@ -222,11 +226,15 @@ class Observer:
 
         self.connection.post(method, params, session, answered if then else None)
 
-    async def _release_document(self, frame: str, request: Params) -> None:
-        with suppress(TimeoutError):
-            async with asyncio.timeout(HOLD_SECONDS):
-                while any(watch.creating for watch in self._watches):
-                    await self._round_trip()
-        await self.armed()
-        if (root := self._roots.get(frame)) and root.recorded:
-            root.recorded[0].network.expect_document(frame, request)
+    def _intercepted(self, paused: Params, release: Release) -> None:
+        root = self._roots.get(paused["frameId"])
+        if root and not root.watch and self._a_tab_may_be_claimed():
+            self._held.append((paused, release))
+            return
+        for capture in filter(None, (watch.capture for watch in self._watches)):
+            capture.guarded("a request", partial(capture.saw_leaving, paused))
+        release()  # on this connection it follows the commands that arm the tab
+
+    def _a_tab_may_be_claimed(self) -> bool:
+        """Chrome announces a new tab before it tells the client that asked for it."""
+        return any(watch.creating and not watch.home for watch in self._watches)

@@ -23,6 +23,7 @@ from replay.cassette.writer import CassetteWriter, new_start
 from replay.trial.attribution import SETTLE_SECONDS
 
 _TICK_SECONDS = 0.1
+_FINISHING_SECONDS = 0.5  # a page that polls always has a request about to finish
 
 
 class Recording:
@@ -105,13 +106,8 @@ class Recording:
         await self.observer.armed()
         await self._flush(tab)
 
-    async def creating_tab(self, url: str) -> None:
-        """Call this before the client's request goes out, and `created_tab` when it is answered."""
-        if not url.startswith("about:"):
-            await self.observer.documents.open()
-        self.watch.creating += 1
-
     def created_tab(self, tab: str | None, url: str) -> None:
+        """Follows an increase of `watch.creating`, made before the client's request went out."""
         self.watch.creating -= 1
         self.observer.claim(self.watch, tab)
         if tab and self.capture:
@@ -123,9 +119,9 @@ class Recording:
         """Fetch what would go with the tab, or with every tab: its last DOM changes and its bodies."""
         if capture := self.capture:
             await self._flush(tab)
-            if tab:
-                capture.network.wrap_up(tab)
-            await self._fetch_bodies(capture)
+            await self._fetch_bodies(capture, tab, wrap_up=tab is not None)
+            self.observer.interceptor.page_is_leaving()
+            await self.observer.armed()
 
     async def end(self, ended: Ended) -> Ended:
         """Finish the trial's cassette. The end reason that it returns may be a more exact one."""
@@ -137,8 +133,7 @@ class Recording:
             max(capture.calls.last_activity, capture.actions.last_activity) + SETTLE_SECONDS - writer.now()
         )
         await self._flush(None)
-        capture.network.wrap_up(None)
-        await self._fetch_bodies(capture)
+        await self._fetch_bodies(capture, None, wrap_up=True)
         capture.network.bodies.give_up()
         capture.actions.tick(last=True)
         if ended.reason in ("finished", "agent_failed", "disconnected"):
@@ -147,6 +142,7 @@ class Recording:
             elif capture.actions.tab in capture.crashed_tabs:
                 ended.reason = "tab_crashed"
         self._ticking.cancel()
+        capture.release_pages()
         self.watch.capture = None
         await self.observer.end(self.watch)
         await asyncio.to_thread(writer.close, ended)
@@ -189,9 +185,14 @@ class Recording:
         for target in silent:
             capture.unresponsive(target)
 
-    async def _fetch_bodies(self, capture: Capture) -> None:
-        """Wait for as long as bodies keep coming."""
+    async def _fetch_bodies(self, capture: Capture, tab: str | None, *, wrap_up: bool) -> None:
         bodies, writer = capture.network.bodies, capture.writer
+        deadline = writer.now() + _FINISHING_SECONDS
+        while capture.network.about_to_finish(tab) and writer.now() < deadline:
+            await asyncio.sleep(0.005)
+        if wrap_up:
+            capture.network.wrap_up(tab)
+        # Wait for as long as bodies keep coming.
         fetched, deadline = bodies.fetched, writer.now() + HOLD_SECONDS
         while not bodies.idle and writer.now() < deadline:
             await asyncio.sleep(0.002)

@@ -16,3 +16,8 @@ def placeholder(number: int) -> str:
 def is_redacted(value: Json) -> bool:
     """Whether `value` is text of which some part, or all, was removed."""
     return isinstance(value, str) and PLACEHOLDER.search(value) is not None
+
+
+def visible_parts(text: str) -> list[str]:
+    """The text before, between and after its placeholders."""
+    return PLACEHOLDER.split(text)[:: PLACEHOLDER.groups + 1]

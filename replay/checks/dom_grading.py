@@ -44,8 +44,8 @@ def grade_page(state: PageState, trial: Trial) -> CheckResult:
         return CheckResult("unknown", str(doubt), evidence)
     except SelectorError as error:
         return CheckResult("error", str(error), evidence)
-    if page.gaps:
-        return CheckResult("unknown", f"the page's state is in doubt: {describe_gap(page.gaps[0])}", evidence)
+    if gaps := page.gaps or (page.frame_gaps if state.pierce else []):
+        return CheckResult("unknown", f"the page's state is in doubt: {describe_gap(gaps[0])}", evidence)
     try:
         findings = {
             name: _observe(name, state, elements) for name in ELEMENT_OBSERVATIONS if state.given(name)

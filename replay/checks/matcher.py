@@ -8,7 +8,7 @@ from typing import Annotated
 
 from pydantic import AfterValidator, ValidationInfo
 
-from replay.cassette.placeholders import PLACEHOLDER, is_redacted
+from replay.cassette.placeholders import PLACEHOLDER, is_redacted, visible_parts
 from replay.cassette.records import Json
 from replay.checks import js_regex
 from replay.checks.schema import FieldPath, Mistake, suggestion
@@ -86,14 +86,10 @@ def _object_matches(expected: dict[str, Json], actual: dict[str, Json]) -> Truth
     return result
 
 
-def _visible_parts(redacted: str) -> list[str]:
-    return PLACEHOLDER.split(redacted)[:: PLACEHOLDER.groups + 1]
-
-
 def _could_have_been(expected: Json, redacted: str) -> bool:
     if PLACEHOLDER.fullmatch(redacted):  # it may stand for a value of any type
         return True
-    first, *middle, last = _visible_parts(redacted)
+    first, *middle, last = visible_parts(redacted)
     if not isinstance(expected, str) or not expected.startswith(first):
         return False
     rest = expected[len(first) :]
@@ -120,7 +116,7 @@ def _holds(name: str, operand: Json, actual: Json) -> Truth:
     if name == "$pattern":
         return None if redacted else js_regex.search(text, actual)
     if redacted:
-        return any(text in part for part in _visible_parts(actual)) or None
+        return any(text in part for part in visible_parts(actual)) or None
     return text in actual
 
 

@@ -81,8 +81,8 @@ class RawClient:
             "sessionId"
         ]
 
-    def open(self, url=None):
-        self.attach(self.send("Target.createTarget", browser=True, url="about:blank")["targetId"])
+    def open(self, url=None, **where):
+        self.attach(self.send("Target.createTarget", browser=True, url="about:blank", **where)["targetId"])
         self.send("Page.enable")
         self.send("WebMCP.enable")
         if url:

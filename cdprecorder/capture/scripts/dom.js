@@ -329,6 +329,7 @@
   function catchUpSoon(delay) {
     clearTimeout(timer);
     timer = setTimeout(() => {
+      if (left) return;
       if (document !== doc) return;
       // A script can set a value or a rule at any time, with no event to tell of it.
       catchUpSoon(250);
@@ -601,10 +602,7 @@
     [["pageshow"], (event) => {
       if (!left || !event.persisted) return;
       // Chrome tells of the navigation only after this event, and the snapshot has to follow it.
-      setTimeout(() => {
-        left = false;
-        snapshot();
-      });
+      setTimeout(restart);
     }],
   ];
 
@@ -615,7 +613,17 @@
     doc.addEventListener("load", onLoad, true); // an element's event does not reach the window
   }
 
-  globalThis.cdprecorderSync = Object.assign(syncFully, { document: doc, restart: () => snapshot() });
+  function stop() {
+    left = true;
+    observer.disconnect();
+  }
+
+  function restart() {
+    left = false;
+    snapshot();
+  }
+
+  globalThis.cdprecorderSync = Object.assign(syncFully, { document: doc, restart, stop });
   globalThis.cdprecorderNode = (id) => frameOwners.get(id);
   globalThis.cdprecorderLabel = label;
 

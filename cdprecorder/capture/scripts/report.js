@@ -5,7 +5,7 @@
 const INSTALLED = Symbol.for("cdprecorder");
 const { apply, defineProperty, getOwnPropertyDescriptor } = Reflect;
 const { stringify } = JSON;
-const defer = queueMicrotask.bind(globalThis);
+const defer = Promise.prototype.then.bind(Promise.resolve());
 
 // A later recording of the same document finds the hooks in place, and only asks what it has missed.
 const firstRun = !console[INSTALLED];
@@ -21,14 +21,13 @@ let overflow = [];
 
 function report(kind, fields) {
   const message = stringify({ report: kind, ...fields });
-  if (sent++ === 0) defer(endBurst);
+  if (sent++ === 0) defer(() => (sent = 0));
   if (sent <= TRACED_PER_TASK || kind !== "effect") trace(`__cdprecorder__[${message}]`);
-  else overflow.push(message);
+  else if (overflow.push(message) === 1) defer(sendOverflow);
 }
 
-function endBurst() {
-  if (overflow.length) trace(`__cdprecorder__[${overflow}]`);
-  sent = 0;
+function sendOverflow() {
+  trace(`__cdprecorder__[${overflow}]`);
   overflow = [];
 }
 

@@ -53,7 +53,9 @@ class PrefixNeedle:
 
     def around(self, data: bytes, start: int, end: int) -> Iterator[Span]:
         pairs = zip(self._whole, data[start : start + len(self._whole)], strict=False)
-        yield start, start + sum(takewhile(bool, starmap(eq, pairs)))
+        end = start + sum(takewhile(bool, starmap(eq, pairs)))
+        if not data[end : end + 1].isalnum():  # otherwise it is another word that starts alike
+            yield start, end
 
 
 def needles_for(value: str, *, typeable: bool) -> Iterator[Needle | PrefixNeedle]:
@@ -90,7 +92,7 @@ def _spellings(character: str) -> str:
     if name := "apos" if character == "'" else html.entities.codepoint2name.get(code):
         escapes.append(f"&(?:amp;)?{name};")
     if character in _SHORT_ESCAPES:
-        escapes.append(rf"\\+{_SHORT_ESCAPES[character]}")
+        escapes.append(rf"(?:\\|%5c)+{_SHORT_ESCAPES[character]}")
     if character == " ":
         escapes += [r"\+", "%2b"]
     backslashes = r"(?:\\|%5[cC]){0,7}" if character in "\"'/\\" else ""

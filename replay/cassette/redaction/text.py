@@ -137,7 +137,7 @@ class TextRules:
         if (
             code
             and in_url
-            and (data[start - 1 : start] not in b"?&#;" or b"(" in pair[form] or b"," in pair[form])
+            and (data[start - 1 : start] not in b"?&#;%" or b"(" in pair[form] or b"," in pair[form])
         ):
             return
         loose = code or form in ("prose", "bearer")

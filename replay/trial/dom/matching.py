@@ -8,7 +8,7 @@ import string
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
-from replay.cassette.placeholders import PLACEHOLDER
+from replay.cassette.placeholders import is_redacted, visible_parts
 from replay.trial.dom.errors import RedactedAttribute
 from replay.trial.dom.tree import Document, Element
 
@@ -94,8 +94,8 @@ def with_attribute(name: str, operator: str | None = None, wanted: str = "", fla
             return True
         caseless = flag == "i" or (not flag and element.is_html and name in _CASELESS_ATTRIBUTES)
         found, expected = (ascii_lower(value), ascii_lower(wanted)) if caseless else (value, wanted)
-        if PLACEHOLDER.search(found):
-            return _fits_redacted(name, PLACEHOLDER.split(found)[::2], operator, expected)
+        if is_redacted(found):
+            return _fits_redacted(name, visible_parts(found), operator, expected)
         return ATTRIBUTE_OPERATORS[operator](found, expected)
 
     def value_of(element: Element) -> str | None:

@@ -54,6 +54,14 @@ class Page:
             gaps.append(Gap(at=since, subjects=["dom"], reason=top.fault, tab=self.tab))
         return gaps
 
+    @cached_property
+    def frame_gaps(self) -> list[Gap]:
+        """What else makes a search with `pierce` doubtful."""
+        faults = (self._rebuild(frame).fault for frame in self._tab.loaded if frame != self.tab)
+        return [
+            Gap(subjects=["dom"], reason=f"in a frame, {fault}", tab=self.tab) for fault in faults if fault
+        ]
+
     def document(self, frame: str | None = None) -> Document:
         """The document of a frame, by default the top one. Empty if it was not recorded."""
         return self._rebuild(frame or self.tab).document

@@ -1,0 +1,49 @@
+"""A look at requests as they leave the browser, for those that no page would tell us of.
+
+Chrome does not announce the first request of a tab that starts before we can listen, or the requests of a
+page that is being left. Holding a document's request here also keeps its scripts from running too early.
+"""
+
+import asyncio
+from collections.abc import Callable
+
+from cdprecorder.browser.connection import Connection, Params
+
+_ALWAYS = ("Document", "Ping")
+# Each look costs a round trip, so these get one only while a page is being left.
+_WHILE_LEAVING = ("XHR", "Fetch")
+_NAVIGATION_SECONDS = 30.0
+_UNLOAD_SECONDS = 1.0
+
+Release = Callable[[], None]
+
+
+class Interceptor:
+    def __init__(self, connection: Connection, on_request: Callable[[Params, Release], None]) -> None:
+        self._connection, self._on_request = connection, on_request
+        self._narrowing: asyncio.TimerHandle | None = None
+        connection.listeners.append(self._on_event)
+        self._narrow()
+
+    def page_is_leaving(self, seconds: float = _UNLOAD_SECONDS) -> None:
+        if self._narrowing:
+            self._narrowing.cancel()
+        else:
+            self._enable(*_ALWAYS, *_WHILE_LEAVING)
+        self._narrowing = asyncio.get_running_loop().call_later(seconds, self._narrow)
+
+    def _narrow(self) -> None:
+        self._narrowing = None
+        self._enable(*_ALWAYS)
+
+    def _enable(self, *types: str) -> None:
+        self._connection.post("Fetch.enable", {"patterns": [{"resourceType": each} for each in types]})
+
+    def _on_event(self, method: str, params: Params, session: str | None) -> None:
+        if method == "Fetch.requestPaused" and session is None:
+            if params["resourceType"] == "Document":
+                self.page_is_leaving(_NAVIGATION_SECONDS)
+            request = {"requestId": params["requestId"]}
+            self._on_request(params, lambda: self._connection.post("Fetch.continueRequest", request))
+        elif method in ("Page.frameNavigated", "Page.frameStartedNavigating"):
+            self.page_is_leaving()

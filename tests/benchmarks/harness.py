@@ -1,0 +1,43 @@
+"""Peers' environments, and the printing of results."""
+
+import statistics
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+ROOT = Path(__file__).parents[2]
+CDPRECORDER = Path(sys.executable).with_name("cdprecorder")
+
+
+def peer(name, *requirements):
+    """The `bin` folder of an environment that holds only this peer."""
+    folder = ROOT / ".bench" / name
+    if not (folder / "installed").exists():
+        print(f"Installing {name}...", file=sys.stderr)
+        subprocess.run([sys.executable, "-m", "venv", folder], check=True)
+        subprocess.run([folder / "bin/python", "-m", "pip", "install", "--quiet", *requirements], check=True)
+        (folder / "installed").touch()
+    return folder / "bin"
+
+
+def seconds_to_run(*command, expect=0, **options):
+    start = time.perf_counter()
+    run = subprocess.run(command, capture_output=True, text=True, **options)
+    if run.returncode != expect:
+        raise RuntimeError(f"{command} exited with {run.returncode}: {run.stdout[-500:]}{run.stderr[-2000:]}")
+    return time.perf_counter() - start
+
+
+def spread(values, unit, scale=1, digits=0):
+    """The median, then the range."""
+    low, middle, high = (each * scale for each in (min(values), statistics.median(values), max(values)))
+    return f"{middle:,.{digits}f} {unit} ({low:,.{digits}f} to {high:,.{digits}f})"
+
+
+def report(work, ours, theirs, ratio, target):
+    verdict = "met" if ratio <= target else "MISSED"
+    print(
+        f"{work}\n    ours: {ours}\n    peer: {theirs}\n    ratio {ratio:.3f}, target {target:.3f}: {verdict}",
+        flush=True,
+    )

@@ -1,0 +1,88 @@
+"""What the proxy adds to a CDP round trip while it records, beside mitmproxy saving its flows."""
+
+import json
+import socket
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from contextlib import ExitStack
+from pathlib import Path
+
+from tests.benchmarks.harness import CDPRECORDER, peer, report, spread
+from tests.support.browsers import LOOPBACK_ONLY, RunningBrowser
+from tests.support.clients import http, raw_client, until
+
+ROUNDS, TRIPS = 15, 300
+
+
+def free_port():
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return probe.getsockname()[1]
+
+
+def is_listening(port):
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", port)) == 0
+
+
+def median_trip(client):
+    times = []
+    for number in range(TRIPS):
+        start = time.perf_counter()
+        client.evaluate(f"{number} + 2")
+        times.append(time.perf_counter() - start)
+    return statistics.median(times)
+
+
+def main():
+    mitmdump = peer("mitmproxy", "mitmproxy>=11") / "mitmdump"
+    with ExitStack() as stack:
+        folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
+        browser = stack.enter_context(RunningBrowser(LOOPBACK_ONLY))
+        port = free_port()
+        reverse = ["--mode", f"reverse:{browser.url}", "--listen-host", "127.0.0.1", "-p", str(port)]
+        saving = ["-q", "-w", folder / "flows", "--set", f"confdir={folder}"]
+        mitmproxy = stack.enter_context(subprocess.Popen([mitmdump, *reverse, *saving]))
+        stack.callback(mitmproxy.terminate)
+        until(lambda: is_listening(port), 60)
+        waiting = [
+            sys.executable,
+            "-c",
+            "import sys; print(sys.argv[1], flush=True); sys.stdin.read()",
+            "{cdp_url}",
+        ]
+        record = [
+            CDPRECORDER,
+            "record",
+            "-o",
+            folder / "run.cassette",
+            "--attach",
+            browser.url,
+            "--",
+            *waiting,
+        ]
+        recorder = stack.enter_context(
+            subprocess.Popen(
+                record, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True
+            )
+        )
+        ours = json.loads(http(recorder.stdout.readline().strip() + "/json/version")[1])[
+            "webSocketDebuggerUrl"
+        ]
+        theirs = browser.socket_url.replace(browser.url.rpartition(":")[2], str(port), 1)
+
+        clients = [stack.enter_context(raw_client(url)) for url in (browser.socket_url, ours, theirs)]
+        for client in clients:
+            client.open()
+        rounds = [[median_trip(client) for client in clients] for _ in range(ROUNDS)]
+    added, peer_added = ([row[column] - row[0] for row in rounds] for column in (1, 2))
+    report(
+        f"Time added to a round trip of {spread([row[0] for row in rounds], 'µs', 1e6)}",
+        spread(added, "µs", 1e6),
+        f"mitmproxy, {spread(peer_added, 'µs', 1e6)}",
+        statistics.median(added) / statistics.median(peer_added),
+        1 / 4,
+    )

@@ -1,0 +1,71 @@
+"""In the user's own browser, only the tabs that the agent acts on are stored."""
+
+import subprocess
+
+import cdprecorder
+from cdprecorder import BrowserOptions, Trial
+from replay.cassette.records import AssetKept
+from tests.support.cassette_bytes import everything_in
+from tests.support.clients import raw_client, until
+from tests.support.node import ROOT, needs_node
+from tests.support.site import tool
+
+PRIVATE = (
+    "<title>private-title</title><p>private-text</p>"
+    "<script>setInterval(() => { fetch('/private-poll'); console.log('private-log') }, 20)</script>"
+) + tool("private_tool", "")
+
+
+def test_only_the_tabs_that_the_agent_uses_are_stored(site, cassette, shared_browser, playwright):
+    site["/style.css"] = "p { color: teal }"
+    site.page(tool("framed", "return 'from the frame'"), "/frame")
+    site.page("<script>fetch('/from-popup')</script>", "/popup")
+    work = site.page(
+        "<link rel=stylesheet href=/style.css><p>already here</p><iframe src=/frame></iframe>"
+        + tool("open", "await fetch('/by-tool'); open('/popup')"),
+        "/work",
+    )
+    with raw_client(shared_browser.socket_url) as user, raw_client(shared_browser.socket_url) as user_too:
+        user.open(site.page(PRIVATE, "/private"))
+        user_too.open(work)
+        with cdprecorder.record(cassette, browser=BrowserOptions(attach=shared_browser.url)) as recorder:
+            browser = playwright.chromium.connect_over_cdp(recorder.cdp_url)
+            pages = browser.contexts[0].pages
+            assert "private-title" in [page.title() for page in pages]
+            user.evaluate("void open('/private-popup')")
+            page = next(page for page in pages if page.url == work)
+            page.webmcp.call_tool("open", {})
+            until(
+                lambda: (
+                    page.title() is not None
+                    and {"/from-popup", "/private-popup"} <= {h.path for h in site.hits}
+                )
+            )
+            browser.close()
+        assert user.evaluate("document.title") == "private-title"
+        user.send("Page.close")
+
+    assert b"private" not in everything_in(cassette)
+    trial = Trial.open(cassette)
+    assert trial.gaps() == []
+    assert {tool.name: tool.frame == tool.tab for tool in trial.tools} == {"open": True, "framed": False}
+    assert {"/by-tool", "/popup", "/from-popup"} <= {effect.target for effect in trial.effects}
+    assert "/by-tool" in [effect.target for effect in trial.effects_of(trial.calls[0])]
+    assert trial.page().select("p")[0].text == "already here"
+    assert [trial.body(asset.body) for asset in trial.records(AssetKept)] == [b"p { color: teal }"]
+
+
+@needs_node
+def test_puppeteer_listing_the_tabs_stores_none_of_them(site, cassette, shared_browser):
+    script = """
+        const browser = await (await import("puppeteer-new")).connect({ browserURL: process.argv[1] });
+        for (const page of await browser.pages()) console.log(await page.title());
+        await browser.disconnect();
+    """
+    with raw_client(shared_browser.socket_url) as user:
+        user.open(site.page(PRIVATE, "/private"))
+        with cdprecorder.record(cassette, browser=BrowserOptions(attach=shared_browser.url)) as recorder:
+            command = ["node", "--input-type=module", "-e", script, recorder.cdp_url]
+            assert b"private-title" in subprocess.check_output(command, cwd=ROOT, timeout=60)
+        user.send("Page.close")
+    assert b"private" not in everything_in(cassette)

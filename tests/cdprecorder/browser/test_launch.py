@@ -1,0 +1,104 @@
+import json
+import ssl
+import subprocess
+from http.server import HTTPServer, SimpleHTTPRequestHandler
+from pathlib import Path
+from threading import Thread
+
+import pytest
+
+import cdprecorder
+from cdprecorder import BrowserOptions, InputError, RecordingError, Trial
+from cdprecorder.browser.finder import find_browser
+from tests.support.browsers import RunningBrowser
+from tests.support.clients import raw_client
+from tests.support.site import tool
+
+
+def test_the_setting_wins_over_the_path(tmp_path, monkeypatch):
+    (chosen := tmp_path / "my browser").touch(0o755)
+    monkeypatch.setenv("CDPRECORDER_BROWSER", str(chosen))
+    assert find_browser() == str(chosen)
+    monkeypatch.setenv("CDPRECORDER_BROWSER", str(tmp_path / "missing"))
+    with pytest.raises(InputError, match="missing does not exist"):
+        find_browser()
+
+
+def test_lists_of_features_are_merged():
+    arguments = BrowserOptions(args=["--enable-features=A,B"], headed=True).arguments(Path("profile"))
+    assert [each for each in arguments if each.startswith("--enable-features")] == [
+        "--enable-features=WebMCP,A,B"
+    ]
+    assert "--headless" not in arguments
+
+
+def test_a_browser_that_does_not_start_is_quoted_and_leaves_no_cassette(tmp_path, cassette):
+    (broken := tmp_path / "broken").write_text("#!/bin/sh\necho 'no display' >&2\n")
+    broken.chmod(0o755)
+    recorder = cdprecorder.record(cassette, browser=BrowserOptions(path=str(broken)))
+    with pytest.raises(RecordingError, match="did not start: no display"), recorder:
+        pass
+    assert not cassette.exists()
+
+
+def test_webmcp_off_is_said_and_is_a_gap(site, cassette, caplog):
+    with (
+        RunningBrowser("--disable-features=WebMCP") as browser,
+        cdprecorder.record(cassette, url=site.page(""), browser=BrowserOptions(attach=browser.url)),
+    ):
+        pass
+    [gap] = Trial.open(cassette).gaps("calls")
+    assert (gap.at, gap.until) == (0, None)
+    assert "WebMCP is off" in gap.reason
+    assert "--enable-features=WebMCP" in caplog.text
+
+
+@pytest.mark.parametrize("secure", [False, True])
+def test_a_plain_http_origin_has_tools_only_when_it_is_named_secure(site, cassette, caplog, secure):
+    origin = f"http://web:{site.port}"
+    site.page(tool("found", ""))
+    options = BrowserOptions(
+        args=["--host-resolver-rules=MAP web 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"],
+        secure_origins=[origin] * secure,
+    )
+    with cdprecorder.record(cassette, url=origin, browser=options):
+        pass
+    assert len(Trial.open(cassette).tools) == secure
+    assert ("--secure-origin" in caplog.text) != secure
+
+
+def test_self_signed_https_is_refused_unless_accepted(tmp_path, cassette):
+    pem = tmp_path / "self.pem"
+    make = ["openssl", "req", "-x509", "-newkey", "rsa:2048", "-nodes", "-subj", "/CN=localhost"]
+    subprocess.run([*make, "-keyout", pem, "-out", pem], check=True, capture_output=True)
+    tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    tls.load_cert_chain(pem)
+    with HTTPServer(("127.0.0.1", 0), SimpleHTTPRequestHandler) as server:
+        server.socket = tls.wrap_socket(server.socket, server_side=True)
+        Thread(target=server.serve_forever, daemon=True).start()
+        url = f"https://localhost:{server.server_port}/LICENSE.missing"
+        with (
+            pytest.raises(InputError, match="ERR_CERT_AUTHORITY_INVALID"),
+            cdprecorder.record(cassette, url=url),
+        ):
+            pass
+        with cdprecorder.record(cassette, url=url, browser=BrowserOptions(ignore_https_errors=True)):
+            pass
+        server.shutdown()
+    assert Trial.open(cassette).requests[0].status == 404
+
+
+def test_storage_state_starts_logged_in(site, tmp_path, cassette):
+    cookie = {"name": "sid", "value": "made-up-7f3a9c1e", "domain": "127.0.0.1", "path": "/", "expires": -1}
+    origin = {"origin": site.url, "localStorage": [{"name": "user", "value": "Zoë"}]}
+    (state := tmp_path / "state.json").write_text(
+        json.dumps({"cookies": [cookie], "origins": [origin]}), "utf-8-sig"
+    )
+    with (
+        cdprecorder.record(cassette, browser=BrowserOptions(storage_state=state)) as recorder,
+        raw_client(recorder.cdp_ws_url) as client,
+    ):
+        client.open(site.page(""))
+        assert client.evaluate("localStorage.user") == "Zoë"
+    assert [(hit.path, hit.headers["Cookie"]) for hit in site.hits] == [("/", "sid=made-up-7f3a9c1e")]
+    assert [effect.operation for effect in Trial.open(cassette).effects] == ["page.navigate"]

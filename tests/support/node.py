@@ -1,0 +1,13 @@
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parents[2]
+NODE_MODULES = ROOT / "node_modules"
+
+needs_node = pytest.mark.skipif(
+    not (shutil.which("node") and NODE_MODULES.exists()) and not os.environ.get("CI"),
+    reason="Node and the packages of package.json are not installed",
+)
