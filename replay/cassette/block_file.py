@@ -3,6 +3,7 @@
 import os
 import zlib
 from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 from typing import BinaryIO
 
@@ -10,6 +11,7 @@ import msgspec
 
 from replay.cassette import blocks
 from replay.cassette.blocks import Block
+from replay.cassette.compression import Compressor, Decompressor
 from replay.cassette.records import Blob, Record, Stream
 from replay.errors import InputError
 
@@ -23,6 +25,7 @@ class BlockFile:
     def __init__(self, path: Path, *, force: bool) -> None:
         self.path = path
         self.blocks: list[Block] = []
+        self._compressor = Compressor()
         try:
             path.parent.mkdir(parents=True, exist_ok=True)
             self._file: BinaryIO = path.open("w+b" if force else "x+b")
@@ -34,35 +37,42 @@ class BlockFile:
 
     def append(self, stream: Stream, records: Sequence[Record]) -> None:
         first_blob = records[0].number if isinstance(records[0], Blob) else 0
-        _append(self._file, self.blocks, stream, first_blob, blocks.compress(msgspec.msgpack.encode(records)))
+        self._append(stream, first_blob, msgspec.msgpack.encode(records))
+
+    def _append(self, stream: Stream, first_blob: int, packed: bytes) -> None:
+        offset, sequence = self._file.seek(0, os.SEEK_END), len(self.blocks)
+        payload, continues = self._compressor.compress(stream, sequence, packed)
+        block = Block(
+            offset, stream, sequence, continues, first_blob, len(packed), len(payload), zlib.crc32(payload)
+        )
+        self._file.write(block.header())
+        self._file.write(payload)
+        self.blocks.append(block)
 
     def flush(self) -> None:
         self._file.flush()
 
-    def read(self, block: Block) -> bytes:
-        return blocks.decompress(blocks.read_payload(self._file, block))
+    def reader(self) -> Decompressor:
+        """Of the blocks so far, until the next rewrite."""
+        return Decompressor(self.blocks, partial(blocks.read_payload, self._file))
 
     def rewrite(self, change: Callable[[Block, bytes], bytes | None]) -> None:
         """Pass each block through `change`, which returns None to keep it."""
         # The temporary file only ever holds changed blocks, so a kill leaves no secret in it.
-        target = self.path.resolve()
-        temporary = target.with_name(f".{target.name}.rewriting")
-        rewritten: list[Block] = []
+        target, reader = self.path.resolve(), self.reader()
+        fresh = BlockFile(target.with_name(f".{target.name}.rewriting"), force=True)
         try:
-            with temporary.open("wb") as file:
-                file.write(blocks.PREAMBLE)
+            with fresh._file:
                 for block in self.blocks:
-                    payload = blocks.read_payload(self._file, block)
-                    if (packed := change(block, blocks.decompress(payload))) is not None:
-                        payload = blocks.compress(packed)
-                    _append(file, rewritten, block.stream, block.first_blob, payload)
-                file.flush()
-                os.fsync(file.fileno())
+                    packed = reader.read(block)
+                    fresh._append(block.stream, block.first_blob, change(block, packed) or packed)
+                fresh.flush()
+                os.fsync(fresh._file.fileno())
             self._file.close()  # Windows cannot replace an open file
-            temporary.replace(target)
+            fresh.path.replace(target)
         finally:
-            temporary.unlink(missing_ok=True)
-        self._file, self.blocks = target.open("r+b"), rewritten
+            fresh.path.unlink(missing_ok=True)
+        self._file, self.blocks, self._compressor = target.open("r+b"), fresh.blocks, fresh._compressor
 
     def finish(self) -> None:
         self._file.seek(0, os.SEEK_END)
@@ -71,11 +81,3 @@ class BlockFile:
 
     def close(self) -> None:
         self._file.close()
-
-
-def _append(file: BinaryIO, written: list[Block], stream: Stream, first_blob: int, payload: bytes) -> None:
-    offset = file.seek(0, os.SEEK_END)
-    block = Block(offset, stream, len(written), first_blob, len(payload), zlib.crc32(payload))
-    file.write(block.header())
-    file.write(payload)
-    written.append(block)

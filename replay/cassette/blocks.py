@@ -6,7 +6,6 @@ from collections.abc import Iterator, Sequence
 from typing import BinaryIO, NamedTuple
 
 import msgspec
-import zstandard
 
 from replay.cassette.records import AnyRecord, Record, Stream
 
@@ -20,7 +19,7 @@ MAX_NESTING = 100
 
 _BLOCK_MARK = b"\xf0BLK"
 _INDEX_MARK = b"\xf0IDX"
-_FIELDS = struct.Struct("<4sBIIII")
+_FIELDS = struct.Struct("<4sBIIIIII")
 _CHECKSUM = struct.Struct("<I")
 _TRAILER = struct.Struct("<I4s")
 HEADER_SIZE = _FIELDS.size + _CHECKSUM.size
@@ -38,13 +37,19 @@ class Block(NamedTuple):
     offset: int  # of its header
     stream: Stream
     sequence: int  # from 0, over all streams, so that a lost block is noticed
+    continues: int  # the block whose zstd frame this one goes on with; itself if it starts one
     first_blob: int  # 0 outside the blob stream
+    packed_size: int  # decompressed
     size: int
     checksum: int
 
     @property
     def end(self) -> int:
         return self.offset + HEADER_SIZE + self.size
+
+    @property
+    def starts_frame(self) -> bool:
+        return self.continues >= self.sequence
 
     def header(self) -> bytes:
         fields = _FIELDS.pack(_BLOCK_MARK, *self[1:])
@@ -59,11 +64,6 @@ def _parse_header(header: bytes, offset: int) -> Block | None:
     return Block(offset, Stream(stream), *rest) if mark == _BLOCK_MARK and stream < len(Stream) else None
 
 
-def compress(packed: bytes) -> bytes:
-    # Small blocks can afford a level that would hold up a large body.
-    return zstandard.compress(packed, 9 if len(packed) < 1 << 20 else 1)
-
-
 def read_payload(file: BinaryIO, block: Block) -> bytes:
     """The block's records, still compressed."""
     file.seek(block.offset + HEADER_SIZE)
@@ -71,15 +71,6 @@ def read_payload(file: BinaryIO, block: Block) -> bytes:
     if zlib.crc32(payload) != block.checksum:
         raise DamagedBlock("a block fails its checksum")
     return payload
-
-
-def decompress(payload: bytes) -> bytes:
-    try:
-        if not 0 <= zstandard.frame_content_size(payload) <= MAX_BLOCK_BYTES:
-            raise DamagedBlock(f"a block expands past the limit of {MAX_BLOCK_BYTES >> 20} MiB")
-        return zstandard.decompress(payload)
-    except zstandard.ZstdError as error:
-        raise DamagedBlock(f"a block does not decompress ({error})") from None
 
 
 def decode(packed: bytes) -> Sequence[Record]:

@@ -11,6 +11,7 @@ from typing import BinaryIO, Self
 
 from replay.cassette import blocks
 from replay.cassette.blocks import Block, DamagedBlock
+from replay.cassette.compression import Decompressor
 from replay.cassette.records import SUBJECTS, Blob, Ended, Gap, Record, Started, Stream, Subject
 from replay.errors import CassetteError
 
@@ -39,13 +40,14 @@ class Cassette:
         self._open = opener
         self._streams: dict[Stream, list[Record]] = {}
         self._damage: dict[Stream, str] = {}
-        self._verified: set[Block] = set()
+        self._verified: set[Stream] = set()
         self._last_blobs: tuple[Block | None, dict[int, Blob]] = (None, {})
         with opener() as file:
             _check_preamble(path, file.read(64))
             size = file.seek(0, os.SEEK_END)
             found = blocks.read_index(file, size) or list(blocks.scan(file, size))
         self._blocks = {stream: [block for block in found if block.stream is stream] for stream in Stream}
+        self._decompressor = Decompressor(found, partial(_read_payload, path, opener))
         if found and found[-1].sequence != len(found) - 1:
             self._damage[Stream.MAIN] = "a block is missing"
 
@@ -139,30 +141,29 @@ class Cassette:
 
     def _read(self, block: Block) -> Sequence[Record]:
         try:
-            return blocks.decode(blocks.decompress(self._payload(block)))
+            return blocks.decode(self._decompressor.read(block))
         except DamagedBlock as damage:
             self._damage[block.stream] = str(damage)
             return []
-
-    def _payload(self, block: Block) -> bytes:
-        self._verified.add(block)
-        try:
-            with self._open() as file:
-                return blocks.read_payload(file, block)
-        except OSError as error:
-            raise CassetteError(f"cannot read {self.path}: {error.strerror}") from None
 
     def _verify(self, stream: Stream) -> None:
         """Look for damage, without decoding the two heavy streams."""
         if stream in (Stream.MAIN, Stream.ACTIVITY):
             self.stream(stream)
-            return
-        for block in self._blocks[stream]:
-            if block not in self._verified:
-                try:
-                    self._payload(block)
-                except DamagedBlock as damage:
-                    self._damage[stream] = str(damage)
+        elif stream not in self._verified:
+            self._verified.add(stream)
+            try:
+                self._decompressor.verify(self._blocks[stream])
+            except DamagedBlock as damage:
+                self._damage[stream] = str(damage)
+
+
+def _read_payload(path: Path, opener: Callable[[], BinaryIO], block: Block) -> bytes:
+    try:
+        with opener() as file:
+            return blocks.read_payload(file, block)
+    except OSError as error:
+        raise CassetteError(f"cannot read {path}: {error.strerror}") from None
 
 
 def _check_preamble(path: Path, start: bytes) -> None:

@@ -66,7 +66,8 @@ class CassetteWriter:
         self.close(Ended(reason="agent_failed" if error_type else "finished"))
 
     def now(self) -> float:
-        return time.perf_counter() - self._zero
+        """To about a microsecond: further digits would be noise that does not compress."""
+        return int((time.perf_counter() - self._zero) * 2**20) / 2**20
 
     def next_number(self, kind: type[Numbered] | type[Blob]) -> int:
         self._numbers[kind] += 1

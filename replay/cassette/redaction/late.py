@@ -20,6 +20,7 @@ class LateSecrets:
     def __init__(self, file: BlockFile, redactor: Redactor) -> None:
         self._file, self._redactor = file, redactor
         self._search = redactor.everything
+        self._reader = file.reader()
         self._unsearched: list[Block] = []
 
     def remove(self, *, to_the_end: bool) -> None:
@@ -30,11 +31,12 @@ class LateSecrets:
                 if not fresh:
                     return
                 self._search = fresh[0] if len(fresh) == 1 else self._redactor.everything
-                # Bodies go last: they are most of the bytes, and the least likely place.
-                self._unsearched = sorted(self._file.blocks, key=lambda block: -block.stream)
+                self._reader = self._file.reader()
+                # The main stream goes first: it holds the prompt, which is the likeliest place.
+                self._unsearched = sorted(self._file.blocks, key=lambda block: block.stream is Stream.MAIN)
                 continue
             block = self._unsearched.pop()
-            if _scrubbed(block, self._file.read(block), self._search) is not None:
+            if _scrubbed(block, self._reader.read(block), self._search) is not None:
                 self._file.rewrite(lambda block, packed: _scrubbed(block, packed, self._redactor.everything))
                 self._unsearched, self._redactor.newly_learnt = [], []
 

@@ -103,23 +103,24 @@ def test_a_block_that_is_cut_out_whole_is_noticed(original):
         assert assert_sound(original, data[: block.offset] + data[block.end :]).gaps()
 
 
-def with_block(path, payload):
-    block = blocks.Block(0, Stream.MAIN, 0, 0, len(payload), zlib.crc32(payload))
+def with_block(path, packed):
+    payload = zstandard.compress(packed)
+    block = blocks.Block(0, Stream.MAIN, 0, 0, 0, len(packed), len(payload), zlib.crc32(payload))
     path.write_bytes(blocks.PREAMBLE + block.header() + payload)
     return [gap.reason for gap in Cassette.open(path).gaps()]
 
 
 @given(st.binary(min_size=2, max_size=200))
 def test_a_well_framed_block_of_nonsense_is_damage(original, packed):
-    assert any("damaged" in reason for reason in with_block(original[0], zstandard.compress(packed)))
+    assert any("damaged" in reason for reason in with_block(original[0], packed))
 
 
 def test_a_block_that_expands_hugely_or_nests_without_end_is_refused(cassette):
-    assert "past the limit of 128 MiB" in with_block(cassette, zstandard.compress(bytes(129 << 20)))[-1]
+    assert "past the limit of 128 MiB" in with_block(cassette, bytes(129 << 20))[-1]
     deep = (
         b"\x91\x84\xa6record\xabCallStarted\xa6number\x01\xa4name\xa1x\xa5input" + b"\x91" * 100_000 + b"\x01"
     )
-    assert "damaged" in with_block(cassette, zstandard.compress(deep))[-1]
+    assert "damaged" in with_block(cassette, deep)[-1]
 
 
 def test_a_value_nested_past_the_limit_is_cut_and_leaves_a_gap(cassette):
