@@ -99,6 +99,8 @@ def record(
     user_message: str | None = None,
     secrets: Sequence[str] = (),
     metadata_only: bool = False,
+    keep_screenshots: bool = False,
+    model_tap: bool = True,
     force: bool = False,
     browser: BrowserOptions | None = None,
 ) -> Recorder:
@@ -110,6 +112,8 @@ def record(
         user_message=user_message,
         secrets=[secrets] if isinstance(secrets, str) else secrets,
         metadata_only=metadata_only,
+        keep_screenshots=keep_screenshots,
+        model_tap=model_tap,
         force=force,
     )
     return Recorder(Path(path), options, browser or BrowserOptions())

@@ -40,7 +40,7 @@ class Session:
         if self.recording.capture:
             note.write_to(self.recording.capture)
 
-    def speakers(self, name: str | None) -> list[Recording]:
+    async def speakers(self, name: str | None) -> list[Recording]:
         return [self.recording]
 
 
@@ -63,7 +63,8 @@ async def open_session(
         recording = await Recording.prepare(observer, state, fenced=shared)
         stack.push_async_callback(recording.discard_tabs)
         session = Session(recording)
-        session.environment = (await stack.enter_async_context(Endpoint.open(session))).environment()
+        endpoint = await stack.enter_async_context(Endpoint.open(session, model_tap=options.model_tap))
+        session.environment = endpoint.environment()
         await recording.begin(path, options)
         ready = False
         try:

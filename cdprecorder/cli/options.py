@@ -69,6 +69,13 @@ tag_option = click.option(
 metadata_only_option = click.option(
     "--metadata-only", is_flag=True, help="Keep names and timing, but no payloads."
 )
+keep_screenshots_option = click.option(
+    "--keep-screenshots", is_flag=True, help="Keep the images, audio and files in prompts, secrets and all."
+)
+model_tap_option = click.option(
+    "--no-model-tap", "model_tap", flag_value=False, default=True,
+    help="Leave the agent's model calls alone, and do not record them.",
+)  # fmt: skip
 
 browser_options = _bundle(
     "browser",

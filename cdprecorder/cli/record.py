@@ -10,7 +10,9 @@ from cdprecorder.browser.options import BrowserOptions
 from cdprecorder.cli.options import (
     browser_options,
     force_option,
+    keep_screenshots_option,
     metadata_only_option,
+    model_tap_option,
     secret_option,
     tag_option,
 )
@@ -29,6 +31,8 @@ _FAILURES = {"browser_died": "the browser died", "tab_crashed": "the tab crashed
 @click.option("--user-message", metavar="TEXT", help="What the user asked, if the model tap cannot see it.")
 @secret_option
 @metadata_only_option
+@keep_screenshots_option
+@model_tap_option
 @force_option
 @browser_options
 @click.argument("command", nargs=-1, metavar="-- AGENT...", type=click.UNPROCESSED)

@@ -2,7 +2,7 @@
 
 import uuid
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, nullcontext
 from typing import Self
 
 import aiohttp
@@ -13,6 +13,7 @@ from cdprecorder.proxy.access import Route, authorise, is_loopback, refuse_web_p
 from cdprecorder.proxy.desk import Desk
 from cdprecorder.proxy.discovery import Discovery
 from cdprecorder.proxy.link import ClientSocket, Link
+from cdprecorder.proxy.model_tap import TAP_PATH, ModelTap
 from cdprecorder.proxy.notes import MAX_NOTE_BYTES, read_note
 from replay.errors import CdprecorderError, InputError
 
@@ -21,8 +22,10 @@ _MAX_MESSAGE_BYTES = 256 << 20
 
 
 class Endpoint:
-    def __init__(self, desk: Desk, http: aiohttp.ClientSession, token: str | None) -> None:
-        self._desk, self._token = desk, token
+    def __init__(
+        self, desk: Desk, http: aiohttp.ClientSession, token: str | None, tap: ModelTap | None
+    ) -> None:
+        self._desk, self._token, self._tap = desk, token, tap
         self._browser_path = f"/devtools/browser/{uuid.uuid4()}"
         self._discovery = Discovery(desk, http, self._browser_path)
         self.address = ""  # host, port and the token's prefix
@@ -30,13 +33,23 @@ class Endpoint:
     @classmethod
     @asynccontextmanager
     async def open(
-        cls, desk: Desk, host: str = "127.0.0.1", port: int = 0, token: str | None = None
+        cls,
+        desk: Desk,
+        host: str = "127.0.0.1",
+        port: int = 0,
+        token: str | None = None,
+        *,
+        model_tap: bool = True,
     ) -> AsyncIterator[Self]:
         if not (token or is_loopback(host)):
             raise InputError(f"anyone who reaches {host} could drive the browser; set --token to bind there")
-        async with aiohttp.ClientSession() as http:
-            endpoint = cls(desk, http, token)
-            runner = web.ServerRunner(web.Server(endpoint._handle, access_log=None), shutdown_timeout=1)
+        async with (
+            aiohttp.ClientSession() as http,
+            ModelTap.open(desk) if model_tap else nullcontext() as tap,
+        ):
+            endpoint = cls(desk, http, token, tap)
+            server = web.Server(endpoint._handle, access_log=None, auto_decompress=False)
+            runner = web.ServerRunner(server, shutdown_timeout=1)
             await runner.setup()
             try:
                 try:
@@ -56,10 +69,13 @@ class Endpoint:
             "CDP_URL": f"http://{address}",
             "CDP_WS_URL": f"ws://{address}{self._browser_path}",
             "CDPRECORDER_NOTES_URL": f"http://{address}/notes",
+            **(self._tap.environment(address) if self._tap else {}),
         }
 
     async def _handle(self, request: web.BaseRequest) -> web.StreamResponse:
         route = authorise(request, self._token)
+        if self._tap and route.path.startswith(TAP_PATH):
+            return await self._tap.answer(request, route)
         try:
             if request.headers.get(hdrs.UPGRADE, "").lower() == "websocket":
                 return await self._relay(request, route)

@@ -16,9 +16,13 @@ class RecordOptions:
     user_message: str | None = None
     secrets: Sequence[str] = ()  # values to remove, besides those that are found
     metadata_only: bool = False
+    keep_screenshots: bool = False  # and the audio and files in prompts
+    model_tap: bool = True
     force: bool = False
     command: Sequence[str] = ()
     provenance: Mapping[str, Json] = field(default_factory=dict)
 
     def redactor(self) -> Redactor:
-        return Redactor(self.secrets, os.environ, metadata_only=self.metadata_only)
+        return Redactor(
+            self.secrets, os.environ, metadata_only=self.metadata_only, keep_screenshots=self.keep_screenshots
+        )

@@ -144,6 +144,7 @@ class Recording:
         self._ticking.cancel()
         capture.release_pages()
         self.watch.capture = None
+        await capture.conversation.close()
         await self.observer.end(self.watch)
         await asyncio.to_thread(writer.close, ended)
         return ended

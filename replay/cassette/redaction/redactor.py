@@ -8,6 +8,7 @@ from replay.cassette.records import Gap, Headers, Json, Record
 from replay.cassette.redaction.by_place import ByPlace, well_formed
 from replay.cassette.redaction.by_value import scrub_record
 from replay.cassette.redaction.known import KnownSecrets, Search
+from replay.cassette.redaction.media import remove_media
 from replay.cassette.redaction.names import is_common, is_secret_variable
 from replay.cassette.redaction.payloads import without_payloads
 
@@ -21,9 +22,10 @@ class Redactor:
         environment: Mapping[str, str] | None = None,
         *,
         metadata_only: bool = False,
+        keep_screenshots: bool = False,
         first_placeholder: int = 1,
     ) -> None:
-        self._metadata_only = metadata_only
+        self._metadata_only, self._keep_screenshots = metadata_only, keep_screenshots
         self._known = KnownSecrets(first_placeholder)
         self._by_place = ByPlace(self._known)
         self._hints: deque[tuple[Headers, Json]] = deque()
@@ -45,6 +47,8 @@ class Redactor:
             self._by_place.mask_json(value)
         records: list[Record] = []
         for record in batch:
+            if not self._keep_screenshots:
+                remove_media(record)
             if not self._by_place.mask(record):
                 reason = f"a value was nested more than {MAX_NESTING} deep"
                 # What was cut is a placeholder, which unsettles just the checks that read it.

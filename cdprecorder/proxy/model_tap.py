@@ -1,0 +1,79 @@
+"""The model tap: forwards an agent's model calls as they are, and hands a copy to its recording."""
+
+import asyncio
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from typing import Self
+
+import aiohttp
+from aiohttp import hdrs, web
+from yarl import URL
+
+from cdprecorder.proxy.access import Route, refuse_web_pages
+from cdprecorder.proxy.desk import Desk
+from cdprecorder.proxy.model_tap_exchange import Exchange
+from cdprecorder.proxy.model_tap_upstreams import Upstream, proxy_exemption, read_upstreams
+from replay.models.formats import format_of
+
+TAP_PATH = "/model/"
+
+
+class ModelTap:
+    def __init__(self, desk: Desk, http: aiohttp.ClientSession, upstreams: dict[str, Upstream]) -> None:
+        self._desk, self._http, self._upstreams = desk, http, upstreams
+
+    @classmethod
+    @asynccontextmanager
+    async def open(cls, desk: Desk) -> AsyncIterator[Self]:
+        upstreams = read_upstreams()
+        async with aiohttp.ClientSession(
+            connector=aiohttp.TCPConnector(limit=0),
+            cookie_jar=aiohttp.DummyCookieJar(),
+            timeout=aiohttp.ClientTimeout(),  # none: how long to wait is for the agent to say
+            auto_decompress=False,
+            skip_auto_headers=[hdrs.ACCEPT, hdrs.ACCEPT_ENCODING, hdrs.CONTENT_TYPE, hdrs.USER_AGENT],
+        ) as http:
+            yield cls(desk, http, upstreams)
+
+    def environment(self, address: str) -> dict[str, str]:
+        """Each URL ends as the upstream's does, because clients look for endings such as `/v1`."""
+        return proxy_exemption(URL(f"http://{address}").host or "") | {
+            upstream.variable: f"http://{address}{TAP_PATH}{name}{upstream.base_path}"
+            for name, upstream in self._upstreams.items()
+        }
+
+    async def answer(self, request: web.BaseRequest, route: Route) -> web.StreamResponse:
+        refuse_web_pages(request)
+        if "Sec-Fetch-Site" in request.headers:  # a page's GET need not have an `Origin`
+            raise web.HTTPForbidden(text="Requests from browsers are refused.\n")
+        if not request.rel_url.raw_path.startswith(route.prefix):  # anywhere else it would be forwarded
+            raise web.HTTPUnauthorized(text="The model tap needs the token in its path.\n")
+        name, slash, rest = route.path.removeprefix(TAP_PATH).partition("/")
+        upstream, path = self._upstreams.get(name), slash + rest
+        if not (upstream and upstream.holds(path)):
+            raise web.HTTPNotFound(text="The model tap forwards only to its upstreams' base URLs.\n")
+        exchange = Exchange(request, upstream, path, tap_prefix=f"{route.prefix}{TAP_PATH}{name}")
+
+        speakers = await self._desk.speakers(route.client)
+        conversations = [recording.capture.conversation for recording in speakers if recording.capture]
+        for recording in speakers:
+            headers = [*request.headers.items(), *upstream.headers.items()]
+            recording.redactor.learn(headers=headers, value=str(exchange.url))
+        if wire := format_of(request.method, path):
+            if len(speakers) == 1 and conversations:
+                exchange.record(conversations[0], wire)
+            else:
+                for conversation in conversations:
+                    conversation.missed("a model call could not be told from those of other clients")
+        elif exchange.is_websocket:
+            for conversation in conversations:
+                conversation.missed("a model was reached by WebSocket, which is not recorded")
+
+        forwarding = asyncio.create_task(exchange.forward(self._http))
+        try:
+            # A model must stop working for an agent that has left, and aiohttp has no event for that.
+            while not forwarding.done() and request.transport:
+                await asyncio.wait([forwarding], timeout=0.1)
+            return forwarding.result() if forwarding.done() else web.Response(status=499)
+        finally:
+            forwarding.cancel()

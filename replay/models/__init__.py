@@ -1,0 +1,1 @@
+"""The wire formats of model APIs. Nothing here opens a socket."""

@@ -1,0 +1,32 @@
+"""Taking a request apart without decoding its history, most of which has been seen before."""
+
+import json
+from typing import NamedTuple
+
+import msgspec
+
+from replay.models.bodies import json_bytes
+from replay.models.wire_format import Object, WireFormat
+
+_FIELDS = msgspec.json.Decoder(dict[str, msgspec.Raw])
+_ITEMS = msgspec.json.Decoder(list[msgspec.Raw])
+
+
+class Request(NamedTuple):
+    settings: Object  # everything but the history
+    history: list[bytes | memoryview]  # each message as JSON
+
+
+def split_request(wire: WireFormat, body: bytes) -> Request:
+    """Raises one of `MALFORMED`."""
+    try:
+        fields = _FIELDS.decode(body)
+        history = _ITEMS.decode(fields.pop(wire.history_field, b"[]"))
+        settings = {name: json.loads(bytes(value)) for name, value in fields.items()}
+        return Request(settings, [memoryview(message) for message in history])
+    except msgspec.DecodeError:
+        # The quick way takes neither half an emoji, nor text in place of the list.
+        settings = json.loads(body)
+        messages = settings.pop(wire.history_field, None) or []
+        messages = messages if isinstance(messages, list) else [messages]
+        return Request(settings, [json_bytes(message) for message in messages])
