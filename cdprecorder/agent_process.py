@@ -7,7 +7,7 @@ import signal
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 
-from cdprecorder.event_loop import first_of
+from cdprecorder.event_loop import end_reason, first_of
 from cdprecorder.session import Session
 from replay.cassette.records import Ended
 from replay.errors import InputError
@@ -51,7 +51,7 @@ async def run_agent(session: Session, command: Sequence[str], stop: "asyncio.Fut
     code = 128 - exited.result() if exited.result() < 0 else exited.result()
     session.ended = Ended(reason="agent_failed" if code else "finished", exit_code=code)
     if stop.done():
-        session.ended.reason = "interrupted" if stop.result() == signal.SIGINT else "terminated"
+        session.ended.reason = end_reason(stop.result())
         return code or 128 + stop.result()
     return code
 

@@ -6,6 +6,8 @@ import sys
 from collections.abc import Coroutine
 from typing import Any, TypeVar
 
+from replay.cassette.records import EndReason
+
 T = TypeVar("T")
 
 
@@ -37,3 +39,7 @@ def stop_signal() -> "asyncio.Future[signal.Signals]":
         ):
             signal.signal(number, lambda number, _: loop.call_soon_threadsafe(received, number))
     return stop
+
+
+def end_reason(received: signal.Signals) -> EndReason:
+    return "interrupted" if received == signal.SIGINT else "terminated"

@@ -1,8 +1,8 @@
 """One recording from start to end: a browser, the endpoint in front of it, and a cassette."""
 
 import asyncio
-from collections.abc import AsyncIterator
-from contextlib import AsyncExitStack, asynccontextmanager
+from collections.abc import AsyncIterator, Iterator
+from contextlib import AsyncExitStack, asynccontextmanager, contextmanager, suppress
 from pathlib import Path
 
 from cdprecorder.browser.options import BrowserOptions
@@ -65,12 +65,13 @@ async def open_session(
         session = Session(recording)
         endpoint = await stack.enter_async_context(Endpoint.open(session, model_tap=options.model_tap))
         session.environment = endpoint.environment()
+        if not options.force:
+            refuse_to_overwrite(path)  # again, since starting a browser takes time
+        stack.enter_context(_undone_if_no_agent_ran(path, recording))
         await recording.begin(path, options)
-        ready = False
         try:
             if options.url:
                 await recording.open_url(options.url)
-            ready = True
             yield session
         except BaseException as error:
             if session.ended.reason == "finished":
@@ -84,5 +85,23 @@ async def open_session(
                 await recording.end(session.ended)
             finally:
                 await recording.disconnect(session.ended.detail or session.ended.reason)
-                if not ready:
-                    path.unlink()  # no agent ran, and it would stand in the way of the next attempt
+
+
+@contextmanager
+def _undone_if_no_agent_ran(path: Path, recording: Recording) -> Iterator[None]:
+    """A mistake such as a wrong URL must not cost the cassette that `--force` would have replaced."""
+    replaced = path.with_name(f".{path.name}.replaced")
+    if path.is_file():
+        with suppress(OSError):  # the writer will say why it cannot write here
+            path.replace(replaced)
+    try:
+        yield
+    except InputError:
+        if replaced.exists() and not recording.connected:
+            replaced.replace(path)
+        elif path.is_file() and not recording.connected:
+            path.unlink()
+        raise
+    finally:
+        with suppress(OSError):
+            replaced.unlink()

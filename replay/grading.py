@@ -111,6 +111,10 @@ def grade_trial(suite: Suite, case: Case, trial: Trial) -> TrialReport:
 def _run(check: Check, trial: Trial) -> CheckResult:
     try:
         result = check.grade(trial) if trial.connected else CheckResult("unknown", _unconnected(trial), [])
+        if result.verdict == "pass" and not trial.reached_a_site:
+            result = CheckResult(
+                "unknown", "no page loaded and no tool was offered, so this holds of nothing", []
+            )
         result.actual = _bounded(result.actual)
     except (CheckError, CdprecorderError) as error:
         result = CheckResult("error", str(error), [])

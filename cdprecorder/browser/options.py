@@ -27,6 +27,7 @@ _DEFAULT_ARGUMENTS = (
     "--disable-breakpad",
     "--disable-search-engine-choice-screen",
     "--disable-features=Translate,MediaRouter,OptimizationHints,AutofillServerCommunication",
+    "--disable-features=WebUIOmniboxPopup,WebUIOmniboxAimPopup",  # two hidden pages for every new context
     # What automation clients expect of a browser that they launch themselves.
     "--disable-background-timer-throttling",
     "--disable-backgrounding-occluded-windows",

@@ -23,8 +23,11 @@ class ActionTracker:
     def __init__(self, writer: CassetteWriter, calls: CallTracker) -> None:
         self._writer, self._calls = writer, calls
         self.tab: str | None = None
+        self._tab_before: str | None = None
+        self._clients_own_tabs: set[str] = set()
         self.last_activity = -1.0
         self._in_flight: Counter[tuple[str, bool]] = Counter()  # by tab, and whether it is real input
+        self._navigations: Counter[str] = Counter()
         self._last_reply: dict[tuple[str, bool], float] = {}
         self._last_report = -1.0
         self._typing: Action | None = None
@@ -32,9 +35,15 @@ class ActionTracker:
         self.reports: Handlers = {"action": self._reported}
 
     def use(self, tab: str) -> None:
-        if tab != self.tab:
-            self.tab = tab
+        if tab != self.tab and tab not in self._clients_own_tabs:
+            self._tab_before, self.tab = self.tab, tab
             self._writer.write(TabUsed(tab=tab))
+
+    def turn_back_from(self, tab: str) -> None:
+        """The client opened this tab for a purpose of its own, so it is not the agent's page."""
+        if tab == self.tab and self._tab_before and self._navigations[tab] == 1:
+            self._clients_own_tabs.add(tab)
+            self.use(self._tab_before)
 
     def sent(self, tab: str, method: str, params: Params) -> None:
         self.use(tab)
@@ -52,6 +61,7 @@ class ActionTracker:
         self._last_reply[key] = self._writer.now()
 
     def navigated(self, tab: str, url: str) -> None:
+        self._navigations[tab] += 1
         self._write(self._action(kind="navigate", tab=tab, target=url))
 
     def failed(self, tab: str, method: str, error: str) -> None:

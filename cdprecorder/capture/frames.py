@@ -70,7 +70,11 @@ class FrameTracker:
             self._parents[frame["id"]] = parent
         if frame["id"] == target.id:
             target.url = url
-        self._writer.write(Navigated(tab=target.tab, frame=frame["id"], url=url, parent=parent))
+        self._writer.write(
+            Navigated(
+                tab=target.tab, frame=frame["id"], url=url, parent=parent, failed="unreachableUrl" in frame
+            )
+        )
 
     def _moved(self, target: Target, params: Params) -> None:
         frame, url = params["frameId"], params["url"]

@@ -13,8 +13,10 @@ from replay.terminal_text import one_line
 COMMANDS = {
     "demo": "Record scripted agents on the bundled flight site, then grade them offline.",
     "record": "Record one run of any program that speaks CDP.",
+    "serve": "Offer a lasting endpoint, and record each client into a cassette of its own.",
     "show": "Print the timeline of a cassette.",
     "grade": "Grade cassettes against a suite, offline.",
+    "scrub": "Write a copy of a cassette with further values removed.",
 }
 
 

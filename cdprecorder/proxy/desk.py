@@ -20,5 +20,5 @@ class Desk(Protocol):
 
     async def note(self, name: str | None, note: Note) -> None: ...
 
-    def speakers(self, name: str | None) -> list[Recording]:
+    async def speakers(self, name: str | None) -> list[Recording]:
         """The recordings that a model call could belong to. It is recorded only if there is exactly one."""

@@ -38,6 +38,11 @@ _OUR_ID = -(2**31)
 _DATA = (WSMsgType.TEXT, WSMsgType.BINARY)
 
 
+def _session_of(message: bytes) -> str | None:
+    tail = _TAIL.search(message[-100:])
+    return tail[1].decode() if tail else None
+
+
 class Link:
     def __init__(self, client: ClientSocket, browser: Socket, recording: Recording, page: str | None) -> None:
         self._client, self._browser, self._recording = client, browser, recording
@@ -74,7 +79,7 @@ class Link:
                 data = frame.data
                 if command := read_command(data):
                     tab = self._wiretap.tab_of(command)
-                    if tab and tab not in watch.tabs and command.acts():
+                    if tab and tab not in watch.tabs and self._wiretap.acting.acts(command):
                         await self._recording.claim(tab)
                     if command.method in _PREPARED:
                         if (prepared := await self._prepare(command)) is None:
@@ -103,7 +108,7 @@ class Link:
         elif method == "Target.sendMessageToTarget" and session and session.tab:
             if (
                 inner := read_command(str(arguments.get("message")).encode(errors="replace"))
-            ) and inner.acts():
+            ) and self._wiretap.acting.acts(inner):
                 await recording.claim(session.tab)
         elif method == "Target.createTarget":
             recording.watch.creating += 1
@@ -140,7 +145,7 @@ class Link:
             return None if number == _OUR_ID else data
         command = commands[0]
         if len(commands) > 1:
-            session = tail[1].decode() if (tail := _TAIL.search(data[-100:])) else None
+            session = _session_of(data)
             command = next((each for each in commands if each.session == session), command)
         commands.remove(command)
         if not commands:
@@ -163,6 +168,8 @@ class Link:
     async def _filter_event(self, method: str, data: bytes) -> bytes | None:
         if method in _CONSOLE_EVENTS:
             return None if data.find(_HOOK_MESSAGE, 0, 200) >= 0 else data
+        if method == "Runtime.executionContextCreated":
+            self._wiretap.acting.context_created(_session_of(data), data)
         if method in shim.EVENTS:
             return self._shim.event(data)
         if method.startswith("Target.") and method != "Target.receivedMessageFromTarget":

@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 from cdprecorder.browser.connection import Params
 from cdprecorder.capture.remote_objects import describe_exception
-from cdprecorder.proxy.commands import SCRIPTS, SMALL, Command
+from cdprecorder.proxy.acting import SCRIPTS, Acting, serves_a_stub
+from cdprecorder.proxy.commands import SMALL, Command
 from cdprecorder.recording.recording import Recording
 
 
@@ -18,8 +19,9 @@ class Session(NamedTuple):
 class Wiretap:
     def __init__(self, recording: Recording, page: str | None) -> None:
         self._recording = recording
+        self.acting = Acting()
         self.sessions: dict[str | None, Session] = {None: Session(page, "page", page)} if page else {}
-        self._acting: dict[tuple[str | None, int], tuple[str, float]] = {}
+        self._in_flight: dict[tuple[str | None, int], tuple[str, float]] = {}
 
     def tab_of(self, command: Command) -> str:
         session = self.sessions.get(command.session)
@@ -40,14 +42,16 @@ class Wiretap:
     def sent(self, command: Command) -> None:
         if not (capture := self._recording.capture) or not (tab := self.tab_of(command)):
             return
+        if serves_a_stub(command):
+            capture.actions.turn_back_from(tab)
         # Telling a glance from an act means reading the script, which matters only when the tab changes.
         is_script = command.method in SCRIPTS
-        if (is_script and tab == capture.actions.tab) or command.acts():
-            self._acting[command.session, command.id] = tab, capture.writer.now()
+        if (is_script and tab == capture.actions.tab) or self.acting.acts(command):
+            self._in_flight[command.session, command.id] = tab, capture.writer.now()
             capture.actions.sent(tab, command.method, {} if is_script else command.small_arguments())
 
     def answered(self, command: Command, reply: bytes, failed: bool) -> None:
-        acting = self._acting.pop((command.session, command.id), None)
+        acting = self._in_flight.pop((command.session, command.id), None)
         if not (capture := self._recording.capture):
             return
         if acting:

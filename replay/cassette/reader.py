@@ -116,14 +116,15 @@ class Cassette:
     def gaps(self, subjects: Collection[Subject] = SUBJECTS) -> list[Gap]:
         """The gaps that were recorded, and those that damage or an early end leave."""
         wanted = set(subjects)
-        found = [gap for gap in self._known_gaps if not wanted.isdisjoint(gap.subjects)]
+        return [gap for gap in self._known_gaps if not wanted.isdisjoint(gap.subjects)] + self.damage(wanted)
+
+    def damage(self, subjects: Collection[Subject] = SUBJECTS) -> list[Gap]:
+        found = []
         for stream, affected in _STREAM_SUBJECTS.items():
-            if not wanted.isdisjoint(affected):
+            if any(subject in subjects for subject in affected):
                 self._verify(stream)
-                if stream in self._damage:
-                    found.append(
-                        Gap(subjects=list(affected), reason=f"the file is damaged: {self._damage[stream]}")
-                    )
+                if problem := self._damage.get(stream):
+                    found.append(Gap(subjects=list(affected), reason=f"the file is damaged: {problem}"))
         return found
 
     @cached_property

@@ -126,6 +126,7 @@ class Navigated(Record, kw_only=True):
     url: str
     parent: str | None = None
     same_document: bool = False
+    failed: bool = False  # the browser shows its own error page
 
 
 class FrameRemoved(Record, kw_only=True):

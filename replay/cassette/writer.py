@@ -73,6 +73,9 @@ class CassetteWriter:
         self._numbers[kind] += 1
         return self._numbers[kind]
 
+    def count(self, kind: type[Numbered]) -> int:
+        return self._numbers[kind]
+
     def write(self, record: Record) -> None:
         """Queue a record. Without a time it gets the present one; a gap then runs from the start."""
         if not self._closed:
@@ -95,6 +98,11 @@ class CassetteWriter:
     def behind(self) -> bool:
         """Whether callers that can wait should fetch no more bodies for now."""
         return self._queued_bytes - self._written_bytes > _BACKLOG_BYTES and self._thread.is_alive()
+
+    def catch_up(self) -> None:
+        """Block while the writer is behind."""
+        while self.behind:
+            time.sleep(0.005)
 
     def close(self, ended: Ended | None) -> None:
         """Finish the file. Raises `RecordingError` if any of it could not be written."""

@@ -18,6 +18,7 @@ from replay.cassette.records import (
     Json,
     Message,
     ModelReplied,
+    Navigated,
     Record,
     StateNoted,
     Stream,
@@ -63,6 +64,13 @@ class Trial:
     @cached_property
     def connected(self) -> bool:
         return bool(self.records(ClientConnected))
+
+    @cached_property
+    def reached_a_site(self) -> bool:
+        """Whether a tool was ever on offer, or any page loaded."""
+        return bool(self.tools) or any(
+            not (page.failed or page.url.startswith("about:")) for page in self.records(Navigated)
+        )
 
     @property
     def duration(self) -> float:
@@ -166,9 +174,15 @@ class Trial:
     @cached_property
     def answer(self) -> str | None:
         """The answer sent as a note, else the agent's last text."""
-        noted = [answer.text for answer in self.records(Answer)]
-        said = [message.text for message in self.conversation if message.role == "assistant" and message.text]
-        return (noted or said)[-1] if noted or said else None
+        if noted := self.records(Answer):
+            return noted[-1].text
+        answered = True
+        for message in reversed(self.conversation):
+            # Before the last request, text that no model call gave is an example in the prompt.
+            if message.role == "assistant" and message.text and (answered or message.model_call):
+                return message.text
+            answered = answered and message.role != "user"
+        return None
 
     @cached_property
     def state(self) -> dict[str, Json]:

@@ -72,7 +72,6 @@ function watchNavigation() {
     const [target, fields] = describeForm(event.target, event.submitter);
     if (target) report("effect", { kind: "form", operation: "form.submit-event", target, ...fields });
   };
-  addEventListener("submit", reportSubmit, true);
   watchEffect("History", ["pushState", "replaceState"], "navigation", "history.", (_, args) => absolute(args[2]));
   hook(globalThis, "open", (proceed, _, args) => {
     const target = URL.parse(args[0] || "about:blank", document.baseURI)?.href;
@@ -80,7 +79,14 @@ function watchNavigation() {
     return proceed(...args);
   });
   const isLink = (node) => node instanceof HTMLAnchorElement;
-  addEventListener("click", (event) => reportLink(event.composedPath().find(isLink)), true);
+  const reportClick = (event) => reportLink(event.composedPath().find(isLink));
+  const listen = () => {
+    addEventListener("submit", reportSubmit, true);
+    addEventListener("click", reportClick, true);
+  };
+  listen();
+  // `document.open()` removes every listener.
+  new MutationObserver(listen).observe(document, { childList: true });
   // A link outside the document sends no event to the window.
   hook(HTMLElement.prototype, "click", (proceed, element, args) => {
     if (isLink(element) && !element.isConnected) reportLink(element);

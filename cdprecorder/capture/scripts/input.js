@@ -16,15 +16,14 @@
     cdprecorderReport(JSON.stringify({ action, trusted: event.isTrusted, target, text, ...more }));
   }
 
+  const listeners = [];
+  const addListeners = () => listeners.forEach(([type, listener]) => addEventListener(type, listener, true));
+
   function listen(type, handle) {
-    addEventListener(
-      type,
-      (event) => {
-        const [element] = event.composedPath();
-        if (element instanceof Element) handle(event, element);
-      },
-      true,
-    );
+    listeners.push([type, (event) => {
+      const [element] = event.composedPath();
+      if (element instanceof Element) handle(event, element);
+    }]);
   }
 
   // Long text is left out whole: cutting it could leave part of a secret that nobody can recognise.
@@ -65,4 +64,8 @@
     typing = { element, text: String(text) };
     send(event, "type", element, typing.text, { field: fieldOf(element), continued });
   });
+
+  addListeners();
+  // `document.open()` removes every listener.
+  new MutationObserver(addListeners).observe(document, { childList: true });
 })();

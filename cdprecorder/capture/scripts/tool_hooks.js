@@ -82,12 +82,21 @@ function hookNative() {
   if (location.href !== "about:blank") announceOwn();
 }
 
-const polyfills = new WeakSet();
+const polyfills = new WeakMap(); // context → what to call when it gains a method
+
+// Tells of assignments to properties that `owner` lacks, without giving it any.
+function onNewProperty(owner, listener) {
+  const set = (base, name, value, receiver) => {
+    const done = Reflect.set(base, name, value, receiver);
+    listener(name, value);
+    return done;
+  };
+  Reflect.setPrototypeOf(owner, new Proxy(Object.create(Object.getPrototypeOf(owner)), { set }));
+}
 
 function adopt(context) {
   if (Object(context) !== context || polyfills.has(context)) return context;
   if (NativeContext && Object.getPrototypeOf(context) === NativeContext.prototype) return context;
-  polyfills.add(context);
   const tools = new Map();
   const add = (tool) => {
     tools.set(tool.name, tool);
@@ -97,9 +106,12 @@ function adopt(context) {
   const clear = () => [...tools.keys()].forEach(remove);
   // Methods call one another, and only the outermost should count.
   let inside = false;
+  const watched = new Map();
+  const arounds = new Map();
   const watch = (name, around) => {
+    arounds.set(name, around);
     const original = context[name];
-    if (typeof original !== "function") return;
+    if (typeof original !== "function" || original === watched.get(name)) return;
     const value = function (...args) {
       if (inside) return apply(original, this, args);
       inside = name !== "executeTool";
@@ -109,6 +121,7 @@ function adopt(context) {
         inside = false;
       }
     };
+    watched.set(name, value);
     if (!defineProperty(context, name, { value, writable: true, configurable: true })) report("unwatched");
   };
   watch("registerTool", (proceed, _, [tool, ...rest]) => {
@@ -126,6 +139,9 @@ function adopt(context) {
   watch("unregisterTool", (proceed, _, args) => (remove(args[0]?.name ?? args[0]), proceed(...args)));
   watch("clearContext", (proceed, _, args) => (clear(), proceed(...args)));
   watch("executeTool", watchNesting);
+  const gained = (name) => arounds.has(name) && watch(name, arounds.get(name));
+  polyfills.set(context, gained);
+  if (!watched.has("registerTool")) onNewProperty(context, gained);
   announcers.push(() => tools.forEach((tool) => announceTool(tool, true)));
   return context;
 }
@@ -143,8 +159,12 @@ function adopting(descriptor) {
 
 // Defining `navigator.modelContext` ourselves would stop a polyfill from installing, so we watch for it.
 function watchForPolyfills() {
-  const define = (proceed, _, args) =>
-    args[1] === "modelContext" ? proceed(args[0], args[1], adopting(args[2])) : proceed(...args);
+  const define = (proceed, _, args) => {
+    if (args[1] === "modelContext") return proceed(args[0], args[1], adopting(args[2]));
+    const result = proceed(...args);
+    polyfills.get(args[0])?.(args[1]);
+    return result;
+  };
   hook(Object, "defineProperty", define);
   hook(Reflect, "defineProperty", define);
   hook(Object, "defineProperties", (proceed, _, [owner, descriptors]) =>
@@ -152,10 +172,8 @@ function watchForPolyfills() {
       ? proceed(owner, { ...descriptors, modelContext: adopting(descriptors.modelContext) })
       : proceed(owner, descriptors),
   );
-  const set = (base, name, value, receiver) =>
-    Reflect.set(base, name, name === "modelContext" ? adopt(value) : value, receiver);
   for (const { prototype } of NativeContext ? [Navigator] : [Navigator, Document]) {
-    Object.setPrototypeOf(prototype, new Proxy(Object.create(Object.getPrototypeOf(prototype)), { set }));
+    onNewProperty(prototype, (name, value) => name === "modelContext" && adopt(value));
   }
   // The tools of a polyfill that was there before us run unseen.
   for (const context of [navigator.modelContext, NativeContext ? undefined : document.modelContext]) {

@@ -106,7 +106,9 @@ class ByPlace:
         for place, (holder, name) in enumerate(holders):
             text = holder.get(name)
             if isinstance(text, str) and secrecy:
-                holder[name] = self._secrets.mask_field((frame, node, place), text, secrecy)
+                holder[name] = self._secrets.mask_field(
+                    (frame, node, place), text, secrecy, attributes.get("name", "")
+                )
             elif isinstance(text, str):
                 holder[name] = self._text.mask_text(text)
 

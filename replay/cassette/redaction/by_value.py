@@ -36,14 +36,14 @@ def scrub_record(record: Record, search: Search) -> bool:
     return changed
 
 
-def _scrub_json(value: Json, search: Search) -> Json:
+def _scrub_json(value: Json, search: Search, key: str = "") -> Json:
     if isinstance(value, str):
-        return search.scrub_text(value)
+        return search.scrub_under(key, value)
     if isinstance(value, list | tuple):
         return type(value)(_scrub_json(item, search) for item in value)
     if isinstance(value, dict):
-        return {search.scrub_text(key): _scrub_json(item, search) for key, item in value.items()}
-    if type(value) is int and PLACEHOLDER.fullmatch(clean := search.scrub_text(str(value))):
+        return {search.scrub_text(name): _scrub_json(item, search, name) for name, item in value.items()}
+    if type(value) is int and PLACEHOLDER.fullmatch(clean := search.scrub_under(key, str(value))):
         return clean
     return value
 

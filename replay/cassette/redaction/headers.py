@@ -13,6 +13,7 @@ from replay.cassette.redaction.text import TextRules
 _EACH_COOKIE = re.compile(r"(?:^|(?<=;))(\s*)(?:([^=;]*)=)?([^;]*)")
 _FIRST_COOKIE = re.compile(r"^(\s*)(?:([^=;\n]*)=)?([^;\n]*)", re.MULTILINE)
 _FLAG = re.compile(r"\d{0,2}|true|false|yes|no|on|off", re.IGNORECASE)
+_PROTOCOL_TOKEN = re.compile(r"(?<=earer, )[^\s,]+|(?<=token, )[^\s,]+|(?=[^\s,]*\d[^\s,]*\d)[^\s,]{16,}")
 _NOT_CREDENTIALS = ("access-control-", "sec-websocket-key", "idempotency-key", "surrogate-key")
 
 
@@ -36,6 +37,8 @@ class HeaderRules:
     def _mask_header(self, name: str, value: str) -> str:
         if name in ("cookie", "set-cookie"):
             return (_EACH_COOKIE if name == "cookie" else _FIRST_COOKIE).sub(self._mask_pair, value)
+        if name == "sec-websocket-protocol":  # the only header that a page can put a socket's token in
+            return _PROTOCOL_TOKEN.sub(lambda found: self._secrets.mask(found[0], Secrecy.TOKEN), value)
         if name.endswith("authorization"):
             return self._mask_authorization(value)
         secrecy = Secrecy.TOKEN if name.endswith(("-key", "-auth")) else secrecy_of(name)

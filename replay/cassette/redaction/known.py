@@ -8,7 +8,7 @@ from ahocorasick_rs import BytesAhoCorasick
 
 from replay.cassette.placeholders import PLACEHOLDER, placeholder
 from replay.cassette.redaction.names import Secrecy, is_common, looks_random
-from replay.cassette.redaction.needles import Needle, PrefixNeedle, needles_for
+from replay.cassette.redaction.needles import NamedNeedle, Needle, PrefixNeedle, needles_for
 
 Replacement = tuple[int, int, bytes]
 _Sought = tuple[Needle | PrefixNeedle, bytes]
@@ -35,6 +35,9 @@ class Search:
         self._by_anchor: dict[bytes, list[_Sought]] = {}
         for entry in sought:
             self._by_anchor.setdefault(entry[0].anchor, []).append(entry)
+        self._has_named = any(
+            isinstance(entry[0], NamedNeedle) for group in self._by_anchor.values() for entry in group
+        )
         self._unanchored = self._by_anchor.pop(b"", [])
         self._anchored = list(self._by_anchor.values())
 
@@ -66,6 +69,14 @@ class Search:
         data = text.encode()
         clean = self.scrub(data)
         return text if clean is data else clean.decode(errors="ignore")
+
+    def scrub_under(self, name: str, text: str) -> str:
+        """For a value under a key, as in the input of a form tool."""
+        if not self._has_named:
+            return self.scrub_text(text)
+        before = f"{name}="
+        clean = self.scrub_text(before + text)
+        return clean[len(before) :] if clean.startswith(before) else self.scrub_text(text)
 
     def scrub_typed(self, text: str) -> str:
         """For the value of a field, which may end in a secret that is only partly typed."""
@@ -125,8 +136,10 @@ class KnownSecrets:
             self._typeable[value] = stand_in
         self._fresh.append(value)
 
-    def mask_field(self, field: Hashable, value: str, secrecy: Secrecy) -> str:
-        """Like `mask`, for a value that may be growing key by key."""
+    def mask_field(self, field: Hashable, value: str, secrecy: Secrecy, name: str = "") -> str:
+        """Like `mask`, for a value that may be growing key by key. It will be submitted under `name`."""
+        if name and value and secrecy is Secrecy.PASSWORD and is_common(value):
+            self._seek_under(name, value)
         before = self._field_values.get(field, "")
         if value == before:
             return (
@@ -140,6 +153,13 @@ class KnownSecrets:
         self._field_values[field] = value
         self._waiting[field] = time.monotonic() + wait, secrecy
         return self.mask_field(field, value, secrecy)
+
+    def _seek_under(self, name: str, value: str) -> None:
+        # No value holds this character, so the key cannot be mistaken for a secret's.
+        key = f"{name}\0{value}"
+        if key not in self._sought:
+            self._sought[key] = [(NamedNeedle(name, value), self.placeholder(value).encode())]
+            self._fresh.append(key)
 
     def settle(self, *, last: bool) -> tuple[Search, Search]:
         """End a round of learning. Gives the search for every secret, and one for the new ones."""

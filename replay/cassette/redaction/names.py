@@ -25,6 +25,7 @@ _RULES = {
     Secrecy.PASSWORD: re.compile(
         r"(pass ?(word|wd|phrase|code))( (confirm(ation)?|again|repeat|hash|new|old|field|input))?$"
         r"|\b(pwd|t?otp|cvv|cvc|csc|(card|cc) ?(num(ber)?|no)|credit ?card|(security|pin|otp|mfa) ?code)$"
+        r"|\b(access|verification|recovery) ?code$"
         r"|^((user|new|old|card|db) )?(pass|pin)$"
     ),
     Secrecy.TOKEN: re.compile(

@@ -58,6 +58,24 @@ class PrefixNeedle:
             yield start, end
 
 
+class NamedNeedle(Needle):
+    """A secret too short to seek everywhere, where it follows the name of the field that it was typed into."""
+
+    def __init__(self, name: str, text: str) -> None:
+        super().__init__(text)
+        self._reach = len(name) * _WIDEST_ESCAPE + 16
+        joint = r"""(?:=|\\*["']\s*:\s*\\*["']?|"\r\n\r\n)"""
+        self._before = re.compile(rf"(?<!\w){''.join(map(_spellings, name))}{joint}\Z".encode())
+
+    def around(self, data: bytes, start: int, end: int) -> Iterator[Span]:
+        for first, last in super().around(data, start, end):
+            if (
+                self._before.search(data, max(0, first - self._reach), first)
+                and not data[last : last + 1].isalnum()
+            ):
+                yield first, last
+
+
 def needles_for(value: str, *, typeable: bool) -> Iterator[Needle | PrefixNeedle]:
     yield Needle(value)
     if len(value) >= 10:
@@ -88,6 +106,9 @@ def _spellings(character: str) -> str:
         rf"\\+x{code:02x}",
         f"&#0*{code};",
         f"&#x0*{code:x};",
+        # As a form sends it from a page that is not in UTF-8.
+        *(f"%{byte:02x}" for byte in character.encode("cp1252", errors="ignore")),
+        f"%26%23{code}%3b",
     ]
     if name := "apos" if character == "'" else html.entities.codepoint2name.get(code):
         escapes.append(f"&(?:amp;)?{name};")

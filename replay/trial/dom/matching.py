@@ -71,17 +71,13 @@ def named(name: str) -> Filter:
 
 def identified(attribute: str, operator: str, wanted: str) -> Filter:
     """`#id` or `.class`, which ignore case in a document without a doctype."""
-    test = ATTRIBUTE_OPERATORS[operator]
+    exact, caseless = (with_attribute(attribute, operator, wanted, flag) for flag in "si")
 
     def keep(candidates: list[Element], scope: Scope) -> list[Element]:
         if scope.document.quirks:
-            lower = ascii_lower(wanted)
-            return [e for e in candidates if test(ascii_lower(e.attributes.get(attribute, "")), lower)]
-        return [
-            e
-            for e in candidates
-            if wanted in (value := e.attributes.get(attribute, "")) and test(value, wanted)
-        ]
+            return caseless(candidates, scope)
+        values = ((e, e.attributes.get(attribute, "")) for e in candidates)
+        return exact([e for e, value in values if wanted in value or "[" in value], scope)
 
     return keep
 
@@ -120,6 +116,8 @@ def _fits_redacted(name: str, kept: list[str], operator: str, wanted: str) -> bo
     if operator == "$=" and (len(wanted) <= len(tail) or not wanted.endswith(tail)):
         return tail.endswith(wanted)
     if operator == "*=" and any(wanted in piece for piece in kept):
+        return True
+    if operator == "~=" and wanted in "[]".join(kept).split():
         return True
     raise RedactedAttribute(f"the selector depends on a redacted value of the attribute {name}")
 

@@ -32,6 +32,9 @@ def test_only_the_tabs_that_the_agent_uses_are_stored(site, cassette, shared_bro
             browser = playwright.chromium.connect_over_cdp(recorder.cdp_url)
             pages = browser.contexts[0].pages
             assert "private-title" in [page.title() for page in pages]
+            browser.contexts[0].expose_function("helper", print)
+            browser.contexts[0].tracing.start(snapshots=True)
+            browser.contexts[0].storage_state()
             user.evaluate("void open('/private-popup')")
             page = next(page for page in pages if page.url == work)
             page.webmcp.call_tool("open", {})
@@ -69,3 +72,19 @@ def test_puppeteer_listing_the_tabs_stores_none_of_them(site, cassette, shared_b
             assert b"private-title" in subprocess.check_output(command, cwd=ROOT, timeout=60)
         user.send("Page.close")
     assert b"private" not in everything_in(cassette)
+
+
+def test_any_way_of_running_a_script_is_acting(site, cassette, shared_browser):
+    call = "document.modelContext.getTools().then(([tool]) => document.modelContext.executeTool(tool, {}))"
+    with raw_client(shared_browser.socket_url) as user:
+        user.open(site.page(tool("book", "return 1")))
+        with (
+            cdprecorder.record(cassette, browser=BrowserOptions(attach=shared_browser.url)) as recorder,
+            raw_client(recorder.cdp_ws_url) as client,
+        ):
+            client.attach(user.tab)
+            client.send("Runtime.enable")
+            compiled = client.send("Runtime.compileScript", expression=call, sourceURL="", persistScript=True)
+            client.send("Runtime.runScript", awaitPromise=True, **compiled)
+        user.send("Page.close")
+    assert [call.name for call in Trial.open(cassette).calls] == ["book"]

@@ -25,3 +25,24 @@ def test_clicks_and_keys_name_the_element_that_they_reached(recorded_page, site,
         ("click", "#more", "More"),
     ]
     assert (missed.kind, missed.target[0]) == ("click", "(")
+
+
+def test_actions_survive_a_rewritten_document(recorded_page, site, cassette):
+    with recorded_page(site.page("")) as page:
+        page.set_content("<form onsubmit='return false'><input id=q><button id=go>Go</button></form>")
+        page.fill("#q", "tea")
+        page.click("#go")
+    trial = Trial.open(cassette)
+    assert [(action.target, action.text) for action in trial.actions[1:]] == [("#q", "tea"), ("#go", "Go")]
+    assert "form.submit-event" in [effect.operation for effect in trial.effects]
+
+
+def test_the_clients_housekeeping_does_not_change_which_tab_is_the_page(recorded_page, site, cassette):
+    url = site.page("<p>mine</p>")
+    with recorded_page(site.other_site) as page:
+        page.context.new_page()
+        page.goto(url)
+        page.context.expose_function("helper", print)
+        page.context.storage_state()
+    page = Trial.open(cassette).page()
+    assert (page.url, page.select("p")[0].text) == (url, "mine")

@@ -158,6 +158,7 @@ OLD_API = """<script>
     "install",
     [
         "navigator.modelContext = context",
+        "Object.assign(navigator.modelContext = {}, context)",
         "Object.defineProperty(navigator, 'modelContext', { value: context })",
         "Object.defineProperty(Navigator.prototype, 'modelContext', { get: () => context })",
         "Object.defineProperties(navigator, { modelContext: { value: context } })",

@@ -143,11 +143,13 @@ def test_an_agent_that_never_connects_is_exit_3(cassette):
     assert "CDP_URL" in run.stderr
 
 
-def test_an_existing_cassette_is_kept_without_force(cassette):
+def test_an_existing_cassette_is_kept_until_force_and_a_real_run_replace_it(cassette):
     cassette.write_bytes(b"precious")
     run = run_cli("record", "-o", cassette, "--", sys.executable, "-c", "")
     assert (run.returncode, cassette.read_bytes()) == (2, b"precious")
     assert "--force" in run.stderr
+    run_cli("record", "-o", cassette, "--force", "--url", "http://127.0.0.1:9/", "--", sys.executable)
+    assert (cassette.read_bytes(), list(cassette.parent.iterdir())) == (b"precious", [cassette])
     run_cli("record", "-o", cassette, "--force", "--", sys.executable, "-c", "")
     assert Trial.open(cassette).cassette.complete
 

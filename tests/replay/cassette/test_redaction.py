@@ -221,3 +221,29 @@ def test_a_password_typed_slowly_leaves_neither_its_end_nor_a_hole_in_ordinary_t
 def test_a_known_secret_typed_into_an_ordinary_field_leaves_no_prefix():
     records = redacted(*(field_value(n, f"key: {S[:n]}", name="notes") for n in range(4, 13)), secrets=[S])
     assert not any(S[:4].encode() in bytes(record.changes) for record in records)
+
+
+def test_a_short_password_goes_wherever_it_is_submitted_under_its_fields_name():
+    sent = 'who=admin&pw=admin {"pw": "admin"} name="pw"\r\n\r\nadmin\r\n other_pw=admin'
+    call, message, _ = redacted(
+        CallStarted(number=1, name="login", input={"who": "admin", "pw": "admin"}),
+        said(sent),
+        field_value(1, "admin", type="password", name="pw"),
+    )
+    assert call.input == {"who": "admin", "pw": "[redacted:1]"}
+    assert (
+        message.text
+        == 'who=admin&pw=[redacted:1] {"pw": "[redacted:1]"} name="pw"\r\n\r\n[redacted:1]\r\n other_pw=admin'
+    )
+
+
+def test_a_password_goes_from_a_form_that_is_not_in_utf_8():
+    [message] = redacted(said("pw=Gr%FC%DFe-%26%231078%3B1"), secrets=["Grüße-ж1"])
+    assert message.text == "pw=[redacted:1]"
+
+
+@pytest.mark.parametrize("offered", [f"bearer, {S}", f"chat, auth.{S}{S}"])
+def test_a_token_among_a_sockets_protocols(offered):
+    headers = [("Sec-WebSocket-Protocol", f"graphql-transport-ws, {offered}")]
+    [request] = redacted(RequestSent(number=1, method="GET", url="/", headers=headers))
+    assert request.headers[0][1] == f"graphql-transport-ws, {offered.split()[0]} [redacted:1]"

@@ -134,6 +134,7 @@ def ordered(*nodes):
     ],
 )
 def test_call_lists(verdict, run, example, nodes, calls, outcome):
+    run.tool("A")
     for name, *number in calls.split():
         run.call(name, {"n": int(number[0])} if number else {})
     assert verdict(expecting(nodes), run.end()) == outcome

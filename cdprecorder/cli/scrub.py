@@ -1,0 +1,22 @@
+from pathlib import Path
+
+import click
+
+from cdprecorder.cli.options import force_option, metadata_only_option, secret_option
+from replay.cassette.scrub import scrub
+
+
+@click.command("scrub")
+@click.argument("cassette", type=click.Path(path_type=Path))
+@click.option("-o", "--output", required=True, type=click.Path(path_type=Path), help="The copy to write.")
+@secret_option
+@metadata_only_option
+@force_option
+def command(cassette: Path, output: Path, secrets: list[str], metadata_only: bool, force: bool) -> None:
+    """Write a copy of a cassette with further values removed.
+
+    \b
+    Example:
+      EMAIL=ada@example.com cdprecorder scrub run.cassette -o public.cassette --secret EMAIL
+    """
+    scrub(cassette, output, secrets, metadata_only=metadata_only, force=force)

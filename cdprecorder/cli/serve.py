@@ -1,0 +1,75 @@
+import asyncio
+import re
+from contextlib import AbstractAsyncContextManager
+from pathlib import Path
+from typing import Any
+
+import click
+
+from cdprecorder import event_loop
+from cdprecorder.browser.options import BrowserOptions
+from cdprecorder.cli.options import (
+    browser_options,
+    keep_screenshots_option,
+    metadata_only_option,
+    model_tap_option,
+    secret_option,
+    tag_option,
+)
+from cdprecorder.lobby import Lobby
+from cdprecorder.proxy.endpoint import Endpoint
+from cdprecorder.recording.options import RecordOptions
+from replay.errors import InputError
+from replay.terminal_text import one_line
+
+
+@click.command("serve")
+@click.option(
+    "-o", "--output", required=True, type=click.Path(path_type=Path), help="The folder for cassettes."
+)
+@click.option(
+    "--host", default="127.0.0.1", show_default=True, help="Any but a loopback address needs --token."
+)
+@click.option(
+    "--port", default=9333, show_default=True, type=click.IntRange(0, 65535), help="0 takes a free one."
+)
+@click.option("--token", envvar="CDPRECORDER_TOKEN", show_envvar=True, help="What clients must present.")
+@click.option("--case", help="The case of each trial, unless a note names another.")
+@tag_option
+@secret_option
+@metadata_only_option
+@model_tap_option
+@keep_screenshots_option
+@browser_options
+def command(
+    output: Path, host: str, port: int, token: str | None, browser: BrowserOptions, **given: Any
+) -> None:
+    """Offer a lasting endpoint, and record each client into a cassette of its own.
+
+    It prints the variables that an agent needs, and runs until Ctrl-C.
+
+    \b
+    Example:
+      cdprecorder serve -o runs/ --port 9333
+    """
+    if token and not re.fullmatch(r"[\w.~-]+", token, re.ASCII):
+        raise InputError("the token goes into URLs, so it may hold only letters, digits and . _ ~ -")
+    try:
+        output.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise InputError(f"cannot write to {output}: {error.strerror}") from None
+    options = RecordOptions(**{**given, "secrets": [*given["secrets"], *filter(None, [token])]})
+    lobby = Lobby(
+        output, options, browser, lambda path: click.echo(f"Recorded {one_line(str(path))}", err=True)
+    )
+    event_loop.run(_serve(lobby, Endpoint.open(lobby, host, port, token, model_tap=options.model_tap)))
+
+
+async def _serve(lobby: Lobby, opening: AbstractAsyncContextManager[Endpoint]) -> None:
+    stop = event_loop.stop_signal()
+    async with opening as endpoint:
+        serving, ready = asyncio.create_task(lobby.run(stop)), asyncio.create_task(lobby.ready.wait())
+        await event_loop.first_of(serving, ready)
+        if ready.done():
+            click.echo("\n".join(f"{name}={value}" for name, value in endpoint.environment().items()))
+        await serving

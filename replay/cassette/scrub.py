@@ -1,0 +1,44 @@
+"""Copying a cassette with further values removed."""
+
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+import msgspec
+
+from replay.cassette.placeholders import PLACEHOLDER
+from replay.cassette.reader import Cassette
+from replay.cassette.records import Ended, Record, Started
+from replay.cassette.redaction.redactor import Redactor
+from replay.cassette.writer import CassetteWriter, new_start
+from replay.errors import InputError
+
+
+def scrub(
+    source: Path, copy: Path, secrets: Iterable[str], *, metadata_only: bool = False, force: bool = False
+) -> None:
+    """The copy has an identity of its own, so that what a judge said of the original is not taken for it."""
+    cassette = Cassette.open(source)
+    if copy.exists() and copy.samefile(source):
+        raise InputError(f"{copy} is the cassette itself; give the copy another name")
+    numbers = (number for record in cassette.records() for number in _placeholder_numbers(record))
+    redactor = Redactor(
+        secrets,
+        metadata_only=metadata_only,
+        keep_screenshots=True,
+        first_placeholder=max(numbers, default=0) + 1,
+    )
+    started = msgspec.structs.replace(cassette.started, identity=new_start().identity)
+    writer = CassetteWriter(copy, started, force=force, redactor=redactor)
+    for record in cassette.records():
+        if not isinstance(record, Started | Ended):
+            writer.write(record)
+            writer.catch_up()
+    # The copy is sound, so it has to say in a record what the original had lost.
+    for gap in cassette.damage():
+        writer.write(gap)
+    writer.close(cassette.ended)
+
+
+def _placeholder_numbers(record: Record) -> Iterator[int]:
+    text = msgspec.msgpack.encode(record).decode("latin-1")
+    return (int(found[1]) for found in PLACEHOLDER.finditer(text) if found[1] and len(found[1]) < 10)
