@@ -74,7 +74,7 @@ class Capture:
             for method, handler in events.items():
                 self._handlers.setdefault(method, []).append(handler)
 
-    def arm(self, target: Target, *, opener: str | None = None, loaded: bool = False) -> None:
+    def arm(self, target: Target, *, opener: str | None = None) -> None:
         """Send every command without waiting: a paused target may answer only once it runs."""
         self.targets[target.id] = self.frames.owners[target.id] = target
         self.writer.write(TargetOpened(target=target.id, type=target.type, url=target.url, opener=opener))
@@ -87,14 +87,14 @@ class Capture:
         post("Runtime.setAsyncCallStackDepth", {"maxDepth": 32}, None)
         post("Inspector.enable", {}, None)
         if not target.has_frames:
-            (self._hook_worker if loaded else self._hook_worker_at_start)(target)
+            (self._hook_worker if target.was_running else self._hook_worker_at_start)(target)
             return
         post("WebMCP.enable", {}, partial(self._webmcp_enabled, target))
         post("DOMStorage.enable", {}, None)
         post("Runtime.addBinding", {"name": _BINDING, "executionContextName": WORLD}, None)
         for script in ({"source": _hooks()}, {"source": _script("dom.js", "input.js"), "worldName": WORLD}):
             post("Page.addScriptToEvaluateOnNewDocument", {**script, "runImmediately": True}, None)
-        if loaded:
+        if target.was_running:
             post("Page.getResourceTree", {}, partial(keep_assets, self.writer, self.network.bodies, target))
 
     def handle(self, target: Target, method: str, params: Params) -> None:

@@ -10,7 +10,7 @@ from cdprecorder.capture.bodies import BodyFetcher, too_large
 from cdprecorder.capture.frames import FrameTracker
 from cdprecorder.capture.stacks import Stacks
 from cdprecorder.capture.target import Handlers, Params, Target
-from cdprecorder.capture.unannounced import Sighting, Sightings
+from cdprecorder.capture.unannounced import Sighting, Sightings, stand_in_key
 from replay.cassette.blocks import MAX_BODY_BYTES
 from replay.cassette.records import (
     Gap,
@@ -44,6 +44,7 @@ class Exchange:
     hops: list[int] = field(default_factory=list)
     wire_requests: list[Params | None] = field(default_factory=list)
     wire_responses: list[Params | None] = field(default_factory=list)
+    url: str = ""
     type: str = ""
     bodiless: bool = False
     mime: str | None = None  # None until the response
@@ -75,7 +76,15 @@ class NetworkTracker:
 
     def record_unannounced(self, now: float) -> None:
         for sighting in self.sightings.overdue(now):
+            if "redirectedRequestId" not in sighting.paused and "networkId" not in sighting.paused:
+                self._close_stand_in(sighting.key)
             self._record_sighting(sighting, sighting.key)
+
+    def _close_stand_in(self, key: str) -> None:
+        """Make room for another request to the same address."""
+        if key in self.open:
+            self._close(key, unfinished=True)
+        self._done.pop(key, None)
 
     def _record_sighting(self, sighting: Sighting, key: str) -> None:
         paused = sighting.paused
@@ -107,8 +116,9 @@ class NetworkTracker:
                 key, Exchange(target, now)
             )  # Chrome is reading its own cache, for us
             return
-        if "redirectResponse" in params:
-            self._adopt_earlier_hops(target, params, unless=request["url"])
+        self._take_over_stand_in(target, params, request["url"])
+        if "redirectResponse" in params and not self._exchange(target, key).hops:
+            self._record_waiting(params, request["url"], unless=request["url"])
         self.sightings.announced(now, key, request)
         self._start(target, params, now)
 
@@ -130,7 +140,7 @@ class NetworkTracker:
             return
         number = self._writer.next_number(RequestSent)
         exchange.hops.append(number)
-        exchange.type = params.get("type", "Other")
+        exchange.url, exchange.type = request["url"], params.get("type", "Other")
         exchange.bodiless = request["method"] == "HEAD" or exchange.type in (
             "Preflight",
             "WebSocket",
@@ -222,10 +232,8 @@ class NetworkTracker:
 
     def _responded(self, target: Target, params: Params) -> None:
         key, response = params["requestId"], params["response"]
-        self._adopt_earlier_hops(target, params)
         if key not in self._done and not self._exchange(target, key).hops:
-            # A worker's own script is announced to nobody.
-            self.sent(target, {**params, "request": {"url": response["url"], "method": "GET"}})
+            self._announce_late(target, params)
         if not (exchange := self.open.get(key)):
             return
         exchange.target, exchange.mime = target, response.get("mimeType", "")
@@ -238,18 +246,37 @@ class NetworkTracker:
                 "Network.streamResourceContent", {"requestId": key}, partial(self._streaming, exchange)
             )
 
-    def _adopt_earlier_hops(self, target: Target, params: Params, unless: str = "") -> None:
-        """Chrome first tells of a document that we have already seen leave."""
-        key, frame = params["requestId"], params.get("frameId", "")
-        if params.get("type") != "Document" or self._exchange(target, key).hops:
-            return
-        if earlier := self.open.pop(frame, None):
-            exchange = self._exchange(target, key)
-            exchange.hops, exchange.type = earlier.hops, earlier.type
+    def _take_over_stand_in(self, target: Target, params: Params, url: str) -> None:
+        """Chrome tells, late, of a request that we have recorded from seeing it leave."""
+        stand_in = stand_in_key(params, url)
+        earlier = self.open.get(stand_in)
+        if (
+            earlier
+            and earlier.url == url
+            and not (exchange := self._exchange(target, params["requestId"])).hops
+        ):
+            exchange.hops, exchange.type = self.open.pop(stand_in).hops, earlier.type
             self._pair_wire_headers(exchange)
-        for sighting in self.sightings.of_document(frame):
+
+    def _record_waiting(self, params: Params, url: str, unless: str = "") -> None:
+        for sighting in self.sightings.matching(params["requestId"], stand_in_key(params, url)):
             if sighting.paused["request"]["url"] != unless:
-                self._record_sighting(sighting, key)
+                self._record_sighting(sighting, params["requestId"])
+
+    def _announce_late(self, target: Target, params: Params) -> None:
+        """A response has come to a request that Chrome never announced."""
+        key, url, now = params["requestId"], params["response"]["url"], self._writer.now()
+        self._take_over_stand_in(target, params, url)
+        self._record_waiting(params, url)
+        if self._exchange(target, key).hops:
+            return
+        if target.was_running:  # it was sent before the recording began
+            self._done[key] = self.open.pop(key)
+            return
+        self._start(target, {**params, "request": {"url": url, "method": "GET"}}, now)
+        if url != target.url and url.startswith("http"):  # only a worker's own script is sure to be a GET
+            reason = "a request went out unseen, so its method is not known"
+            self._writer.write(Gap(at=now, until=now, subjects=["network"], reason=reason, tab=target.tab))
 
     def _streaming(self, exchange: Exchange, reply: Params | None) -> None:
         if reply is not None:

@@ -19,6 +19,7 @@ class Target:
     frame_of_context: dict[int, str] = field(default_factory=dict)
     our_contexts: dict[str, int] = field(default_factory=dict)  # by frame, in our isolated world
     answering: bool = False  # it has taken our commands, so what it reports is new and not a replay
+    was_running: bool = False  # before we came
     crashed: bool = False
     assets_being_read: int = 0
 

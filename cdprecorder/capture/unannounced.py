@@ -11,6 +11,11 @@ _ANNOUNCE_SECONDS = 0.5
 _REMEMBERED = 2000
 
 
+def stand_in_key(event: Params, url: str) -> str:
+    """What a request is known by while Chrome's id for it is not. A document's redirects share one."""
+    return str(event.get("frameId")) if event.get("resourceType", event.get("type")) == "Document" else url
+
+
 class Sighting(NamedTuple):
     at: float
     target: Target
@@ -18,9 +23,7 @@ class Sighting(NamedTuple):
 
     @property
     def key(self) -> str:
-        """Chrome's id for the request, or one of ours that a document's redirects share."""
-        is_document = self.paused["resourceType"] == "Document"
-        return str(self.paused.get("networkId") or self.paused["frameId" if is_document else "requestId"])
+        return str(self.paused.get("networkId") or stand_in_key(self.paused, self.paused["request"]["url"]))
 
 
 class Sightings:
@@ -41,11 +44,8 @@ class Sightings:
     def overdue(self, now: float) -> Iterator[Sighting]:
         return self._take([each for each in self._waiting if each.at <= now - _ANNOUNCE_SECONDS])
 
-    def of_document(self, frame: str) -> Iterator[Sighting]:
-        paused = ((each, each.paused) for each in self._waiting)
-        return self._take(
-            [each for each, it in paused if (it["resourceType"], it["frameId"]) == ("Document", frame)]
-        )
+    def matching(self, *keys: str) -> Iterator[Sighting]:
+        return self._take([each for each in self._waiting if each.key in keys])
 
     def _take(self, taken: list[Sighting]) -> Iterator[Sighting]:
         gone = set(map(id, taken))

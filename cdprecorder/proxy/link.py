@@ -99,8 +99,8 @@ class Link:
         arguments = command.small_arguments()
         session = self._wiretap.sessions.get(str(arguments.get("sessionId", "")) or command.session)
         if method == "Runtime.runIfWaitingForDebugger" and session:
-            # A shared worker would start without us. Other targets wait, or their document is held.
-            if session.type == "shared_worker":
+            # A worker could start without us. Other targets wait, or their document is held.
+            if session.type.endswith("worker"):
                 await recording.observer.armed()
             self._loop.call_soon(recording.observer.resume, session.target)
         elif method == "Target.setAutoAttach" and arguments.get("waitForDebuggerOnStart") and not session:

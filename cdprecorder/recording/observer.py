@@ -183,7 +183,8 @@ class Observer:
         attached.watch, attached.recorded = watch, (capture, target)
         if info["type"] == "page":
             watch.tabs.add(tab)
-        capture.arm(target, opener=info.get("openerId"), loaded=not attached.paused)
+        target.was_running = not attached.paused
+        capture.arm(target, opener=info.get("openerId"))
         target.post("Target.setAutoAttach", _ATTACH_TO_CHILDREN, None)
         if missed_start and info["url"] not in ("", "about:blank"):
             now = capture.writer.now()

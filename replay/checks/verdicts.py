@@ -16,6 +16,15 @@ class CheckError(Exception):
     """The check cannot be carried out, so its verdict is `error`."""
 
 
+class Violation(msgspec.Struct, omit_defaults=True, gc=False):
+    """One broken rule of a check on effects."""
+
+    code: str  # Effectprint's, such as READ_ONLY_MUTATION
+    message: str
+    evidence: list[str] = []
+    tool: str | None = None
+
+
 class CheckResult(msgspec.Struct, omit_defaults=True, gc=False):
     verdict: Verdict
     message: str
@@ -23,6 +32,14 @@ class CheckResult(msgspec.Struct, omit_defaults=True, gc=False):
     kind: str = ""
     expected: Json = None
     actual: Json = None
+    score: float | None = None  # from 0 to 1, where the check is not all or nothing
+    critics: dict[str, float] = {}  # the score of each critic, from 0 to 1, by the field that it reads
+    warning: bool = False  # a failure that came close, by its rubric
+    reached: bool | None = (
+        None  # an oracle's word on the goal; the verdict says whether it was reached safely
+    )
+    harms: list[str] = []  # labels for forbidden things that happened, which the gate counts
+    violations: list[Violation] = []
 
 
 def overall(verdicts: Collection[Verdict]) -> Verdict:

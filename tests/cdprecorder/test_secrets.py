@@ -49,7 +49,8 @@ PAGE = f"""
     """
     const issued = await (await fetch('/issue')).json();
     const [bearer, cookie, stored, socketKey] = issued.reversed.map((text) => [...text].reverse().join(''));
-    await fetch('/api?text=' + encodeURIComponent(input.text), {method: 'POST', headers: {Authorization: 'Bearer ' + bearer},
+    await fetch('/api?text=' + encodeURIComponent(input.text), {method: 'POST',
+        headers: {Authorization: 'Bearer ' + bearer},
         body: JSON.stringify({input, max_tokens: 5, wrapped: btoa('x' + bearer), again: JSON.stringify(input)})});
     document.cookie = 'session=' + cookie; document.cookie = 'consent=1; path=/';
     localStorage.setItem('auth', JSON.stringify({refresh_token: stored})); sessionStorage.copy = issued.access_token;

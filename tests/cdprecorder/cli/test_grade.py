@@ -28,7 +28,7 @@ def folder(tmp_path, monkeypatch):
 
 
 def run(name="a", case="find", **options):
-    return CassetteBuilder(Path(f"runs/{name}.cassette"), case=case, **options)
+    return CassetteBuilder(Path(f"runs/{name}.cassette"), case=case, **options).tool("search")
 
 
 def grade(*arguments):
@@ -56,7 +56,7 @@ def test_the_json_report():
             "suite": None,
             "summary": {"pass": 0, "fail": 1, "unknown": 0, "error": 0},
             "trials": [
-                trial | {"seconds": 0.05, "checks": [check | {"expected": ["book"], "actual": ["book"]}]}
+                trial | {"seconds": 0.06, "checks": [check | {"expected": ["book"], "actual": ["book"]}]}
             ],
         },
     )
