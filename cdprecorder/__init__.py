@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from replay.errors import InputError as InputError
     from replay.errors import RecordingError as RecordingError
     from replay.grading import grade as grade
+    from replay.judge.settings import Judging as Judging
     from replay.suites.loading import load_suite as load_suite
     from replay.trial.trial import Trial as Trial
 
@@ -25,6 +26,7 @@ _EXPORTS = {
     "replay.cassette.reader": ["Cassette"],
     "replay.errors": ["CassetteError", "CdprecorderError", "InputError", "RecordingError"],
     "replay.grading": ["grade"],
+    "replay.judge.settings": ["Judging"],
     "replay.suites.loading": ["load_suite"],
     "replay.trial.trial": ["Trial"],
 }

@@ -8,8 +8,11 @@ import msgspec
 
 from replay.cassette.records import Json
 from replay.checks.check import Check
+from replay.checks.judge import Judge
 from replay.checks.verdicts import CheckError, CheckResult, Verdict, overall
 from replay.errors import CdprecorderError, InputError
+from replay.judge.convening import convene
+from replay.judge.settings import Judging, Panel
 from replay.reports.model import Report, TrialReport
 from replay.suites.model import Case, Suite
 from replay.terminal_text import one_line
@@ -28,6 +31,7 @@ def grade(
     paths: PathName | Iterable[PathName],
     *,
     case: str | None = None,
+    judging: Judging | None = None,
     progress: Callable[[Sequence[Path]], Iterable[Path]] = iter,
 ) -> Report:
     """Grade cassettes, and folders of them. `case` overrides the case that each one names.
@@ -37,11 +41,12 @@ def grade(
     given = [Path(paths)] if isinstance(paths, str | os.PathLike) else [Path(path) for path in paths]
     chosen = None if case is None else suite.case(case)
     cassettes = find_cassettes(given)
+    panel = convene(suite, cassettes, chosen, judging)
     has_folder = any(path.is_dir() for path in given)
     trials = []
     for path in progress(cassettes):
         try:
-            trials.append(grade_cassette(suite, path, chosen))
+            trials.append(grade_cassette(suite, path, chosen, panel))
         except InputError as error:
             if len(cassettes) == 1 and not has_folder:
                 raise
@@ -81,18 +86,21 @@ def _refuse_folder(error: OSError) -> None:
     raise InputError(f"cannot read {error.filename}: {error.strerror}")
 
 
-def grade_cassette(suite: Suite, path: Path, case: Case | None = None) -> TrialReport:
+def grade_cassette(
+    suite: Suite, path: Path, case: Case | None = None, panel: Panel | None = None
+) -> TrialReport:
     trial = Trial.open(path)
     named = trial.case
     try:
         case = case or suite.case(named)
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
-    return grade_trial(suite, case, trial)
+    return grade_trial(suite, case, trial, panel)
 
 
-def grade_trial(suite: Suite, case: Case, trial: Trial) -> TrialReport:
-    results = [_run(check, trial) for check in case.checks]
+def grade_trial(suite: Suite, case: Case, trial: Trial, panel: Panel | None = None) -> TrialReport:
+    panel = panel or Panel.of(suite.judge)
+    results = [_run(check, trial, panel) for check in case.checks]
     if not results:
         results.append(CheckResult("unknown", "this case has no checks", [], "trial"))
     if ending := _ending(suite, case, trial):
@@ -108,9 +116,12 @@ def grade_trial(suite: Suite, case: Case, trial: Trial) -> TrialReport:
     )
 
 
-def _run(check: Check, trial: Trial) -> CheckResult:
+def _run(check: Check, trial: Trial, panel: Panel) -> CheckResult:
     try:
-        result = check.grade(trial) if trial.connected else CheckResult("unknown", _unconnected(trial), [])
+        if trial.connected:
+            result = check.grade(trial, panel) if isinstance(check, Judge) else check.grade(trial)
+        else:
+            result = CheckResult("unknown", _unconnected(trial), [])
         if result.verdict == "pass" and not trial.reached_a_site:
             result = CheckResult(
                 "unknown", "no page loaded and no tool was offered, so this holds of nothing", []

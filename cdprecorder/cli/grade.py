@@ -7,8 +7,10 @@ from pathlib import Path
 
 import click
 
+from cdprecorder.cli.judge_options import judge_options
 from replay.errors import InputError
 from replay.grading import grade
+from replay.judge.settings import Judging
 from replay.reports import terminal
 from replay.reports.files import FORMATS, renderer_for, write_report
 from replay.reports.model import Report
@@ -31,7 +33,10 @@ _PATH = click.Path(path_type=Path, readable=False)
     type=_PATH,
     help=f"Also write the report here, in the format of its extension ({', '.join(FORMATS)}). Repeatable.",
 )
-def command(suite: Path, cassettes: tuple[Path, ...], case: str | None, outputs: tuple[Path, ...]) -> None:
+@judge_options
+def command(
+    suite: Path, cassettes: tuple[Path, ...], case: str | None, outputs: tuple[Path, ...], judging: Judging
+) -> None:
     """Grade cassettes against a suite, offline.
 
     SUITE is a YAML or JSON suite, or WebMCP Evals' evals.json or simulations.json.
@@ -43,7 +48,7 @@ def command(suite: Path, cassettes: tuple[Path, ...], case: str | None, outputs:
         renderer_for(output)
         if output.resolve() == suite.resolve():
             raise InputError(f"{output} is the suite; give the report another name")
-    report = grade(load_suite(suite), cassettes, case=case, progress=_with_progress)
+    report = grade(load_suite(suite), cassettes, case=case, judging=judging, progress=_with_progress)
     try:
         # Files come first: a reader that closes the pipe early must not cost them.
         for output in outputs:

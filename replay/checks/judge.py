@@ -3,14 +3,18 @@
 from replay.checks.check import Check
 from replay.checks.schema import Text
 from replay.checks.verdicts import CheckResult
+from replay.judge.settings import Panel
+from replay.judge.tally import tally
 from replay.trial.trial import Trial
 
 
 class Judge(Check):
-    """Criteria in plain words, for a model to rule on."""
+    """Criteria in plain words, for a model to rule on. With `negate`, they must not be met."""
 
     kind = "judge"
     judge: Text
+    negate: bool = False
 
-    def grade(self, trial: Trial) -> CheckResult:
-        return CheckResult("unknown", "these criteria need a model as judge, which this release lacks", [])
+    def grade(self, trial: Trial, panel: Panel | None = None) -> CheckResult:
+        """Reads stored replies only."""
+        return tally(trial, self.judge, panel or Panel(), self.negate)

@@ -1,1 +1,1 @@
-"""The wire formats of model APIs. Nothing here opens a socket."""
+"""The wire formats of model APIs, and a client for them. Only `client` opens a socket."""

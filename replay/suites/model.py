@@ -9,6 +9,7 @@ from replay.cassette.records import Json, Role
 from replay.checks.kinds import AnyCheck
 from replay.checks.schema import Mistake, Model, Text, suggestion
 from replay.errors import InputError
+from replay.judge.settings import JudgeSetting
 
 
 class ToolCall(Model):
@@ -71,6 +72,7 @@ class Suite(Model):
     name: Text | None = None
     url: Text | None = None
     limits: Limits | None = None
+    judge: JudgeSetting | None = None
     cases: list[Case] = Field(min_length=1)
     metadata: dict[str, Json] = Field(default_factory=dict)
 

@@ -1,0 +1,1 @@
+"""A model as judge. Only `asking` opens a connection; verdicts come from stored replies."""

@@ -1,0 +1,65 @@
+"""The step before grading: finding the replies that are not stored yet, and getting them."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from replay.checks.judge import Judge
+from replay.checks.verdicts import CheckError
+from replay.errors import InputError
+from replay.judge.settings import Judging, Panel
+from replay.judge.store import ReplyStore
+from replay.suites.model import Case, Suite
+from replay.trial.trial import Trial
+
+
+class Question(NamedTuple):
+    cassette: Path
+    store: ReplyStore
+    model: str
+    vote: int
+
+
+def convene(suite: Suite, cassettes: Sequence[Path], case: Case | None, judging: Judging | None) -> Panel:
+    """The panel to grade with. Its replies have been stored, or their failures noted."""
+    panel = Panel.of(suite.judge, judging)
+    if judging is None or not judging.models:
+        return panel
+    wanted = {
+        question.store.path(question.model, question.vote): question
+        for path in cassettes
+        for question in _questions(suite, path, case, panel)
+    }
+    unanswered = []
+    for question in wanted.values():
+        if judging.rejudge or not _is_stored(question):
+            unanswered.append(question)
+        else:
+            with suppress(OSError):  # a read-only folder can still be graded
+                question.store.note_panel(panel)
+    count = len(unanswered)
+    judging.announce(
+        f"Judge: {count} request{'' if count == 1 else 's'} to make, {len(wanted) - count} already stored."
+    )
+    if unanswered:
+        from replay.judge.asking import ask_all
+
+        ask_all(unanswered, panel, judging)
+    return panel
+
+
+def _questions(suite: Suite, path: Path, case: Case | None, panel: Panel) -> Iterator[Question]:
+    with suppress(InputError):  # grading reports it
+        trial = Trial.open(path)
+        for check in (case or suite.case(trial.case)).checks:
+            if isinstance(check, Judge) and trial.connected:
+                store = ReplyStore(trial.cassette, check.judge)
+                yield from (Question(path, store, *seat) for seat in panel.seats)
+
+
+def _is_stored(question: Question) -> bool:
+    try:
+        return question.store.reply(question.model, question.vote) is not None
+    except CheckError:
+        return False

@@ -1,0 +1,91 @@
+"""A judge's replies, in a folder beside the cassette: one JSON file for each."""
+
+import hashlib
+import json
+import uuid
+from pathlib import Path
+from typing import Literal, TypeVar
+
+import msgspec
+
+from replay.cassette.reader import Cassette
+from replay.checks.verdicts import CheckError
+from replay.judge.settings import Panel
+
+FOLDER = "judge-replies"
+T = TypeVar("T")
+
+
+class Ruling(msgspec.Struct):
+    reasoning: str
+    evidence: list[str]
+    verdict: Literal["pass", "fail", "unknown"]
+
+
+class StoredReply(msgspec.Struct):
+    identity: str
+    criteria: str
+    model: str
+    vote: int
+    ruling: Ruling
+    proof: list[str]  # the cited evidence that we observed ourselves, set-up aside
+    unseen: str | None  # what the judge could not be shown
+    prompt: dict[str, str]
+    reply: str
+
+
+class _LatestPanel(msgspec.Struct):
+    models: tuple[str, ...]
+    votes: int
+
+
+def _digest(*parts: str) -> str:
+    return hashlib.sha256(json.dumps(parts).encode()).hexdigest()[:20]
+
+
+class ReplyStore:
+    """The replies on one cassette and one text of criteria."""
+
+    def __init__(self, cassette: Cassette, criteria: str) -> None:
+        self.identity, self.criteria = cassette.started.identity, criteria
+        self.folder = cassette.path.parent / FOLDER / _digest(self.identity, " ".join(criteria.split()))
+
+    def path(self, model: str, vote: int) -> Path:
+        return self.folder / f"{_digest(model)}-{vote}.json"
+
+    def reply(self, model: str, vote: int) -> StoredReply | None:
+        return _read(self.path(model, vote), StoredReply)
+
+    def keep(self, reply: StoredReply) -> None:
+        _write(self.path(reply.model, reply.vote), reply)
+
+    def latest_panel(self) -> Panel:
+        latest = _read(self.folder / "latest.json", _LatestPanel)
+        return Panel(latest.models, latest.votes) if latest else Panel()
+
+    def note_panel(self, panel: Panel) -> None:
+        try:
+            noted = self.latest_panel().seats == panel.seats
+        except CheckError:
+            noted = False
+        if not noted:
+            _write(self.folder / "latest.json", _LatestPanel(panel.models, panel.votes))
+
+
+def _read(path: Path, kind: type[T]) -> T | None:
+    try:
+        return msgspec.convert(json.loads(path.read_bytes()), kind)
+    except (FileNotFoundError, NotADirectoryError):
+        return None
+    except (OSError, ValueError, msgspec.ValidationError):
+        raise CheckError(f"{path} cannot be read; --judge-model replaces it") from None
+
+
+def _write(path: Path, content: msgspec.Struct) -> None:
+    """Whole or not at all."""
+    draft = path.with_name(f".{uuid.uuid4().hex}.tmp")
+    try:
+        draft.write_text(json.dumps(msgspec.to_builtins(content), indent=2) + "\n", encoding="ascii")
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
