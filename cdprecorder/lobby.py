@@ -15,11 +15,11 @@ from cdprecorder.proxy.notes import NextTrial, Note
 from cdprecorder.recording.observer import Observer
 from cdprecorder.recording.options import RecordOptions
 from cdprecorder.recording.recording import Recording
-from replay.cassette.records import Ended, EndReason, Message, ModelRequested
+from replay.cassette.records import Ended, EndReason, ModelRequested
 from replay.errors import InputError, RecordingError
 from replay.file_names import safe_name
 
-# A trial stays open this long after its client has left, for a last note or model call.
+# A trial stays open this long after its client has left, for a last note.
 LINGER_SECONDS = 1.0
 
 
@@ -28,9 +28,15 @@ class _Client:
     name: str | None
     recording: Recording
     arrived: bool = False  # until then it is kept ready for whoever comes next under its name
+    noted: bool = False  # the current trial has a note
     left_at: float | None = None
     lingering: asyncio.TimerHandle | None = None
     watching: asyncio.Task[None] | None = None
+
+    @property
+    def has_left(self) -> bool:
+        """`left_at` is set only once its last changes have been saved."""
+        return self.left_at is not None or (self.recording.connected and not self.recording.links)
 
 
 class Lobby:
@@ -114,23 +120,32 @@ class Lobby:
             await self._in_trial(clients[0], note.trial)
             if capture := clients[0].recording.capture:
                 note.write_to(capture)
+                clients[0].noted = clients[0].noted or note != Note(trial=note.trial or NextTrial())
 
     async def speakers(self, name: str | None) -> list[Recording]:
         await self.ready.wait()
         async with self._lock:
-            clients = await self._speaking(name, may_have_left=True)
+            clients = await self._speaking(name, may_have_left=False)
             await self._in_trial(clients[0])
+            if not clients[0].arrived:
+                # It could be the first call of the next agent, or the last of one that has just left.
+                left = (each for each in self._clients if each.name == name and each.arrived)
+                clients += [
+                    each
+                    for each in left
+                    if (capture := each.recording.capture) and capture.conversation.goes_on
+                ]
             return [client.recording for client in clients]
 
     async def _speaking(self, name: str | None, *, may_have_left: bool) -> list[_Client]:
         """Those who are here; else those who have just left; else the one to come."""
         arrived = [client for client in self._clients if client.name == name and client.arrived]
-        here = [client for client in arrived if client.left_at is None]
+        here = [client for client in arrived if not client.has_left]
         return here or (arrived if may_have_left else []) or [await self._expected(name)]
 
     async def _named(self, name: str | None) -> _Client:
         """Sockets under one name are one client. Each socket without a name is a new one."""
-        here = (each for each in self._clients if name and each.name == name and each.left_at is None)
+        here = (each for each in self._clients if name and each.name == name and not each.has_left)
         return next(here, None) or await self._expected(name)
 
     async def _expected(self, name: str | None) -> _Client:
@@ -165,7 +180,8 @@ class Lobby:
             return
         await client.recording.end(ended)
         writer = capture.writer
-        happened = capture.actions.tab or writer.count(Message) or writer.count(ModelRequested)
+        happened = capture.actions.tab or client.noted or writer.count(ModelRequested)
+        client.noted = False
         if happened or (ended.reason == "disconnected" and client.recording.connected):
             self._saved(writer.path)
         else:

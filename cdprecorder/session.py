@@ -29,6 +29,8 @@ class Session:
         return self.recording
 
     async def admit(self, name: str | None, page: str | None) -> Recording:
+        if capture := self.recording.capture:
+            _replaced(capture.writer.path).unlink(missing_ok=True)
         return self.recording
 
     def left(self, recording: Recording) -> None:
@@ -87,10 +89,14 @@ async def open_session(
                 await recording.disconnect(session.ended.detail or session.ended.reason)
 
 
+def _replaced(path: Path) -> Path:
+    return path.with_name(f".{path.name}.replaced")
+
+
 @contextmanager
 def _undone_if_no_agent_ran(path: Path, recording: Recording) -> Iterator[None]:
     """A mistake such as a wrong URL must not cost the cassette that `--force` would have replaced."""
-    replaced = path.with_name(f".{path.name}.replaced")
+    replaced = _replaced(path)
     if path.is_file():
         with suppress(OSError):  # the writer will say why it cannot write here
             path.replace(replaced)

@@ -57,6 +57,7 @@ class Conversation:
 
     def __init__(self, writer: CassetteWriter) -> None:
         self._writer = writer
+        self.goes_on = False  # the model has asked for a tool, so another call is to be expected
         self._history = History()
         self._known: dict[tuple[str, bytes], _KnownMessage] = {}
         self._only_noted: Counter[Fingerprint] = Counter()
@@ -219,6 +220,7 @@ class Conversation:
     def _write(self, said: Turn, at: float, model_call: int | None = None) -> None:
         text = "\n".join(filter(None, [said.text, *(f"[{kind}]" for kind in said.attachments)]))
         number = self._writer.next_number(Message)
+        self.goes_on = bool(said.tool_calls)
         self._writer.write(
             Message(
                 at=at,

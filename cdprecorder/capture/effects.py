@@ -1,6 +1,7 @@
 """Effects other than requests: storage, cookies, forms, history, popups, downloads, the clipboard."""
 
-from collections import OrderedDict
+from collections import Counter, OrderedDict
+from dataclasses import dataclass, field
 from typing import get_args
 
 from cdprecorder.capture.stacks import Stacks
@@ -12,10 +13,19 @@ from replay.cassette.writer import CassetteWriter
 _ECHO_SECONDS = 2.0
 
 
+@dataclass
+class _Write:
+    """One key set to one value, perhaps several times."""
+
+    at: float = 0.0
+    recorded: int = 0
+    told: Counter[str] = field(default_factory=Counter)  # how often Chrome has told of it, by target
+
+
 class EffectTracker:
     def __init__(self, writer: CassetteWriter, stacks: Stacks) -> None:
         self._writer, self._stacks = writer, stacks
-        self._recent_writes: OrderedDict[int, float] = OrderedDict()
+        self._recent_writes: OrderedDict[int, _Write] = OrderedDict()
         self.events: Handlers = {
             "DOMStorage.domStorageItemAdded": self._storage_handler("setItem"),
             "DOMStorage.domStorageItemUpdated": self._storage_handler("setItem"),
@@ -42,7 +52,7 @@ class EffectTracker:
             return
         operation, what, value = str(report["operation"]), str(report["target"]), report.get("value")
         if report["kind"] == "storage":
-            self._is_new(operation, what, value)
+            self._recent(operation, what, value).recorded += 1
         self._writer.write(
             EffectSeen(
                 number=self._writer.next_number(EffectSeen),
@@ -62,18 +72,21 @@ class EffectTracker:
         def handle(target: Target, params: Params) -> None:
             operation = f"{'local' if params['storageId']['isLocalStorage'] else 'session'}Storage.{verb}"
             key, value = params.get("key", "*"), params.get("newValue")
-            if self._is_new(operation, key, value):
+            write = self._recent(operation, key, value)
+            write.told[target.id] += 1
+            if write.told[target.id] > write.recorded:
+                write.recorded += 1
                 self._write(target, "storage", operation, key, value)
 
         return handle
 
-    def _is_new(self, operation: str, key: str, value: Json) -> bool:
-        now, write = self._writer.now(), hash((operation, key, str(value)))
-        while self._recent_writes and next(iter(self._recent_writes.values())) < now - _ECHO_SECONDS:
+    def _recent(self, operation: str, key: str, value: Json) -> _Write:
+        now, identity = self._writer.now(), hash((operation, key, str(value)))
+        while self._recent_writes and next(iter(self._recent_writes.values())).at < now - _ECHO_SECONDS:
             self._recent_writes.popitem(last=False)
-        seen = self._recent_writes.pop(write, None)
-        self._recent_writes[write] = now
-        return seen is None
+        write = self._recent_writes[identity] = self._recent_writes.pop(identity, _Write())
+        write.at = now
+        return write
 
     def _download(self, target: Target, params: Params) -> None:
         self._write(target, "download", "download.start", params["url"], params.get("suggestedFilename"))

@@ -28,10 +28,11 @@ class Stacks:
     def read(self, trace: Params | None) -> Stack | None:
         if not trace:
             return None
-        timer = False
+        timer, outermost = False, {}
         for segment in _segments(trace):
             timer = timer or segment.get("description") in _TIMERS
             for frame in segment.get("callFrames", ()):
+                outermost = frame
                 if call := self.call_of_mark.get(frame.get("functionName")):
                     return Stack(call, timer)
-        return Stack(None, timer)
+        return Stack(None, timer, deferred="parent" in trace, evaluated=outermost.get("url") == "")

@@ -57,6 +57,7 @@ class Link:
         self._recording.links.add(self.close)
         try:
             done, _ = await asyncio.wait(pumps, return_when=asyncio.FIRST_COMPLETED)
+            self._recording.links.discard(self.close)
             if pumps[0] in done:
                 # Chrome disposes of the client's own contexts as soon as its socket closes.
                 await self._recording.save_before_closing()

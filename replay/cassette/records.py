@@ -61,6 +61,8 @@ class Stack(msgspec.Struct, omit_defaults=True, gc=False):
 
     call: int | None = None  # the call whose tool function is on it
     timer: bool = False  # it runs through `setTimeout`, `setInterval` or an animation frame
+    deferred: bool = False  # it has an async parent of any kind
+    evaluated: bool = False  # it starts in code that has no URL, as an agent's script does
 
 
 # The recording itself

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from replay.cassette.records import Action
+from replay.cassette.records import Action, Stack, TargetOpened
 from replay.trial.calls import Call
 from replay.trial.effects import Effect
 
@@ -22,9 +22,15 @@ class _Window(NamedTuple):
     settled: float
 
 
-def attribute(effects: Sequence[Effect], calls: Sequence[Call], actions: Sequence[Action]) -> None:
+def attribute(
+    effects: Sequence[Effect],
+    calls: Sequence[Call],
+    actions: Sequence[Action],
+    targets: Sequence[TargetOpened],
+) -> None:
     """Fill in `calls`, `basis` and `certain` on each effect. `effects` are in order of time."""
     by_number = {call.number: call for call in calls}
+    popups = {opened.target: opened for opened in targets if opened.opener}
     by_timing: list[tuple[Effect, list[Call]]] = []
     idle: Counter[tuple[str, ...]] = Counter()
     waiting = _windows(calls, actions)[::-1]
@@ -35,26 +41,29 @@ def attribute(effects: Sequence[Effect], calls: Sequence[Call], actions: Sequenc
         active = [window for window in active if window.settled >= effect.at]
         if effect.stack and effect.stack.call in by_number:
             effect.calls, effect.basis = _with_callers(by_number[effect.stack.call], by_number), "stack"
-        elif candidates := _candidates(effect, active):
+        elif candidates := _candidates(effect, active, popups.get(effect.tab)):
             by_timing.append((effect, candidates))
         else:
             idle[_signature(effect)] += 1
 
     for effect, candidates in by_timing:
         seen_idle = idle[_signature(effect)]
-        on_timer = effect.stack is not None and effect.stack.timer
-        # A timer that a traced call had set would have named it, so this one is older. It is a poller
-        # if it does the same with no call running; otherwise it may be draining a queue that the call filled.
-        older_timer = on_timer and all(call.traced for call in candidates)
-        if (older_timer and (seen_idle or not effect.mutating)) or (
-            seen_idle >= _HABIT and (on_timer or effect.kind == "dom")
-        ):
+        stack = effect.stack or Stack()
+        # A traced call would have been named by any work that it had scheduled, so this work is older.
+        traced = all(call.traced for call in candidates)
+        older_timer = traced and stack.timer
+        if traced and stack.evaluated:
+            continue
+        # It is a poller if it does the same with no call running. Otherwise it may be draining a queue.
+        if older_timer and (seen_idle or not effect.mutating):
+            continue
+        if seen_idle >= _HABIT and (stack.deferred or effect.kind == "dom"):
             continue
         chains = [_with_callers(call, by_number) for call in candidates]
         effect.calls = tuple(sorted({number for chain in chains for number in chain}))
         effect.basis = "timing"
         one_chain = any(len(chain) == len(effect.calls) for chain in chains)
-        effect.certain = one_chain and not older_timer and seen_idle < _HABIT
+        effect.certain = one_chain and not older_timer and seen_idle < (1 if stack.deferred else _HABIT)
 
 
 def _windows(calls: Sequence[Call], actions: Sequence[Action]) -> list[_Window]:
@@ -73,9 +82,14 @@ def _windows(calls: Sequence[Call], actions: Sequence[Action]) -> list[_Window]:
     return windows
 
 
-def _candidates(effect: Effect, active: Sequence[_Window]) -> list[Call]:
+def _candidates(effect: Effect, active: Sequence[_Window], popup: TargetOpened | None) -> list[Call]:
     # Shared and service workers belong to no tab, so any call may have set them going.
-    near = [window for window in active if not effect.tab or effect.tab == window.call.tab]
+    near = [
+        window
+        for window in active
+        if effect.tab in ("", window.call.tab)
+        or (popup and popup.opener == window.call.tab and popup.at >= window.call.started)
+    ]
     return [window.call for window in near if effect.at <= window.running_until] or [
         window.call for window in near
     ]

@@ -23,6 +23,7 @@ from replay.cassette.records import (
     StateNoted,
     Stream,
     Subject,
+    TargetOpened,
     ToolAdded,
     ToolRemoved,
 )
@@ -127,7 +128,7 @@ class Trial:
     def effects(self) -> list[Effect]:
         """Every effect in order of time, each with the calls that may have caused it."""
         effects = read_effects(self.requests, self.cassette.stream(Stream.ACTIVITY))
-        attribute(effects, self.calls, self.actions)
+        attribute(effects, self.calls, self.actions, self.records(TargetOpened))
         return effects
 
     def effects_of(self, call: Call) -> list[Effect]:

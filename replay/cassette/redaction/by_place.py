@@ -1,11 +1,13 @@
 """The first pass over a record: mask what stands in a secret place, and learn it."""
 
+import json
 import re
+from contextlib import suppress
 from itertools import pairwise
 
 from replay.cassette.blocks import MAX_NESTING
 from replay.cassette.placeholders import OMITTED
-from replay.cassette.records import Action, Blob, DomChanged, EffectSeen, Json, Record, Started
+from replay.cassette.records import Action, Blob, CallEnded, DomChanged, EffectSeen, Json, Record, Started
 from replay.cassette.redaction.dom import Attributes, State, edit_changes
 from replay.cassette.redaction.fields import text_fields
 from replay.cassette.redaction.headers import HeaderRules
@@ -15,6 +17,10 @@ from replay.cassette.redaction.text import TextRules
 
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _MEDIA = re.compile(r"(image|font|audio|video)/(?!svg)|application/(wasm|pdf|zip|(x-)?font)")
+_LARGEST_PARSED = 4 << 20
+_DESCRIPTIVE = frozenset(
+    {"type", "name", "id", "description", "title", "pattern", "format", "$ref", "user", "username", "email"}
+)
 _CODE = re.compile(r"javascript|ecmascript|css|html|svg")
 
 
@@ -34,8 +40,12 @@ class ByPlace:
         """Mask in place. Returns False if something was nested too deeply to keep."""
         self._too_deep = False
         done: tuple[str, ...] = ()
+        self._text.from_server = isinstance(record, CallEnded) or (
+            isinstance(record, Blob) and not record.outgoing
+        )
         match record:
             case Blob(mime=mime) if not _MEDIA.match(mime):
+                self._learn_from_json(record.data)
                 record.data = self._text.mask(
                     record.data, code=not record.outgoing and bool(_CODE.search(mime))
                 )
@@ -67,6 +77,17 @@ class ByPlace:
                 setattr(record, name, value)
         return not self._too_deep
 
+    def _learn_from_json(self, data: bytes) -> None:
+        """A body keeps its bytes, so its structure only teaches; the copies are removed by value."""
+        if (
+            data.startswith((b"{", b"["))
+            and len(data) <= _LARGEST_PARSED
+            and self._text.may_nest_secrets(data)
+        ):
+            with suppress(ValueError, RecursionError):
+                self.mask_json(json.loads(data))
+            self._too_deep = False
+
     def mask_json(self, value: Json, secrecy: Secrecy | None = None, depth: int = 0) -> Json:
         """A masked copy that msgpack can hold. `secrecy` is that of the key that the value is under."""
         if isinstance(value, str):
@@ -81,12 +102,15 @@ class ByPlace:
             # In `{"name": "password", "value": …}` and `{"token": {"value": …}}` the name is not the key.
             label = value.get("name") or value.get("key")
             named = secrecy or (_key_secrecy(label) if isinstance(label, str) and " " not in label else None)
-            return {
-                self.mask_json(str(key)): self.mask_json(
-                    item, named if key == "value" else _key_secrecy(str(key), item), depth + 1
-                )
-                for key, item in value.items()
-            }
+            masked = {}
+            for key, item in value.items():
+                own = named if key == "value" else _key_secrecy(str(key), item)
+                if key == "number" and _is_card(value):
+                    own = Secrecy.PASSWORD
+                elif secrecy and not own and key not in _DESCRIPTIVE:
+                    own = Secrecy.IF_RANDOM  # as in `{"tokens": {"access": …}}`
+                masked[self.mask_json(str(key))] = self.mask_json(item, own, depth + 1)
+            return masked
         if type(value) is int:
             if secrecy is Secrecy.PASSWORD:
                 return self._secrets.mask(str(value), secrecy)
@@ -111,6 +135,12 @@ class ByPlace:
                 )
             elif isinstance(text, str):
                 holder[name] = self._text.mask_text(text)
+
+
+def _is_card(fields: dict[str, Json]) -> bool:
+    digits = re.sub("[ -]", "", str(fields["number"]))
+    doubled = (sum(divmod(int(digit) * (1 + place % 2), 10)) for place, digit in enumerate(reversed(digits)))
+    return re.fullmatch("[2-6][0-9]{13,18}", digits) is not None and sum(doubled) % 10 == 0
 
 
 def _key_secrecy(key: str, value: Json = None) -> Secrecy | None:

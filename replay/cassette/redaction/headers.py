@@ -31,7 +31,7 @@ class HeaderRules:
         self._text.mask_text(plain)
         # The value of `city=Warsaw` goes, but must not take the city out of the rest of the cassette.
         if secrecy_of(name) or (looks_random(plain) and len(plain) >= 12 and any(map(str.isdigit, plain))):
-            return self._secrets.mask(plain, Secrecy.TOKEN)
+            return self._secrets.mask(plain, Secrecy.TOKEN if secrecy_of(name) else Secrecy.IN_URL)
         return self._secrets.placeholder(plain)
 
     def _mask_header(self, name: str, value: str) -> str:

@@ -7,7 +7,7 @@ from functools import cached_property
 from ahocorasick_rs import BytesAhoCorasick
 
 from replay.cassette.placeholders import PLACEHOLDER, placeholder
-from replay.cassette.redaction.names import Secrecy, is_common, looks_random
+from replay.cassette.redaction.names import Secrecy, is_common, is_reference, looks_random
 from replay.cassette.redaction.needles import NamedNeedle, Needle, PrefixNeedle, needles_for
 
 Replacement = tuple[int, int, bytes]
@@ -112,6 +112,8 @@ class KnownSecrets:
         """The placeholder for a value found by its place. Copies elsewhere go too, if they are distinct."""
         if secrecy is Secrecy.IF_RANDOM and not looks_random(value):
             return value
+        if secrecy is Secrecy.IN_URL and is_reference(value):
+            return self.placeholder(value)
         if not is_common(value) if secrecy is Secrecy.PASSWORD else looks_random(value):
             self.seek(value, typeable=secrecy is Secrecy.PASSWORD)
         return self.placeholder(value)

@@ -34,7 +34,9 @@ _RULES = {
         r"|(api|access|secret|private|auth|signing|encryption|licen[cs]e|session|subscription|master) ?keys?$"
         r"|(access|refresh|auth|api) ?tokens$|sess(ion)? ?id$"
     ),
-    Secrecy.IF_RANDOM: re.compile(r"\b(auth|authentication|session|sid|secrets)$|\b(token|secret) value$"),
+    Secrecy.IF_RANDOM: re.compile(
+        r"\b(auth|authentication|session|sid|secrets|tokens)$|\b(token|secret) value$"
+    ),
     Secrecy.IN_URL: re.compile(r"^(code|key|ticket)$|\b(sig|signature|(auth|authorization|device) code)$"),
 }
 _PAGINATION = re.compile(r"\b(page|next|prev|previous|continuation|cursor|pagination|sync) ?token$")
@@ -53,7 +55,7 @@ _COMMON = frozenset(
 
 @lru_cache(maxsize=4096)
 def secrecy_of(name: str) -> Secrecy | None:
-    words = " ".join(_WORD.findall(name[-80:])).lower()
+    words = " ".join(_WORD.findall(name[-80:])).lower().removesuffix(" v")  # as in `token_v2`
     if _PAGINATION.search(words):
         return None
     return next((secrecy for secrecy, rule in _RULES.items() if rule.search(words)), None)
@@ -83,3 +85,15 @@ def looks_random(value: str) -> bool:
     if len(value) < 8 or " " in value or is_common(value) or _DATE_OR_ADDRESS.match(value):
         return False
     return len(value) >= 20 or (any(map(str.isdigit, value)) and any(map(str.isalpha, value)))
+
+
+def is_reference(value: str) -> bool:
+    """An order number or a coupon, which the rest of the cassette needs."""
+    return len(value) < 20 and value.isupper()
+
+
+def is_wording(value: str, secrecy: Secrecy) -> bool:
+    """Whether what a server put under a secret name is a message, a label or a ticker symbol."""
+    if secrecy is Secrecy.PASSWORD:
+        return " " in value and (value[0].isupper() or value.endswith((".", "?", "!")))
+    return (" " in value and "=" not in value and "\n" not in value) or (len(value) <= 5 and value.isupper())

@@ -9,7 +9,14 @@ from urllib.parse import unquote, unquote_plus
 from ahocorasick_rs import BytesAhoCorasick
 
 from replay.cassette.redaction.known import KnownSecrets, Replacement, replace
-from replay.cassette.redaction.names import STEMS, Secrecy, field_secrecy, looks_random, secrecy_of
+from replay.cassette.redaction.names import (
+    STEMS,
+    Secrecy,
+    field_secrecy,
+    is_wording,
+    looks_random,
+    secrecy_of,
+)
 
 # Each shape by the text that it starts with.
 _SHAPES = {
@@ -56,16 +63,18 @@ _AFTER_NAME = re.compile(
     rb"""|=(?P<query>[^&\s"'<>#\\;\[{$][^&\s"'<>#\\;]*+)"""
     rb"|%3[dD](?P<inner_query>(?:(?!%26)[\w%.~+-])++)"
     rb"|%22%3[aA]%22(?P<inner_json>(?:(?!%22)[\w%.~+-])++)"
+    rb"|>(?P<element>[^<\n]++)</"
     rb"|(?<=[Bb]earer) (?P<bearer>[\w.~+/=-]++)"
     rb"""|: (?P<prose>[^\s"'<>\\,;]*[^\s"'<>\\,;.])"""
     rb")"
 )
+_NESTING = re.compile(rb'[\w-]{0,24}"\s*(?::\s*[\[{]|,)')
 _NAME_START = re.compile(rb"(?:[\w.\[-]|%5[bB])*+$")
 _USER_INFO = re.compile(rb"""://[^\s/:@"'<>]*:([^\s/@"'<>]+)@""")
 _TAG = re.compile(rb"""<\w+((?:"[^"]{0,8192}"|'[^']{0,8192}'|[^<>"']){0,512}+)>""")
 _ATTRIBUTE = re.compile(rb"""([\w-]+)\s*=\s*(?:"([^"]*)"|'([^']*)'|([^\s"']+))""")
 # Shorter text, without any of these, can hold neither a pair nor a shape.
-_WORTH_A_LOOK = re.compile(r"[=:%]|[\w.-]{14}|earer |PRIVATE")
+_WORTH_A_LOOK = re.compile(r"[=:%<]|[\w.-]{14}|earer |PRIVATE")
 
 
 def _unescape_json(text: str) -> str:
@@ -81,12 +90,14 @@ _DECODERS: dict[str, Callable[[str], str]] = {
     "query": unquote_plus,
     "inner_query": lambda text: unquote_plus(unquote(text)),
     "inner_json": unquote,
+    "element": html.unescape,
 }
 
 
 class TextRules:
     def __init__(self, secrets: KnownSecrets) -> None:
         self._secrets = secrets
+        self.from_server = False  # set for each record
 
     def mask_text(self, text: str) -> str:
         if not _WORTH_A_LOOK.search(text):
@@ -98,6 +109,12 @@ class TextRules:
     def mask(self, data: bytes, *, code: bool = False) -> bytes:
         """In `code` (scripts, styles, markup) `password: "Password"` is a label: only random text counts."""
         return replace(data, [*self._by_place(data, code), *self._by_shape(data)])
+
+    def may_nest_secrets(self, data: bytes) -> bool:
+        """Whether JSON holds a secret's name before a list or an object, or as a value."""
+        return any(
+            _NESTING.match(data, end) for _, _, end in _MARK_SEARCH.find_matches_as_indexes(data.lower())
+        )
 
     def _by_shape(self, data: bytes) -> Iterator[Replacement]:
         for index, start, _ in _SHAPE_STARTS.find_matches_as_indexes(data):
@@ -125,6 +142,8 @@ class TextRules:
         form, secrecy = pair.lastgroup or "", secrecy_of(unquote(name))
         in_url = form in ("query", "inner_query")
         if secrecy is None or (secrecy is Secrecy.IN_URL and not (in_url and len(pair[form]) >= 8)):
+            return
+        if form == "element" and data[start - 1 : start] not in (b"<", b":"):
             return
         if form == "number":
             if secrecy is Secrecy.PASSWORD and not code and name != "pass":
@@ -169,6 +188,8 @@ class TextRules:
         if scheme.lower() == "bearer" and credentials:
             return f"{scheme} {self._secrets.mask(credentials, Secrecy.TOKEN)}"
         within = self.mask_text(value)
+        if self.from_server and is_wording(value, secrecy):
+            return within
         if secrecy is Secrecy.IF_RANDOM and (value.startswith(("{", "[")) or not looks_random(value)):
             return within
         return self._secrets.mask(value, secrecy)

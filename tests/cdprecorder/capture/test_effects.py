@@ -138,3 +138,24 @@ def test_a_burst_of_writes_is_kept_whole(recorded_client, site, cassette):
         client.call("many")
     trial = Trial.open(cassette)
     assert targets(trial, trial.calls[0]) == [(str(n), "stack", True) for n in range(500)]
+
+
+def test_a_value_that_is_written_again_is_another_effect(recorded_client, site, cassette):
+    with recorded_client(site.page(tool("set", "localStorage.cart = input.to; await fetch('/')"))) as client:
+        for value in ("full", "empty", "full"):
+            client.call("set", to=value)
+    assert [effect.value for effect in Trial.open(cassette).effects if effect.kind == "storage"] == [
+        "full",
+        "empty",
+        "full",
+    ]
+
+
+def test_the_agents_script_is_no_calls_and_a_popup_is_its_openers(recorded_client, site, cassette):
+    site.page("<script>fetch('/by-popup', {method: 'POST'}).then(opener.done)</script>", "/popup")
+    page = tool("opens", "await new Promise((resolve) => { window.done = resolve; open('/popup') })")
+    with recorded_client(site.page(page)) as client:
+        client.call("opens")
+        client.evaluate("fetch('/by-agent', {method: 'POST'}).then(() => {})")
+    causes = {effect.target: effect.calls for effect in Trial.open(cassette).effects}
+    assert (causes["/by-popup"], causes["/by-agent"]) == ((1,), ())

@@ -44,7 +44,8 @@ def busy_site(site):
     return site.page(f"""
         <iframe src=/same></iframe><iframe src='{site.other_site}/cross'></iframe>
         <script>{hello("top")}
-            open('/popup'); open('/noopener', '', 'noopener'); open('/redirect');
+            // With or without us, Chrome can leave a frame loading for ever if a popup pauses its process.
+            onload = () => {{ open('/popup'); open('/noopener', '', 'noopener'); open('/redirect') }};
             new Worker('/worker.js'); new SharedWorker('/shared.js'); navigator.serviceWorker.register('/service.js');
         </script>""")
 

@@ -232,3 +232,29 @@ def test_each_named_client_gets_its_own_conversation(tmp_path, shared_browser, s
         ["I am a", "Hi"],
         ["I am b", "Hi"],
     ]
+
+
+def test_the_next_agents_prompt_is_not_given_to_one_that_has_just_left(
+    tmp_path, shared_browser, site, monkeypatch
+):
+    site["/v1/chat/completions"] = lambda _: web.json_response({"choices": [{"message": {"content": "Hi"}}]})
+    monkeypatch.setenv("OPENAI_BASE_URL", f"{site.url}/v1")
+    with serving(tmp_path, "--attach", shared_browser.url) as server:
+        tap = next(line for line in server.process.stdout if line.startswith("OPENAI_BASE_URL")).strip()
+        for name in "ab":
+            http(
+                f"{tap.partition('=')[2]}/chat/completions",
+                "POST",
+                {"messages": [{"role": "user", "content": name}]},
+            )
+            with raw_client(server.socket_url) as client:
+                client.send("Browser.getVersion")
+            server.note(answer=name)
+        server.note(trial={"case": "only-an-answer"}, answer="I refuse")
+    trials = server.trials(3)
+    assert [[message.text for message in trial.conversation] for trial in trials] == [
+        ["a", "Hi"],
+        ["b", "Hi"],
+        [],
+    ]
+    assert [trial.answer for trial in trials] == ["a", "b", "I refuse"]

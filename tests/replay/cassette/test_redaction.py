@@ -247,3 +247,34 @@ def test_a_token_among_a_sockets_protocols(offered):
     headers = [("Sec-WebSocket-Protocol", f"graphql-transport-ws, {offered}")]
     [request] = redacted(RequestSent(number=1, method="GET", url="/", headers=headers))
     assert request.headers[0][1] == f"graphql-transport-ws, {offered.split()[0]} [redacted:1]"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        '{"card": {"number": "4000056655665556", "cvc": "737"}}',
+        f'{{"token": {{"value": "{S}"}}}}',
+        f'{{"name": "password", "type": "string", "value": "{S}"}}',
+        f'{{"api_keys": ["first-0ne-123", "{S}"]}}',
+        f'{{"tokens": {{"access": "{S}"}}, "a": 1}}',
+        f'{{"password": {{"old": "{S}"}}}}',
+        f'{{"token_v2": "{S}"}}',
+        f"<login><ns:password>{S}</ns:password></login>",
+    ],
+)
+def test_secrets_nested_in_a_body(text):
+    assert S not in body(text)
+    assert "40000566" not in body(text)
+
+
+def test_a_servers_wording_and_references_stay():
+    errors = '{"password": "It is required.", "forgotPassword": "Forgot it?", "token": "USDC", "cookie": "oat bran"}'
+    assert body(errors) == errors
+    request = RequestSent(
+        number=1, method="GET", url="/?code=SUMMER2027", headers=[("Cookie", "last=ORD-2027-000123")]
+    )
+    call = CallStarted(number=1, name="login", input={"password": "Correct horse."})
+    assert (
+        redacted(request, call, said("ORD-2027-000123 SUMMER2027 Correct horse."))[2].text
+        == "ORD-2027-000123 SUMMER2027 [redacted:3]"
+    )
