@@ -138,10 +138,10 @@ class Lobby:
             return [client.recording for client in clients]
 
     async def _speaking(self, name: str | None, *, may_have_left: bool) -> list[_Client]:
-        """Those who are here; else those who have just left; else the one to come."""
+        """Those who are here; else the one who has just left; else the one to come."""
         arrived = [client for client in self._clients if client.name == name and client.arrived]
         here = [client for client in arrived if not client.has_left]
-        return here or (arrived if may_have_left else []) or [await self._expected(name)]
+        return here or (arrived[-1:] if may_have_left else []) or [await self._expected(name)]
 
     async def _named(self, name: str | None) -> _Client:
         """Sockets under one name are one client. Each socket without a name is a new one."""
