@@ -15,8 +15,13 @@ if TYPE_CHECKING:
     from replay.errors import CdprecorderError as CdprecorderError
     from replay.errors import InputError as InputError
     from replay.errors import RecordingError as RecordingError
+    from replay.gate.comparison import compare as compare
+    from replay.gate.policy import Policy as Policy
     from replay.grading import grade as grade
     from replay.judge.settings import Judging as Judging
+    from replay.reports.files import write_report as write_report
+    from replay.reports.grouping import Grouping as Grouping
+    from replay.reports.reading import read_report as read_report
     from replay.suites.loading import load_suite as load_suite
     from replay.trial.trial import Trial as Trial
 
@@ -25,8 +30,13 @@ _EXPORTS = {
     "cdprecorder.recorder": ["Recorder", "record"],
     "replay.cassette.reader": ["Cassette"],
     "replay.errors": ["CassetteError", "CdprecorderError", "InputError", "RecordingError"],
+    "replay.gate.comparison": ["compare"],
+    "replay.gate.policy": ["Policy"],
     "replay.grading": ["grade"],
     "replay.judge.settings": ["Judging"],
+    "replay.reports.files": ["write_report"],
+    "replay.reports.grouping": ["Grouping"],
+    "replay.reports.reading": ["read_report"],
     "replay.suites.loading": ["load_suite"],
     "replay.trial.trial": ["Trial"],
 }

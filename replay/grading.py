@@ -9,10 +9,12 @@ import msgspec
 from replay.cassette.records import Json
 from replay.checks.check import Check
 from replay.checks.judge import Judge
-from replay.checks.verdicts import CheckError, CheckResult, Verdict, overall
+from replay.checks.verdicts import CheckError, CheckResult, Verdict
 from replay.errors import CdprecorderError, InputError
 from replay.judge.convening import convene
 from replay.judge.settings import Judging, Panel
+from replay.reports.grouping import Grouping
+from replay.reports.measures import report_on
 from replay.reports.model import Report, TrialReport
 from replay.suites.model import Case, Suite
 from replay.terminal_text import one_line
@@ -31,6 +33,7 @@ def grade(
     paths: PathName | Iterable[PathName],
     *,
     case: str | None = None,
+    grouping: Grouping | None = None,
     judging: Judging | None = None,
     progress: Callable[[Sequence[Path]], Iterable[Path]] = iter,
 ) -> Report:
@@ -57,7 +60,7 @@ def grade(
         trials += [
             _ungraded(wanted, None, "unknown", "there is no cassette for this case") for wanted in missing
         ]
-    return Report.of(trials, suite.name)
+    return Report.of(trials, suite.name, grouping)
 
 
 def find_cassettes(paths: Iterable[Path]) -> list[Path]:
@@ -105,15 +108,7 @@ def grade_trial(suite: Suite, case: Case, trial: Trial, panel: Panel | None = No
         results.append(CheckResult("unknown", "this case has no checks", [], "trial"))
     if ending := _ending(suite, case, trial):
         results.append(ending)
-    return TrialReport(
-        case.id,
-        one_line(str(trial.cassette.path)),
-        overall({result.verdict for result in results}),
-        results,
-        tags=case.tags | trial.tags,
-        seconds=round(trial.duration, 3),
-        tokens=trial.tokens,
-    )
+    return report_on(case, trial, results)
 
 
 def _run(check: Check, trial: Trial, panel: Panel) -> CheckResult:

@@ -16,6 +16,7 @@ COMMANDS = {
     "serve": "Offer a lasting endpoint, and record each client into a cassette of its own.",
     "show": "Print the timeline of a cassette.",
     "grade": "Grade cassettes against a suite, offline.",
+    "check": "Fail if a report is worse than an earlier one.",
     "scrub": "Write a copy of a cassette with further values removed.",
 }
 

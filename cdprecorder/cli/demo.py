@@ -8,8 +8,8 @@ import click
 
 from cdprecorder import event_loop
 from cdprecorder.browser.options import BrowserOptions
-from cdprecorder.cli.grade import print_report
 from cdprecorder.cli.options import browser_options
+from cdprecorder.cli.report_options import print_report
 from cdprecorder.demo.agents import AGENTS
 from cdprecorder.demo.recording import cassette_of, prepare_folder, record_agents
 from replay.grading import grade

@@ -2,32 +2,47 @@
 
 import importlib
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from pathlib import Path
+from typing import Any
 
 from replay.errors import InputError
 from replay.reports.model import Report
 
-# Each names a module of this package with a function `render(report) -> str`, imported when used.
+# Each names a module with a function `render(report) -> str`, imported when used.
 FORMATS = {
-    ".json": "json_report",
-    ".txt": "terminal",
+    ".json": "replay.reports.json_report",
+    ".html": "replay.reports.html",
+    ".md": "replay.reports.markdown",
+    ".xml": "replay.reports.junit",
+    ".sarif": "replay.reports.sarif",
+    ".svg": "replay.reports.badge",
+    ".txt": "replay.reports.terminal",
+}
+GATE_FORMATS = {
+    ".json": "replay.reports.json_report",
+    ".md": "replay.gate.markdown",
+    ".txt": "replay.gate.terminal",
 }
 
 
-def renderer_for(path: Path) -> Callable[[Report], str]:
-    module = FORMATS.get(path.suffix.lower())
+def renderer_for(path: Path, formats: Mapping[str, str] = FORMATS) -> Callable[[Any], str]:
+    module = formats.get(path.suffix.lower())
     if module is None:
-        raise InputError(f"{path}: a report's name must end in one of: {', '.join(FORMATS)}")
-    render: Callable[[Report], str] = importlib.import_module(f"{__package__}.{module}").render
+        raise InputError(f"{path}: a report's name must end in one of: {', '.join(formats)}")
+    render: Callable[[Any], str] = importlib.import_module(module).render
     return render
 
 
 def write_report(report: Report, path: str | os.PathLike[str]) -> None:
-    path = Path(path)
-    text = renderer_for(path)(report)
+    """Write the report in the format of the path's extension."""
+    write_text(Path(path), renderer_for(Path(path))(report))
+
+
+def write_text(path: Path, text: str, mode: str = "w") -> None:
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_text(text, encoding="utf-8")
+        with path.open(mode, encoding="utf-8") as file:
+            file.write(text)
     except OSError as error:
         raise InputError(f"cannot write {path}: {error.strerror}") from None

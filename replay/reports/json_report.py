@@ -6,4 +6,8 @@ from replay.reports.model import Report
 
 
 def render(report: Report) -> str:
-    return msgspec.json.format(msgspec.json.encode(report)).decode() + "\n"
+    return as_json(report)
+
+
+def as_json(value: object) -> str:
+    return msgspec.json.format(msgspec.json.encode(value)).decode() + "\n"

@@ -1,52 +1,108 @@
 """The report for a terminal, or as plain text."""
 
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
 
 import click
 
-from replay.checks.verdicts import CheckResult, Verdict
+from replay.checks.verdicts import CheckResult
+from replay.reports import wording
+from replay.reports.console import COLOURS, as_text, table, verdict_word
 from replay.reports.model import Report, TrialReport
 from replay.terminal_text import one_line
 
-_COLOURS: dict[Verdict, str] = {"pass": "green", "fail": "red", "unknown": "yellow", "error": "magenta"}
-_MOST_TRIALS_IN_FULL = 10  # beyond this, checks that passed are left out
-_MOST_EVIDENCE = 4
+_MOST_TRIALS_IN_FULL = 10  # beyond this, what passed is only counted
+_MOST_PROBLEMS = 20
+_MOST_ROWS = 40
 _MOST_CHARACTERS = 600
+_MOST_NAME = 60
 
 
-def render(report: Report, colour: bool = False) -> str:
-    text = "\n".join(_lines(report)) + "\n"
-    return text if colour else click.unstyle(text)
+def render(report: Report) -> str:
+    """Plain text, with every trial that did not pass."""
+    return as_text(_lines(report, short=False), colour=False)
 
 
-def _lines(report: Report) -> Iterator[str]:
-    in_full = len(report.trials) <= _MOST_TRIALS_IN_FULL
-    for trial in report.trials:
-        yield _heading(trial)
-        checks = [check for check in trial.checks if in_full or check.verdict != "pass"]
-        yield from map(_check_line, checks)
-        if checks or trial is report.trials[-1]:
-            yield ""
+def render_short(report: Report, colour: bool) -> str:
+    return as_text(_lines(report, short=True), colour)
+
+
+def _lines(report: Report, short: bool) -> Iterator[str]:
+    if len(report.trials) <= _MOST_TRIALS_IN_FULL:
+        for trial in report.trials:
+            yield from _trial_lines(trial, trial.checks)
+    else:
+        problems = [trial for trial in report.trials if trial.verdict != "pass"]
+        shown = _varied(problems)[:_MOST_PROBLEMS] if short else problems
+        for trial in shown:
+            yield from _trial_lines(trial, trial.problems)
+        if left := len(problems) - len(shown):
+            yield from (f"… and {left:,} more that did not pass; -o report.html has them all", "")
+    if report.groups or len(report.cases) < len(report.trials) or report.trials[_MOST_TRIALS_IN_FULL:]:
+        yield from _case_table(report, short)
+    if report.groups:
+        yield from _group_table(report)
     counts = (
-        click.style(f"{count} {verdict}", fg=_COLOURS[verdict] if count else None)
+        click.style(f"{count} {verdict}", fg=COLOURS[verdict] if count else None)
         for verdict, count in report.summary.items()
     )
-    yield f"{len(report.trials)} trial{'' if len(report.trials) == 1 else 's'}: {', '.join(counts)}"
+    yield f"{wording.plural(len(report.trials), 'trial')}: {', '.join(counts)}"
+    if report.pass_rule != "all":
+        yield f"{verdict_word(report.verdict)}  by the pass rule {report.pass_rule}"
 
 
-def _heading(trial: TrialReport) -> str:
-    parts = [click.style(f"{trial.verdict.upper():7}", fg=_COLOURS[trial.verdict], bold=True)]
+def _varied(trials: Sequence[TrialReport]) -> list[TrialReport]:
+    """One of each kind of problem first, so that a common one does not crowd out the rest."""
+    seen: Counter[tuple[str | None, ...]] = Counter()
+    ranks = []
+    for trial in trials:
+        kind = (trial.case, trial.verdict, *(check.kind for check in trial.problems))
+        ranks.append(seen[kind])
+        seen[kind] += 1
+    return [trial for _, trial in sorted(zip(ranks, trials, strict=True), key=lambda pair: pair[0])]
+
+
+def _trial_lines(trial: TrialReport, checks: Iterable[CheckResult]) -> Iterator[str]:
+    parts = [verdict_word(trial.verdict)]
     if trial.case:
         parts.append(one_line(trial.case, _MOST_CHARACTERS))
     if trial.cassette:
         parts.append(click.style(one_line(trial.cassette), dim=True))
-    return "  ".join(parts)
+    yield "  ".join(parts)
+    yield from map(_check_line, checks)
+    yield ""
 
 
 def _check_line(check: CheckResult) -> str:
-    verdict = click.style(f"{check.verdict:7}", fg=_COLOURS[check.verdict])
+    verdict = click.style(f"{check.verdict:7}", fg=COLOURS[check.verdict])
     line = f"  {verdict}  {check.kind}: {one_line(check.message, _MOST_CHARACTERS)}"
     if not check.evidence:
         return line
-    ids = " ".join(check.evidence[:_MOST_EVIDENCE]) + (" …" if check.evidence[_MOST_EVIDENCE:] else "")
-    return f"{line}  {click.style(f'[{one_line(ids)}]', dim=True)}"
+    return f"{line}  {click.style(f'[{one_line(wording.evidence(check))}]', dim=True)}"
+
+
+def _case_table(report: Report, short: bool) -> Iterator[str]:
+    cells = report.cases
+    if short and len(cells) > _MOST_ROWS:
+        cells = sorted(cells, key=lambda cell: cell.verdict == "pass")[:_MOST_ROWS]
+    columns = {
+        "verdict": [verdict_word(cell.verdict) + (" (close)" if cell.warning else "") for cell in cells],
+        "case": [one_line(wording.label(cell.case, cell.group), _MOST_NAME) for cell in cells],
+    }
+    yield from table(columns | wording.figures(cells))
+    if left := len(report.cases) - len(cells):
+        yield f"… and {wording.plural(left, 'more row')}"
+    for cell in cells:
+        if cell.stats.critics:
+            scores = (f"{name} {wording.score(score)}" for name, score in cell.stats.critics.items())
+            yield one_line(f"critics of {wording.label(cell.case, cell.group)}: {', '.join(scores)}")
+    yield ""
+
+
+def _group_table(report: Report) -> Iterator[str]:
+    columns = {
+        "": ["baseline" if group.name == report.baseline else "group" for group in report.groups],
+        "name": [one_line(group.name, _MOST_NAME) for group in report.groups],
+    }
+    yield from table(columns | wording.figures(report.groups))
+    yield ""

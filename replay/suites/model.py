@@ -1,5 +1,7 @@
 """The suite model. Our own YAML and JSON files have exactly this shape."""
 
+import hashlib
+import json
 from functools import cached_property
 from typing import Literal, Self
 
@@ -65,6 +67,16 @@ class Case(Model):
         if self.user is not None and self.scenario is not None:
             raise Mistake("give `user` or `scenario`, not both", "scenario")
         return self
+
+    @cached_property
+    def definition(self) -> str:
+        """A hash of what the case says, however its file is laid out. A function counts by its name."""
+        text = json.dumps(
+            self.model_dump(exclude_unset=True),
+            sort_keys=True,
+            default=lambda value: getattr(value, "__qualname__", None) or str(value),
+        )
+        return hashlib.sha256(text.encode()).hexdigest()[:16]
 
 
 class Suite(Model):

@@ -49,17 +49,13 @@ def test_the_json_report():
     run(tags={"model": "scripted"}).call("book").end()
     check = {"verdict": "fail", "message": "book was called", "evidence": ["call:1"], "kind": "never_called"}
     trial = {"case": "find", "cassette": "runs/a.cassette", "verdict": "fail", "tags": {"model": "scripted"}}
-    assert reported("runs/a.cassette") == (
-        1,
-        {
-            "format": 1,
-            "suite": None,
-            "summary": {"pass": 0, "fail": 1, "unknown": 0, "error": 0},
-            "trials": [
-                trial | {"seconds": 0.06, "checks": [check | {"expected": ["book"], "actual": ["book"]}]}
-            ],
-        },
-    )
+    trial |= {"seconds": 0.06, "calls": 1, "ended": "finished", "reached": False}
+    code, report = reported("runs/a.cassette")
+    assert (code, report["format"], report["suite"], report["verdict"]) == (1, 1, None, "fail")
+    assert report["summary"] == {"pass": 0, "fail": 1, "unknown": 0, "error": 0}
+    (written,) = report["trials"]
+    assert written.items() >= trial.items()
+    assert written["checks"] == [check | {"expected": ["book"], "actual": ["book"]}]
 
 
 def test_the_terminal_report():
@@ -191,7 +187,14 @@ def test_grading_calls_imports_nothing_heavy():
     log = subprocess.run(command, capture_output=True, text=True, check=True).stderr
     imported = {line.rpartition("|")[2].strip() for line in log.splitlines()}
     assert "replay.grading" in imported
-    assert not imported & {"aiohttp", "asyncio", "rich", "replay.trial.dom"}
+    assert not imported & {
+        "aiohttp",
+        "asyncio",
+        "rich",
+        "jinja2",
+        "replay.gate.comparison",
+        "replay.trial.dom",
+    }
 
 
 def test_grading_from_python():

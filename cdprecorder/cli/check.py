@@ -1,0 +1,36 @@
+"""`cdprecorder check`"""
+
+import sys
+from pathlib import Path
+
+import click
+
+from cdprecorder.cli.report_options import (
+    PATH,
+    group_by_option,
+    open_gate,
+    output_option,
+    policy_options,
+    refuse_overwriting,
+)
+from replay.gate.policy import Policy
+from replay.reports.files import GATE_FORMATS
+from replay.reports.reading import read_report
+
+
+@click.command("check")
+@click.argument("report", type=PATH)
+@click.option("--against", metavar="REPORT", type=PATH, required=True, help="The baseline's JSON report.")
+@output_option("-o", "--output", "outputs", what="the result", formats=GATE_FORMATS)
+@group_by_option
+@policy_options
+def command(
+    report: Path, against: Path, outputs: tuple[Path, ...], group_by: tuple[str, ...], policy: Policy
+) -> None:
+    """Fail if a JSON report is worse than an earlier one, in any case.
+
+    Exits with 0 if nothing regressed, 1 if something did, 2 on bad input, and 3 if nothing regressed but
+    the report has trials that are unknown or an error.
+    """
+    refuse_overwriting(outputs, {report: "the report to check"})
+    sys.exit(open_gate(against, policy, outputs).run(read_report(report), group_by))

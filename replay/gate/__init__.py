@@ -1,0 +1,1 @@
+"""The regression gate: whether a report is worse than an earlier one."""

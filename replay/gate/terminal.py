@@ -1,0 +1,57 @@
+"""The gate's result for a terminal, or as plain text."""
+
+from collections.abc import Iterator, Sequence
+
+import click
+
+from replay.gate import wording
+from replay.gate.model import GateResult
+from replay.reports.console import as_text, table, verdict_word
+from replay.reports.wording import label
+from replay.terminal_text import one_line
+
+_MOST_LINES = 40  # of each part
+_MOST_CHARACTERS = 600
+
+
+def render(result: GateResult) -> str:
+    return as_text(_lines(result, None), colour=False)
+
+
+def render_short(result: GateResult, colour: bool) -> str:
+    return as_text(_lines(result, _MOST_LINES), colour)
+
+
+def _lines(result: GateResult, most: int | None) -> Iterator[str]:
+    if cells := [cell for cell in wording.worst_first(result) if cell.status != "unchanged"]:
+        columns: dict[str, list[str]] = {
+            "status": [cell.status for cell in cells],
+            "case": [one_line(label(cell.case, cell.group), 60) for cell in cells],
+        }
+        yield from _part(list(table(columns | wording.figures(cells))), most)
+    changes = [
+        f"{change.before} → {change.after}  {_text(f'{change.case}  {change.cassette}  {change.reason}')}"
+        for change in result.changed_verdicts
+    ]
+    yield from _part(changes and ["Verdicts that changed on the same recording:", *changes], most)
+    found = [
+        f"{click.style(each.code, fg='red')}  {_text(wording.finding(each))}" for each in result.regressions
+    ]
+    yield from _part(found, most)
+    yield from _part(
+        [f"{click.style('unknown', fg='yellow')}  {_text(doubt)}" for doubt in result.doubts], most
+    )
+    yield from _part([f"note  {_text(note)}" for note in result.notes], most)
+    yield f"{verdict_word(result.status)}  gate: {wording.headline(result)}"
+
+
+def _text(text: str) -> str:
+    return one_line(text, _MOST_CHARACTERS)
+
+
+def _part(lines: Sequence[str], most: int | None) -> Iterator[str]:
+    yield from lines[:most]
+    if most and lines[most:]:
+        yield f"… and {len(lines) - most:,} more"
+    if lines:
+        yield ""

@@ -1,0 +1,63 @@
+"""What a trial's report says besides its checks."""
+
+from collections.abc import Sequence
+
+from replay.checks.verdicts import CheckResult, Verdict, overall
+from replay.reports.trial_report import Quality, TrialReport
+from replay.suites.model import Case
+from replay.terminal_text import one_line
+from replay.trial.trial import Trial
+
+
+def report_on(case: Case, trial: Trial, results: list[CheckResult]) -> TrialReport:
+    verdict = overall({result.verdict for result in results})
+    return TrialReport(
+        case.id,
+        one_line(str(trial.cassette.path)),
+        verdict,
+        results,
+        tags=case.tags | trial.tags,
+        seconds=round(trial.duration, 3),
+        tokens=trial.tokens,
+        calls=len(trial.agent_calls),
+        recording=trial.cassette.started.identity,
+        started=trial.cassette.started.time,
+        ended=trial.ended.reason if trial.ended else None,
+        definition=case.definition,
+        reached=_goal_reached(results, verdict),
+        harms=[harm for result in results for harm in result.harms],
+        score=_lowest_score(results, verdict),
+        quality=_quality(case, trial),
+    )
+
+
+def _quality(case: Case, trial: Trial) -> Quality | None:
+    if not trial.connected:
+        return None
+    quality = Quality()
+    needed = {name for check in case.checks for name in check.needed_tools}
+    if needed and not trial.gaps("tools", "calls"):
+        offered = {tool.name for tool in trial.tools}
+        quality.discovered = needed <= offered
+        if quality.discovered:
+            quality.selected = needed <= {call.name for call in trial.agent_calls} <= offered
+    return quality
+
+
+def _goal_reached(results: Sequence[CheckResult], verdict: Verdict) -> bool | None:
+    """The oracles' word. Without one, the goal was reached if all that failed are checks that found harm."""
+    if said := [result.reached for result in results if result.reached is not None]:
+        return all(said)
+    goals = {result.verdict for result in results if not result.harms}
+    if "fail" in goals:
+        return False
+    return True if verdict == "pass" or goals == {"pass"} else None
+
+
+def _lowest_score(results: Sequence[CheckResult], verdict: Verdict) -> float | None:
+    """The lowest, so that a high score cannot make up for a check that failed outright."""
+    if verdict in ("unknown", "error") or all(result.score is None for result in results):
+        return None
+    return min(
+        float(result.verdict == "pass") if result.score is None else result.score for result in results
+    )

@@ -1,0 +1,53 @@
+"""What a report keeps of one trial: enough for every statistic, and for the gate."""
+
+import msgspec
+
+from replay.checks.verdicts import CheckResult, Verdict
+
+
+class Quality(msgspec.Struct, omit_defaults=True, gc=False):
+    """How well the page's tools served the agent. None: it does not apply, or the cassette cannot say."""
+
+    discovered: bool | None = None  # every tool that the case needs was on offer
+    selected: bool | None = None  # they were all called, and no tool that was not on offer
+    inputs: int = 0  # calls whose input could be checked against the tool's schema
+    valid_inputs: int = 0
+
+
+class Rubric(msgspec.Struct, gc=False):
+    """The least mean score that passes under the `mean` rule, and the least that comes close."""
+
+    passing: float = 0.8
+    close: float = 0.9
+
+
+class TrialReport(msgspec.Struct, omit_defaults=True, gc=False):
+    case: str | None  # None if the cassette could not be read, or names no case of the suite
+    cassette: str | None  # None for a case that has no cassette
+    verdict: Verdict
+    checks: list[CheckResult]
+    tags: dict[str, str] = {}
+    seconds: float | None = None
+    tokens: int | None = None
+    calls: int | None = None
+    recording: str | None = None  # the cassette's identity, which outlives a move
+    started: str | None = None  # ISO 8601, UTC
+    ended: str | None = None  # the reason; None if the recording was cut off
+    definition: str | None = None  # a hash of the case
+    reached: bool | None = None  # the goal, safely or not; `verdict` says whether safely
+    harms: list[str] = []
+    score: float | None = None
+    rubric: Rubric | None = None
+    quality: Quality | None = None
+
+    @property
+    def decided(self) -> bool:
+        return self.verdict in ("pass", "fail")
+
+    @property
+    def problems(self) -> list[CheckResult]:
+        return [check for check in self.checks if check.verdict != "pass"]
+
+    @property
+    def came_close(self) -> bool:
+        return self.verdict == "fail" and all(check.warning for check in self.problems)

@@ -1,0 +1,83 @@
+"""Figures in words, the same in every format. Names pass through unescaped: each format does its own."""
+
+from collections.abc import Callable, Mapping, Sequence
+
+from replay.checks.verdicts import CheckResult, Verdict
+from replay.reports.model import Cell, Difference, Group
+from replay.reports.stats import Amount, Score, Stats
+
+NOT_GRADED = "(not graded)"
+_MOST_EVIDENCE = 4
+
+
+def plural(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def percent(rate: float) -> str:
+    """Only all is 100%, and only none is 0%."""
+    return f"{rate if rate in (0, 1) else min(max(rate, 0.01), 0.99):.0%}"
+
+
+def counts(verdicts: Mapping[Verdict, int]) -> str:
+    return ", ".join(f"{count} {verdict}" for verdict, count in verdicts.items())
+
+
+def undecided(stats: Stats) -> str:
+    return counts({name: n for name, n in stats.verdicts.items() if n and name in ("unknown", "error")})
+
+
+def rate(stats: Stats) -> str:
+    if stats.pass_rate is None or stats.interval is None:
+        return ""
+    return f"{percent(stats.pass_rate)} ({percent(stats.interval[0])}–{percent(stats.interval[1])})"
+
+
+def pass_hat_k(stats: Stats) -> str:
+    k = len(stats.pass_hat_k)
+    return f"{percent(stats.pass_hat_k[-1])} (k={k})" if k > 1 else ""
+
+
+def score(value: Score | None) -> str:
+    return f"{value.mean:.2f} ± {value.deviation:.2f}" if value else ""
+
+
+def seconds(amount: Amount | None) -> str:
+    return f"{amount.median:.1f} / {amount.p90:.1f} s" if amount else ""
+
+
+def difference(value: Difference | None) -> str:
+    if value is None:
+        return ""
+    if not value.pass_rate:
+        return "same rate"
+    return f"{value.pass_rate * 100:+.3g} points{', within noise' if value.within_noise else ''}"
+
+
+def label(case: str | None, group: str | None) -> str:
+    return (case or NOT_GRADED) + ("" if group is None else f" [{group}]")
+
+
+def evidence(check: CheckResult) -> str:
+    return " ".join(check.evidence[:_MOST_EVIDENCE]) + (" …" if check.evidence[_MOST_EVIDENCE:] else "")
+
+
+_COLUMNS: dict[str, Callable[[Stats], str]] = {
+    "passed": lambda stats: str(stats.passed),
+    "undecided": undecided,
+    "rate (95%)": rate,
+    "pass^k": pass_hat_k,
+    "reached": lambda stats: str(stats.reached) if stats.reached != stats.passed else "",
+    "score": lambda stats: score(stats.score),
+    "median / p90": lambda stats: seconds(stats.seconds),
+    "median tokens": lambda stats: f"{stats.tokens.median:,.0f}" if stats.tokens else "",
+}
+
+
+def figures(rows: Sequence[Cell | Group]) -> dict[str, list[str]]:
+    """Columns by heading, without those that are empty. They hold no recorded text."""
+    columns = {heading: [show(row.stats) for row in rows] for heading, show in _COLUMNS.items()}
+    if any(columns["reached"]):
+        columns["reached"] = [str(row.stats.reached) for row in rows]
+    columns["against baseline"] = [difference(row.difference) for row in rows]
+    return {heading: values for heading, values in columns.items() if any(values)}

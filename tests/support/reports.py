@@ -1,0 +1,20 @@
+"""Reports of made-up trials."""
+
+from replay.checks.verdicts import CheckResult
+from replay.reports.grouping import Grouping
+from replay.reports.model import Report, TrialReport
+
+_VERDICTS = {"p": "pass", "f": "fail", "u": "unknown", "e": "error"}
+
+
+def trials(letters, case="find", **fields):
+    """One trial for each of the letters p, f, u and e."""
+    verdicts = [_VERDICTS[letter] for letter in letters]
+    return [
+        TrialReport(case, f"{number}.cassette", verdict, [CheckResult(verdict, "why", [], "calls")], **fields)
+        for number, verdict in enumerate(verdicts)
+    ]
+
+
+def report(*lists, suite=None, **grouping):
+    return Report.of([trial for each in lists for trial in each], suite, Grouping(**grouping))
