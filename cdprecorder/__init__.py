@@ -11,6 +11,32 @@ if TYPE_CHECKING:
     from cdprecorder.recorder import Recorder as Recorder
     from cdprecorder.recorder import record as record
     from replay.cassette.reader import Cassette as Cassette
+    from replay.checks.answer import Answer as Answer
+    from replay.checks.budget import Allowance as Allowance
+    from replay.checks.budget import Budget as Budget
+    from replay.checks.calls import Calls as Calls
+    from replay.checks.dom import Dom as Dom
+    from replay.checks.dom import PageState as PageState
+    from replay.checks.effect_matcher import DeclaredEffect as DeclaredEffect
+    from replay.checks.effect_matcher import EffectMatcher as EffectMatcher
+    from replay.checks.effects import Contract as Contract
+    from replay.checks.effects import Effects as Effects
+    from replay.checks.effects import NoEffect as NoEffect
+    from replay.checks.effects import ReadOnly as ReadOnly
+    from replay.checks.effects import ScopedRules as ScopedRules
+    from replay.checks.effects import ToolContract as ToolContract
+    from replay.checks.expected_calls import ExpectedCall as ExpectedCall
+    from replay.checks.expected_calls import Ordered as Ordered
+    from replay.checks.expected_calls import Unordered as Unordered
+    from replay.checks.judge import Judge as Judge
+    from replay.checks.never_called import NeverCalled as NeverCalled
+    from replay.checks.python import Outcome as Outcome
+    from replay.checks.python import Python as Python
+    from replay.checks.tool_use import CallCount as CallCount
+    from replay.checks.tool_use import Called as Called
+    from replay.checks.tool_use import Discovered as Discovered
+    from replay.checks.tool_use import MaxToolErrors as MaxToolErrors
+    from replay.checks.valid_inputs import ValidInputs as ValidInputs
     from replay.errors import CassetteError as CassetteError
     from replay.errors import CdprecorderError as CdprecorderError
     from replay.errors import InputError as InputError
@@ -23,12 +49,30 @@ if TYPE_CHECKING:
     from replay.reports.grouping import Grouping as Grouping
     from replay.reports.reading import read_report as read_report
     from replay.suites.loading import load_suite as load_suite
+    from replay.suites.model import Case as Case
+    from replay.suites.model import Limits as Limits
+    from replay.suites.model import Suite as Suite
+    from replay.suites.python_suites import eval_suite as eval_suite
     from replay.trial.trial import Trial as Trial
 
 _EXPORTS = {
     "cdprecorder.browser.options": ["BrowserOptions"],
     "cdprecorder.recorder": ["Recorder", "record"],
     "replay.cassette.reader": ["Cassette"],
+    "replay.checks.answer": ["Answer"],
+    "replay.checks.budget": ["Allowance", "Budget"],
+    "replay.checks.calls": ["Calls"],
+    "replay.checks.dom": ["Dom", "PageState"],
+    "replay.checks.effect_matcher": ["DeclaredEffect", "EffectMatcher"],
+    "replay.checks.effects": ["Contract", "Effects", "NoEffect", "ReadOnly", "ScopedRules", "ToolContract"],
+    "replay.checks.expected_calls": ["ExpectedCall", "Ordered", "Unordered"],
+    "replay.checks.never_called": ["NeverCalled"],
+    "replay.checks.python": ["Outcome", "Python"],
+    "replay.checks.tool_use": ["CallCount", "Called", "Discovered", "MaxToolErrors"],
+    "replay.checks.valid_inputs": ["ValidInputs"],
+    "replay.suites.model": ["Case", "Limits", "Suite"],
+    "replay.suites.python_suites": ["eval_suite"],
+    "replay.checks.judge": ["Judge"],
     "replay.errors": ["CassetteError", "CdprecorderError", "InputError", "RecordingError"],
     "replay.gate.comparison": ["compare"],
     "replay.gate.policy": ["Policy"],

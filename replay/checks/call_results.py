@@ -34,10 +34,20 @@ def result_of(call: Call, trial: Trial) -> Json | NoResult:
     return "Success" if call.output is None else _unwrapped(call.output)
 
 
-def _unwrapped(output: Json) -> Json:
+def reports_an_error(call: Call) -> bool:
+    output = _parsed(call.output)
+    return isinstance(output, dict) and bool(output.get("isError"))
+
+
+def _parsed(output: Json) -> Json:
     if isinstance(output, str):
         with contextlib.suppress(ValueError, RecursionError):
-            output = msgspec.json.decode(output)
+            return msgspec.json.decode(output)
+    return output
+
+
+def _unwrapped(output: Json) -> Json:
+    output = _parsed(output)
     match output:
         case {"content": [{"text": text}, *_]} if text:
             return {"error": text} if output.get("isError") else text

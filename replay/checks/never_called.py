@@ -1,37 +1,30 @@
 """The `never_called` check."""
 
-from typing import Annotated
-
-from pydantic import BeforeValidator, Field
-
 from replay.checks.check import Check
 from replay.checks.matcher import matches
-from replay.checks.schema import Text
-from replay.checks.tool_names import misspelling
+from replay.checks.tool_names import ToolNames, misspelling
 from replay.checks.verdicts import CheckResult, describe_gap
 from replay.trial.trial import Trial
-
-_Names = Annotated[
-    list[Text],
-    Field(min_length=1),
-    BeforeValidator(
-        lambda names: [names] if isinstance(names, str) else names, json_schema_input_type=str | list[str]
-    ),
-]
 
 
 class NeverCalled(Check):
     """None of these tools was called, by the agent or by another tool. A failed call counts."""
 
     kind = "never_called"
-    never_called: _Names
+    never_called: ToolNames
 
     def grade(self, trial: Trial) -> CheckResult:
         calls = [call for call in trial.calls if not call.setup]
         if made := [call for call in calls if call.name in self.never_called]:
             names = list(dict.fromkeys(call.name for call in made))
             message = f"{' and '.join(names)} {'was' if len(names) == 1 else 'were'} called"
-            return CheckResult("fail", message, [call.id for call in made], actual=names)
+            return CheckResult(
+                "fail",
+                message,
+                [call.id for call in made],
+                actual=names,
+                harms=[f"called:{name}" for name in names],
+            )
         subject = " or ".join(self.never_called)
         evidence = [call.id for call in calls]
         if gaps := trial.gaps("calls"):

@@ -3,8 +3,20 @@
 import functools
 import re
 from collections.abc import Iterable
+from typing import Annotated
 
+from pydantic import BeforeValidator, Field
+
+from replay.checks.schema import Text
 from replay.trial.trial import Trial
+
+ToolNames = Annotated[
+    list[Text],
+    Field(min_length=1),
+    BeforeValidator(
+        lambda names: [names] if isinstance(names, str) else names, json_schema_input_type=str | list[str]
+    ),
+]
 
 
 def misspelling(names: Iterable[str], trial: Trial) -> str | None:

@@ -6,8 +6,11 @@ import re
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from pydantic import ValidationError
+
 from replay.cassette.records import Json
-from replay.checks.schema import FieldPath
+from replay.checks.matcher import shown
+from replay.checks.schema import UNION_TAG, FieldPath, Mistake, suggestion
 from replay.errors import InputError
 
 MOST_BYTES = 10_000_000
@@ -16,6 +19,15 @@ MOST_DEPTH = 64
 
 _JSON_TOKEN = re.compile(r'"[^"\\]*(?:\\.[^"\\]*)*"|[\[\]{}\n]|[^\s\[\]{},:]+')
 _SURROGATE = re.compile("[\ud800-\udfff]")
+_TYPE_WORDS = {
+    "string_type": "text",
+    "list_type": "a list",
+    "dict_type": "an object",
+    "model_type": "an object",
+    "bool_type": "true or false",
+    "int_type": "a whole number",
+    "float_type": "a number",
+}
 
 
 class SuiteError(InputError):
@@ -25,6 +37,24 @@ class SuiteError(InputError):
             "."
         )
         super().__init__(": ".join(filter(None, [f"{file}:{line}" if line else str(file), name, message])))
+
+
+def first_mistake(failure: ValidationError) -> tuple[FieldPath, str]:
+    error = failure.errors()[0]
+    field = tuple(part for part in error["loc"] if not str(part).startswith(UNION_TAG))
+    context = error.get("ctx", {})
+    if isinstance(mistake := context.get("error"), Mistake):
+        return (*field, *mistake.path), str(mistake)
+    if error["type"] == "missing":
+        return field, "is required"
+    if error["type"] == "too_short":
+        return field, "must not be empty"
+    if error["type"] == "literal_error":
+        allowed = context["expected"].split("'")[1::2] or [context["expected"].lower()]
+        return field, f"{shown(error['input'])} is not allowed; {suggestion(str(error['input']), allowed)}"
+    if wanted := _TYPE_WORDS.get(error["type"]):
+        return field, f"must be {wanted}, not {shown(error['input'])}"
+    return field, error["msg"].replace("Input should", "must")
 
 
 @dataclass(slots=True)

@@ -21,7 +21,7 @@ LIMITS = {
 }
 
 
-class _Tolerant(Model):
+class Tolerant(Model):
     """The format ignores unknown keys. We refuse only those that look like a misspelt one."""
 
     model_config = ConfigDict(extra="ignore")
@@ -33,7 +33,7 @@ class _Tolerant(Model):
             raise Mistake(f"unknown field; did you mean {meant!r}?", key)
 
 
-class _Call(_Tolerant):
+class _Call(Tolerant):
     nullable = ("arguments", "result", "mockOutput", "optional")
 
     functionName: Text
@@ -55,14 +55,14 @@ class _Call(_Tolerant):
         return call
 
 
-class _Ordered(_Tolerant):
+class _Ordered(Tolerant):
     ordered: "list[_Node]"
 
     def translated(self) -> Json:
         return {"ordered": [node.translated() for node in self.ordered]}
 
 
-class _Unordered(_Tolerant):
+class _Unordered(Tolerant):
     unordered: "list[_Node]"
 
     def translated(self) -> Json:
@@ -75,7 +75,7 @@ else:
     _Node = one_of("call or group", {"unordered": _Unordered, "ordered": _Ordered, "functionName": _Call})
 
 
-class _Message(_Tolerant):
+class _Message(Tolerant):
     nullable = ("type", "arguments", "response")
 
     type: str | None = None
@@ -94,7 +94,7 @@ class _Message(_Tolerant):
         return {"role": "user" if self.role == "user" else "assistant", "text": self.content}
 
 
-class _Eval(_Tolerant):
+class _Eval(Tolerant):
     nullable = ("name", "expectedCall")
 
     name: str | None = None

@@ -7,61 +7,53 @@ from pathlib import Path
 from pydantic import ValidationError
 
 from replay.cassette.records import Json
-from replay.checks.matcher import shown
-from replay.checks.schema import UNION_TAG, FieldPath, Mistake, suggestion
-from replay.suites import evals, simulations
-from replay.suites.document import SuiteError, read_document
-from replay.suites.model import Suite
+from replay.suites import effectprint, evals, signett, simulations
+from replay.suites.document import Node, SuiteError, first_mistake, read_document
+from replay.suites.model import Source, Suite
+from replay.suites.python_suites import load_python_suite
 
 # Each is a test of the file's shape and a translation. The first that recognises a file reads it.
 LOADERS: tuple[tuple[Callable[[Json], bool], Callable[[Json], Suite]], ...] = (
     (simulations.recognises, simulations.translate),
     (evals.recognises, evals.translate),
-    (lambda data: isinstance(data, dict), Suite.model_validate),
+    (signett.recognises, signett.translate),
+    (effectprint.recognises, effectprint.translate),
 )
 
-_TYPE_WORDS = {
-    "string_type": "text",
-    "list_type": "a list",
-    "dict_type": "an object",
-    "model_type": "an object",
-    "bool_type": "true or false",
-    "int_type": "a whole number",
-    "float_type": "a number",
-}
+_JAVASCRIPT = (".js", ".mjs", ".cjs", ".ts", ".mts", ".cts")
 
 
 def load_suite(path: str | os.PathLike[str]) -> Suite:
     """Raises `SuiteError`, which names the file, the line and the field of the first mistake."""
     file = Path(path)
+    name, _, function = file.name.partition(".py:")
+    if function:
+        file = file.with_name(f"{name}.py")
     if file.suffix == ".cassette":
         raise SuiteError(file, None, "this is a cassette, where a suite is expected")
+    if file.suffix.lower() in _JAVASCRIPT:
+        raise SuiteError(
+            file,
+            None,
+            "JavaScript is not run; save its data as JSON, or write it in Python with @cdprecorder.eval_suite"
+            " and its grading as a `python` check (`cdprecorder init suite.py` writes an example)",
+        )
+    if file.suffix.lower() == ".py":
+        return load_python_suite(file, function or None).read_from(Source(file))
     document = read_document(file)
+    try:
+        return _translated(file, document).read_from(Source(file, document))
+    except ValidationError as error:
+        field, message = first_mistake(error)
+        raise SuiteError(file, document.line_of(field), message, field) from None
+
+
+def _translated(file: Path, document: Node) -> Suite:
     for recognises, translate in LOADERS:
         if recognises(document.value):
-            try:
-                return translate(document.value)
-            except ValidationError as error:
-                field, message = _first_mistake(error)
-                raise SuiteError(file, document.line_of(field), message, field) from None
+            return translate(document.value)
+    if isinstance(document.value, dict):
+        return Suite.model_validate(document.value, context={"folder": file.parent})
     raise SuiteError(
         file, document.line, "not a suite: expected an object with `cases`, or a list of evals or simulations"
     )
-
-
-def _first_mistake(failure: ValidationError) -> tuple[FieldPath, str]:
-    error = failure.errors()[0]
-    field = tuple(part for part in error["loc"] if not str(part).startswith(UNION_TAG))
-    context = error.get("ctx", {})
-    if isinstance(mistake := context.get("error"), Mistake):
-        return (*field, *mistake.path), str(mistake)
-    if error["type"] == "missing":
-        return field, "is required"
-    if error["type"] == "too_short":
-        return field, "must not be empty"
-    if error["type"] == "literal_error":
-        allowed = context["expected"].split("'")[1::2]
-        return field, f"{shown(error['input'])} is not allowed; {suggestion(str(error['input']), allowed)}"
-    if wanted := _TYPE_WORDS.get(error["type"]):
-        return field, f"must be {wanted}, not {shown(error['input'])}"
-    return field, error["msg"].replace("Input should", "must")

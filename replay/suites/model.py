@@ -2,16 +2,22 @@
 
 import hashlib
 import json
+from dataclasses import dataclass
 from functools import cached_property
+from pathlib import Path
 from typing import Literal, Self
 
-from pydantic import Field, PositiveFloat, PositiveInt, model_validator
+from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt, model_validator
 
 from replay.cassette.records import Json, Role
+from replay.checks.effect_matcher import Matcher
+from replay.checks.effect_scope import Traffic
+from replay.checks.effects import Contract, EffectCheck
 from replay.checks.kinds import AnyCheck
 from replay.checks.schema import Mistake, Model, Text, suggestion
 from replay.errors import InputError
 from replay.judge.settings import JudgeSetting
+from replay.suites.document import Node
 
 
 class ToolCall(Model):
@@ -48,8 +54,33 @@ class Limits(Model):
     running_out: Literal["fail", "grade"] = "fail"
 
 
+class Provider(Model):
+    """The agent's model, where the command line names none."""
+
+    endpoint: Text | None = None  # the whole URL that takes Chat Completions requests
+    model: Text | None = None
+    api_key_env: Text | None = None
+
+
+class BrowserSettings(Model):
+    path: Text | None = None
+    args: list[str] = Field(default_factory=list)
+    startup_seconds: PositiveFloat = 30  # for the browser to start, and again for the page to load
+    minimum_tools: NonNegativeInt = 1  # to wait for before the agent starts
+    tool_wait_seconds: NonNegativeFloat = 10
+
+
+@dataclass(frozen=True, slots=True)
+class Source:
+    """The file that a suite was read from."""
+
+    file: Path
+    document: Node | None = None  # None for Python
+
+
 class Case(Model):
     id: Text
+    any_cassette: bool = False  # also grades the cassettes that name a case which the suite lacks
     name: Text | None = None
     url: Text | None = None
     system: str | None = None
@@ -85,8 +116,26 @@ class Suite(Model):
     url: Text | None = None
     limits: Limits | None = None
     judge: JudgeSetting | None = None
+    provider: Provider | None = None
+    browser: BrowserSettings | None = None
+    metadata_only: bool = False  # record no payloads
+    reads: list[Matcher] = Field(default_factory=list)  # effects that look like writes and are not
+    ignore: list[Matcher] = Field(default_factory=list)  # effects that no check sees
     cases: list[Case] = Field(min_length=1)
     metadata: dict[str, Json] = Field(default_factory=dict)
+
+    @model_validator(mode="after")
+    def _share_traffic(self) -> Self:
+        if self.reads or self.ignore:
+            traffic = Traffic(self.reads, self.ignore)
+            for position, case in enumerate(self.cases):
+                checks = [
+                    each.with_traffic(traffic) if isinstance(each, EffectCheck) else each
+                    for each in case.checks
+                ]
+                self.cases[position] = case.model_copy(update={"checks": checks})
+            self.__dict__.pop("_by_id", None)
+        return self
 
     @model_validator(mode="after")
     def _distinct_ids(self) -> Self:
@@ -98,6 +147,30 @@ class Suite(Model):
     @cached_property
     def _by_id(self) -> dict[str, Case]:
         return {case.id: case for case in reversed(self.cases)}
+
+    @cached_property
+    def source(self) -> Source | None:
+        """None for a suite that was not read from a file."""
+        return None
+
+    def read_from(self, source: Source) -> Self:
+        self.__dict__["source"] = source
+        return self
+
+    def contract_line(self, tool: str) -> int | None:
+        """The line of the suite's file on which the contract for `tool` starts."""
+        if self.source is None or (document := self.source.document) is None:
+            return None
+        for position, case in enumerate(self.cases):
+            for index, check in enumerate(case.checks):
+                if isinstance(check, Contract) and tool in check.contract:
+                    within = (
+                        ("cases", position, "checks", index, "contract")
+                        if "cases" in document.value
+                        else ("tools",)
+                    )
+                    return document.line_of((*within, tool))
+        return None
 
     def case(self, wanted: str | None) -> Case:
         """The case with this id or name. A suite with one case needs neither."""
@@ -113,6 +186,7 @@ class Suite(Model):
         if len(named) > 1:
             ids = ", ".join(repr(case.id) for case in named)
             raise InputError(f"{len(named)} cases are named {wanted!r}; use one of their ids: {ids}")
+        named = named or [case for case in self.cases if case.any_cassette]
         if not named:
             known = (name for case in self.cases for name in (case.id, case.name) if name)
             raise InputError(f"the suite has no case {wanted!r}; {suggestion(wanted, dict.fromkeys(known))}")

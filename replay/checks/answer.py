@@ -1,0 +1,35 @@
+"""The `answer` check."""
+
+from replay.cassette.records import Answer as AnswerNote
+from replay.checks.check import Check
+from replay.checks.matcher import ExpectedText, explain, matches, shown
+from replay.checks.verdicts import CheckResult, describe_gap
+from replay.trial.trial import Trial
+
+
+class Answer(Check):
+    """The agent's final answer, trimmed at both ends, matches."""
+
+    kind = "answer"
+    answer: ExpectedText
+
+    def grade(self, trial: Trial) -> CheckResult:
+        noted = bool(trial.records(AnswerNote))
+        said = [message for message in trial.conversation if message.role == "assistant"]
+        last = [] if noted else [message for message in said if message.text == trial.answer][-1:]
+        evidence = [message.id for message in last]
+        # A later answer may have been lost. A note does not depend on the model's traffic.
+        gaps = trial.gaps("conversation", start=last[0].at if last else 0)
+        if gaps := [gap for gap in gaps if not noted or gap.subjects != ["conversation"]]:
+            return CheckResult("unknown", f"the final answer is in doubt: {describe_gap(gaps[0])}", evidence)
+        if trial.answer is None and not said:
+            return CheckResult(
+                "unknown", "no answer was recorded; use the model tap, or send it as a note", []
+            )
+        text = (trial.answer or "").strip()
+        if not text:
+            return CheckResult("fail", "the agent gave no answer", [message.id for message in said[-1:]])
+        if truth := matches(self.answer, text):
+            return CheckResult("pass", f"the answer is {shown(text)}", evidence, actual=text)
+        message = explain("the answer", self.answer, text)
+        return CheckResult("unknown" if truth is None else "fail", message, evidence, actual=text)

@@ -1,0 +1,64 @@
+"""The `budget` check. Unlike a limit, it stops nothing: it is compared with the finished run."""
+
+from typing import Self
+
+from pydantic import NonNegativeInt, PositiveFloat, model_validator
+
+from replay.cassette.records import ModelReplied, ModelRequested, Subject
+from replay.checks.check import Check
+from replay.checks.schema import Mistake, Model
+from replay.checks.verdicts import CheckResult, describe_gap
+from replay.trial.trial import Trial
+
+
+class Allowance(Model):
+    seconds: PositiveFloat | None = None
+    calls: NonNegativeInt | None = None
+    steps: NonNegativeInt | None = None  # model requests
+    tokens: NonNegativeInt | None = None
+
+    @model_validator(mode="after")
+    def _not_empty(self) -> Self:
+        if not self.model_fields_set:
+            raise Mistake("checks nothing; add one of: seconds, calls, steps, tokens")
+        return self
+
+
+class Budget(Check):
+    """The trial used no more than this."""
+
+    kind = "budget"
+    budget: Allowance
+
+    def grade(self, trial: Trial) -> CheckResult:
+        allowed = self.budget.model_dump(exclude_unset=True)
+        measured = {name: _used(name, trial) for name in allowed}
+        used = {name: amount for name, (amount, _) in measured.items()}
+        lines = {name: f"{used[name]:,} of {allowed[name]:,.10g} {name}" for name in allowed}
+        if over := [lines[name] for name in allowed if used[name] > allowed[name]]:
+            return CheckResult("fail", f"over budget: {', '.join(over)}", [], actual=used)
+        for name, (_, doubt) in measured.items():
+            if doubt:
+                return CheckResult("unknown", f"the number of {name} is not known: {doubt}", [])
+        return CheckResult("pass", f"used {', '.join(lines.values())}", [], actual=used)
+
+
+def _used(name: str, trial: Trial) -> tuple[float, str | None]:
+    """The least that was used, and why it may have been more."""
+    if name == "seconds":
+        finished = trial.ended is not None and trial.ended.reason in ("finished", "disconnected")
+        return round(trial.duration, 3), None if finished else "the run ended early"
+    if name == "calls":
+        return len(trial.agent_calls), _gap("calls", trial)
+    requests, replies = trial.records(ModelRequested), trial.records(ModelReplied)
+    doubt = _gap("conversation", trial) or (None if requests else "no model request was recorded")
+    if name == "steps":
+        # A request that the provider refused is made again, and is the same step.
+        return len(requests) - sum((reply.status or 0) >= 400 for reply in replies), doubt
+    if trial.tokens is None or len(replies) < len(requests) or any(reply.status is None for reply in replies):
+        doubt = doubt or "a reply did not say how many it used"
+    return sum((reply.input_tokens or 0) + (reply.output_tokens or 0) for reply in replies), doubt
+
+
+def _gap(subject: Subject, trial: Trial) -> str | None:
+    return next(map(describe_gap, trial.gaps(subject)), None)

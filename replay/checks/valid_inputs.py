@@ -1,0 +1,93 @@
+"""The `valid_inputs` check."""
+
+import functools
+import json
+from collections.abc import Iterator
+from typing import Any, Literal
+
+from replay.cassette.placeholders import is_redacted
+from replay.cassette.records import Json
+from replay.checks import js_regex
+from replay.checks.check import Check
+from replay.checks.verdicts import CheckError, CheckResult, Verdict, describe_gap, overall
+from replay.terminal_text import one_line
+from replay.trial.calls import Call
+from replay.trial.trial import Trial
+
+
+class ValidInputs(Check):
+    """Each of the agent's calls fits the schema that its tool had at that moment."""
+
+    kind = "valid_inputs"
+    valid_inputs: Literal[True]
+
+    def grade(self, trial: Trial) -> CheckResult:
+        found = {call: _finding(call, trial) for call in trial.agent_calls}
+        verdict = overall({"pass", *(verdict for verdict, _ in found.values())})
+        calls = [call for call in found if found[call][0] == verdict]
+        evidence = [call.id for call in calls]
+        if verdict != "pass":
+            return CheckResult(verdict, f"{calls[0].id} {calls[0].name}: {found[calls[0]][1]}", evidence)
+        if gaps := trial.gaps("calls"):
+            return CheckResult("unknown", f"calls may be missing: {describe_gap(gaps[0])}", evidence)
+        return CheckResult("pass", "every input fits its tool's schema", evidence)
+
+
+def _finding(call: Call, trial: Trial) -> tuple[Verdict, str]:
+    from referencing.exceptions import Unresolvable
+
+    if call.tool is None:
+        if trial.gaps("tools", end=call.started):
+            return "unknown", "its tool's definition is not in the recording"
+        return "fail", "no such tool was on offer"
+    if call.tool.input_schema is None:
+        return "pass", ""
+    schema = json.dumps(call.tool.input_schema)
+    if is_redacted(schema):
+        return "unknown", "part of its tool's schema is redacted"
+    try:
+        errors = list(_validator(schema).iter_errors(call.input))
+    except Unresolvable as error:
+        return "unknown", f"its schema refers to {error.ref}, which is not in the recording"
+    except (CheckError, RecursionError) as error:
+        return "error", str(error)
+    for fault in errors:
+        # Redaction keeps an object's keys, so a missing one is missing whatever the values were.
+        hidden = (
+            list(fault.instance)
+            if fault.validator in ("required", "additionalProperties")
+            else fault.instance
+        )
+        if not is_redacted(json.dumps(hidden)):
+            return "fail", f"input{fault.json_path[1:]}: {one_line(fault.message, 200)}"
+    if is_redacted(json.dumps(call.input)):
+        return "unknown", "part of its input is redacted"
+    return "pass", ""
+
+
+def _pattern(validator: Any, pattern: str, value: Json, schema: Json) -> Iterator[Exception]:
+    """The page's patterns are JavaScript's, and get the same time limit as a suite's."""
+    from jsonschema import ValidationError
+
+    if isinstance(value, str) and not js_regex.search(
+        f"(?u){pattern}" if r"\p{" in pattern else pattern, value
+    ):
+        yield ValidationError(f"{value!r} does not match {pattern!r}")
+
+
+@functools.lru_cache(maxsize=256)
+def _validator(text: str) -> Any:
+    from jsonschema import Draft202012Validator, SchemaError, validators
+    from referencing import Registry
+
+    schema = json.loads(text)
+    draft: Any = Draft202012Validator
+    if isinstance(schema, dict):
+        draft = validators.validator_for(schema, default=draft)
+        schema.pop("$schema", None)  # or a reference to the root would switch back to the plain validator
+    try:
+        draft.check_schema(schema, format_checker=None)
+    except SchemaError as error:
+        raise CheckError(f"its tool's schema is invalid: {one_line(error.message, 200)}") from None
+    # An empty registry has no way to fetch a remote `$ref`.
+    return validators.extend(draft, {"pattern": _pattern})(schema, registry=Registry())  # type: ignore[no-untyped-call]
