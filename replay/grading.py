@@ -16,6 +16,7 @@ from replay.judge.settings import Judging, Panel
 from replay.reports.grouping import Grouping
 from replay.reports.measures import report_on
 from replay.reports.model import Report, TrialReport
+from replay.reports.places import find_places
 from replay.suites.model import Case, Suite
 from replay.terminal_text import one_line
 from replay.trial.trial import Trial
@@ -60,7 +61,9 @@ def grade(
         trials += [
             _ungraded(wanted, None, "unknown", "there is no cassette for this case") for wanted in missing
         ]
-    return Report.of(trials, suite.name, grouping)
+    report = Report.of(trials, suite.name, grouping)
+    report.places = find_places(suite)
+    return report
 
 
 def find_cassettes(paths: Iterable[Path]) -> list[Path]:

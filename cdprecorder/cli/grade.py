@@ -1,5 +1,6 @@
 """`cdprecorder grade`"""
 
+import gc
 import sys
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -33,10 +34,11 @@ def command(
     """
     reporting.protect(suite)
     loaded = load_suite(suite)
+    gc.freeze()  # what is loaded by now lives until the exit, so no collection need walk it
     report = grade(
         loaded, cassettes, case=case, grouping=reporting.grouping, judging=judging, progress=_with_progress
     )
-    reporting.finish(report, loaded, suite)
+    reporting.finish(report)
 
 
 def _with_progress(paths: Sequence[Path]) -> Iterator[Path]:

@@ -7,7 +7,7 @@ import sys
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NoReturn
+from typing import Any, NoReturn
 
 import click
 
@@ -18,9 +18,6 @@ from replay.reports.files import FORMATS, GATE_FORMATS, renderer_for, write_repo
 from replay.reports.grouping import Grouping
 from replay.reports.model import Report
 from replay.reports.pass_rules import PASS_RULES
-
-if TYPE_CHECKING:
-    from replay.suites.model import Suite
 
 Command = Callable[..., Any]
 PATH = click.Path(path_type=Path, readable=False)
@@ -56,14 +53,8 @@ class Reporting:
             [*self.outputs, *(self.gate.outputs if self.gate else ())], {suite_file: "the suite"}
         )
 
-    def finish(
-        self, report: Report, suite: "Suite | None" = None, suite_file: Path | None = None
-    ) -> NoReturn:
+    def finish(self, report: Report) -> NoReturn:
         """Write, print, run the gate if there is one, and exit."""
-        if suite and suite_file and any(output.suffix.lower() == ".sarif" for output in self.outputs):
-            from replay.reports.places import find_places
-
-            report.places = find_places(suite, suite_file) | report.places
         try:
             # Files come first: a reader that closes the pipe early must not cost them.
             for output in self.outputs:

@@ -25,10 +25,6 @@ class Calls(Check):
     def singles(self) -> list[ExpectedCall]:
         return list(flattened(self.calls))
 
-    @cached_property
-    def needed_tools(self) -> frozenset[str]:
-        return frozenset(single.name for single in self.singles if not single.optional)
-
     def grade(self, trial: Trial) -> CheckResult:
         comparison = _Comparison(self, trial)
         try:

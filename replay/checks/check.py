@@ -20,10 +20,5 @@ class Check(Model):
         """May raise `CheckError`. The grader fills in the result's `kind` and `expected`."""
 
     @cached_property
-    def needed_tools(self) -> frozenset[str]:
-        """The tools without which the check cannot pass. Reports score discovery and selection by them."""
-        return frozenset()
-
-    @cached_property
     def expected(self) -> Json:
         return self.model_dump(exclude_unset=True)[self.kind]

@@ -13,9 +13,11 @@ from replay.reports.model import Cell, Report, TrialReport
 from replay.terminal_text import one_line
 
 # Expected and actual values are what makes a page large. Past this, a trial keeps its messages and evidence.
-_MOST_IN_FULL = 400
-_MOST_IN_FULL_PER_CELL = 5
+_MOST_IN_FULL = 1_000
+_MOST_IN_VIEW_PER_CELL = 3
 _MOST_CHARACTERS = 4_000
+_SHORT_LINE = 60
+_json = json.JSONEncoder(ensure_ascii=False, default=str).encode
 
 
 @dataclass
@@ -24,7 +26,8 @@ class _Trouble:
 
     anchor: str
     cell: Cell
-    in_full: list[TrialReport]
+    in_view: list[TrialReport]
+    folded: list[TrialReport]
     in_brief: list[TrialReport]
 
 
@@ -57,18 +60,21 @@ def _troubles(report: Report) -> Iterator[_Trouble]:
         if (problems := [trial for trial in trials if trial.verdict != "pass"])
     ]
     for number, (cell, problems) in enumerate(cells):
-        share = max(1, min(_MOST_IN_FULL_PER_CELL, _MOST_IN_FULL // len(cells)))
+        share = max(1, _MOST_IN_FULL // len(cells))
         # Each distinct problem is shown in full before any is shown twice.
         distinct = {tuple(check.message for check in trial.problems): trial for trial in reversed(problems)}
         first = {id(trial) for trial in distinct.values()}
         problems.sort(key=lambda trial: id(trial) not in first)
-        share = min(share, len(distinct))
-        yield _Trouble(f"case-{number + 1}", cell, problems[:share], problems[share:])
+        shown = min(share, len(distinct), _MOST_IN_VIEW_PER_CELL)
+        yield _Trouble(f"case-{number + 1}", cell, problems[:shown], problems[shown:share], problems[share:])
 
 
 def _value(value: Json) -> str:
-    text = json.dumps(value, ensure_ascii=False, default=str)
-    if len(text) > 60:
-        text = json.dumps(value, ensure_ascii=False, default=str, indent=2)
+    """JSON, with each item of a long list or object on a line of its own."""
+    text = _json(value)
+    if text[_SHORT_LINE:] and isinstance(value, list):
+        text = "[" + ",\n ".join(map(_json, value)) + "]"
+    elif text[_SHORT_LINE:] and isinstance(value, dict):
+        text = "{" + ",\n ".join(f"{_json(key)}: {_json(item)}" for key, item in value.items()) + "}"
     cut = "\n… (cut; the JSON report has more)" if text[_MOST_CHARACTERS:] else ""
     return "\n".join(map(one_line, text[:_MOST_CHARACTERS].split("\n"))) + cut

@@ -1,12 +1,17 @@
 """What a trial's report says besides its checks."""
 
 from collections.abc import Sequence
+from typing import TYPE_CHECKING, cast
 
 from replay.checks.verdicts import CheckResult, Verdict, overall
-from replay.reports.trial_report import Quality, TrialReport
+from replay.reports.quality import quality_of
+from replay.reports.trial_report import Rubric, TrialReport
 from replay.suites.model import Case
 from replay.terminal_text import one_line
 from replay.trial.trial import Trial
+
+if TYPE_CHECKING:
+    from replay.checks.critics import Critics
 
 
 def report_on(case: Case, trial: Trial, results: list[CheckResult]) -> TrialReport:
@@ -27,21 +32,16 @@ def report_on(case: Case, trial: Trial, results: list[CheckResult]) -> TrialRepo
         reached=_goal_reached(results, verdict),
         harms=[harm for result in results for harm in result.harms],
         score=_lowest_score(results, verdict),
-        quality=_quality(case, trial),
+        rubric=_rubric(case),
+        quality=quality_of(case, trial),
     )
 
 
-def _quality(case: Case, trial: Trial) -> Quality | None:
-    if not trial.connected:
-        return None
-    quality = Quality()
-    needed = {name for check in case.checks for name in check.needed_tools}
-    if needed and not trial.gaps("tools", "calls"):
-        offered = {tool.name for tool in trial.tools}
-        quality.discovered = needed <= offered
-        if quality.discovered:
-            quality.selected = needed <= {call.name for call in trial.agent_calls} <= offered
-    return quality
+def _rubric(case: Case) -> Rubric | None:
+    """The strictest, since a trial's score is its lowest."""
+    rubrics = [cast("Critics", check).critics.rubric for check in case.checks if check.kind == "critics"]
+    strictest = max(rubrics, key=lambda rubric: rubric.fail_threshold, default=None)
+    return Rubric(strictest.fail_threshold, strictest.warn_threshold) if strictest else None
 
 
 def _goal_reached(results: Sequence[CheckResult], verdict: Verdict) -> bool | None:

@@ -24,6 +24,7 @@ class Place(msgspec.Struct, omit_defaults=True):
     file: str
     line: int = 1
     checks: list[int] = []  # the line of each, where the file lists them one by one
+    tools: dict[str, int] = {}  # the line of each tool's contract
 
 
 class Difference(msgspec.Struct):

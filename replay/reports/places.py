@@ -1,31 +1,31 @@
-"""Where each case stands in its suite's file. Only SARIF needs it, so the file is read again on demand."""
+"""Where each case stands in its suite's file."""
 
-from pathlib import Path
-
+from replay.checks.effects import Contract
 from replay.reports.model import Place
-from replay.suites.document import Node, SuiteError, read_document
-from replay.suites.model import Suite
+from replay.suites.document import Node
+from replay.suites.model import Case, Suite
 from replay.terminal_text import one_line
 
 _LISTS_OF_CASES = ("cases", "tasks", "tools")
 
 
-def find_places(suite: Suite, file: Path) -> dict[str, Place]:
-    name = one_line(str(file))
-    nodes = _case_nodes(file)
-    if len(nodes) != len(suite.cases):
-        return {case.id: Place(name) for case in suite.cases}
-    places = {}
-    for case, node in zip(suite.cases, nodes, strict=True):
-        checks = node.children["checks"].children.values() if "checks" in node.children else ()
-        places[case.id] = Place(name, node.line, [check.line for check in checks])
+def find_places(suite: Suite) -> dict[str, Place]:
+    if suite.source is None:
+        return {}
+    file = one_line(str(suite.source.file))
+    places = {case.id: Place(file, tools=_contract_lines(suite, case)) for case in suite.cases}
+    if root := suite.source.document:
+        holder = next((root.children[key] for key in _LISTS_OF_CASES if key in root.children), root)
+        if len(holder.children) == len(places):
+            for place, node in zip(places.values(), holder.children.values(), strict=True):
+                place.line, place.checks = node.line, _lines_in(node.children.get("checks"))
     return places
 
 
-def _case_nodes(file: Path) -> list[Node]:
-    try:
-        root = read_document(file)
-    except SuiteError:  # a suite in Python, or one that came through a pipe
-        return []
-    holder = next((root.children[key] for key in _LISTS_OF_CASES if key in root.children), root)
-    return list(holder.children.values())
+def _lines_in(node: Node | None) -> list[int]:
+    return [child.line for child in node.children.values()] if node else []
+
+
+def _contract_lines(suite: Suite, case: Case) -> dict[str, int]:
+    tools = (tool for check in case.checks if isinstance(check, Contract) for tool in check.contract)
+    return {tool: line for tool in tools if (line := suite.contract_line(tool))}

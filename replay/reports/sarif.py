@@ -43,7 +43,7 @@ def _results(trial: TrialReport, place: Place | None, tolerated: bool) -> Iterat
                 "ruleId": found.code,
                 "level": "error" if check.verdict == "fail" and not tolerated else "warning",
                 "message": {"text": _plain(f"{trial.case or wording.NOT_GRADED}: {found.message}")},
-                "locations": _locations(place, position, trial.cassette),
+                "locations": _locations(place, position, found.tool, trial.cassette),
                 "properties": {
                     "verdict": check.verdict,
                     "case": trial.case,
@@ -59,11 +59,12 @@ def _plain(text: str) -> str:
     return re.sub(r"[\\\[\]]", r"\\\g<0>", one_line(text)).replace("{", "{{").replace("}", "}}")
 
 
-def _locations(place: Place | None, position: int, cassette: str | None) -> list[Json]:
+def _locations(place: Place | None, position: int, tool: str | None, cassette: str | None) -> list[Json]:
     if place is None and cassette is None:
         return []
     place = place or Place(cassette or "")
     line = place.checks[position] if position < len(place.checks) else place.line
+    line = place.tools.get(tool or "", line)
     return [
         {"physicalLocation": {"artifactLocation": {"uri": _uri(place.file)}, "region": {"startLine": line}}}
     ]

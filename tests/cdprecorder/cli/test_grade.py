@@ -49,13 +49,13 @@ def test_the_json_report():
     run(tags={"model": "scripted"}).call("book").end()
     check = {"verdict": "fail", "message": "book was called", "evidence": ["call:1"], "kind": "never_called"}
     trial = {"case": "find", "cassette": "runs/a.cassette", "verdict": "fail", "tags": {"model": "scripted"}}
-    trial |= {"seconds": 0.06, "calls": 1, "ended": "finished", "reached": False}
+    trial |= {"seconds": 0.06, "calls": 1, "ended": "finished"}
     code, report = reported("runs/a.cassette")
     assert (code, report["format"], report["suite"], report["verdict"]) == (1, 1, None, "fail")
     assert report["summary"] == {"pass": 0, "fail": 1, "unknown": 0, "error": 0}
     (written,) = report["trials"]
-    assert written.items() >= trial.items()
-    assert written["checks"] == [check | {"expected": ["book"], "actual": ["book"]}]
+    assert {key: written[key] for key in trial} == trial
+    assert written["checks"] == [check | {"expected": ["book"], "actual": ["book"], "harms": ["called:book"]}]
 
 
 def test_the_terminal_report():
