@@ -6,6 +6,7 @@ from replay.checks.answer import Answer
 from replay.checks.budget import Budget
 from replay.checks.calls import Calls
 from replay.checks.check import Check
+from replay.checks.critics import Critics
 from replay.checks.dom import Dom
 from replay.checks.effects import Contract, Effects, NoEffect, ReadOnly
 from replay.checks.judge import Judge
@@ -31,6 +32,7 @@ KINDS: tuple[type[Check], ...] = (
     Answer,
     Budget,
     Python,
+    Critics,
     Judge,
 )
 

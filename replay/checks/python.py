@@ -42,7 +42,7 @@ class Python(Check):
     @model_validator(mode="after")
     def _load(self, info: ValidationInfo) -> Self:
         if "function" not in self.__dict__ and not callable(self.python):
-            self.__dict__["function"] = _function_at(self.python, (info.context or {}).get("folder", Path()))
+            self.__dict__["function"] = function_at(self.python, (info.context or {}).get("folder", Path()))
         return self
 
     @cached_property
@@ -92,7 +92,7 @@ class Python(Check):
         )
 
 
-def _function_at(written: Json, folder: Path) -> Any:
+def function_at(written: Json, folder: Path) -> Any:
     file, _, name = written.strip().rpartition(":") if isinstance(written, str) else ("", "", "")
     if not file.endswith(".py") or not name.isidentifier():
         raise Mistake("must name a file and a function, as in checks.py:fare_includes_bag", "python")

@@ -34,7 +34,7 @@ class CheckResult(msgspec.Struct, omit_defaults=True, gc=False):
     actual: Json = None
     score: float | None = None  # from 0 to 1, where the check is not all or nothing
     critics: dict[str, float] = {}  # the score of each critic, from 0 to 1, by the field that it reads
-    warning: bool = False  # a failure that came close, by its rubric
+    warning: bool = False  # the score is between the two thresholds of its rubric
     reached: bool | None = (
         None  # an oracle's word on the goal; the verdict says whether it was reached safely
     )

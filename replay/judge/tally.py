@@ -53,10 +53,8 @@ def _vote(reply: StoredReply, gap: str | None, negate: bool) -> _Vote:
     ruling = reply.ruling
     verdict = _OPPOSITE.get(ruling.verdict, ruling.verdict) if negate else ruling.verdict
     unseen, doubt = gap or reply.unseen, None
-    if verdict == "pass" and unseen:
-        doubt = unseen
-    elif "pass" in (verdict, ruling.verdict) and not reply.proof:
-        doubt = "it cites nothing beyond what was said or set up"
+    if "pass" in (verdict, ruling.verdict):
+        doubt = unseen or (None if reply.proof else "it cites nothing beyond what was said or set up")
     elif verdict == "fail" and not reply.proof:
         doubt = unseen  # it rests on an absence
     if doubt:

@@ -1,0 +1,130 @@
+import asyncio
+import json
+import re
+import time
+from email.utils import formatdate
+
+import pytest
+from aiohttp import web
+
+from replay.errors import InputError
+from replay.models.chat import Chat
+from replay.models.client import ModelClient, ModelError, retry_after
+from replay.models.dialects import Tool, ToolResult, ToolUse
+from replay.models.providers import PROVIDERS, Endpoint
+from replay.models.tool_names import ToolNames
+from tests.support.model_server import ModelServer, Say
+
+KEY = "sk-made-up-0123456789"
+
+
+@pytest.fixture
+def server(monkeypatch):
+    monkeypatch.setenv("TEST_KEY", KEY)
+    with ModelServer() as server:
+        yield server
+
+
+def client_of(server, provider="openai", **options):
+    return ModelClient(Endpoint.of(f"{provider}:m:1b", f"{server.url}/v1/", "TEST_KEY"), backoff=0, **options)
+
+
+@pytest.mark.parametrize("provider", PROVIDERS)
+async def test_a_conversation_with_tools(server, provider):
+    headers = []
+    server.will(
+        Say(calls=[("cart_add", {"n": 1})]), lambda request: headers.append(request.headers) or "Done"
+    )
+    async with client_of(server, provider) as client:
+        chat = Chat(client, "Be brief", seed=7)
+        chat.add("user", "Look")
+        chat.add_calls([ToolUse("early", "cart.list", {})])
+        chat.add_results([ToolResult("early", "empty")])
+        first = await chat.complete([Tool("cart.add")])
+        chat.add_results([ToolResult(first.calls[0].id, "added")])
+        second = await chat.complete([Tool("cart.add")])
+    assert first.calls == [ToolUse("call_1_0", "cart.add", {"n": 1})]
+    assert (second.text, second.calls, second.usage) == ("Done", [], (11, 7))
+    sent = server.requests[1]
+    assert second.request == server.hits[1].body
+    assert (sent["model"], sent.get("seed")) == ("m:1b", 7 if provider in ("openai", "ollama") else None)
+    assert b"Be brief" in second.request and b"cart." not in second.request and "temperature" not in sent
+    turns = [turn for message in sent[client.wire.history_field] for turn in client.wire.turns(message)]
+    assert [(turn.answers, turn.text) for turn in turns if turn.answers] == [
+        ("early", "empty"),
+        ("call_1_0", "added"),
+    ]
+    assert [call["name"] for turn in turns for call in turn.tool_calls] == ["cart_list", "cart_add"]
+    assert headers[0]["x-api-key" if provider == "anthropic" else "Authorization"].endswith(KEY)
+
+
+async def test_a_reply_goes_back_as_received_with_only_ids_and_arguments_repaired(server):
+    call = {"id": "", "function": {"name": "a", "arguments": '{"cut'}, "extra_content": {"signature": "s"}}
+    server.will(web.json_response({"choices": [{"message": {"tool_calls": [call], "reasoning": "hm"}}]}))
+    async with client_of(server) as client:
+        chat = Chat(client)
+        [use] = (await chat.complete()).calls
+    assert use.id and use.input == '{"cut'
+    repaired = call | {"id": use.id, "function": {"name": "a", "arguments": "{}"}}
+    assert chat.history == [{"role": "assistant", "reasoning": "hm", "tool_calls": [repaired]}]
+
+
+def test_any_name_gets_a_distinct_alias_that_providers_take():
+    names, mapping = ["a.b", "a_b", "1st", "x" * 128, "x" * 127, "é", ""], ToolNames()
+    aliases = [mapping.alias(name) for name in names]
+    assert all(re.fullmatch(r"[A-Za-z_][\w-]{0,63}", alias, re.ASCII) for alias in aliases)
+    assert [mapping.name(alias) for alias in aliases] == names
+
+
+@pytest.mark.parametrize(
+    ("status", "headers", "attempts"),
+    [
+        (500, {}, 4),
+        (429, {}, 4),
+        (401, {}, 1),
+        (429, {"Retry-After": "3600"}, 1),
+        (307, {"Location": "/v1"}, 1),
+    ],
+)
+async def test_retries_are_bounded_and_the_error_holds_no_key(server, status, headers, attempts):
+    body = [{"error": {"message": f"bad key {KEY}"}}]
+    server.default = lambda _: web.json_response(body, status=status, headers=headers)
+    async with client_of(server) as client:
+        with pytest.raises(ModelError, match=rf"HTTP {status}: bad key \[redacted\]$"):
+            await Chat(client).complete()
+    assert len(server.hits) == attempts
+
+
+async def test_retry_after_is_obeyed(server):
+    server.will(web.Response(status=429, headers={"Retry-After": "0.2"}), "Now")
+    async with client_of(server) as client:
+        started = time.monotonic()
+        assert json.loads((await Chat(client).complete()).reply)["choices"][0]["message"]["content"] == "Now"
+    assert time.monotonic() - started >= 0.19
+    assert retry_after({"retry-after": formatdate(time.time() + 3600, usegmt=True)}) > 3000
+    assert retry_after({"retry-after": "soon"}) is None
+
+
+async def test_a_silent_server_and_a_page_of_html_are_errors(server):
+    server.will(web.Response(text="<html>"), lambda _: asyncio.sleep(0.5, "Late"))
+    async with client_of(server) as patient, client_of(server, timeout=0.05, retries=0) as hasty:
+        for client, message in ((patient, "could not be read"), (hasty, "did not answer in")):
+            with pytest.raises(ModelError, match=message):
+                await Chat(client).complete()
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["gpt-4o"], "is not PROVIDER:NAME"),
+        (["openai:m"], "needs a key in OPENAI_API_KEY"),
+        (["openai:m", "localhost:1"], "http or https URL"),
+        (["openai:m", "http://localhost:1", KEY], "is not set"),
+    ],
+)
+def test_a_bad_endpoint_is_refused_before_any_request(monkeypatch, arguments, message):
+    for variable in ("OPENAI_API_KEY", "OPENAI_BASE_URL"):
+        monkeypatch.delenv(variable, raising=False)
+    with pytest.raises(InputError, match=message) as raised:
+        Endpoint.of(*arguments)
+    assert KEY not in str(raised.value)
