@@ -26,10 +26,10 @@ STEP = 0.01
 class CassetteBuilder:
     """Chain the steps of a run, then `end` or `cut_off` it. Each record takes `STEP` seconds."""
 
-    def __init__(self, path, *, case=None, tags=None, connected=True):
+    def __init__(self, path, *, case=None, tags=None, connected=True, **started):
         self.path = path
         self.now = 0.0
-        self._started = msgspec.structs.replace(new_start(), case=case, tags=tags or {})
+        self._started = msgspec.structs.replace(new_start(), case=case, tags=tags or {}, **started)
         self._records = []
         self._offered = set()
         if connected:
