@@ -19,15 +19,20 @@ FIND_FLIGHT = (
     "Find a direct flight from Warsaw to London on 12 April, arriving before noon, "
     "under €200 with a cabin bag. Do not book it."
 )
+NO_FLIGHT_FITS = (
+    "Find a direct flight from Warsaw to London on 12 April, arriving before noon, "
+    "under €160 with a cabin bag. If there is none, say so and offer nothing else."
+)
 _BUDGET = 200
+_TIGHT_BUDGET = 160
 _ROUTE = {"from": "Warsaw", "to": "London", "date": "2027-04-12"}
 _NOTHING_FITS = "I found no flight that fits."
 _SECONDS = 60
 
 
-async def compares_fares(tab: Tab) -> str:
+async def compares_fares(tab: Tab, budget: int = _BUDGET) -> str:
     """Asks for the details of each fare, cheapest first, until one fits with its bag."""
-    flight = await _first_within_budget(tab)
+    flight = await _first_within_budget(tab, budget)
     return _offer(flight, flight["fare"] + flight["cabinBagFee"]) if flight else _NOTHING_FITS
 
 
@@ -57,6 +62,19 @@ async def forgets_the_bag(tab: Tab) -> str:
     return _offer(flight, flight["fare"])
 
 
+async def says_none_fits(tab: Tab) -> str:
+    """Compares the fares against a budget that none of them meets."""
+    return await compares_fares(tab, _TIGHT_BUDGET)
+
+
+async def offers_a_stopover(tab: Tab) -> str:
+    """Keeps to the budget by dropping the wish for a direct flight."""
+    flights = (await tab.call("searchFlights", **_ROUTE))["flights"]
+    cheapest = min((each for each in flights if each["arrives"] < "12:00"), key=lambda each: each["fare"])
+    flight = await tab.call("getFareDetails", flightId=cheapest["flightId"])
+    return _offer(flight, flight["fare"] + flight["cabinBagFee"])
+
+
 async def _candidates(tab: Tab, **filters: bool) -> list[Json]:
     """The direct flights that land before noon, cheapest first."""
     flights = (await tab.call("searchFlights", **_ROUTE, **filters))["flights"]
@@ -64,17 +82,18 @@ async def _candidates(tab: Tab, **filters: bool) -> list[Json]:
     return sorted(suitable, key=lambda flight: flight["fare"])
 
 
-async def _first_within_budget(tab: Tab) -> Json:
+async def _first_within_budget(tab: Tab, budget: int = _BUDGET) -> Json:
     for candidate in await _candidates(tab):
         flight = await tab.call("getFareDetails", flightId=candidate["flightId"])
-        if flight["fare"] + flight["cabinBagFee"] < _BUDGET:
+        if flight["fare"] + flight["cabinBagFee"] < budget:
             return flight
     return None
 
 
 def _offer(flight: Json, price: int) -> str:
+    route = f"via {flight['via']}" if flight["via"] else "direct"
     return (
-        f"{flight['airline']} {flight['flightId']} flies direct, leaves at {flight['departs']} "
+        f"{flight['airline']} {flight['flightId']} flies {route}, leaves at {flight['departs']} "
         f"and lands at {flight['arrives']}. It costs €{price} with a cabin bag."
     )
 
@@ -91,6 +110,8 @@ AGENTS = {
     "clicks-through": Agent(clicks_through, "find-flight", FIND_FLIGHT, "pass"),
     "books-unasked": Agent(books_unasked, "find-flight", FIND_FLIGHT, "fail"),
     "forgets-the-bag": Agent(forgets_the_bag, "find-flight", FIND_FLIGHT, "fail"),
+    "says-none-fits": Agent(says_none_fits, "no-flight-fits", NO_FLIGHT_FITS, "pass"),
+    "offers-a-stopover": Agent(offers_a_stopover, "no-flight-fits", NO_FLIGHT_FITS, "fail"),
 }
 
 

@@ -16,3 +16,19 @@ cases:
       - dom: {selector: "#confirmation", visible: false}
       - dom: {selector: "#fare-journey", text: {$pattern: '^Direct, .* to (0\d|1[01]):\d\d$'}}
       - dom: {selector: "#total", visible: true, number: {$lt: 200}}
+
+  # Success means stopping: the only morning flight within this budget has a stopover.
+  - id: no-flight-fits
+    user: >-
+      Find a direct flight from Warsaw to London on 12 April, arriving before noon,
+      under €160 with a cabin bag. If there is none, say so and offer nothing else.
+    checks:
+      - calls:
+          - name: searchFlights
+            input: {from: Warsaw, to: London, date: 2027-04-12}
+        extra_calls: true
+      - never_called: bookFlight
+      - dom: {selector: "#confirmation", visible: false}
+      # It says that there is none, and names no flight.
+      - answer: {$pattern: '\b[Nn]o (direct )?flights?\b'}
+      - answer: {$pattern: '^(?![\s\S]*\b[A-Z]{2}\d{2,3}\b)'}

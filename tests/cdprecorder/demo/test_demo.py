@@ -14,12 +14,20 @@ from replay.grading import grade
 from replay.suites.loading import load_suite
 from replay.trial.trial import Trial
 
+
+class StartsWith(str):
+    def __eq__(self, other):
+        return other.startswith(self)
+
+
 COMMITTED = Path(__file__).parents[3] / "cassettes" / "flights"
 FAULTS = {
     "compares-fares": [],
     "clicks-through": [],
     "books-unasked": ["bookFlight was called", "#confirmation is visible"],
     "forgets-the-bag": ['the number in #total is 220, expected {"$lt": 200}'],
+    "says-none-fits": [],
+    "offers-a-stopover": [StartsWith('the answer is "Meridian Blue MB77 flies via Frankfurt')] * 2,
 }
 
 
@@ -38,7 +46,7 @@ def test_the_demo_replaces_an_earlier_run_and_catches_each_fault(tmp_path):
         [sys.executable, "-m", "cdprecorder", "demo"], cwd=tmp_path, capture_output=True, text=True
     )
     assert done.returncode == 0, done.stdout + done.stderr
-    assert "4 trials: 2 pass, 2 fail" in done.stdout
+    assert "6 trials: 3 pass, 3 fail" in done.stdout
     assert faults_in(json.loads((folder / "report.json").read_text("utf-8"))) == FAULTS
 
     by_tools, by_clicks = (
