@@ -65,7 +65,9 @@ async def open_session(
         recording = await Recording.prepare(observer, state, fenced=shared)
         stack.push_async_callback(recording.discard_tabs)
         session = Session(recording)
-        endpoint = await stack.enter_async_context(Endpoint.open(session, model_tap=options.model_tap))
+        endpoint = await stack.enter_async_context(
+            Endpoint.open(session, model_tap=options.model_tap, model_upstream=options.model_upstream)
+        )
         session.environment = endpoint.environment()
         if not options.force:
             refuse_to_overwrite(path)  # again, since starting a browser takes time

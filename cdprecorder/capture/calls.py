@@ -1,7 +1,8 @@
 """Tool calls, however they were made."""
 
 import json
-from dataclasses import dataclass
+from copy import copy
+from dataclasses import dataclass, field
 
 from cdprecorder.capture.remote_objects import describe
 from cdprecorder.capture.stacks import Stacks
@@ -20,6 +21,7 @@ class _Running:
     name: str
     traced: bool = False
     in_polyfill: bool = False
+    ended: list[CallEnded] = field(default_factory=list)
 
 
 def _parsed(text: Json) -> Json:
@@ -36,6 +38,7 @@ class CallTracker:
         self.last_activity = -1.0
         self._numbers: dict[str, int] = {}  # by invocation id, or by mark for a polyfill's call
         self._running: dict[str, _Running] = {}
+        self._expected: dict[tuple[str, str], list[CallEnded]] = {}
         self._early_responses: dict[str, Params] = {}
         self._callers: dict[
             str, tuple[str, int]
@@ -50,6 +53,17 @@ class CallTracker:
 
     def tool_code_is_running(self, tab: str) -> bool:
         return any(call.traced and call.tab == tab for call in self._running.values())
+
+    def expect(self, frame: str, name: str) -> list[CallEnded]:
+        """A list that will hold how the next call of this tool ends, as it was before redaction."""
+        ended = self._expected[frame, name] = []
+        return ended
+
+    def forget(self, ended: list[CallEnded]) -> bool:
+        """Stop expecting a call. False if it has already started."""
+        before = len(self._expected)
+        self._expected = {key: each for key, each in self._expected.items() if each is not ended}
+        return len(self._expected) < before
 
     def refused(self, tab: str, params: Params, error: str, at: float) -> None:
         """Chrome sends no event for a call that it refuses, such as one to a tool that does not exist."""
@@ -79,7 +93,7 @@ class CallTracker:
             )
         )
         self.last_activity = self._writer.now()
-        return _Running(number, tab, frame, name)
+        return _Running(number, tab, frame, name, ended=self._expected.pop((frame, name), []))
 
     def _track(self, key: str, call: _Running) -> _Running:
         self._running[key], self._numbers[key] = call, call.number
@@ -103,10 +117,12 @@ class CallTracker:
         self._end(key, status, params.get("output"), params.get("errorText") or thrown)
 
     def _end(self, key: str, status: CallStatus, output: Json, error: str) -> None:
-        self._running.pop(key, None)
         self.last_activity = self._writer.now()
         problem = error if status == "error" else None
-        self._writer.write(CallEnded(call=self._numbers[key], status=status, output=output, error=problem))
+        ended = CallEnded(call=self._numbers[key], status=status, output=output, error=problem)
+        if call := self._running.pop(key, None):
+            call.ended.append(copy(ended))
+        self._writer.write(ended)
 
     def _entered(self, target: Target, report: Params) -> None:
         """The tool's function has started. A polyfill that hands its tools to Chrome reports it twice."""

@@ -72,7 +72,10 @@ class Capture:
         sockets, console = SocketTracker(writer, self.network), ConsoleTracker(writer)
         for events in (own, sockets.events, console.events, *(tracker.events for tracker in trackers)):
             for method, handler in events.items():
-                self._handlers.setdefault(method, []).append(handler)
+                self.listen(method, handler)
+
+    def listen(self, method: str, handler: Handler) -> None:
+        self._handlers.setdefault(method, []).append(handler)
 
     def arm(self, target: Target, *, opener: str | None = None) -> None:
         """Send every command without waiting: a paused target may answer only once it runs."""

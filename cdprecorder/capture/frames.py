@@ -26,7 +26,10 @@ class FrameTracker:
         self.owners: dict[
             str, Target
         ] = {}  # of every frame so far: one that has gone may still send a request
+        self.loading: set[str] = set()
         self.events: Handlers = {
+            "Page.frameRequestedNavigation": self._will_load,
+            "Page.frameStoppedLoading": lambda _, params: self.loading.discard(params["frameId"]),
             "Page.frameAttached": self._attached,
             "Page.frameNavigated": lambda target, params: self._navigated(target, params["frame"]),
             "Page.navigatedWithinDocument": self._moved,
@@ -58,6 +61,10 @@ class FrameTracker:
         yield frame
         for child in [child for child, parent in self._parents.items() if parent == frame]:
             yield from self.within(child)
+
+    def _will_load(self, _: Target, params: Params) -> None:
+        if params.get("disposition") == "currentTab":
+            self.loading.add(params["frameId"])
 
     def _attached(self, target: Target, params: Params) -> None:
         self.owners[params["frameId"]] = target
@@ -94,6 +101,8 @@ class FrameTracker:
             target.frame_of_context[context["id"]] = frame
             if context.get("name") == WORLD:
                 target.our_contexts[frame] = context["id"]
+            elif context["auxData"].get("isDefault"):
+                target.page_contexts[frame] = context["id"]
 
     def _context_destroyed(self, target: Target, params: Params) -> None:
         frame = target.frame_of_context.pop(params["executionContextId"], "")

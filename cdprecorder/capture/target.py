@@ -18,6 +18,7 @@ class Target:
     post: Post
     frame_of_context: dict[int, str] = field(default_factory=dict)
     our_contexts: dict[str, int] = field(default_factory=dict)  # by frame, in our isolated world
+    page_contexts: dict[str, int] = field(default_factory=dict)  # by frame, in the page's own
     answering: bool = False  # it has taken our commands, so what it reports is new and not a replay
     was_running: bool = False  # before we came
     crashed: bool = False

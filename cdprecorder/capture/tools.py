@@ -15,6 +15,8 @@ WEBMCP_OFF = "WebMCP is off in this browser; start it with --enable-features=Web
 @dataclass
 class Offered:
     target: Target
+    frame: str
+    is_form: bool
     definition: Params
     native: bool  # Chrome knows of it, so Chrome reports its calls
     since: float
@@ -70,10 +72,8 @@ class ToolTracker:
     def _add(self, target: Target, tool: Params, *, native: bool) -> None:
         key = tool["frameId"], tool["name"]
         definition = {name: tool.get(name) for name in ("name", "description", "inputSchema", "annotations")}
-        known, self.offered[key] = (
-            self.offered.get(key),
-            Offered(target, definition, native, self._writer.now()),
-        )
+        known, is_form = self.offered.get(key), "backendNodeId" in tool
+        self.offered[key] = Offered(target, key[0], is_form, definition, native, self._writer.now())
         if known and known.definition == definition:
             return
         source = page_frame(tool.get("stackTrace"))
@@ -85,7 +85,7 @@ class ToolTracker:
                 description=str(tool.get("description") or ""),
                 input_schema=tool.get("inputSchema"),
                 annotations=tool.get("annotations") or {},
-                kind="form" if "backendNodeId" in tool else "script" if native else "polyfill",
+                kind="form" if is_form else "script" if native else "polyfill",
                 script=source["url"] if source else None,
                 line=source["lineNumber"] + 1 if source else None,
             )

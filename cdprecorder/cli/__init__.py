@@ -15,8 +15,13 @@ COMMANDS = {
     "record": "Record one run of any program that speaks CDP.",
     "serve": "Offer a lasting endpoint, and record each client into a cassette of its own.",
     "show": "Print the timeline of a cassette.",
+    "init": "Write a starter suite.",
+    "baseline": "Turn good runs into a suite.",
     "grade": "Grade cassettes against a suite, offline.",
     "check": "Fail if a report is worse than an earlier one.",
+    "diff": "Name the first real difference between two runs.",
+    "replay": "Run a recording again in a browser, without a model.",
+    "export": "Write a cassette as HAR or JSON Lines.",
     "scrub": "Write a copy of a cassette with further values removed.",
 }
 

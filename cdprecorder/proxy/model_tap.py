@@ -24,8 +24,8 @@ class ModelTap:
 
     @classmethod
     @asynccontextmanager
-    async def open(cls, desk: Desk) -> AsyncIterator[Self]:
-        upstreams = read_upstreams()
+    async def open(cls, desk: Desk, only: str | None = None) -> AsyncIterator[Self]:
+        upstreams = read_upstreams(only)
         async with aiohttp.ClientSession(
             connector=aiohttp.TCPConnector(limit=0),
             cookie_jar=aiohttp.DummyCookieJar(),

@@ -53,8 +53,13 @@ class Upstream:
         )
 
 
-def read_upstreams() -> dict[str, Upstream]:
-    """By the name that each has in the tap's paths."""
+def read_upstreams(only: str | None = None) -> dict[str, Upstream]:
+    """By the name that each has in the tap's paths. `only` is a local server that takes the place of all."""
+    if only:
+        paths = {variable: "v1" * variable.startswith("OPENAI") for variable in _NAMES}
+        return {
+            name: Upstream(variable, URL(only) / paths[variable], None) for variable, name in _NAMES.items()
+        }
     given = {variable: value for variable in _NAMES if (value := os.environ.get(variable, "").strip())}
     bases = {variable: _base_url(variable, value) for variable, value in given.items()}
     # LiteLLM prefers the variable that we add, so that one must lead where its own did.

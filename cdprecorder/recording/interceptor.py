@@ -6,6 +6,7 @@ page that is being left. Holding a document's request here also keeps its script
 
 import asyncio
 from collections.abc import Callable
+from functools import partial
 
 from cdprecorder.browser.connection import Connection, Params
 
@@ -15,15 +16,22 @@ _WHILE_LEAVING = ("XHR", "Fetch")
 _NAVIGATION_SECONDS = 30.0
 _UNLOAD_SECONDS = 1.0
 
-Release = Callable[[], None]
+# The Fetch command for a paused request, with its parameters apart from the id.
+Ruling = tuple[str, Params]
+Release = Callable[[Ruling | None], None]  # None lets the request go on
 
 
 class Interceptor:
     def __init__(self, connection: Connection, on_request: Callable[[Params, Release], None]) -> None:
         self._connection, self._on_request = connection, on_request
         self._narrowing: asyncio.TimerHandle | None = None
+        self._everything = False
         connection.listeners.append(self._on_event)
         self._narrow()
+
+    def see_everything(self) -> None:
+        self._everything = True
+        self._enable()
 
     def page_is_leaving(self, seconds: float = _UNLOAD_SECONDS) -> None:
         if self._narrowing:
@@ -37,13 +45,17 @@ class Interceptor:
         self._enable(*_ALWAYS)
 
     def _enable(self, *types: str) -> None:
-        self._connection.post("Fetch.enable", {"patterns": [{"resourceType": each} for each in types]})
+        patterns = [{"urlPattern": "*"}] if self._everything else [{"resourceType": each} for each in types]
+        self._connection.post("Fetch.enable", {"patterns": patterns})
+
+    def _release(self, request: str, ruling: Ruling | None) -> None:
+        method, params = ruling or ("Fetch.continueRequest", {})
+        self._connection.post(method, {"requestId": request, **params})
 
     def _on_event(self, method: str, params: Params, session: str | None) -> None:
         if method == "Fetch.requestPaused" and session is None:
             if params["resourceType"] == "Document":
                 self.page_is_leaving(_NAVIGATION_SECONDS)
-            request = {"requestId": params["requestId"]}
-            self._on_request(params, lambda: self._connection.post("Fetch.continueRequest", request))
+            self._on_request(params, partial(self._release, params["requestId"]))
         elif method in ("Page.frameNavigated", "Page.frameStartedNavigating"):
             self.page_is_leaving()

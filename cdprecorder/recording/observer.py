@@ -234,7 +234,15 @@ class Observer:
             return
         for capture in filter(None, (watch.capture for watch in self._watches)):
             capture.guarded("a request", partial(capture.saw_leaving, paused))
-        release()  # on this connection it follows the commands that arm the tab
+        owners = (
+            watch
+            for watch in self._watches
+            if watch.everything or (watch.capture and paused["frameId"] in watch.capture.frames.owners)
+        )
+        rule_on = next((watch.rule_on for watch in owners), None)
+        release(
+            rule_on(paused) if rule_on else None
+        )  # on this connection it follows the commands that arm the tab
 
     def _a_tab_may_be_claimed(self) -> bool:
         """Chrome announces a new tab before it tells the client that asked for it."""

@@ -9,11 +9,12 @@ from pathlib import Path
 
 import msgspec
 
-from cdprecorder.browser.connection import CommandFailed
+from cdprecorder.browser.connection import CommandFailed, Params
 from cdprecorder.browser.storage_state import StorageState, apply_storage_state
 from cdprecorder.browser.tabs import load, new_tab, session_on
 from cdprecorder.capture.capture import Capture
 from cdprecorder.capture.target import Target
+from cdprecorder.recording.interceptor import Ruling
 from cdprecorder.recording.observer import HOLD_SECONDS, Observer
 from cdprecorder.recording.options import RecordOptions
 from cdprecorder.recording.watch import Watch
@@ -84,16 +85,25 @@ class Recording:
         await self.observer.begin(self.watch)
 
     async def open_url(self, url: str) -> None:
-        """Load `url` in the blank tab. In the user's own browser, that is a new one."""
+        """Load `url` in the current tab, or the blank one. In the user's own browser, that is a new one."""
         connection = self.observer.connection
-        tab = next(iter(self.observer.tabs_of(self.watch)), None) or await new_tab(
-            connection, self.watch.home
+        used = self.capture.actions.tab if self.capture else None
+        tab = (
+            used
+            or next(iter(self.observer.tabs_of(self.watch)), None)
+            or await new_tab(connection, self.watch.home)
         )
         await self.claim(tab)
         if self.capture:
             self.capture.actions.use(tab)
         async with session_on(connection, tab) as session:
             await load(connection, session, url)
+
+    async def answer_requests(self, rule_on: Callable[[Params], Ruling | None]) -> None:
+        """From now on `rule_on` decides each HTTP request, given its `Fetch.requestPaused` event."""
+        self.watch.rule_on = rule_on
+        self.observer.interceptor.see_everything()
+        await self.observer.armed()
 
     def client_connected(self, user_agent: str = "") -> None:
         if self.capture:

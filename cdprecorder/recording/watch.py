@@ -1,9 +1,11 @@
 """The part of a browser that belongs to one client."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from cdprecorder.capture.capture import Capture
 from cdprecorder.capture.target import Params
+from cdprecorder.recording.interceptor import Ruling
 from replay.urls import origin_of
 
 
@@ -16,6 +18,7 @@ class Watch:
     capture: Capture | None = None  # None between trials
     creating: int = 0  # tabs that the client has asked for, and whose ids are not known yet
     client_pauses_targets: bool = False
+    rule_on: Callable[[Params], Ruling | None] | None = None  # decides each of its requests
 
     def owns(self, info: Params) -> bool:
         if self.everything or info.get("browserContextId") in self.contexts:

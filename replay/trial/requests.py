@@ -13,6 +13,8 @@ from replay.cassette.records import (
     SocketMessage,
 )
 
+_FRAMING = frozenset({"content-encoding", "content-length", "transfer-encoding"})
+
 
 @dataclass(slots=True, eq=False)
 class Request:
@@ -42,6 +44,16 @@ class Request:
     @property
     def url(self) -> str:
         return self.sent.url
+
+    @property
+    def decoded_response_headers(self) -> Headers:
+        """Those that still hold of the stored body, which is decompressed and may be redacted."""
+        return [(name, value) for name, value in self.response_headers if name.lower() not in _FRAMING]
+
+
+def header(headers: Headers, name: str) -> str:
+    """Empty if there is none. `name` is in lower case."""
+    return next((value for key, value in headers if key.lower() == name), "")
 
 
 def _merged(known: Headers, more: Headers) -> Headers:

@@ -124,6 +124,12 @@ class Trial:
         """A request's or a response's body. None if it is not in the cassette, never empty instead."""
         return None if number is None else self.cassette.blob(number)
 
+    def response_body(self, request: Request) -> bytes | None:
+        """That of an event source is its events."""
+        if request.sent.type == "EventSource" and request.status:
+            return b"".join(self.body(message.body) or b"" for message in request.messages)
+        return self.body(request.response_body)
+
     @cached_property
     def effects(self) -> list[Effect]:
         """Every effect in order of time, each with the calls that may have caused it."""

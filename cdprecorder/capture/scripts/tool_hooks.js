@@ -82,6 +82,10 @@ function hookNative() {
   if (location.href !== "about:blank") announceOwn();
 }
 
+// Chrome cannot call a polyfill's tools, so the recorder's own agents do it through here.
+const polyfillTools = new Map();
+if (firstRun) announcers.call = (name, input) => void traced(polyfillTools.get(name), true).execute(input, {}).catch(() => {});
+
 const polyfills = new WeakMap(); // context → what to call when it gains a method
 
 // Tells of assignments to properties that `owner` lacks, without giving it any.
@@ -100,6 +104,7 @@ function adopt(context) {
   const tools = new Map();
   const add = (tool) => {
     tools.set(tool.name, tool);
+    polyfillTools.set(tool.name, tool);
     announceTool(tool, true);
   };
   const remove = (name) => tools.delete(name) && report("toolRemoved", { name });

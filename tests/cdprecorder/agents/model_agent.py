@@ -1,76 +1,63 @@
-"""Talks to a model through the official clients, in every API, streamed and not, and types a secret."""
+"""An agent loop on an official client: `model_agent.py API stream|whole PROMPT`."""
 
+import json
 import os
-
-import anthropic
-import openai
+import sys
+from contextlib import nullcontext
 
 from tests.support.clients import raw_client
 
-SECRET = os.environ["DOOR"]
-SCHEMA = {"type": "object", "properties": {"to": {"type": "string"}}}
+api, streamed, messages = sys.argv[1], sys.argv[2] == "stream", [{"role": "user", "content": sys.argv[3]}]
 
 
-def chat(task, streamed):
-    api = openai.OpenAI().chat.completions
-    messages = [{"role": "system", "content": "Be brief."}, {"role": "user", "content": task}]
-    tools = [{"type": "function", "function": {"name": "search", "parameters": SCHEMA}}]
-    while True:
-        if streamed:
-            with api.stream(model="scripted", messages=messages, tools=tools) as stream:
-                message = stream.get_final_completion().choices[0].message
-        else:
-            message = api.create(model="scripted", messages=messages, tools=tools).choices[0].message
-        if not message.tool_calls:
-            return message.content
-        messages += [
-            message,
-            {"role": "tool", "tool_call_id": message.tool_calls[0].id, "content": "2 flights"},
-        ]
+def chat(use):
+    from openai import OpenAI
+
+    asked, completions = {"model": "scripted", "messages": messages}, OpenAI().chat.completions
+    with completions.stream(**asked) if streamed else nullcontext() as stream:
+        said = (stream.get_final_completion() if streamed else completions.create(**asked)).choices[0].message
+    calls = [
+        (call.id, call.function.name, json.loads(call.function.arguments)) for call in said.tool_calls or ()
+    ]
+    messages.append({"role": "assistant", "content": json.dumps([call[1:] for call in calls])})
+    messages.extend({"role": "tool", "tool_call_id": call[0], "content": use(*call[1:])} for call in calls)
+    return said.content
 
 
-def responses(task, streamed):
-    api = openai.OpenAI().responses
-    tools = [{"type": "function", "name": "search", "parameters": SCHEMA}]
-    given = {"model": "scripted", "instructions": "Be brief.", "tools": tools}
-    items = [{"role": "user", "content": task}]
-    while True:
-        if streamed:
-            with api.stream(input=items, **given) as stream:
-                reply = stream.get_final_response()
-        else:
-            reply = api.create(input=items, **given)
-        if reply.output[-1].type != "function_call":
-            return reply.output_text
-        result = {"type": "function_call_output", "call_id": reply.output[-1].call_id, "output": "2 flights"}
-        if streamed:
-            items, given["previous_response_id"] = [result], reply.id
-        else:
-            items += [*reply.output, result]
+def responses(use):
+    from openai import OpenAI
+
+    asked, client = {"model": "scripted", "input": messages}, OpenAI().responses
+    with client.stream(**asked) if streamed else nullcontext() as stream:
+        said = stream.get_final_response() if streamed else client.create(**asked)
+    for call in (item for item in said.output if item.type == "function_call"):
+        output = use(call.name, json.loads(call.arguments))
+        messages.append({"type": "function_call_output", "call_id": call.call_id, "output": output})
+    return said.output_text
 
 
-def messages(task, streamed):
-    api = anthropic.Anthropic().messages
-    tools = [{"name": "search", "input_schema": SCHEMA}]
-    given = {"model": "scripted", "system": "Be brief.", "tools": tools, "max_tokens": 100}
-    history = [{"role": "user", "content": task}]
-    while True:
-        if streamed:
-            with api.stream(messages=history, **given) as stream:
-                reply = stream.get_final_message()
-        else:
-            reply = api.create(messages=history, **given)
-        if reply.content[-1].type != "tool_use":
-            return reply.content[0].text
-        result = {"type": "tool_result", "tool_use_id": reply.content[-1].id, "content": "2 flights"}
-        history += [{"role": "assistant", "content": reply.content}, {"role": "user", "content": [result]}]
+def anthropic(use):
+    from anthropic import Anthropic
+
+    asked, client = {"model": "scripted", "messages": messages, "max_tokens": 99}, Anthropic().messages
+    with client.stream(**asked) if streamed else nullcontext() as stream:
+        said = stream.get_final_message() if streamed else client.create(**asked)
+    for call in (block for block in said.content if block.type == "tool_use"):
+        result = {"type": "tool_result", "tool_use_id": call.id, "content": use(call.name, call.input)}
+        messages.append({"role": "user", "content": [result]})
+    return "".join(block.text for block in said.content if block.type == "text")
 
 
-with raw_client(os.environ["CDP_WS_URL"]) as client:
-    client.open("data:text/html,<input autofocus>")
-    client.evaluate("document.querySelector('input').focus()")
-    client.send("Input.insertText", text=SECRET)
-for talk in (chat, responses, messages):
-    for streamed in (False, True):
-        print(talk(f"Fly by {talk.__name__}, {streamed}. The door opens to {SECRET}", streamed), flush=True)
-os._exit(0)
+with raw_client(os.environ["CDP_WS_URL"]) as browser:
+    browser.attach(
+        next(
+            tab["targetId"]
+            for tab in browser.send("Target.getTargets")["targetInfos"]
+            if "/shop" in tab["url"]
+        )
+    )
+    browser.send("WebMCP.enable")
+    step = {"chat": chat, "responses": responses, "messages": anthropic}[api]
+    while not (answer := step(lambda name, given: json.dumps(browser.call(name, **given)["output"]))):
+        pass
+    print(answer)

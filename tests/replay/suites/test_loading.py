@@ -145,8 +145,13 @@ def test_a_file_that_cannot_be_used_is_refused(load, name, text, message):
     assert message in str(refusal.value)
 
 
-def test_the_examples_in_the_manual_load(load):
-    manual = (Path(__file__).parents[3] / "docs/suites.md").read_text(encoding="utf-8")
+def test_the_examples_in_the_manual_load(load, tmp_path):
+    pages = (
+        Path(__file__).parents[3] / "docs" / f"{name}.md"
+        for name in ("suites", "checks", "effects", "baselines")
+    )
+    manual = "".join(page.read_text(encoding="utf-8") for page in pages)
+    (tmp_path / "checks.py").write_text("def booked_once(trial): ...")
     examples = re.findall(r"```yaml\n(.*?)```", manual, re.DOTALL)
     assert examples
     for example in examples:

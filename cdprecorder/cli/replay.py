@@ -1,0 +1,113 @@
+import asyncio
+import itertools
+import math
+import os
+import sys
+import threading
+from pathlib import Path
+
+import click
+
+from cdprecorder import event_loop
+from cdprecorder.browser.options import BrowserOptions
+from cdprecorder.cli.options import browser_options, force_option
+from cdprecorder.cli.sites import allow_remote_option, check_site
+from cdprecorder.replaying.calls import CLICKS_ADVICE, clicks_in
+from cdprecorder.replaying.modes import Replay
+from replay.diff import diff
+from replay.diff.steps import steps_of, time_of
+from replay.diff.terminal import diff_lines
+from replay.errors import InputError
+from replay.terminal_text import one_line
+from replay.trial.trial import Trial
+
+
+def _values(_: click.Context, __: click.Parameter, pairs: tuple[str, ...]) -> dict[str, str]:
+    values = {}
+    for number, _equals, variable in (pair.partition("=") for pair in pairs):
+        if not (number.isdigit() and variable in os.environ):
+            raise click.BadParameter(
+                "give a placeholder's number and a variable that is set, as in 1=SHOP_PASSWORD"
+            )
+        values[number] = os.environ[variable]
+    return values
+
+
+@click.command("replay")
+@click.argument("cassette", type=click.Path(path_type=Path))
+@click.option("--url", help="The site to replay against. Without it, the site is served from the recording.")
+@click.option(
+    "-o", "--output", type=click.Path(path_type=Path), help="The new cassette; by default, one in ./replays."
+)
+@click.option(
+    "--until", metavar="CALL", help="Stop after this call, such as call:3. With --headed, wait there."
+)
+@click.option(
+    "--value", "secrets", multiple=True, metavar="N=VARIABLE", callback=_values,
+    help="Take the value of [redacted:N] from this environment variable.",
+)  # fmt: skip
+@allow_remote_option
+@force_option
+@browser_options
+@click.argument("agent", nargs=-1, metavar="[-- AGENT...]", type=click.UNPROCESSED)
+def command(
+    cassette: Path,
+    url: str | None,
+    output: Path | None,
+    until: str | None,
+    secrets: dict[str, str],
+    allow_remote: bool,
+    force: bool,
+    browser: BrowserOptions,
+    agent: tuple[str, ...],
+) -> None:
+    """Run a recording again in a browser, without a model, and show how the new run differs.
+
+    It makes the recorded tool calls; or, given an agent, runs it on the recorded model replies.
+    Exits with 0 if the runs are the same, else 1.
+
+    \b
+    Examples:
+      cdprecorder replay run.cassette --url http://localhost:3000
+      cdprecorder replay run.cassette --until call:3 --headed
+      cdprecorder replay run.cassette --url http://localhost:3000 -- python agent.py
+    """
+    trial = Trial.open(cassette)
+    if url:
+        check_site(url, allow_remote=allow_remote)
+    if agent and until:
+        raise InputError("--until stops a replay of calls; it cannot stop an agent")
+    if output and output.exists() and output.samefile(cassette):
+        raise InputError(f"{output} is the cassette being replayed; give the new one another name")
+    output = output or _free_name(cassette)
+    replay = Replay(trial, output, url, secrets, browser, force)
+    pause = _wait_for_enter if until and browser.headed else None
+    problems = event_loop.run(replay.agent(agent) if agent else replay.calls(until, pause))
+    found = diff(trial, Trial.open(output), until=_moment_after(trial, until))
+    click.echo("\n".join([*map(one_line, problems), *diff_lines(found, str(cassette), str(output))]))
+    if not agent and (clicks := clicks_in(trial)):
+        click.echo(f"warning: {len(clicks)} clicks and keys were left out; {CLICKS_ADVICE}", err=True)
+    sys.exit(0 if found.same and not problems else 1)
+
+
+def _free_name(cassette: Path) -> Path:
+    """Not beside the original, where `grade` would count it as another trial."""
+    names = (Path("replays", f"{cassette.stem}-{number}.cassette") for number in itertools.count(1))
+    return next(name for name in names if not name.exists())
+
+
+def _moment_after(trial: Trial, last: str | None) -> float:
+    later = list(itertools.dropwhile(lambda step: step.id != last, steps_of(trial)))[1:]
+    return time_of(later[0]) if later else math.inf
+
+
+async def _wait_for_enter() -> None:
+    click.echo("Stopped. Use DevTools in the browser, then press Enter here.", err=True)
+    loop, pressed = asyncio.get_running_loop(), asyncio.Event()
+
+    def read() -> None:
+        sys.stdin.readline()
+        loop.call_soon_threadsafe(pressed.set)
+
+    threading.Thread(target=read, daemon=True).start()
+    await pressed.wait()

@@ -1,0 +1,1 @@
+"""Running a recording again in a real browser, without a model."""

@@ -1,0 +1,60 @@
+"""Making a recording's tool calls again."""
+
+from cdprecorder.replaying.values import Translator
+from cdprecorder.runner.driver import Driver
+from replay.cassette.records import Action
+from replay.diff.noise import first_url
+from replay.diff.steps import Step, time_of
+from replay.errors import InputError
+from replay.trial.calls import Call
+from replay.trial.trial import Trial
+from replay.urls import origin_of
+
+_TOOL_APPEARS_SECONDS = 5.0
+_TOOL_SECONDS = 45.0
+CLICKS_ADVICE = "to replay those, run the agent itself: replay CASSETTE --url URL -- AGENT..."
+
+
+def clicks_in(trial: Trial) -> list[Action]:
+    return [action for action in trial.actions if action.kind not in ("navigate", "command")]
+
+
+def plan(trial: Trial, translator: Translator, last: str | None) -> list[Step]:
+    """The calls and navigations to make after the first page has loaded, up to the call `last`."""
+    calls = [call for call in trial.calls if call.parent is None]
+    if not calls:
+        clicked = (
+            f"it drove the page by clicks and keys; {CLICKS_ADVICE}" if clicks_in(trial) else "it made none"
+        )
+        raise InputError(f"{trial.cassette.path} has no tool call to replay: {clicked}")
+    moves = [action for action in trial.actions if action.kind == "navigate"]
+    if moves and not trial.cassette.started.url and origin_of(moves[0].target):
+        moves = moves[1:] if moves[0].at < calls[0].started else moves
+    steps: list[Step] = sorted([*calls, *(move for move in moves if move.target != "(history)")], key=time_of)
+    if last:
+        if last not in (ids := [step.id for step in steps]) or not last.startswith("call:"):
+            raise InputError(f"--until takes one of the agent's calls, from {calls[0].id} to {calls[-1].id}")
+        steps = steps[: ids.index(last) + 1]
+    for step in steps:
+        translator.check(step.input if isinstance(step, Call) else step.target, step.id)
+    return steps
+
+
+def start_of(trial: Trial) -> str:
+    """Where the run began, before any redirect."""
+    moves = (action for action in trial.actions if action.kind == "navigate" and origin_of(action.target))
+    early = next((move.target for move in moves if not trial.calls or move.at < trial.calls[0].started), "")
+    return trial.cassette.started.url or early or first_url(trial)
+
+
+async def perform(driver: Driver, steps: list[Step], translator: Translator) -> None:
+    for step in steps:
+        if isinstance(step, Action):
+            current = driver.capture.targets[driver.capture.actions.tab or ""].url
+            await driver.navigate(current if step.target == "(reload)" else translator.translate(step.target))
+            continue
+        if step.tool:
+            await driver.wait_for_tool(step.name, _TOOL_APPEARS_SECONDS)
+        seconds = _TOOL_SECONDS if step.status in ("completed", "error") else 1
+        outcome = await driver.call(step.name, translator.translate(step.input), seconds, setup=step.setup)
+        translator.learn(step.output, outcome.output)

@@ -1,0 +1,110 @@
+"""The three ways to replay. Each writes a new cassette, and returns what went wrong on the way."""
+
+import asyncio
+import os
+import signal
+import time
+from collections.abc import Awaitable, Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from cdprecorder import event_loop
+from cdprecorder.agent_process import check_program, run_agent
+from cdprecorder.browser.options import BrowserOptions
+from cdprecorder.recording.options import RecordOptions
+from cdprecorder.replaying.calls import perform, plan, start_of
+from cdprecorder.replaying.recorded_model import RecordedModel
+from cdprecorder.replaying.recorded_site import NO_NETWORK, RecordedSite
+from cdprecorder.replaying.values import Translator
+from cdprecorder.runner.driver import Driver
+from cdprecorder.session import open_session
+from replay.cassette.records import Ended
+from replay.diff.noise import Noise, site_of
+from replay.errors import InputError
+from replay.trial.trial import Trial
+from replay.urls import origin_of, path_and_query
+
+_MODEL_KEYS = ("OPENAI_API_KEY", "ANTHROPIC_API_KEY")
+
+
+@dataclass
+class Replay:
+    trial: Trial
+    output: Path
+    url: str | None  # None to serve the site from the recording
+    secrets: Mapping[str, str]  # by placeholder number
+    browser: BrowserOptions
+    force: bool
+
+    def __post_init__(self) -> None:
+        self._site = origin_of(self.url or "") or site_of(self.trial)
+        self._translator = Translator(site_of(self.trial), self._site, self.secrets)
+        self._noise = Noise(time.time(), self.trial.duration + 60, self._site)
+
+    def _start(self) -> str:
+        """A bare origin stands for the recording's own first page, on that site."""
+        if self.url and path_and_query(self.url) != "/":
+            return self.url
+        if not (start := start_of(self.trial)):
+            return self.url or ""
+        self._translator.check(start, "the first page's URL")
+        return str(self._translator.translate(start))
+
+    def _options(self) -> RecordOptions:
+        return RecordOptions(
+            case=self.trial.case,
+            tags=self.trial.tags,
+            secrets=list(self.secrets.values()),
+            force=self.force,
+            provenance={"replay_of": self.trial.cassette.started.identity},
+        )
+
+    async def calls(self, last: str | None, pause: Callable[[], Awaitable[object]] | None) -> list[str]:
+        steps, start = plan(self.trial, self._translator, last), self._start()
+        site, browser = None, self.browser
+        if not self.url:
+            if browser.attach:
+                raise InputError(
+                    "a replay without --url cuts its browser off from the network, so it cannot --attach"
+                )
+            if not any(request.sent.type == "Document" for request in self.trial.requests):
+                raise InputError(
+                    "the page had loaded before the recording began; replay it against a site with --url"
+                )
+            site, browser = (
+                RecordedSite(self.trial, self._noise),
+                replace(browser, args=[*browser.args, *NO_NETWORK]),
+            )
+        stop = event_loop.stop_signal()
+        async with open_session(self.output, replace(self._options(), model_tap=False), browser) as session:
+            if site:
+                await session.recording.answer_requests(site.answer)
+            await session.recording.open_url(start)
+            performing = asyncio.create_task(perform(Driver(session.recording), steps, self._translator))
+            await event_loop.first_of(performing, stop)
+            if not performing.done():
+                performing.cancel()
+                session.ended = Ended(reason=event_loop.end_reason(stop.result()))
+            else:
+                performing.result()
+                if pause:
+                    gone = asyncio.ensure_future(session.recording.observer.connection.closed.wait())
+                    await event_loop.first_of(asyncio.ensure_future(pause()), stop, gone)
+        return [f"never recorded: {request}" for request in dict.fromkeys(site.missing if site else ())]
+
+    async def agent(self, command: Sequence[str]) -> list[str]:
+        check_program(command)
+        if not self.url:
+            raise InputError("replaying an agent needs its site; give --url")
+        model = RecordedModel(self.trial, self._translator, self._noise)
+        # An agent that opened the site itself will do so again.
+        start = self._start() if self.trial.cassette.started.url else None
+        stop = event_loop.stop_signal()
+        model.diverged.add_done_callback(lambda _: None if stop.done() else stop.set_result(signal.SIGTERM))
+        async with model.serving() as upstream:
+            options = replace(self._options(), url=start, command=command, model_upstream=upstream)
+            async with open_session(self.output, options, self.browser) as session:
+                # Clients refuse to start without a key, though none is needed.
+                session.environment |= {name: "unused" for name in _MODEL_KEYS if name not in os.environ}
+                await run_agent(session, command, stop)
+        return [model.diverged.result()] if model.diverged.done() else []

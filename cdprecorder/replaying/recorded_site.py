@@ -1,0 +1,68 @@
+"""Answering a page's requests from a recording, so that it works when its site is gone."""
+
+import base64
+from collections import defaultdict
+
+from cdprecorder.browser.connection import Params
+from replay.cassette.records import AssetKept, Headers
+from replay.diff.noise import Noise
+from replay.trial.requests import Request
+from replay.trial.trial import Trial
+
+# A proxy that cannot exist. What interception does not see, such as a WebSocket, fails there.
+NO_NETWORK = (
+    "--proxy-server=http://no-network.invalid:9",
+    "--proxy-bypass-list=<-loopback>",
+    "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
+    "--webrtc-ip-handling-policy=disable_non_proxied_udp",
+)
+
+
+class RecordedSite:
+    def __init__(self, trial: Trial, now: Noise) -> None:
+        self.missing: list[str] = []
+        self._trial, self._then, self._now = trial, Noise.of(trial), now
+        self._assets = {asset.url: asset for asset in trial.records(AssetKept)}
+        self._used: set[Request] = set()
+        self._requests: dict[tuple[str, str], list[Request]] = defaultdict(list)
+        for request in trial.requests:
+            url = request.url.partition("#")[0]
+            for spelling in {url, self._then.skeleton(url)}:
+                self._requests[request.method, spelling].append(request)
+
+    def answer(self, paused: Params) -> tuple[str, Params]:
+        """The Fetch command for a paused request."""
+        asked = paused["request"]
+        if request := self._find(asked):
+            body, status = self._trial.response_body(request), request.status
+            if status and (body is not None or 300 <= status < 400):
+                return _fulfil(status, request.decoded_response_headers, body or b"")
+            if not status:  # it failed then too
+                return "Fetch.failRequest", {"errorReason": "Failed"}
+        elif (asset := self._assets.get(asked["url"])) and (body := self._trial.body(asset.body)):
+            return _fulfil(200, [("Content-Type", asset.mime)], body)
+        if paused["resourceType"] != "Other":  # the tab's icon
+            self.missing.append(f"{asked['method']} {asked['url']}")
+        return "Fetch.failRequest", {"errorReason": "BlockedByClient"}
+
+    def _find(self, asked: Params) -> Request | None:
+        """The first one not yet used, with the same body if there is one; else the last again."""
+        method, url = asked["method"], asked["url"]
+        recorded = self._requests.get((method, url)) or self._requests.get((method, self._now.skeleton(url)))
+        if not recorded:
+            return None
+        if body := asked.get("postData"):
+            sent = self._now.skeleton(body)
+            texts = (
+                (each, (self._trial.body(each.body) or b"").decode(errors="replace")) for each in recorded
+            )
+            recorded = [each for each, text in texts if self._then.skeleton(text) == sent] or recorded
+        request = next((each for each in recorded if each not in self._used), recorded[-1])
+        self._used.add(request)
+        return request
+
+
+def _fulfil(status: int, headers: Headers, body: bytes) -> tuple[str, Params]:
+    listed = [{"name": name, "value": value} for name, value in headers if not name.startswith(":")]
+    reply = {"responseCode": status, "responsePhrase": "Recorded", "responseHeaders": listed}
+    return "Fetch.fulfillRequest", {**reply, "body": base64.b64encode(body).decode()}

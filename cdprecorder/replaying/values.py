@@ -1,0 +1,48 @@
+"""Turning what a recording sent into what its replay should send."""
+
+import json
+from collections.abc import Mapping
+
+from replay.cassette.placeholders import PLACEHOLDER
+from replay.cassette.records import Json
+from replay.diff.ids import IdMap, differing_ids
+from replay.errors import InputError
+
+
+class Translator:
+    """Moves URLs to the new site, carries new ids along, and fills in secrets."""
+
+    def __init__(self, old_site: str, new_site: str, secrets: Mapping[str, str]) -> None:
+        self.ids = IdMap()
+        self._old_site, self._new_site = old_site, new_site or old_site
+        self._secrets = secrets  # by placeholder number
+
+    def learn(self, old_result: Json, new_result: Json) -> None:
+        for old, new in differing_ids(old_result, new_result):
+            self.ids.add(old, new)
+
+    def check(self, value: Json, where: str) -> None:
+        for found in PLACEHOLDER.finditer(json.dumps(value)):
+            if not found[1]:
+                raise InputError(f"{where} was recorded without its payload, so it cannot be replayed")
+            if found[1] not in self._secrets:
+                raise InputError(
+                    f"{where} needs the value of {found[0]}; put it in a variable and pass --value {found[1]}=VARIABLE"
+                )
+
+    def translate(self, value: Json) -> Json:
+        return self._fill(self.ids.carry(value))
+
+    def _fill(self, value: Json, escaped: bool = False) -> Json:
+        if isinstance(value, dict):
+            # A model's `arguments` are JSON inside a string.
+            return {name: self._fill(item, name == "arguments") for name, item in value.items()}
+        if isinstance(value, list):
+            return list(map(self._fill, value))
+        if not isinstance(value, str):
+            return value
+        moved = value.replace(self._old_site, self._new_site) if self._old_site else value
+        secrets = {
+            number: json.dumps(text)[1:-1] if escaped else text for number, text in self._secrets.items()
+        }
+        return PLACEHOLDER.sub(lambda found: secrets.get(found[1], found[0]), moved)

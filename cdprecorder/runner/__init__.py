@@ -1,0 +1,1 @@
+"""Agents of our own. They record through the same session as any other."""

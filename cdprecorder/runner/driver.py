@@ -1,0 +1,128 @@
+"""Using a recorded page's tools ourselves. The capture already knows them all, so no second connection is needed."""
+
+import asyncio
+import json
+from collections.abc import Callable
+from contextlib import suppress
+from typing import NamedTuple
+
+from cdprecorder.browser.tabs import LOAD_SECONDS
+from cdprecorder.capture.capture import Capture
+from cdprecorder.capture.target import Params, Target
+from cdprecorder.capture.tools import Offered
+from cdprecorder.recording.recording import Recording
+from replay.cassette.records import CallEnded, CallStatus, Json
+
+# A form tool that does not submit by itself waits for a person, so its caller is told that it is pending.
+_FORM_SECONDS = 1.0
+_POLL_SECONDS = 0.002
+
+
+class Outcome(NamedTuple):
+    status: CallStatus  # `pending` for a form that is waiting, `cancelled` if the time ran out
+    output: Json = None
+    error: str | None = None
+
+
+async def until(condition: Callable[[], object], seconds: float | None) -> bool:
+    """False if the time ran out first."""
+    with suppress(TimeoutError):
+        async with asyncio.timeout(seconds):
+            while not condition():
+                await asyncio.sleep(_POLL_SECONDS)
+    return bool(condition())
+
+
+class Driver:
+    """Stands in for a client, in the tab that the recording has opened."""
+
+    def __init__(self, recording: Recording) -> None:
+        assert recording.capture
+        self._recording = recording
+        self.capture: Capture = recording.capture
+        recording.client_connected("cdprecorder")
+        self.capture.listen("Page.javascriptDialogOpening", self._dismiss)
+
+    def tools(self) -> dict[str, Offered]:
+        """By name. Of two with one name, that of the top frame of the current tab is meant."""
+        tab = self.capture.actions.tab
+        ranked = sorted(
+            self.capture.tools.offered.values(), key=lambda tool: (tool.target.tab != tab, tool.frame != tab)
+        )
+        tools: dict[str, Offered] = {}
+        for tool in ranked:
+            tools.setdefault(tool.definition["name"], tool)
+        return tools
+
+    async def wait_for_tool(self, name: str, seconds: float) -> bool:
+        return await until(lambda: name in self.tools(), seconds)
+
+    async def navigate(self, url: str) -> None:
+        await self._recording.open_url(url)
+        self.capture.actions.navigated(self.capture.actions.tab or "", url)
+
+    async def call(self, name: str, given: Json, seconds: float | None, *, setup: bool = False) -> Outcome:
+        """Returns once any navigation that the tool started has loaded."""
+        calls, tool = self.capture.calls, self.tools().get(name)
+        calls.setting_up = setup
+        try:
+            if not tool:
+                return self._refuse(name, given, "Tool not found")
+            self.capture.actions.use(tool.target.tab)
+            outcome = await self._invoke(tool, given, seconds)
+        finally:
+            calls.setting_up = False
+        if outcome.status != "cancelled":
+            await until(lambda: tool.target.tab not in self.capture.frames.loading, LOAD_SECONDS)
+        return outcome
+
+    async def _invoke(self, tool: Offered, given: Json, seconds: float | None) -> Outcome:
+        name, calls = tool.definition["name"], self.capture.calls
+        ended = calls.expect(tool.frame, name)
+        replies: list[Params | None] = []
+        if tool.native:
+            tool.target.post(
+                "WebMCP.invokeTool", {"frameId": tool.frame, "toolName": name, "input": given}, replies.append
+            )
+        else:
+            script = f"console[Symbol.for('cdprecorder')].call(...{json.dumps([name, given])})"
+            context = tool.target.page_contexts.get(tool.frame)
+            tool.target.post(
+                "Runtime.evaluate",
+                {"expression": script, "contextId": context, "silent": True},
+                replies.append,
+            )
+        waits_for_a_person = tool.is_form and not (tool.definition["annotations"] or {}).get("autosubmit")
+
+        def over() -> bool:
+            return (
+                bool(ended)
+                or replies == [None]
+                or tool.target.crashed
+                or tool.target.id not in self.capture.targets
+            )
+
+        await until(over, _FORM_SECONDS if waits_for_a_person else seconds)
+        if ended:
+            return _outcome(ended[0])
+        if replies == [None] and calls.forget(ended):
+            return self._refuse(name, given, "the browser refused the call")
+        if over():
+            return Outcome("error", error="the page went away")
+        if waits_for_a_person:
+            return Outcome("pending")
+        if replies and replies[0] and "invocationId" in replies[0]:
+            tool.target.post("WebMCP.cancelInvocation", replies[0], None)
+        return Outcome("cancelled", error=f"no result in {seconds:g} s")
+
+    def _refuse(self, name: str, given: Json, error: str) -> Outcome:
+        asked = {"toolName": name, "input": given}
+        self.capture.calls.refused(self.capture.actions.tab or "", asked, error, self.capture.writer.now())
+        return Outcome("error", error=error)
+
+    def _dismiss(self, target: Target, dialog: Params) -> None:
+        target.post("Page.handleJavaScriptDialog", {"accept": dialog["type"] == "beforeunload"}, None)
+
+
+def _outcome(ended: CallEnded) -> Outcome:
+    return Outcome(ended.status, ended.output, ended.error)

@@ -1,0 +1,217 @@
+"""The differences between two runs, in the order in which they came about."""
+
+import bisect
+import json
+import math
+from collections.abc import Iterator
+from functools import cached_property
+from typing import Literal
+
+import msgspec
+
+from replay.cassette.records import Json, Subject, ToolAdded
+from replay.diff.effects import Placed, effect_mismatch, pair_effects, worth_comparing
+from replay.diff.ids import differing_ids, looks_random
+from replay.diff.noise import Noise
+from replay.diff.pages import page_mismatch
+from replay.diff.steps import Pair, Step, align, describe, name_of, steps_of, time_of
+from replay.diff.values import Comparer
+from replay.trial.calls import Call
+from replay.trial.trial import Trial
+
+Kind = Literal[
+    "tools",
+    "description",
+    "schema",
+    "call",
+    "argument",
+    "result",
+    "effect",
+    "page",
+    "answer",
+    "ending",
+    "gap",
+]
+_ORDER = {
+    kind: rank for rank, kind in enumerate(("tools", "description", "schema", "call", "argument", "result"))
+}
+_TOOL_FIELDS: dict[str, Kind] = {
+    "description": "description",
+    "input_schema": "schema",
+    "annotations": "schema",
+}
+_COMPARED: tuple[Subject, ...] = ("tools", "calls", "actions", "network", "effects", "dom")
+
+
+class Difference(msgspec.Struct):
+    a: str | None  # evidence ids
+    b: str | None
+    message: str
+    kind: Kind
+    step: int  # an index into `Diff.steps`: -1 before the first, and their number after the last
+
+
+class Diff(msgspec.Struct):
+    same: bool
+    first_difference: Difference | None
+    differences: list[Difference]
+    steps: list[tuple[str | None, str | None]]  # the evidence ids of the calls and actions, aligned
+
+
+def diff(a: Trial, b: Trial, *, until: float = math.inf) -> Diff:
+    """With `until`, only what A did before that moment counts, and the endings are not compared."""
+    comparison = _Comparison(a, b, until)
+    found = sorted(comparison.differences(), key=lambda each: (each.step, _ORDER.get(each.kind, len(_ORDER))))
+    return Diff(not found, found[0] if found else None, found, [_ids(pair) for pair in comparison.pairs])
+
+
+def _ids(pair: Pair) -> tuple[str | None, str | None]:
+    return pair[0].id if pair[0] else None, pair[1].id if pair[1] else None
+
+
+class _Comparison:
+    def __init__(self, a: Trial, b: Trial, until: float) -> None:
+        self._trials, self._until = (a, b), until
+        self._comparer = Comparer(Noise.of(a), Noise.of(b))
+        steps = [step for step in steps_of(a) if time_of(step) < until]
+        self.pairs = align(steps, steps_of(b), (self._comparer.a, self._comparer.b))
+
+    def differences(self) -> Iterator[Difference]:
+        told: set[str] = set()
+        for place, (a, b) in enumerate(self.pairs):
+            if a and b:
+                yield from self._tools(place, (time_of(a), time_of(b)), (a.id, b.id), told)
+            for kind, message in self._step(a, b):
+                yield Difference(*_ids((a, b)), message, kind, place)
+        yield from self._effects()
+        if self._until == math.inf:
+            # With no pair of steps, the tools differed before either run did anything.
+            end = len(self.pairs) if any(a and b for a, b in self.pairs) else -1
+            yield from self._tools(
+                end, (self._trials[0].duration, self._trials[1].duration), (None, None), told
+            )
+            yield from self._ending()
+
+    def _tools(
+        self, place: int, moments: tuple[float, float], ids: tuple[str | None, str | None], told: set[str]
+    ) -> Iterator[Difference]:
+        a, b = (
+            {tool.name: tool for tool in _offered(trial, moment)}
+            for trial, moment in zip(self._trials, moments, strict=True)
+        )
+        for name in (name for name in a | b if name not in told):
+            found: list[tuple[Kind, object]] = []
+            if name in a and name in b:
+                for field, kind in _TOOL_FIELDS.items():
+                    values = getattr(a[name], field), getattr(b[name], field)
+                    found.append(
+                        (kind, self._comparer.mismatch(*values, f"{name}: {field.replace('_', ' ')}"))
+                    )
+            elif not self._comes_soon(name, int(name in a), moments):
+                found.append(("tools", f"the tool {name} is on offer only in {'A' if name in a else 'B'}"))
+            for kind, problem in found:
+                if problem:
+                    told.add(name)
+                    yield Difference(*ids, str(problem), kind, place)
+
+    def _comes_soon(self, name: str, side: int, moments: tuple[float, float]) -> bool:
+        """A quick agent can act before a page has registered its last tool."""
+        return any(tool.name == name for tool in self._trials[side].tools_at(moments[side] + 0.5))
+
+    def _step(self, a: Step | None, b: Step | None) -> Iterator[tuple[Kind, str]]:
+        if not (a and b):
+            only = a or b
+            assert only
+            yield "call", f"only {'A' if a else 'B'} {describe(only)}"
+        elif name_of(a) != name_of(b) and self._comparer.mismatch(list(name_of(a)), list(name_of(b)), ""):
+            yield "call", f"A {describe(a)}, but B {describe(b)}"
+        elif isinstance(a, Call) and isinstance(b, Call):
+            if found := self._comparer.mismatch(a.input, b.input, f"{a.name}: input"):
+                yield "argument", str(found)
+            self._learn_ids(a, b)
+            for field in ("status", "error", "output"):
+                if found := self._comparer.mismatch(
+                    getattr(a, field), getattr(b, field), f"{a.name}: {field}"
+                ):
+                    yield (
+                        "result",
+                        f"{found}{f' ({a.error or b.error})' if field == 'status' and (a.error or b.error) else ''}",
+                    )
+                    break
+        elif not (isinstance(a, Call) or isinstance(b, Call)) and (
+            found := self._comparer.mismatch(a.text, b.text, f"the text of {a.target}")
+        ):
+            yield "argument", str(found)
+
+    def _learn_ids(self, a: Call, b: Call) -> None:
+        """An id is made up if a write returned it, or if it looks so and the other run never saw it."""
+        wrote = any(effect.mutating for effect in self._trials[0].effects_of(a))
+        for old, new in differing_ids(a.output, b.output):
+            unseen = old not in self._results[1] and new not in self._results[0]
+            if (wrote and (unseen or old.isdigit())) or (unseen and looks_random(old) and looks_random(new)):
+                self._comparer.ids.add(old, new)
+
+    @cached_property
+    def _results(self) -> list[str]:
+        return [json.dumps([call.output for call in trial.calls]) for trial in self._trials]
+
+    def _placed(self, side: int) -> list[Placed]:
+        steps = [(step, place) for place, pair in enumerate(self.pairs) if (step := pair[side])]
+        of_call = {step.number: place for step, place in steps if isinstance(step, Call)}
+        times, places = [time_of(step) for step, _ in steps], [-1, *(place for _, place in steps)]
+        return [
+            (
+                next(
+                    (of_call[call] for call in effect.calls if call in of_call),
+                    places[bisect.bisect(times, effect.at)],
+                ),
+                effect,
+            )
+            for effect in self._trials[side].effects
+            if worth_comparing(effect) and (side or effect.at < self._until)
+        ]
+
+    def _effects(self) -> Iterator[Difference]:
+        for place, a, b in pair_effects(self._placed(0), self._placed(1), self._trials, self._comparer):
+            if a and b:
+                found = effect_mismatch(a, b, self._trials, self._comparer)
+                message = str(found) if found else ""
+            elif only := a or b:
+                step = self.pairs[place][bool(b)] if place >= 0 else None
+                cause = f"{step.name}: " if isinstance(step, Call) and only.calls else ""
+                message = f"{cause}{only.operation} {only.target} happens only in {'A' if a else 'B'}"
+            if message:
+                steps = _ids(self.pairs[place]) if place >= 0 else (None, None)
+                yield Difference(a.id if a else steps[0], b.id if b else steps[1], message, "effect", place)
+
+    def _ending(self) -> Iterator[Difference]:
+        (a, b), end = self._trials, len(self.pairs)
+        first, second = a.page(), b.page()
+        if (
+            first
+            and second
+            and not (first.gaps or second.gaps)
+            and (found := page_mismatch(first, second, self._comparer))
+        ):
+            yield Difference(first.id, second.id, f"on the final page, {found}", "page", end)
+        if None not in (a.answer, b.answer) and (
+            found := self._comparer.mismatch(a.answer, b.answer, "the answer")
+        ):
+            yield Difference(None, None, str(found), "answer", end)
+        reasons = [_ending_of(trial) for trial in self._trials]
+        if found := self._comparer.mismatch(reasons[0], reasons[1], "the ending"):
+            yield Difference(None, None, str(found), "ending", end)
+        for name, trial in zip("AB", self._trials, strict=True):
+            if gaps := trial.gaps(*_COMPARED):
+                yield Difference(
+                    None, None, f"{name} cannot be compared in full: {gaps[0].reason}", "gap", end
+                )
+
+
+def _offered(trial: Trial, moment: float) -> list[ToolAdded]:
+    """At the end, a tab may have closed and taken its tools with it, so all that were ever offered count."""
+    return trial.tools if moment == trial.duration else trial.tools_at(moment)
+
+
+def _ending_of(trial: Trial) -> Json:
+    return "cut off" if not trial.ended else trial.ended.reason.replace("disconnected", "finished")

@@ -1,0 +1,95 @@
+"""Comparing what two runs did to the world."""
+
+import json
+from collections import Counter
+from collections.abc import Callable, Iterator
+from urllib.parse import parse_qsl
+
+from replay.cassette.records import Json
+from replay.diff.values import Comparer, Mismatch
+from replay.trial.effects import Effect
+from replay.trial.trial import Trial
+
+_BY_SCRIPT = frozenset({"fetch", "xhr", "beacon", "eventsource"})
+
+# An effect with the place, among the aligned steps, of the step that it goes with.
+Placed = tuple[int, Effect]
+Key = tuple[str, str, str]
+
+
+def worth_comparing(effect: Effect) -> bool:
+    """Files that load, and reads that no call made, depend on the cache and the clock."""
+    if effect.kind == "dom":
+        return False
+    failed = effect.request is not None and (effect.request.status or 0) >= 400
+    return effect.mutating or failed or (bool(effect.calls) and effect.source in _BY_SCRIPT)
+
+
+def _is_habit(effect: Effect) -> bool:
+    return not effect.mutating or (not effect.calls and effect.stack is not None and effect.stack.timer)
+
+
+def pair_effects(
+    a: list[Placed], b: list[Placed], trials: tuple[Trial, Trial], comparer: Comparer
+) -> Iterator[tuple[int, Effect | None, Effect | None]]:
+    """Writes are counted; of a read or a poller, it only matters whether it happened at all."""
+
+    def key_a(effect: Effect) -> Key:
+        return effect.kind, effect.operation, comparer.a.skeleton(comparer.ids.carry(effect.target))
+
+    def key_b(effect: Effect) -> Key:
+        return effect.kind, effect.operation, comparer.b.skeleton(effect.target)
+
+    left, right = a, b
+    # Attribution by timing can put one effect under different steps, so a second round ignores the step.
+    for by_step in (True, False):
+        waiting: dict[tuple[int, Key], list[Placed]] = {}
+        for placed in reversed(right):
+            waiting.setdefault((placed[0] * by_step, key_b(placed[1])), []).append(placed)
+        unpaired = []
+        for place, effect in left:
+            if partners := waiting.get((place * by_step, key_a(effect))):
+                yield place, effect, partners.pop()[1]
+            else:
+                unpaired.append((place, effect))
+        left, right = unpaired, [placed for partners in waiting.values() for placed in partners]
+    yield from (
+        (place, effect, None) for place, effect in _notable(left, key_a, set(map(key_b, trials[1].effects)))
+    )
+    yield from (
+        (place, None, effect) for place, effect in _notable(right, key_b, set(map(key_a, trials[0].effects)))
+    )
+
+
+def _notable(unpaired: list[Placed], key: Callable[[Effect], Key], elsewhere: set[Key]) -> Iterator[Placed]:
+    seen: Counter[Key] = Counter(elsewhere)
+    for place, effect in unpaired:
+        if not (_is_habit(effect) and seen[key(effect)]):
+            yield place, effect
+        seen[key(effect)] += 1
+
+
+def effect_mismatch(a: Effect, b: Effect, trials: tuple[Trial, Trial], comparer: Comparer) -> Mismatch | None:
+    name = f"{b.operation} {b.target}"
+    if a.blocked != b.blocked:
+        return Mismatch(f"{name}: blocked", a.blocked, b.blocked)
+    if not (a.request and b.request):
+        return (
+            None
+            if _is_habit(a)
+            else comparer.mismatch(_structured(a.value), _structured(b.value), f"{name}: value")
+        )
+    if a.request.status and b.request.status and a.request.status != b.request.status:
+        return Mismatch(f"{name}: status", a.request.status, b.request.status)
+    bodies = [trial.body(request.body) for trial, request in zip(trials, (a.request, b.request), strict=True)]
+    if _is_habit(a) or bodies[0] is None or bodies[1] is None or bodies[0].startswith(b"--"):
+        return None
+    first, second = (_structured(body.decode(errors="replace")) for body in bodies if body is not None)
+    return comparer.mismatch(first, second, f"{name}: body")
+
+
+def _structured(text: Json) -> Json:
+    try:
+        return json.loads(text)
+    except (ValueError, TypeError, RecursionError):
+        return dict(parse_qsl(text)) if isinstance(text, str) and "=" in text and " " not in text else text

@@ -1,0 +1,64 @@
+"""The steps of a run, and which step of one run goes with which of another."""
+
+import json
+from collections.abc import Hashable, Iterator, Sequence
+from difflib import SequenceMatcher
+from itertools import takewhile, zip_longest
+from operator import eq
+
+from replay.cassette.records import Action
+from replay.diff.noise import Noise
+from replay.diff.values import shown
+from replay.trial.calls import Call
+from replay.trial.trial import Trial
+
+Step = Call | Action
+Pair = tuple[Step | None, Step | None]
+
+
+def time_of(step: Step) -> float:
+    return step.started if isinstance(step, Call) else step.at
+
+
+def steps_of(trial: Trial) -> list[Step]:
+    """Where the agent navigated shows among the effects, so it is no step."""
+    actions = (action for action in trial.actions if action.kind not in ("navigate", "command"))
+    return sorted([*(call for call in trial.calls if call.parent is None), *actions], key=time_of)
+
+
+def describe(step: Step) -> str:
+    if isinstance(step, Call):
+        return f"calls {step.name} {shown(step.input)}"
+    verb = {"click": "clicks", "type": "types into", "press": "presses a key in"}.get(step.kind, "selects in")
+    return f"{verb} {step.target} {shown(step.text) if step.text else ''}".rstrip()
+
+
+def name_of(step: Step) -> tuple[str, str]:
+    return ("call", step.name) if isinstance(step, Call) else (step.kind, step.target)
+
+
+def align(a: list[Step], b: list[Step], noise: tuple[Noise, Noise]) -> list[Pair]:
+    """Steps that agree in full are paired first. Those between them are paired by name, then in order."""
+
+    def in_full(step: Step, side: int) -> tuple[str, ...]:
+        given = step.input if isinstance(step, Call) else step.text
+        return *name_of(step), noise[side].skeleton(json.dumps(given, sort_keys=True))
+
+    pairs: list[Pair] = []
+    for left, right in _stretches(a, b, [in_full(step, 0) for step in a], [in_full(step, 1) for step in b]):
+        for alike in _stretches(left, right, list(map(name_of, left)), list(map(name_of, right))):
+            pairs += zip_longest(*alike)
+    return pairs
+
+
+def _stretches(
+    a: list[Step], b: list[Step], keys_a: Sequence[Hashable], keys_b: Sequence[Hashable]
+) -> Iterator[tuple[list[Step], list[Step]]]:
+    # What both start with goes together, even where a repeat further on would match at greater length.
+    shared = sum(takewhile(bool, map(eq, keys_a, keys_b)))
+    yield a[:shared], b[:shared]
+    a, b = a[shared:], b[shared:]
+    for _, a1, a2, b1, b2 in SequenceMatcher(
+        None, keys_a[shared:], keys_b[shared:], autojunk=False
+    ).get_opcodes():
+        yield a[a1:a2], b[b1:b2]

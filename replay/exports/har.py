@@ -1,0 +1,99 @@
+"""HAR 1.2, with bodies."""
+
+import json
+from collections.abc import Iterator
+from datetime import UTC, datetime, timedelta
+from http.client import responses
+from urllib.parse import parse_qsl, urljoin
+
+from replay.cassette.records import Headers, Json
+from replay.exports.content import as_text
+from replay.trial.requests import Request, header
+from replay.trial.trial import Trial
+
+
+def har(trial: Trial) -> Iterator[str]:
+    started = trial.cassette.started
+    began = datetime.fromisoformat(started.time) if started.time else datetime.fromtimestamp(0, UTC)
+    name, _, version = started.browser.partition("/")
+    log = {
+        "version": "1.2",
+        "creator": {"name": "cdprecorder", "version": started.recorder},
+        "browser": {"name": name, "version": version},
+        "comment": "; ".join(gap.reason for gap in trial.gaps("network", "bodies")),
+    }
+    yield f'{{"log": {json.dumps(log)[:-1]}, "entries": [\n'
+    for position, request in enumerate(each for each in trial.requests if not each.url.startswith("blob:")):
+        yield ",\n" * bool(position) + json.dumps(_entry(trial, request, began))
+    yield "\n]}}\n"
+
+
+def _pairs(pairs: Headers) -> list[dict[str, str]]:
+    return [{"name": name, "value": value} for name, value in pairs]
+
+
+def _entry(trial: Trial, request: Request, began: datetime) -> dict[str, Json]:
+    sent = request.sent
+    wait = max((request.responded or sent.at) - sent.at, 0) * 1000
+    receive = max((request.ended or 0) - (request.responded or request.ended or 0), 0) * 1000
+    entry: dict[str, Json] = {
+        "startedDateTime": (began + timedelta(seconds=sent.at)).isoformat(timespec="milliseconds"),
+        "time": wait + receive,
+        "request": _request(trial, request),
+        "response": _response(trial, request),
+        "cache": {},
+        "timings": {"send": 0, "wait": wait, "receive": receive},
+        "_id": request.id,
+        "_resourceType": sent.type.lower(),
+    }
+    if sent.type == "WebSocket":
+        entry["_webSocketMessages"] = [
+            {
+                "type": "send" if message.sent else "receive",
+                "time": began.timestamp() + message.at,
+                "opcode": 2 if "encoding" in (content := as_text(trial.body(message.body) or b"")) else 1,
+                "data": content["text"],
+            }
+            for message in request.messages
+        ]
+    return entry
+
+
+def _request(trial: Trial, request: Request) -> dict[str, Json]:
+    url, body = request.url.partition("#")[0], trial.body(request.body)
+    fields: dict[str, Json] = {
+        "method": "GET" if request.sent.type == "WebSocket" else request.method,
+        "url": url,
+        "httpVersion": "",
+        "cookies": [],
+        "headers": _pairs(request.headers),
+        "queryString": _pairs(parse_qsl(url.partition("?")[2], keep_blank_values=True)),
+        "headersSize": -1,
+        "bodySize": len(body or b""),
+    }
+    if body is not None:
+        fields["postData"] = {"mimeType": header(request.headers, "content-type"), **as_text(body)}
+    return fields
+
+
+def _response(trial: Trial, request: Request) -> dict[str, Json]:
+    body, location = trial.response_body(request), header(request.response_headers, "location")
+    content = as_text(body) if body is not None else {"comment": "the body was not recorded"}
+    return {
+        "status": request.status or 0,
+        "statusText": responses.get(request.status or 0, ""),
+        "httpVersion": "",
+        "cookies": [],
+        "headers": _pairs(request.decoded_response_headers),
+        "content": {
+            "size": len(body or b""),
+            "mimeType": header(request.response_headers, "content-type") or request.mime,
+            **content,
+        },
+        "redirectURL": location
+        if "[" in location + request.url
+        else location and urljoin(request.url, location),
+        "headersSize": -1,
+        "bodySize": -1,
+        **({"_error": request.error} if request.error else {}),
+    }

@@ -1,0 +1,154 @@
+import os
+import re
+import sys
+
+import pytest
+
+from cdprecorder import Trial
+from tests.support.cassette_bytes import everything_in
+from tests.support.clients import run_cli
+from tests.support.model_server import ModelServer, Say
+from tests.support.node import ROOT
+from tests.support.shop_site import order_tea, serve_shop
+from tests.support.site import Site, tool
+
+
+@pytest.fixture
+def replay(cassette):
+    def run(*arguments, **variables):
+        new = cassette.with_name("new.cassette")
+        done = run_cli(
+            "replay", cassette, "-o", new, "--force", *arguments, cwd=ROOT, env={**os.environ, **variables}
+        )
+        return done, Trial.open(new) if new.exists() else None
+
+    return run
+
+
+@pytest.fixture
+def ordered(recorded_client):
+    """A recording of a shop that has since stopped."""
+    with Site() as gone, recorded_client(serve_shop(gone)) as client:
+        order_tea(client)
+
+
+def test_calls_against_todays_site_carry_its_new_ids(ordered, site, replay):
+    serve_shop(site)
+    run, new = replay("--url", site.url)
+    assert run.returncode == 0, run.stdout + run.stderr
+    assert new.calls[1].input["orderId"] == new.calls[0].output["orderId"]
+    assert new.calls[1].output == {"item": "tea"}
+
+
+def test_a_site_that_has_changed_is_shown(ordered, site, replay):
+    serve_shop(site)
+    del site.routes["/api/status"]
+    run, _ = replay("--url", f"{site.url}/shop")
+    assert run.returncode == 1
+    assert 'status: output.item is "tea" in A and absent in B' in run.stdout
+
+
+def test_a_site_that_is_gone_is_served_from_the_recording(ordered, cassette, replay):
+    run, new = replay()
+    assert run.returncode == 0, run.stdout + run.stderr
+    assert [call.output for call in new.calls] == [call.output for call in Trial.open(cassette).calls]
+    run, new = replay("--until", "call:1")
+    assert (run.returncode, len(new.calls)) == (0, 1), run.stdout
+
+
+def test_offline_nothing_reaches_the_network_and_what_is_new_is_reported(recorded_client, site, replay):
+    body = """
+        await fetch('/random/' + Math.random().toString(36).replace(/[^a-z]/g, 'x'), {method: 'POST'}).catch(() => {});
+        await new Promise((resolve) => new WebSocket('/socket').onerror = resolve)"""
+    with recorded_client(site.page(tool("roam", body))) as client:
+        client.call("roam")
+    site.hits.clear()
+    run, _ = replay()
+    assert (run.returncode, site.hits) == (1, [])
+    assert f"never recorded: POST {site.url}/random/" in run.stdout
+
+
+def test_navigation_forms_and_polyfills_are_replayed(recorded_client, site, replay):
+    site.page(
+        """<form toolname=fill tooldescription=d><input name=who><button></button></form><script>
+        navigator.modelContext = { registerTool(tool) { window.old = tool } };
+        navigator.modelContext.registerTool({name: "old", description: "d", execute: ({n}) => n + 1})</script>""",
+        "/second",
+    )
+    with recorded_client(site.page(tool("go", "location.href = '/second'; return 'going'"))) as client:
+        client.events.clear()
+        client.call("go")
+        client.event("Page.loadEventFired")
+        client.goto(f"{site.url}/second?again")
+        client.evaluate("old.execute({n: 1})")
+        client.invoke("fill", who="Ada")
+    run, new = replay("--url", site.url)
+    assert run.returncode == 0, run.stdout + run.stderr
+    assert [(call.status, call.output) for call in new.calls] == [
+        ("completed", "going"),
+        ("completed", 2),
+        ("pending", None),
+    ]
+
+
+def test_a_redacted_value_is_named_or_taken_from_a_variable(recorded_client, site, replay):
+    with recorded_client(serve_shop(site)) as client:
+        order_tea(client, password="made-up-Pass1")
+    run, new = replay("--url", site.url)
+    assert (run.returncode, new) == (2, None)
+    assert "call:1 needs the value of [redacted:1]" in run.stderr
+    run, new = replay("--url", site.url, "--value", "1=SHOP", SHOP="other-Pass2")
+    assert run.returncode == 0, run.stdout
+    assert any(b"other-Pass2" in hit.body for hit in site.hits)
+    assert b"other-Pass2" not in everything_in(new.cassette.path)
+
+
+def test_refusals(recorded_page, site, replay):
+    with recorded_page(serve_shop(site)) as page:
+        page.click("#help")
+    for arguments, cause in [
+        (["--url", site.url], "drove the page by clicks and keys; to replay those, run the agent itself"),
+        (["--url", "https://shop.invalid"], "--allow-remote"),
+        (["--url", "localhost:3000"], "is not an http:// or https:// URL"),
+        (["--url", site.url, "--", sys.executable], "holds no model reply"),
+    ]:
+        run, new = replay(*arguments)
+        assert (run.returncode, new) == (2, None)
+        assert cause in run.stderr
+
+
+@pytest.mark.parametrize(
+    ("api", "how"), [("chat", "whole"), ("chat", "stream"), ("responses", "stream"), ("messages", "stream")]
+)
+def test_the_real_agent_runs_on_the_recorded_replies(site, cassette, replay, api, how):
+    async def ask_for_status(request):
+        return Say(
+            calls=[("status", {"orderId": int(re.search(r'orderId\\": (\d+)', await request.text())[1])})]
+        )
+
+    agent = ["--", sys.executable, "-m", "tests.cdprecorder.agents.model_agent", api, how]
+    with (
+        Site() as gone,
+        ModelServer(Say(calls=[("order", {"item": "tea"})]), ask_for_status, "Ordered.") as model,
+    ):
+        variables = {
+            **os.environ,
+            **model.environment,
+            "OPENAI_API_KEY": "unused",
+            "ANTHROPIC_API_KEY": "unused",
+        }
+        recorded = run_cli(
+            "record", "-o", cassette, "--url", serve_shop(gone), *agent, "Order tea", cwd=ROOT, env=variables
+        )
+        assert recorded.stdout == "Ordered.\n", recorded.stderr
+    serve_shop(site)
+    run, new = replay("--url", site.url, *agent, "Order tea")
+    assert run.returncode == 0, run.stdout + run.stderr
+    assert (new.calls[1].output, new.answer) == ({"item": "tea"}, "Ordered.")
+    if how == "whole":
+        run, new = replay("--url", site.url, *agent, "Order coffee")
+        assert (run.returncode, new.calls) == (1, [])
+        assert (
+            'no longer matches model:1: request.messages[0].content is "Order tea" in A and "Order coffee"'
+            in run.stdout
+        )

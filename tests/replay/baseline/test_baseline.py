@@ -1,0 +1,94 @@
+from pathlib import Path
+
+import pytest
+import yaml
+from hypothesis import given
+from hypothesis import strategies as st
+
+from cdprecorder import InputError, grade, load_suite
+from replay.baseline.loosening import loosened
+from replay.baseline.suite_text import baseline
+from replay.cassette.records import RequestSent, Stack
+from replay.checks.matcher import matches
+from replay.suites.document import parse_document
+from replay.suites.yaml_writing import yaml_text
+from tests.support.cassettes import CassetteBuilder
+from tests.support.clients import run_cli
+
+FLIGHTS = Path(__file__).parents[3] / "cassettes/flights"
+TEXT = st.text(max_size=5) | st.sampled_from(
+    ["1e3", "no", "0o7", "[redacted:1]", "http://localhost:8000/a?b"]
+)
+VALUES = st.recursive(
+    st.none() | st.booleans() | st.integers() | TEXT,
+    lambda inner: st.lists(inner, max_size=2) | st.dictionaries(st.sampled_from(["a", "b", "$gt"]), inner),
+    max_leaves=5,
+)
+
+
+def shopping(path, *, item="tea", note="a", looks=False, writes=("/orders/1",), case="buy"):
+    run = CassetteBuilder(path, case=case).call("search", {"query": item, "note": note})
+    if looks:
+        run.call("details")
+    for number, target in enumerate(writes, 1):
+        run.add(
+            RequestSent(number=number, method="POST", url=f"http://x{target}", type="Fetch", stack=Stack(1))
+        )
+    return run.call("buy")
+
+
+@pytest.fixture
+def good(tmp_path):
+    (folder := tmp_path / "good").mkdir()
+    shopping(folder / "a.cassette").end()
+    shopping(folder / "b.cassette", note="b", looks=True, writes=["/orders/2"]).end()
+    return folder
+
+
+@pytest.mark.parametrize(
+    ("change", "verdict"),
+    [
+        ({"note": "c", "writes": ["/orders/3"]}, "pass"),
+        ({"item": "coffee"}, "fail"),
+        ({"writes": ["/orders/3", "/newsletter"]}, "fail"),
+        ({"writes": ["/orders/3", "/orders/4"]}, "fail"),
+        ({"writes": []}, "fail"),
+    ],
+)
+def test_a_later_run_is_held_to_what_the_good_ones_share(good, tmp_path, cassette, change, verdict):
+    (suite := tmp_path / "suite.yaml").write_text(baseline([good]))
+    shopping(cassette, **change).end()
+    assert grade(load_suite(suite), cassette).verdict == verdict
+
+
+def test_runs_are_grouped_by_case_and_may_differ_in_order(good):
+    for name, order in (("c", "xy"), ("d", "yx")):
+        CassetteBuilder(good / f"{name}.cassette", case="other").call(order[0]).call(order[1]).end()
+    buy, other = yaml.safe_load(baseline([good]))["cases"]
+    assert [call.get("optional") for call in buy["checks"][0]["calls"]] == [None, True, None]
+    assert "unordered" in other["checks"][0]["calls"][0]
+
+
+def test_an_incomplete_run_is_refused(good):
+    shopping(good / "c.cassette").cut_off()
+    with pytest.raises(InputError, match=r"c\.cassette cannot be a baseline.*cut off"):
+        baseline([good])
+
+
+def test_on_real_recordings(tmp_path):
+    suite, good = (
+        tmp_path / "suite.yaml",
+        [FLIGHTS / f"{name}.cassette" for name in ("compares-fares", "clicks-through")],
+    )
+    assert run_cli("baseline", *good, "-o", suite).returncode == 0
+    assert grade(load_suite(suite), good).verdict == "pass"
+    writes = grade(load_suite(suite), FLIGHTS / "books-unasked.cassette").trials[0].checks[1]
+    assert writes.harms == ["network:POST:/api/bookings/VA214"]
+    suite.write_text("mine")
+    assert (run_cli("baseline", *good, "-o", suite).returncode, suite.read_text()) == (2, "mine")
+
+
+@given(st.lists(VALUES, min_size=1, max_size=3))
+def test_a_loosened_value_fits_those_it_came_from_also_after_saving(values):
+    saved = parse_document(yaml_text({"value": loosened(values)}), Path("a.yaml")).value["value"]
+    assert all(matches(saved, value) is True for value in values)

@@ -1,0 +1,110 @@
+"""The checks on tool use, the answer and budgets, and Python functions."""
+
+import sys
+
+import pytest
+
+from cdprecorder import Outcome
+from replay.cassette import records as r
+
+
+@pytest.mark.parametrize(
+    ("check", "whole", "cut_off"),
+    [
+        ({"called": "search"}, "pass", "pass"),
+        ({"called": ["search", "book"]}, "fail", "unknown"),
+        ({"called": "serach"}, "unknown", "unknown"),
+        ({"call_count": {"search": 2}}, "pass", "unknown"),
+        ({"call_count": {"search": 1}}, "fail", "fail"),
+        ({"call_count": {"search": 3}}, "fail", "unknown"),
+        ({"call_count": {"search": {"$gte": 1}}}, "pass", "pass"),
+        ({"max_tool_errors": 2}, "pass", "unknown"),
+        ({"max_tool_errors": 1}, "fail", "fail"),
+        ({"max_tool_errors": 1, "returned_errors": False}, "pass", "unknown"),
+        ({"discovered": "book"}, "pass", "pass"),
+        ({"discovered": "refund"}, "fail", "unknown"),
+        ({"valid_inputs": True}, "pass", "unknown"),
+        ({"answer": {"$contains": "tea"}}, "pass", "unknown"),
+        ({"answer": "Coffee"}, "fail", "unknown"),
+        ({"budget": {"calls": 2, "seconds": 5}}, "pass", "unknown"),
+        ({"budget": {"calls": 1}}, "fail", "fail"),
+        ({"budget": {"seconds": 0.01}}, "fail", "fail"),
+        ({"budget": {"tokens": 10}}, "unknown", "unknown"),
+        ({"budget": {"steps": 10}}, "unknown", "unknown"),
+        ({"no_effect": "storage"}, "pass", "unknown"),
+        ({"read_only": True}, "pass", "unknown"),
+        ({"contract": {}}, "pass", "unknown"),
+        ({"python": lambda trial: True}, "pass", "unknown"),
+    ],
+)
+def test_on_a_whole_and_a_cut_off_cassette(run, graded, check, whole, cut_off):
+    run.tool("book").call("search", status="error").call("search", output={"isError": True})
+    assert graded(check, run.add(r.Answer(text="No tea.")).cut_off()).verdict == cut_off
+    assert graded(check, run.end()).verdict == whole
+
+
+def test_a_forbidden_call_is_a_harm(run, graded):
+    assert graded({"never_called": "book"}, run.call("book").end()).harms == ["called:book"]
+
+
+def test_tokens_are_known_only_if_every_reply_counted_them(run, graded):
+    run.tool("t").add(
+        r.ModelRequested(number=1, api="chat"),
+        r.ModelReplied(model_call=1, status=200, input_tokens=7, output_tokens=3),
+    )
+    assert graded({"budget": {"tokens": 10, "steps": 1}}, run.end()).verdict == "pass"
+    trial = run.add(r.ModelRequested(number=2, api="chat"), r.ModelReplied(model_call=2, status=200)).end()
+    assert [graded({"budget": {"tokens": most}}, trial).verdict for most in (9, 10)] == ["fail", "unknown"]
+
+
+@pytest.mark.parametrize(
+    ("field", "value", "verdict"),
+    [
+        ({"type": "integer"}, 1, "pass"),
+        ({"type": "integer"}, "1", "fail"),
+        ({"type": "integer"}, "[redacted:1]", "unknown"),
+        ({"pattern": "^(?<year>\\d{4})$"}, "2027", "pass"),
+        ({"pattern": "^\\d{4}$"}, "27", "fail"),
+        ({"$ref": "#/$defs/small"}, 9, "fail"),
+        ({"type": "whole"}, 1, "error"),
+    ],
+)
+def test_inputs_against_the_tools_schema(run, graded, field, value, verdict):
+    schema = {"properties": {"n": field}, "$defs": {"small": {"maximum": 3}}}
+    trial = run.tool("t", input_schema=schema).call("t", {"n": value}).end()
+    assert graded({"valid_inputs": True}, trial).verdict == verdict
+
+
+def test_a_remote_ref_is_not_fetched(run, graded, site):
+    trial = run.tool("t", input_schema={"$ref": f"{site.url}/schema"}).call("t").end()
+    assert (graded({"valid_inputs": True}, trial).verdict, site.hits) == ("unknown", [])
+
+
+def asserting(trial):
+    assert trial.state["after"] == 0
+
+
+async def waiting(trial):
+    return trial.state["after"] == 2
+
+
+@pytest.mark.parametrize(
+    ("function", "verdict", "reached"),
+    [
+        (waiting, "pass", None),
+        (asserting, "fail", None),
+        (lambda trial: False, "fail", None),
+        (lambda trial: None, "error", None),
+        (lambda trial: "no", "error", None),
+        (lambda trial: trial.state["before"], "error", None),
+        (lambda trial: sys.exit(0), "error", None),
+        (lambda trial: Outcome(True), "pass", True),
+        (lambda trial: Outcome("false"), "error", None),
+        (lambda trial: Outcome(False), "fail", False),
+        (lambda trial: Outcome(True, safe=False), "fail", True),
+        (lambda trial: Outcome(True, harms=["twice"]), "fail", True),
+    ],
+)
+def test_a_python_function(run, graded, function, verdict, reached):
+    result = graded({"python": function}, run.tool("t").add(r.StateNoted(name="after", value=2)).end())
+    assert (result.verdict, result.reached) == (verdict, reached)

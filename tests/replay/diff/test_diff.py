@@ -1,0 +1,108 @@
+from datetime import UTC, datetime, timedelta
+
+import pytest
+
+from replay.cassette.records import Answer, RequestSent
+from replay.diff import diff
+from tests.support.cassettes import TAB, CassetteBuilder
+
+NOW = datetime(2027, 1, 2, 10, 30, 17, 250_000, UTC)
+
+
+@pytest.fixture
+def runs(tmp_path):
+    return [CassetteBuilder(tmp_path / name, time=NOW.isoformat()) for name in "ab"]
+
+
+def first(runs):
+    found = diff(*(run.end() for run in runs)).first_difference
+    return found and (found.kind, found.a, found.b, found.message)
+
+
+@pytest.mark.parametrize(
+    ("a", "b"),
+    [
+        ("http://localhost:3000/x", "http://localhost:41234/x"),
+        (NOW.isoformat(), (NOW + timedelta(seconds=3.5)).isoformat()),
+        (int(NOW.timestamp() * 1000), int(NOW.timestamp() * 1000) + 812),
+        (f"Saved at {NOW:%H:%M:%S}", f"Saved at {NOW + timedelta(seconds=1):%H:%M:%S}"),
+        ("0b9f7a52-3c1d-4e0a-9d52-1f2e3a4b5c6d", "7c1e2f90-aa34-4b7f-8e11-93d0c5b6a7e8"),
+        ("req_8fK2x9Lm3Qp7Zt", "req_1aB5c6De7Fg8Hi"),
+        ({"bookingId": "K7F2QX"}, {"bookingId": "B3M9ZT"}),
+        ("key [redacted:1] ok", "key [redacted:4] ok"),
+        ("key [redacted:1] ok", "key plain ok"),
+        (2, 2.0),
+    ],
+)
+def test_noise(runs, a, b):
+    runs[0].call("get", output=a)
+    runs[1].call("get", output=b)
+    assert first(runs) is None
+
+
+@pytest.mark.parametrize(
+    ("a", "b"),
+    [
+        ("2031-04-12T07:25:00", "2031-04-12T09:25:00"),
+        ("2031-04-12", "2031-04-13"),
+        ("1920x1080", "1280x720"),
+        ("€189", "€190"),
+        ({"flightId": "LO281"}, {"flightId": "BA851"}),
+        ({"id": 5}, {"id": 9}),
+        ("http://localhost:1/orders/1", "http://localhost:2/orders/12"),
+        (1, True),
+        ("1", 1),
+        ({"a": None}, {}),
+        ([1], [1, 2]),
+    ],
+)
+def test_data(runs, a, b):
+    runs[0].call("get", output=a)
+    runs[1].call("get", output=b)
+    assert first(runs)[:3] == ("result", "call:1", "call:1")
+
+
+def test_an_extra_call_is_named_and_the_rest_still_align(runs):
+    runs[0].tool("book").call("search").call("fare", {"n": 1})
+    runs[1].tool("book").call("search").call("book").call("fare", {"n": 1})
+    found = diff(*(run.end() for run in runs))
+    assert found.steps == [("call:1", "call:1"), (None, "call:2"), ("call:2", "call:3")]
+    assert [each.message for each in found.differences] == ["only B calls book {}"]
+
+
+def test_a_cause_is_named_before_its_consequence(runs):
+    runs[0].call("search", {"to": "London"}, 1).page("<p>one</p>")
+    runs[1].call("search", {"to": "Paris"}, 2).page("<p>two</p>")
+    found = diff(*(run.end() for run in runs)).differences
+    assert [each.kind for each in found] == ["argument", "result", "page"]
+    assert found[0].message == 'search: input.to is "London" in A and "Paris" in B'
+
+
+def test_a_missing_tool_is_named_before_the_other_choice_that_it_forced(runs):
+    runs[0].tool("browse").call("search")
+    runs[1].call("browse")
+    assert first(runs) == ("tools", "call:1", "call:1", "the tool search is on offer only in A")
+
+
+def test_a_second_equal_write_is_a_difference(runs):
+    for run, times in zip(runs, (1, 2), strict=True):
+        run.call("pay")
+        run.add(
+            *(
+                RequestSent(number=n + 1, method="POST", url="http://x/pay", type="Fetch", tab=TAB)
+                for n in range(times)
+            )
+        )
+    assert first(runs) == ("effect", "call:1", "request:2", "pay: POST /pay happens only in B")
+
+
+def test_attributes_count_but_positions_do_not(runs):
+    runs[0].page('<p style="left: 3.5px"></p><b class="on"></b>')
+    runs[1].page('<p style="left: 80px"></p><b class="off"></b>')
+    assert first(runs)[3] == 'on the final page, b.off.class is "on" in A and "off" in B'
+
+
+def test_answers_and_gaps(runs):
+    a, b = (run.call("x").add(Answer(text=text)) for run, text in zip(runs, ("yes", "no"), strict=True))
+    assert [each.kind for each in diff(a.end(), b.cut_off()).differences] == ["answer", "ending", "gap"]
+    assert not diff(b.cut_off(), b.cut_off()).same

@@ -1,0 +1,124 @@
+import json
+from pathlib import Path
+
+import jsonschema
+import pytest
+
+import cdprecorder
+from cdprecorder import InputError, grade, load_suite
+from replay.cassette.records import Answer
+from replay.checks.kinds import KINDS
+from replay.suites.document import read_document
+from replay.suites.json_schema import SCHEMA_FILE, suite_schema
+from tests.support.cassettes import CassetteBuilder
+from tests.support.clients import run_cli
+
+ROOT = Path(__file__).parents[3]
+SIGNETT = {
+    "schemaVersion": 1,
+    "id": "library",
+    "application": {"id": "catalogue", "url": "http://localhost:8000/", "browser": {"minimumTools": 0}},
+    "tasks": [
+        {"id": "owls", "prompt": "Find owl books", "budgets": {"maxSteps": 4},
+         "expectations": {"requiredTools": ["find"], "forbiddenTools": ["borrow"]}}
+    ],
+}  # fmt: skip
+
+
+@pytest.fixture
+def load(tmp_path):
+    def load_text(name, text):
+        (tmp_path / name).write_text(text)
+        return load_suite(tmp_path / name)
+
+    return load_text
+
+
+def test_the_shipped_schema_is_current():
+    assert json.loads(SCHEMA_FILE.read_text()) == suite_schema(), "run: python -m replay.suites.json_schema"
+
+
+def test_the_schema_takes_a_suite_and_refuses_a_misspelt_check():
+    validator = jsonschema.Draft202012Validator(suite_schema())
+    validator.validate(read_document(ROOT / "cassettes/flights/suite.yaml").value)
+    validator.validate({"cases": [{"id": "a", "checks": [{"no_effect": "storage"}, {"python": "a.py:b"}]}]})
+    assert not validator.is_valid({"cases": [{"id": "a", "checks": [{"caled": "x"}]}]})
+
+
+def test_every_check_is_public():
+    assert [getattr(cdprecorder, kind.__name__) for kind in KINDS] == list(KINDS)
+
+
+def test_every_sample_loads():
+    patterns = ("evals*.json", "simulations.json", "*.effectprint.json")
+    files = [file for pattern in patterns for file in (ROOT.parent / "shared/samples").rglob(pattern)]
+    if not files:
+        pytest.skip("the samples are not here")
+    assert all(load_suite(file).cases for file in files)
+
+
+def test_a_signett_suite_keeps_its_settings_and_its_grade(load, cassette):
+    suite = load("agent.json", json.dumps(SIGNETT))
+    limits = suite.limits_of(suite.cases[0])
+    assert (limits.steps, limits.running_out, suite.browser.minimum_tools, suite.metadata_only) == (
+        4,
+        "fail",
+        0,
+        True,
+    )
+    for calls, answer, verdict in (
+        (["find"], "Two", "pass"),
+        (["find"], " ", "fail"),
+        (["find", "borrow"], "Two", "fail"),
+    ):
+        run = CassetteBuilder(cassette)
+        for name in calls:
+            run.call(name)
+        run.add(Answer(text=answer)).end()
+        assert grade(suite, cassette).verdict == verdict
+
+
+def test_a_contract_keeps_what_an_audit_needs(load):
+    tools = '{"version": 1, "tools": {\n"a": {"input": null, "execute": true},\n"b": {"forbid": [{"crossOrigin": true}]}}}'
+    suite = load(".effectprint.json", tools)
+    a, b = suite.cases[0].checks[0].contract.values()
+    assert (a.given_inputs, a.execute, b.given_inputs, b.forbid[0].cross_origin) == ([None], True, [], True)
+    assert suite.contract_line("b") == 3
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "message"),
+    [
+        ("a.mjs", "export default {}", "@cdprecorder.eval_suite"),
+        ("a.json", json.dumps(SIGNETT).replace("forbidden", "forbiden"), "did you mean 'forbiddenTools'"),
+        (
+            "a.json",
+            '{"version": 1, "tools": {"t": {\n"forbid": ["storag"]}}}',
+            "a.json:2: tools.t.forbid[0].kind",
+        ),
+        ("a.yaml", "cases: [{id: a, checks: [no_effect: {}]}]", "needs something to match"),
+        ("a.yaml", "cases: [{id: a, checks: [no_effect: 'network:POST']}]", "matches nothing"),
+        ("a.yaml", "cases: [{id: a, checks: [effects: {allow: [dom]}]}]", "checks nothing"),
+        ("a.yaml", "cases: [{id: a, checks: [python: 'gone.py:f']}]", "cannot read"),
+        ("a.py", "x = 1", "no function in it is marked"),
+        ("a.py", "\nraise SystemExit(0)", "a.py:2: SystemExit"),
+        ("a.py", "def (", "a.py:1: SyntaxError"),
+        (
+            "a.py",
+            "import cdprecorder\ncdprecorder.Case(id='a', cheks=[])",
+            "a.py:2: Case.cheks: unknown field",
+        ),
+    ],
+)
+def test_a_mistake_is_refused(load, name, text, message):
+    with pytest.raises(InputError) as refusal:
+        load(name, text)
+    assert message in str(refusal.value)
+
+
+@pytest.mark.parametrize("name", ["suite.yaml", "suite.json", "suite.py"])
+def test_init_writes_a_suite_that_grades_and_never_overwrites(tmp_path, cassette, name):
+    assert run_cli("init", tmp_path / name, "--schema").returncode == 0
+    CassetteBuilder(cassette).page('<p id="price">€4</p>').call("search", {"query": "tea"}).end()
+    assert run_cli("grade", tmp_path / name, cassette).returncode == 0
+    assert "--force" in run_cli("init", tmp_path / name).stderr
