@@ -79,7 +79,9 @@ def test_a_signett_suite_keeps_its_settings_and_its_grade(load, cassette):
 
 
 def test_a_contract_keeps_what_an_audit_needs(load):
-    tools = '{"version": 1, "tools": {\n"a": {"input": null, "execute": true},\n"b": {"forbid": [{"crossOrigin": true}]}}}'
+    tools = """{"version": 1, "tools": {
+        "a": {"input": null, "execute": true},
+        "b": {"forbid": [{"crossOrigin": true}]}}}"""
     suite = load(".effectprint.json", tools)
     a, b = suite.cases[0].checks[0].contract.values()
     assert (a.given_inputs, a.execute, b.given_inputs, b.forbid[0].cross_origin) == ([None], True, [], True)
