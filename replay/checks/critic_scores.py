@@ -1,5 +1,6 @@
 """How close an actual value is to the expected one, from 0 to 1."""
 
+import functools
 import math
 import re
 import warnings
@@ -11,6 +12,7 @@ from replay.cassette.records import Json
 from replay.checks.matcher import is_number
 
 _ONE_SIDED = math.log(3 / 2) + 1  # the inverse document frequency of a word in one text of two
+_LONGEST_DATE = 200
 _ANY_DAY = datetime(2000, 1, 1)  # for what a text leaves out; today's date would make verdicts drift
 
 
@@ -63,13 +65,17 @@ def similarity(expected: Json, actual: Json) -> float:
 
 
 def as_datetime(value: Json) -> datetime | None:
+    return _parsed(value) if isinstance(value, str) and len(value) <= _LONGEST_DATE else None
+
+
+@functools.lru_cache(maxsize=4096)  # each value is compared with every call on the other side
+def _parsed(text: str) -> datetime | None:
     from dateutil import parser
 
     with suppress(ValueError, ArithmeticError), warnings.catch_warnings(action="ignore"):
-        if isinstance(value, str):
-            moment = parser.parse(value, default=_ANY_DAY)
-            moment.utcoffset()  # raises for an impossible zone
-            return moment
+        moment = parser.parse(text, default=_ANY_DAY)
+        moment.utcoffset()  # raises for an impossible zone
+        return moment
     return None
 
 

@@ -76,6 +76,7 @@ class _Side(NamedTuple):
 
     tool: str
     input: dict[str, Json]
+    redacted: frozenset[str]  # fields
     id: str = ""
 
 
@@ -158,7 +159,7 @@ class Critics(Check):
         scores: dict[str, float | None] = {}
         for name, critic in self.critics.fields.items():
             wanted, given = expected.input.get(name), actual.input.get(name)
-            if is_redacted(json.dumps(given, default=repr)):
+            if name in actual.redacted:
                 scores[name] = None
             else:
                 scores[name] = 1.0 if wanted is None and given is None else critic.score(wanted, given)
@@ -210,4 +211,7 @@ def _side(name: str, given: Json, tool: ToolAdded | None, identity: str = "") ->
     for field, schema in properties.items() if isinstance(properties, dict) else ():
         if filled.get(field) is None and isinstance(schema, dict):
             filled[field] = schema.get("default")
-    return _Side(_folded(name), filled, identity)
+    redacted = frozenset(
+        field for field, value in filled.items() if is_redacted(json.dumps(value, default=repr))
+    )
+    return _Side(_folded(name), filled, redacted, identity)
