@@ -133,13 +133,14 @@ class Contract(EffectCheck):
         for call in calls:
             rules = self.contract.get(call.name) or EffectRules()
             findings.apply(rules, self.traffic.of_call(call, trial), call, _is_read_only(call))
-        _calls_are_known(findings, trial, [name for name, tool in self.contract.items() if not tool.skip])
+        named = [name for name, tool in self.contract.items() if not tool.skip]
+        uncalled = [name for name in named if not trial.calls_to(name)]
+        _calls_are_known(findings, trial, named)
         findings.doubt_gaps("tools")
         if not calls:
             findings.doubt("no tool was called, so the contract was not put to the test")
-        uncalled = [
-            name for name, tool in self.contract.items() if not tool.skip and not trial.calls_to(name)
-        ]
+        elif named and not any(tool.name in named for tool in trial.tools):
+            findings.doubt(f"the page offered none of the contract's tools: {', '.join(named)}")
         note = f" (not called: {', '.join(uncalled)})" if uncalled else ""
         return findings.result(f"every call kept the contract{note}")
 

@@ -156,6 +156,10 @@ def test_set_up_is_not_the_agents(run, graded):
     assert graded({"contract": {}}, trial).verdict == "unknown"
 
 
+def test_a_contract_for_another_site_does_not_pass(run, graded):
+    assert graded({"contract": {"borrow": {"strict": True}}}, run.call("t").end()).verdict == "unknown"
+
+
 def test_a_suite_declares_reads_and_ignores_traffic(run):
     trial = run.call("t").add(request(1, "POST", "/search"), request(2, "POST", "/collect")).end()
     cases = [
