@@ -50,7 +50,8 @@ def first_mistake(failure: ValidationError) -> tuple[FieldPath, str]:
     if error["type"] == "too_short":
         return field, "must not be empty"
     if error["type"] == "literal_error":
-        allowed = context["expected"].split("'")[1::2] or [context["expected"].lower()]
+        if not (allowed := context["expected"].split("'")[1::2]):
+            return field, f"must be {context['expected'].lower()}, not {shown(error['input'])}"
         return field, f"{shown(error['input'])} is not allowed; {suggestion(str(error['input']), allowed)}"
     if wanted := _TYPE_WORDS.get(error["type"]):
         return field, f"must be {wanted}, not {shown(error['input'])}"
@@ -131,6 +132,10 @@ class TreeBuilder:
 
 
 def read_document(file: Path) -> Node:
+    return parse_document(read_text(file), file)
+
+
+def read_text(file: Path) -> str:
     try:
         with file.open(encoding="utf-8-sig") as stream:
             text = stream.read(MOST_BYTES + 1)
@@ -140,6 +145,10 @@ def read_document(file: Path) -> Node:
         raise SuiteError(
             file, None, "it is not UTF-8 text; a suite is YAML or JSON, saved as UTF-8"
         ) from None
+    return text
+
+
+def parse_document(text: str, file: Path) -> Node:
     if len(text) > MOST_BYTES:
         raise SuiteError(file, None, f"a suite may have up to {MOST_BYTES:,} characters")
     if text.startswith("```"):

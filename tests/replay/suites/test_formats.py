@@ -102,6 +102,7 @@ def test_a_contract_keeps_what_an_audit_needs(load):
         ("a.yaml", "cases: [{id: a, checks: [no_effect: 'network:POST']}]", "matches nothing"),
         ("a.yaml", "cases: [{id: a, checks: [effects: {allow: [dom]}]}]", "checks nothing"),
         ("a.yaml", "cases: [{id: a, checks: [python: 'gone.py:f']}]", "cannot read"),
+        ("a.json", '{"version": "1"}', 'version: must be 1, not "1"'),
         ("a.py", "x = 1", "no function in it is marked"),
         ("a.py", "\nraise SystemExit(0)", "a.py:2: SystemExit"),
         ("a.py", "def (", "a.py:1: SyntaxError"),
