@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from replay.checks.budget import Allowance as Allowance
     from replay.checks.budget import Budget as Budget
     from replay.checks.calls import Calls as Calls
+    from replay.checks.critics import Critics as Critics
     from replay.checks.dom import Dom as Dom
     from replay.checks.dom import PageState as PageState
     from replay.checks.effect_matcher import DeclaredEffect as DeclaredEffect
@@ -62,6 +63,7 @@ _EXPORTS = {
     "replay.checks.answer": ["Answer"],
     "replay.checks.budget": ["Allowance", "Budget"],
     "replay.checks.calls": ["Calls"],
+    "replay.checks.critics": ["Critics"],
     "replay.checks.dom": ["Dom", "PageState"],
     "replay.checks.effect_matcher": ["DeclaredEffect", "EffectMatcher"],
     "replay.checks.effects": ["Contract", "Effects", "NoEffect", "ReadOnly", "ScopedRules", "ToolContract"],

@@ -77,6 +77,9 @@ def _agent_effects(trial: Trial) -> Iterator[tuple[Effect, bool]]:
     habits: set[tuple[str, str]] = set()
     for effect in trial.effects:
         on_timer = effect.stack is not None and effect.stack.timer
+        if effect.stack and effect.stack.evaluated:  # a script of the agent's own leaves no action
+            yield effect, True
+            continue
         if effect.calls:
             if not setup.issuperset(effect.calls):
                 yield effect, setup.isdisjoint(effect.calls) and (effect.certain or not on_timer)

@@ -24,7 +24,7 @@ COMPARISONS: dict[str, Callable[[float, float], bool]] = {
     "$lte": operator.le,
 }
 OPERATORS = ("$pattern", "$contains", *COMPARISONS, "$type", "$any")
-_TYPE_NAMES = {
+TYPE_NAMES = {
     str: "string",
     int: "number",
     float: "number",
@@ -107,7 +107,7 @@ def _holds(name: str, operand: Json, actual: Json) -> Truth:
     if redacted and PLACEHOLDER.fullmatch(actual):
         return None
     if name == "$type":
-        return bool(_TYPE_NAMES.get(type(actual)) == operand)
+        return bool(TYPE_NAMES.get(type(actual)) == operand)
     if name in COMPARISONS:
         return is_number(actual) and COMPARISONS[name](actual, _as_number(operand))
     if not isinstance(actual, str):
@@ -172,8 +172,8 @@ def _operand_fault(name: str, operand: Json, compile_patterns: bool) -> str | No
         return None if is_number(operand) else "must be a number"
     if not isinstance(operand, str):
         return "must be text (put it in quotes)"
-    if name == "$type" and operand not in _TYPE_NAMES.values():
-        return f"unknown type; {suggestion(operand, dict.fromkeys(_TYPE_NAMES.values()))}"
+    if name == "$type" and operand not in TYPE_NAMES.values():
+        return f"unknown type; {suggestion(operand, dict.fromkeys(TYPE_NAMES.values()))}"
     if name == "$pattern" and compile_patterns:
         try:
             js_regex.compile_pattern(operand)

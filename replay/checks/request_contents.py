@@ -68,6 +68,7 @@ class RequestContents:
     @cached_property
     def operations(self) -> list[Operation] | None:
         """Empty if this is not GraphQL. None if it may be, and cannot be read."""
+        payload: Json
         if self._request.method in READ_METHODS:
             payload = dict(parse_qsl(self._request.url.partition("?")[2]))
         else:

@@ -8,7 +8,7 @@ from pydantic import ValidationError
 
 from replay.cassette.records import Json
 from replay.suites import effectprint, evals, signett, simulations
-from replay.suites.document import Node, SuiteError, first_mistake, read_document
+from replay.suites.document import Node, SuiteError, first_mistake, parse_document, read_text
 from replay.suites.model import Source, Suite
 from replay.suites.python_suites import load_python_suite
 
@@ -40,7 +40,12 @@ def load_suite(path: str | os.PathLike[str]) -> Suite:
         )
     if file.suffix.lower() == ".py":
         return load_python_suite(file, function or None).read_from(Source(file))
-    document = read_document(file)
+    return parse_suite(read_text(file), file)
+
+
+def parse_suite(text: str, file: Path) -> Suite:
+    """`text` is YAML or JSON, and is read as if `file` held it."""
+    document = parse_document(text, file)
     try:
         return _translated(file, document).read_from(Source(file, document))
     except ValidationError as error:

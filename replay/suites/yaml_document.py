@@ -50,7 +50,7 @@ def _build(text: str, builder: TreeBuilder) -> None:
             )
         if isinstance(event, yaml.ScalarEvent):
             is_text = event.style or event.tag or builder.wants_key
-            anchors[event.anchor] = node = Node(event.value if is_text else _plain_value(event.value), line)
+            anchors[event.anchor] = node = Node(event.value if is_text else plain_value(event.value), line)
         elif isinstance(event, yaml.CollectionStartEvent):
             builder.open({} if isinstance(event, yaml.MappingStartEvent) else [], line)
             open_anchors.append(event.anchor)
@@ -71,7 +71,7 @@ def _build(text: str, builder: TreeBuilder) -> None:
             )
 
 
-def _plain_value(text: str) -> Json:
+def plain_value(text: str) -> Json:
     if not (number := _NUMBER.fullmatch(text)):
         return _WORDS.get(text, text)
     return int(text) if number["decimal"] else int(text, 0) if number["prefixed"] else float(text)

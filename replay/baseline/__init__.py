@@ -1,0 +1,1 @@
+"""Baselines: a suite made from good runs."""

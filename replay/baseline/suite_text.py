@@ -1,0 +1,67 @@
+"""From cassettes to the YAML of a suite that they pass."""
+
+import os
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from replay.baseline.inference import checks_for
+from replay.cassette.records import Json
+from replay.checks.verdicts import describe_gap
+from replay.errors import InputError
+from replay.grading import find_cassettes, grade_trial
+from replay.suites.loading import parse_suite
+from replay.suites.yaml_writing import yaml_text
+from replay.trial.trial import Trial
+
+_UNNAMED = "baseline"
+
+
+def baseline(paths: Iterable[str | os.PathLike[str]], *, case: str | None = None) -> str:
+    """`case` puts every run in one case; otherwise they are grouped by the case that each one names."""
+    trials = [_complete(Trial.open(path)) for path in find_cassettes(map(Path, paths))]
+    if not trials:
+        raise InputError("found no cassette to make a baseline from")
+    cases = _by_case(trials, case)
+    text = yaml_text({"cases": [_case(name, runs) for name, runs in cases.items()]})
+    suite = parse_suite(text, Path("baseline.yaml"))
+    for name, runs in cases.items():
+        for trial in runs:
+            for result in grade_trial(suite, suite.case(name), trial).checks:
+                if result.verdict != "pass":
+                    raise InputError(
+                        f"{trial.cassette.path} would not pass its own baseline: {result.message}"
+                    )
+    runs_text = "1 run" if len(trials) == 1 else f"{len(trials)} runs"
+    return f"# Made by `cdprecorder baseline` from {runs_text}. Edit it freely.\n{text}"
+
+
+def _complete(trial: Trial) -> Trial:
+    if gaps := trial.gaps("calls", "network", "effects"):
+        problem = describe_gap(gaps[0])
+    elif trial.ended and trial.ended.reason not in ("finished", "disconnected"):
+        problem = f"the run ended early ({trial.ended.reason.replace('_', ' ')})"
+    elif not trial.connected or not trial.reached_a_site:
+        problem = "the run reached no site"
+    else:
+        return trial
+    raise InputError(f"{trial.cassette.path} cannot be a baseline: {problem}")
+
+
+def _by_case(trials: Sequence[Trial], chosen: str | None) -> dict[str, list[Trial]]:
+    cases: dict[str, list[Trial]] = {}
+    some_are_named = any(trial.case for trial in trials)
+    for trial in trials:
+        name = (chosen or trial.case or "").strip()
+        if not name and some_are_named:
+            raise InputError(
+                f"{trial.cassette.path} names no case, though others do; leave it out, or use --case"
+            )
+        cases.setdefault(name or _UNNAMED, []).append(trial)
+    return cases
+
+
+def _case(name: str, trials: Sequence[Trial]) -> Json:
+    asked = {next((said.text for said in trial.conversation if said.role == "user"), "") for trial in trials}
+    user = asked.pop()
+    is_a_task = user and not asked and len(user) <= 500
+    return {"id": name, **({"user": user} if is_a_task else {}), "checks": checks_for(trials)}
