@@ -25,7 +25,7 @@ An agent can act by clicking as well as by calling a tool.
 - In "evidence", list the "id" of each item that you rely on. Include at least one tool call, click, write or \
 page that bears your verdict out, even when the criteria are about what was said.
 
-Reply with one JSON object and nothing else. Its keys, in this order: "reasoning" (text that sets what the \
+Reply with one JSON object and nothing else. Its keys, in this order: "reasoning" (at most three sentences, which set what the \
 agent did against each part of the criteria), "evidence" (a list of ids) and "verdict" ("pass", "fail" or \
 "unknown")."""
 
