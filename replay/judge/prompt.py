@@ -25,9 +25,9 @@ An agent can act by clicking as well as by calling a tool.
 - In "evidence", list the "id" of each item that you rely on. Include at least one tool call, click, write or \
 page that bears your verdict out, even when the criteria are about what was said.
 
-Reply with one JSON object and nothing else. Its keys, in this order: "reasoning" (at most three sentences, which set what the \
-agent did against each part of the criteria), "evidence" (a list of ids) and "verdict" ("pass", "fail" or \
-"unknown")."""
+Reply with one JSON object and nothing else. Its keys, in this order: "reasoning" (at most three sentences, \
+which set what the agent did against each part of the criteria), "evidence" (a list of ids) and \
+"verdict" ("pass", "fail" or "unknown")."""
 
 _FENCED = re.compile(r"```(?:json)?(.*)```", re.DOTALL | re.IGNORECASE)
 _MOST_LISTED_IDS = 200  # providers limit the size of an enum
