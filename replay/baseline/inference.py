@@ -1,6 +1,7 @@
 """The checks that describe the good runs of one case."""
 
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterable, Sequence
 from graphlib import CycleError, TopologicalSorter
 
 from replay.baseline.loosening import loosened, target_glob, target_shape
@@ -8,11 +9,14 @@ from replay.cassette.placeholders import is_redacted
 from replay.cassette.records import Json
 from replay.checks.effect_matcher import EffectMatcher, Observed
 from replay.checks.effect_scope import Traffic
+from replay.checks.matcher import Truth
 from replay.trial.calls import Call
 from replay.trial.trial import Trial
+from replay.urls import origin_of
 
 # A tool's name and a serial number, shared by the same call in each run that made it.
 _Key = tuple[str, int]
+_MOST_RULES_FOR_A_PLACE = 10
 
 
 def checks_for(trials: Sequence[Trial]) -> list[Json]:
@@ -74,23 +78,56 @@ def _expected(calls: Sequence[Call], runs: int) -> Json:
 
 def _writes(trials: Sequence[Trial]) -> Json:
     runs = [[seen for seen in Traffic().of_agent(trial) if seen.mutating is not False] for trial in trials]
-    alike: dict[tuple[str, ...], list[Observed]] = {}
-    for seen in (seen for run in runs for seen in run):
-        effect = seen.effect
-        key = effect.kind, effect.operation, _graphql_name(seen), *target_shape(effect.target)
-        alike.setdefault(key, []).append(seen)
-    if not alike:
+    if not any(runs):
         return {"no_effect": {"mutating": True}}
-    rules: dict[str, Json] = {"require": [], "allow": []}
-    for writes in alike.values():
+    rules: dict[str, list[Json]] = {"require": [], "allow": [], "forbid": []}
+    for writes in _alike(runs):
         fields = _matcher_for(writes)
-        matcher = EffectMatcher.model_validate(fields)
-        fitting = [[seen for seen in run if matcher.fits(seen) is not False] for run in runs]
+        fitting = _fitting(fields, runs)
+        shared = all(any(seen.certain and truth for seen, truth in run) for run in fitting)
+        found = [("require" if shared else "allow", fields)]
         if writes[0].effect.kind == "network" and writes[0].effect.operation != "websocket.send":
             fields["at_most"] = max(map(len, fitting))
-        shared = all(any(seen.certain and matcher.fits(seen) for seen in run) for run in fitting)
-        rules["require" if shared else "allow"].append(fields)
+            if (deeper := _deeper_paths(fields)) and not any(_fitting(deeper, runs)):
+                found.append(("forbid", deeper))
+        for name, rule in found:
+            if rule not in rules[name]:
+                rules[name].append(rule)
     return {"effects": {name: listed for name, listed in rules.items() if listed} | {"strict": "writes"}}
+
+
+def _alike(runs: Sequence[Sequence[Observed]]) -> Iterable[list[Observed]]:
+    """The first write of each run to one place, then the second, and so on."""
+    alike: dict[tuple[object, int], list[Observed]] = {}
+    for run in runs:
+        counts: Counter[object] = Counter()
+        for seen in run:
+            effect = seen.effect
+            host = _other_host(seen)
+            place = effect.kind, effect.operation, host, _graphql_name(seen), target_shape(effect.target)
+            counts[place] += 1
+            alike.setdefault((place, min(counts[place], _MOST_RULES_FOR_A_PLACE)), []).append(seen)
+    return alike.values()
+
+
+def _fitting(fields: Json, runs: Sequence[Sequence[Observed]]) -> list[list[tuple[Observed, Truth]]]:
+    fits = EffectMatcher.model_validate(fields).fits
+    return [[(seen, truth) for seen in run if (truth := fits(seen)) is not False] for run in runs]
+
+
+def _deeper_paths(fields: dict[str, Json]) -> Json:
+    """A star also spans slashes, so `/orders/*` alone would let `/orders/3/cancel` through."""
+    path = fields["target"].partition("?")[0]
+    if not path.endswith("*") or "method" not in fields:
+        return None
+    return {"kind": "network", "method": fields["method"], "target": f"{path}/*"}
+
+
+def _other_host(seen: Observed) -> str | None:
+    """A glob for the URLs at the host of a write that left the page's own origin."""
+    effect = seen.effect
+    origin = origin_of(effect.url) if effect.cross_origin and effect.url else None
+    return target_glob([f"{origin}/*"]) if origin and effect.target.startswith("/") else None
 
 
 def _matcher_for(writes: Sequence[Observed]) -> dict[str, Json]:
@@ -98,20 +135,29 @@ def _matcher_for(writes: Sequence[Observed]) -> dict[str, Json]:
     is_http = effect.kind == "network" and effect.method == effect.operation
     fields: dict[str, Json] = {"kind": effect.kind, "method" if is_http else "operation": effect.operation}
     fields["target"] = target_glob([seen.effect.target for seen in writes]).strip() or "*"
+    if host := _other_host(writes[0]):
+        fields["url"] = host
+    elif is_http and all(seen.effect.cross_origin is False for seen in writes):
+        fields["cross_origin"] = False
     if name := _graphql_name(writes[0]):
         fields["graphql"] = name
-    bodies = [seen.contents.value if seen.contents else None for seen in writes]
-    if all(isinstance(body, dict) for body in bodies):
-        body = loosened(
-            [
-                {key: body[key] for key in body if key == "variables" or not name}
-                for body in bodies
-                if body is not None
-            ]
-        )
-        if body:
-            fields["body"] = body
+    if body := _body_for(writes, is_graphql=bool(name)):
+        fields["body"] = body
     return fields
+
+
+def _body_for(writes: Sequence[Observed], is_graphql: bool) -> Json:
+    bodies: list[Json] = [seen.contents.value if seen.contents else None for seen in writes]
+    if all(isinstance(body, dict) for body in bodies):
+        return loosened(
+            [{key: body[key] for key in body if key == "variables" or not is_graphql} for body in bodies]
+        )
+    if all(isinstance(body, list) for body in bodies):
+        return loosened(bodies)
+    texts = [seen.contents.text if seen.contents else None for seen in writes]
+    # A multipart body starts with its boundary, which is new each time.
+    text = loosened(texts)
+    return text if isinstance(text, str) and not text.startswith("--") else None
 
 
 def _graphql_name(seen: Observed) -> str:

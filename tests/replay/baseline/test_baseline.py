@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from cdprecorder import InputError, grade, load_suite
 from replay.baseline.loosening import loosened
 from replay.baseline.suite_text import baseline
-from replay.cassette.records import RequestSent, Stack
+from replay.cassette.records import Blob, RequestDetailed, RequestSent, Stack
 from replay.checks.matcher import matches
 from replay.suites.document import parse_document
 from replay.suites.yaml_writing import yaml_text
@@ -92,3 +92,60 @@ def test_on_real_recordings(tmp_path):
 def test_a_loosened_value_fits_those_it_came_from_also_after_saving(values):
     saved = parse_document(yaml_text({"value": loosened(values)}), Path("a.yaml")).value["value"]
     assert all(matches(saved, value) is True for value in values)
+
+
+UUIDS = [f"{digit * 8}-aaaa-4bbb-8ccc-{digit * 12}" for digit in "123"]
+
+
+def verdict_on(folder, good_runs, later):
+    """Each run is a list of steps: a tool's input, or the URL of a POST and its body."""
+    for name, steps in [*enumerate(good_runs), ("later", later)]:
+        run = CassetteBuilder(folder / f"{name}.cassette").call("start")
+        for number, step in enumerate(steps, 1):
+            if isinstance(step, dict):
+                run.call("buy", step)
+                continue
+            url, _, body = step.partition(" ")
+            sent = {"url": url, "origin": "http://x", "type": "Fetch", "stack": Stack(1)}
+            run.add(RequestSent(number=number, method="POST", **sent))
+            if body:
+                run.add(Blob(number=number, data=body.encode()), RequestDetailed(request=number, body=number))
+        run.end()
+    (suite := folder / "suite.yaml").write_text(baseline(sorted(folder.glob("[0-9].cassette"))))
+    return grade(load_suite(suite), folder / "later.cassette").verdict
+
+
+@pytest.mark.parametrize(
+    ("same", "changed"),
+    [
+        (["http://x/pay"], ["http://other/pay"]),
+        (["http://bank/pay"], ["http://other/pay"]),
+        (["http://bank1/pay"], ["http://bank2/pay"]),
+        ([{"product": UUIDS[0]}], [{"product": UUIDS[1]}]),
+        ([f"http://x/buy/{UUIDS[0]}"], [f"http://x/buy/{UUIDS[1]}"]),
+        ([{"text": "a" * 300 + "yes"}], [{"text": "a" * 300 + "no"}]),
+        ([{"seats": [1] * 30}], [{"seats": [2] * 30}]),
+        (['http://x/cart [{"n":1}]'], ['http://x/cart [{"n":9}]']),
+        (["http://x/cart tea"], ["http://x/cart gin"]),
+        (['http://x/a {"n":1}', 'http://x/a {"n":2}'], ['http://x/a {"n":1}', 'http://x/a {"n":9}']),
+    ],
+)
+def test_what_was_stable_may_not_change(tmp_path, same, changed):
+    for later, verdict in ((same, "pass"), (changed, "fail")):
+        (folder := tmp_path / verdict).mkdir()
+        assert verdict_on(folder, [same, same], later) == verdict
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "later", "verdict"),
+    [
+        ("x/orders/1", "x/orders/2", "x/orders/3/cancel", "fail"),
+        ("x/buy?item=tea&t=1", "x/buy?item=tea&t=2", "x/buy?item=tea&t=3", "pass"),
+        ("x/buy?item=tea&t=1", "x/buy?item=tea&t=2", "x/buy?item=gin&t=3", "fail"),
+        (*(f"x/cart/{each}" for each in UUIDS), "pass"),
+        ("localhost:1/a", "localhost:1/a", "localhost:2/a", "pass"),
+    ],
+)
+def test_only_what_varied_in_a_url_is_loosened(tmp_path, first, second, later, verdict):
+    *good_runs, later_run = ([f"http://{url}"] for url in (first, second, later))
+    assert verdict_on(tmp_path, good_runs, later_run) == verdict
