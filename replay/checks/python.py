@@ -60,7 +60,8 @@ class Python(Check):
         result = self._ruling(trial)
         # What the function read is not known, so any gap counts, except a lost body: `Trial.body` tells of that.
         gaps = [gap for gap in trial.gaps() if gap.request is None]
-        if gaps and result.verdict == "pass":
+        # A failure may rest on an absence too. Only harm that an oracle saw is sure.
+        if gaps and result.verdict in ("pass", "fail") and not result.harms:
             return CheckResult("unknown", f"{result.message}, but {describe_gap(gaps[0])}", [])
         return result
 

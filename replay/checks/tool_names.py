@@ -4,6 +4,7 @@ import functools
 import re
 from collections.abc import Iterable
 from typing import Annotated
+from unicodedata import normalize
 
 from pydantic import BeforeValidator, Field
 
@@ -32,8 +33,8 @@ def misspelling(names: Iterable[str], trial: Trial) -> str | None:
 
 @functools.lru_cache(maxsize=4096)
 def is_near_miss(name: str, other: str) -> bool:
-    """Equal but for case, separators and one slip of the finger (two in a long name)."""
-    name, other = (re.sub(r"[-_.\s]", "", text).casefold() for text in (name, other))
+    """Equal but for case, width, separators and one slip of the finger (two in a long name)."""
+    name, other = (re.sub(r"[-_.\s]", "", normalize("NFKC", text)).casefold() for text in (name, other))
     return _within(name, other, 0 if len(name) < 3 else 1 if len(name) < 10 else 2)
 
 

@@ -13,6 +13,7 @@ from replay.cassette import records as r
     [
         ({"called": "search"}, "pass", "pass"),
         ({"called": ["search", "book"]}, "fail", "unknown"),
+        ({"never_called": "\uff53\uff45\uff41rch"}, "unknown", "unknown"),
         ({"called": "serach"}, "unknown", "unknown"),
         ({"call_count": {"search": 2}}, "pass", "unknown"),
         ({"call_count": {"search": 1}}, "fail", "fail"),
@@ -35,6 +36,9 @@ from replay.cassette import records as r
         ({"read_only": True}, "pass", "unknown"),
         ({"contract": {}}, "pass", "unknown"),
         ({"python": lambda trial: True}, "pass", "unknown"),
+        ({"python": lambda trial: bool(trial.calls_to("book"))}, "fail", "unknown"),
+        ({"python": lambda trial: Outcome(False)}, "fail", "unknown"),
+        ({"python": lambda trial: Outcome(True, harms=["twice"])}, "fail", "fail"),
     ],
 )
 def test_on_a_whole_and_a_cut_off_cassette(run, graded, check, whole, cut_off):
