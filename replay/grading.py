@@ -1,7 +1,8 @@
 """From a suite and cassettes to a report. Cassettes are read one at a time."""
 
 import os
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 import msgspec
@@ -13,7 +14,7 @@ from replay.checks.verdicts import CheckError, CheckResult, Verdict
 from replay.errors import CdprecorderError, InputError
 from replay.judge.convening import convene
 from replay.judge.settings import Judging, Panel
-from replay.reports.grouping import Grouping
+from replay.reports.grouping import Grouping, group_of
 from replay.reports.measures import report_on
 from replay.reports.model import Report, TrialReport
 from replay.reports.places import find_places
@@ -45,6 +46,8 @@ def grade(
     given = [Path(paths)] if isinstance(paths, str | os.PathLike) else [Path(path) for path in paths]
     chosen = None if case is None else suite.case(case)
     cassettes = find_cassettes(given)
+    if grouping and grouping.by:
+        _require_groups(suite, cassettes, chosen, grouping)
     panel = convene(suite, cassettes, chosen, judging)
     has_folder = any(path.is_dir() for path in given)
     trials = []
@@ -56,14 +59,45 @@ def grade(
                 raise
             trials.append(_ungraded(chosen, one_line(str(path)), "error", one_line(str(error))))
     if has_folder:
-        graded = {trial.case for trial in trials}
-        missing = [wanted for wanted in ([chosen] if chosen else suite.cases) if wanted.id not in graded]
-        trials += [
-            _ungraded(wanted, None, "unknown", "there is no cassette for this case") for wanted in missing
-        ]
+        trials += list(_missing([chosen] if chosen else suite.cases, trials, grouping.by if grouping else ()))
     report = Report.of(trials, suite.name, grouping)
     report.places = find_places(suite)
     return report
+
+
+def _require_groups(suite: Suite, cassettes: Sequence[Path], chosen: Case | None, grouping: Grouping) -> None:
+    """Refuse a misspelt tag or group before a judge is paid. It reads only until it has seen them all."""
+    seen, tags, has_baseline = [], set(grouping.by), grouping.baseline is None
+    for path in cassettes:
+        with suppress(InputError):  # grading reports it
+            trial = Trial.open(path)
+            case = chosen or suite.case(trial.case)
+            seen.append(TrialReport(case.id, str(path), "unknown", [], tags=case.tags | trial.tags))
+            tags -= seen[-1].tags.keys()
+            has_baseline = has_baseline or group_of(seen[-1], grouping.by) == grouping.baseline
+        if has_baseline and not tags:
+            return
+    Report.of(seen, grouping=grouping)
+
+
+def _missing(
+    cases: Sequence[Case], trials: Sequence[TrialReport], by: Sequence[str]
+) -> Iterator[TrialReport]:
+    """An `unknown` for each case that a group has no cassette for."""
+    own = {case.id: case.tags for case in cases}
+    runs = [(trial.case, trial.tags) for trial in trials if trial.case]
+    # A tag that only cases set divides the cases; it asks for no more runs.
+    recorded = [tag for tag in by if any(tags.get(tag) != own[case].get(tag) for case, tags in runs)]
+    present = {(case, tuple(tags.get(tag, "") for tag in recorded)) for case, tags in runs}
+    groups = sorted({values for _, values in present if all(values)}) if recorded else []
+    graded = {case for case, _ in runs}
+    for case in cases:
+        absent = [values for values in groups if (case.id, values) not in present]
+        for values in absent if groups or case.id in graded else [()]:
+            where = f" in {' / '.join(values)}" if values else ""
+            trial = _ungraded(case, None, "unknown", f"there is no cassette for this case{where}")
+            trial.tags = case.tags | dict(zip(recorded, values, strict=False))
+            yield trial
 
 
 def find_cassettes(paths: Iterable[Path]) -> list[Path]:
@@ -139,13 +173,17 @@ def _unconnected(trial: Trial) -> str:
 
 def _ending(suite: Suite, case: Case, trial: Trial) -> CheckResult | None:
     ended = trial.ended
-    if ended is None or ended.reason not in ("agent_failed", "budget"):
+    if ended is None or ended.reason not in ("agent_failed", "environment_failed", "call_failed", "budget"):
         return None
     evidence = [call.id for call in trial.calls[-1:]]
     detail = f": {ended.detail}" if ended.detail else ""
     if ended.reason == "agent_failed":
         code = f" with exit code {ended.exit_code}" if ended.exit_code else ""
         return CheckResult("error", f"the agent failed{code}{detail}", evidence, "trial")
+    if ended.reason == "environment_failed":
+        return CheckResult("error", ended.detail, evidence, "trial")
+    if ended.reason == "call_failed":
+        return CheckResult("fail", f"a call failed{detail}", evidence, "trial")
     if suite.limits_of(case).running_out == "fail":
         return CheckResult("fail", f"a limit stopped the trial{detail}", evidence, "trial")
     return None
