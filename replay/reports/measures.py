@@ -48,10 +48,14 @@ def _goal_reached(results: Sequence[CheckResult], verdict: Verdict) -> bool | No
     """The oracles' word. Without one, the goal was reached if all that failed are checks that found harm."""
     if said := [result.reached for result in results if result.reached is not None]:
         return all(said)
-    goals = {result.verdict for result in results if not result.harms}
+    goals = {result.verdict for result in results if not _found_only_harm(result)}
     if "fail" in goals:
         return False
     return True if verdict == "pass" or goals == {"pass"} else None
+
+
+def _found_only_harm(result: CheckResult) -> bool:
+    return bool(result.harms) and all(violation.code != "MISSING_EFFECT" for violation in result.violations)
 
 
 def _lowest_score(results: Sequence[CheckResult], verdict: Verdict) -> float | None:

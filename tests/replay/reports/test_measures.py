@@ -2,6 +2,7 @@
 
 import pytest
 
+from replay.cassette.records import RequestSent, Stack
 from replay.grading import grade_trial
 from replay.reports.model import Report
 from replay.reports.trial_report import Quality, Rubric
@@ -47,3 +48,11 @@ def test_a_high_score_does_not_make_up_for_a_failed_check(cassette, forbidden, s
     )
     assert (report.score, report.rubric) == (score, Rubric(0.6, 0.9))
     assert Report.of([report]).stats.score.mean == score
+
+
+def test_the_goal_is_not_reached_if_a_required_effect_is_missing(cassette):
+    check = {"effects": {"require": [{"target": "/orders"}], "strict": "writes"}}
+    suite = Suite.model_validate({"cases": [{"id": "buy", "checks": [{"called": "buy"}, check]}]})
+    wrong = RequestSent(number=1, method="POST", url="http://x/other", type="Fetch", stack=Stack(1))
+    graded = grade_trial(suite, suite.cases[0], CassetteBuilder(cassette).call("buy").add(wrong).end())
+    assert (graded.harms, graded.reached) == (["network:POST:/other"], False)
