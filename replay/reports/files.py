@@ -35,8 +35,15 @@ def renderer_for(path: Path, formats: Mapping[str, str] = FORMATS) -> Callable[[
 
 
 def write_report(report: Report, path: str | os.PathLike[str]) -> None:
-    """Write the report in the format of the path's extension."""
-    write_text(Path(path), renderer_for(Path(path))(report))
+    """Write the report in the format of the path's extension. HTML gets viewers in a folder beside it."""
+    path = Path(path)
+    if path.suffix.lower() == ".html":
+        from replay.reports.html import render
+        from replay.viewer.beside import write_for_report
+
+        write_text(path, render(report, write_for_report(path, report)))
+    else:
+        write_text(path, renderer_for(path)(report))
 
 
 def write_text(path: Path, text: str, mode: str = "w") -> None:

@@ -2,7 +2,7 @@
 
 import json
 import shlex
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 import jinja2
@@ -31,7 +31,8 @@ class _Trouble:
     in_brief: list[TrialReport]
 
 
-def render(report: Report) -> str:
+def render(report: Report, viewers: Mapping[str, str] | None = None) -> str:
+    """`viewers` has the link to each cassette's viewer, where one was written."""
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader("replay.reports"),
         autoescape=True,
@@ -39,7 +40,7 @@ def render(report: Report) -> str:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters.update(text=one_line, value=_value, shell=shlex.quote)
+    environment.filters.update(text=one_line, value=value_text, shell=shlex.quote)
     troubles = list(_troubles(report))
     matrix: dict[str | None, dict[str | None, Cell]] = {}
     for cell in report.cases:
@@ -50,6 +51,7 @@ def render(report: Report) -> str:
         troubles=troubles,
         anchors={(trouble.cell.case, trouble.cell.group): trouble.anchor for trouble in troubles},
         wording=wording,
+        viewers=viewers or {},
     )
 
 
@@ -69,7 +71,7 @@ def _troubles(report: Report) -> Iterator[_Trouble]:
         yield _Trouble(f"case-{number + 1}", cell, problems[:shown], problems[shown:share], problems[share:])
 
 
-def _value(value: Json) -> str:
+def value_text(value: Json) -> str:
     """JSON, with each item of a long list or object on a line of its own."""
     text = _json(value)
     if text[_SHORT_LINE:] and isinstance(value, list):

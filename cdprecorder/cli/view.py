@@ -1,0 +1,103 @@
+"""`cdprecorder view`"""
+
+import os
+import sys
+import threading
+import webbrowser
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+
+import click
+
+from replay.errors import InputError
+from replay.grading import find_cassettes, grade
+from replay.reports.files import write_text
+from replay.reports.model import TrialReport
+from replay.suites.loading import load_suite
+from replay.trial.trial import Trial
+from replay.viewer.beside import write_beside
+from replay.viewer.html import Listed, listed, render, render_index
+
+_PATH = click.Path(path_type=Path, readable=False)
+
+
+@click.command("view")
+@click.argument("source", metavar="CASSETTE_OR_DIR", type=_PATH)
+@click.option("--suite", type=_PATH, help="Grade against this suite, and open on the first failed check.")
+@click.option("--case", metavar="ID", help="Grade as this case, given by id or name.")
+@click.option("--against", metavar="CASSETTE", type=_PATH, help="Show it side by side with this run.")
+@click.option("-o", "--output", metavar="FILE.html", type=_PATH, help="Write a file that needs no server.")
+def command(
+    source: Path, suite: Path | None, case: str | None, against: Path | None, output: Path | None
+) -> None:
+    """Open a cassette, or a folder of them, in the browser.
+
+    \b
+    Examples:
+      cdprecorder view failed.cassette --suite suite.yaml
+      cdprecorder view failed.cassette --against good.cassette -o failed.html
+    """
+    if case is not None and suite is None:
+        raise InputError("--case needs --suite")
+    if output and output.suffix.lower() not in (".html", ".htm"):
+        raise InputError(f"{output}: the viewer's name must end in .html")
+    paths = find_cassettes([source])
+    if not paths:
+        raise InputError(f"{source} holds no cassettes")
+    if against and source.is_dir():
+        raise InputError("--against compares two cassettes, not a folder")
+    reports = grade(load_suite(suite), source, case=case).trials if suite else []
+    if source.is_dir():
+        _view_folder(source, paths, reports, output)
+        return
+    page = render(Trial.open(source), next(iter(reports), None), Trial.open(against) if against else None)
+    if output:
+        _write(output, page)
+    else:
+        _serve({"": lambda: page})
+
+
+def _view_folder(folder: Path, paths: list[Path], reports: list[TrialReport], output: Path | None) -> None:
+    # Reports come in the order of the cassettes, followed by the cases that have none.
+    graded = dict(zip(paths, reports, strict=False))
+    if output:
+        links = write_beside(output, ((path, graded.get(path)) for path in paths))
+    else:
+        links = {path: str(number) for number, path in enumerate(paths, 1)}
+    lines = [
+        listed(path, str(path.relative_to(folder)), links.get(path, ""), graded.get(path)) for path in paths
+    ]
+    lines += [Listed(report.case or "", None, report) for report in reports[len(paths) :]]
+    index = render_index(str(folder), lines)
+    if output:
+        _write(output, index)
+    else:
+        _serve({"": lambda: index} | {links[path]: partial(_page, path, graded.get(path)) for path in paths})
+
+
+def _page(path: Path, graded: TrialReport | None) -> str:
+    return render(Trial.open(path), graded)
+
+
+def _write(output: Path, page: str) -> None:
+    write_text(output, page)
+    click.echo(click.format_filename(output))
+
+
+def _serve(pages: Mapping[str, Callable[[], str]]) -> None:
+    import asyncio
+
+    from cdprecorder.viewer_server import serve_pages
+
+    with suppress(KeyboardInterrupt):
+        asyncio.run(serve_pages(pages, _announce))
+
+
+def _announce(url: str) -> None:
+    click.echo(url)
+    click.echo("Serving the viewer. Press Ctrl-C to stop.", err=True)
+    # With no display, `webbrowser` would take over the terminal with a text browser.
+    if sys.platform != "linux" or any(map(os.environ.get, ("DISPLAY", "WAYLAND_DISPLAY", "BROWSER"))):
+        threading.Thread(target=webbrowser.open, args=[url], daemon=True).start()

@@ -1,0 +1,84 @@
+"""The rows for what the page did: requests, other effects and console messages."""
+
+from collections.abc import Iterator
+
+from replay.cassette.records import ConsoleMessage
+from replay.trial.effects import Effect
+from replay.trial.requests import Request
+from replay.trial.trial import Trial
+from replay.urls import origin_of, path_and_query
+from replay.viewer.rows import Row, Section, Tone, brief, cut, took, value_section
+
+_FILES = frozenset({"Script", "Stylesheet", "Image", "Font", "Media", "Manifest", "Preflight"})
+_CONSOLE_TONES: dict[str, Tone] = {"error": "bad", "exception": "bad", "warning": "warn", "warn": "warn"}
+
+
+def activity_rows(trial: Trial) -> Iterator[Row]:
+    first = {effect.id: effect for effect in reversed(trial.effects)}
+    for request in trial.requests:
+        yield _attributed(_request(request, request.id in first), first.get(request.id))
+    yield from (_attributed(_effect(effect), effect) for effect in trial.effects if not effect.request)
+    yield from map(_console, trial.console)
+
+
+def _attributed(row: Row, effect: Effect | None) -> Row:
+    if effect and effect.mutating and effect.kind != "navigation":
+        row.facts.append("writes")
+    if effect and effect.calls:
+        row.parent = f"call:{effect.calls[-1]}"
+        title = f"{'Caused' if effect.certain else 'Perhaps caused'} by (from its {effect.basis})"
+        row.sections.insert(0, Section(title, links=[f"call:{number}" for number in effect.calls]))
+        if not effect.certain:
+            row.note = f"{row.note} (cause uncertain)".lstrip()
+    return row
+
+
+def _request(request: Request, is_effect: bool) -> Row:
+    sent = request.sent
+    failed = bool(request.error or request.blocked or (request.status or 0) >= 400)
+    outcome = "blocked" if request.blocked else str(request.error or request.status or "unfinished")
+    sections = [Section("URL", cut(request.url))]
+    if request.body:
+        sections.append(Section("Request body", bodies=[request.body]))
+    if request.messages:
+        for title, outgoing in (("Messages sent", True), ("Messages received", False)):
+            bodies = [message.body for message in request.messages if message.sent == outgoing]
+            sections.append(Section(title, bodies=bodies))
+    elif request.status:
+        sections.append(Section("Response body", bodies=[request.response_body]))
+    sections.append(Section("Request headers", pairs=request.headers, folded=True))
+    sections.append(Section("Response headers", pairs=request.response_headers, folded=True))
+    routine = not is_effect or (sent.type in _FILES and not failed)
+    own = origin_of(request.url) == sent.origin
+    return Row(
+        request.id, sent.at, "files" if routine else "network", request.method,
+        brief(path_and_query(request.url) if own else request.url), outcome,
+        tone="bad" if failed and is_effect else "",
+        tab=sent.tab,
+        facts=[outcome, sent.type, request.mime, *took(sent.at, request.ended)],
+        sections=sections,
+    )  # fmt: skip
+
+
+def _effect(effect: Effect) -> Row:
+    sections = [Section("Target", cut(effect.target))]
+    if effect.value is not None:
+        sections.append(value_section("Value", effect.value))
+    counts = ", ".join(f"{name}: {count}" for name, count in effect.counts.items() if count)
+    title = effect.target if effect.kind == "dom" else f"{effect.operation} {effect.target}"
+    return Row(
+        effect.id, effect.at, "dom" if effect.kind == "dom" else "effects", effect.kind, brief(title),
+        "blocked" if effect.blocked else counts,
+        tab=effect.tab, facts=[effect.operation, counts], sections=sections,
+    )  # fmt: skip
+
+
+def _console(logged: ConsoleMessage) -> Row:
+    sections = [Section("Text", cut(logged.text))]
+    if logged.url:
+        sections.append(Section("Source", logged.url + ("" if logged.line is None else f":{logged.line}")))
+    tone = _CONSOLE_TONES.get(logged.level, "")
+    return Row(
+        logged.id, logged.at, "console", logged.level, brief(logged.text), "", tone,
+        tab=logged.tab, sections=sections,
+    )  # fmt: skip

@@ -1,0 +1,45 @@
+"""Facts that point at the agent, the site, the check or the recording. They are leads, not a verdict."""
+
+from collections.abc import Iterator
+from typing import Literal, NamedTuple
+
+from replay.checks.valid_inputs import ValidInputs
+from replay.reports.model import TrialReport
+from replay.trial.trial import Trial
+from replay.viewer.rows import brief
+
+
+class Sign(NamedTuple):
+    party: Literal["agent", "site", "check", "recording"]
+    text: str
+    evidence: list[str]
+
+
+def signs(trial: Trial, graded: TrialReport | None) -> Iterator[Sign]:
+    """The first of each kind, with the evidence of all."""
+    if not trial.connected:
+        yield Sign("agent", "no client connected; the agent must connect to the browser at CDP_URL", [])
+    inputs = ValidInputs(valid_inputs=True).grade(trial)
+    misused = set(inputs.evidence) if inputs.verdict == "fail" else set()
+    if misused:
+        yield Sign("agent", inputs.message, inputs.evidence)
+    if failed := [action for action in trial.actions if action.error and action.kind != "command"]:
+        yield Sign(
+            "agent", f"{failed[0].kind} failed: {brief(failed[0].error)}", [each.id for each in failed]
+        )
+    if trial.ended and trial.ended.reason in ("agent_failed", "budget"):
+        how = "a limit stopped it" if trial.ended.reason == "budget" else "its process failed"
+        yield Sign("agent", how, ["end"])
+    if calls := [call for call in trial.calls if call.status == "error" and call.id not in misused]:
+        text = f"{calls[0].name} returned an error: {brief(calls[0].error or '')}"
+        yield Sign("site", text, [call.id for call in calls])
+    if requests := [request for request in trial.requests if (request.status or 0) >= 500]:
+        text = f"{requests[0].method} {brief(requests[0].url)} answered {requests[0].status}"
+        yield Sign("site", text, [request.id for request in requests])
+    if thrown := [logged for logged in trial.console if logged.level == "exception"]:
+        yield Sign("site", brief(thrown[0].text.partition("\n")[0]), [logged.id for logged in thrown])
+    for number, check in enumerate(graded.checks if graded else (), 1):
+        if check.verdict == "error" and check.kind != "trial":
+            yield Sign("check", f"it could not run: {brief(check.message)}", [f"check:{number}"])
+    if gaps := trial.gaps():
+        yield Sign("recording", gaps[0].reason, [f"gap:{number}" for number in range(1, len(gaps) + 1)])

@@ -1,0 +1,154 @@
+"""The rows of the timeline: the conversation, the agent's steps, and the recording's own events."""
+
+from collections.abc import Iterator
+
+from replay.cassette.records import (
+    Action,
+    Answer,
+    Message,
+    ModelReplied,
+    ModelRequested,
+    Navigated,
+    StateNoted,
+    ToolAdded,
+)
+from replay.checks.verdicts import describe_gap
+from replay.trial.calls import Call
+from replay.trial.trial import Trial
+from replay.viewer.activity import activity_rows
+from replay.viewer.moments import Moments
+from replay.viewer.rows import Row, Section, brief, cut, pretty, took, value_section
+
+
+def timeline(trial: Trial) -> list[Row]:
+    """In order of time, except that what a call caused comes right below it."""
+    below: dict[str | None, list[Row]] = {}
+    for row in sorted(_rows(trial), key=lambda row: row.at):
+        below.setdefault(row.parent, []).append(row)
+    ordered = []
+    pending = below.pop(None, [])[::-1]
+    while pending:
+        ordered.append(row := pending.pop())
+        pending += below.pop(row.id, [])[::-1]
+    # Damage can take a call and leave its effects.
+    return ordered + [row for orphans in below.values() for row in orphans]
+
+
+def _rows(trial: Trial) -> Iterator[Row]:
+    moments = Moments(trial)
+    tools = {id(tool): index for index, tool in enumerate(trial.records(ToolAdded))}
+    replies = {reply.model_call: reply for reply in trial.records(ModelReplied)}
+    yield from map(_message, trial.conversation)
+    yield from (_model_call(asked, replies.get(asked.number)) for asked in trial.records(ModelRequested))
+    yield from (_call(call, trial, moments, tools.get(id(call.tool))) for call in trial.calls)
+    yield from (_action(action, moments) for action in trial.actions)
+    yield from activity_rows(trial)
+    yield from _notes(trial)
+    yield from _recording(trial)
+
+
+def _message(message: Message) -> Row:
+    sections = [Section("Text", cut(message.text), prose=True)] if message.text else []
+    if message.tool_calls:
+        sections.append(Section("Asks for", pretty(message.tool_calls)))
+    if message.model_call:
+        sections.append(Section("Reply to", links=[f"model:{message.model_call}"]))
+    asked = " ".join(f"→ {call.get('name')}" for call in message.tool_calls)
+    return Row(
+        message.id, message.at, "messages", message.role, brief(message.text), asked, sections=sections
+    )
+
+
+def _model_call(asked: ModelRequested, reply: ModelReplied | None) -> Row:
+    row = Row(asked.id, asked.at, "model", "model", asked.model or asked.api, "no reply", "warn")
+    row.facts = [f"{asked.api} API", *["streamed"] * asked.streamed]
+    row.sections = [
+        Section("Messages sent", bodies=list(asked.messages), folded=True),
+        Section("Rest of the request", bodies=[asked.body], folded=True),
+    ]
+    if reply:
+        counted = reply.input_tokens is not None and reply.output_tokens is not None
+        tokens = f"{reply.input_tokens:,} → {reply.output_tokens:,} tokens" if counted else ""
+        failed = reply.error or reply.status != 200
+        row.note, row.tone = (
+            (brief(reply.error or f"status {reply.status}"), "bad") if failed else (tokens, "")
+        )
+        row.facts += [row.note, *took(asked.at, reply.at)]
+        row.sections.insert(0, Section("Reply", bodies=[reply.body]))
+    return row
+
+
+def _call(call: Call, trial: Trial, moments: Moments, tool: int | None) -> Row:
+    sections = [value_section("Input", call.input)]
+    if call.error:
+        sections.append(Section("Error", cut(call.error)))
+    if call.status == "completed":
+        sections.append(value_section("Output", call.output))
+    sections += [value_section("Output from the next page", output) for output in call.later_outputs]
+    if effects := list(dict.fromkeys(effect.id for effect in trial.effects_of(call))):
+        sections.append(Section("Effects", links=effects))
+    return Row(
+        call.id, call.started, "calls", "set-up" if call.setup else "call", call.name, brief(call.input),
+        tone="" if call.status == "completed" else "bad" if call.status == "error" else "warn",
+        parent=f"call:{call.parent}" if call.parent else None,
+        tab=call.tab,
+        span=moments.of_call(call),
+        tool=tool,
+        facts=[call.status, *took(call.started, call.ended)],
+        sections=sections,
+    )  # fmt: skip
+
+
+def _action(action: Action, moments: Moments) -> Row:
+    told = {"Target": action.target, "Text": action.text, "Error": action.error}
+    sections = [Section(title, cut(text)) for title, text in told.items() if text]
+    if action.field:
+        sections.append(Section("Field", pairs=list(action.field.items())))
+    return Row(
+        action.id, action.at, "actions", action.kind, brief(action.target), brief(action.text),
+        tone="bad" if action.error else "",
+        tab=action.tab,
+        span=None if action.kind == "command" else moments.of_action(action),
+        sections=sections,
+    )  # fmt: skip
+
+
+def _notes(trial: Trial) -> Iterator[Row]:
+    for number, answer in enumerate(trial.records(Answer), 1):
+        text = [Section("Text", cut(answer.text), prose=True)]
+        yield Row(f"answer:{number}", answer.at, "messages", "answer", brief(answer.text), sections=text)
+    for number, noted in enumerate(trial.records(StateNoted), 1):
+        value = [value_section("Value", noted.value)]
+        yield Row(
+            f"state:{number}", noted.at, "page", "state", noted.name, brief(noted.value), sections=value
+        )
+    pages = (page for page in trial.records(Navigated) if not page.parent and page.url != "about:blank")
+    for number, page in enumerate(pages, 1):
+        yield Row(
+            f"page:{number}", page.at, "page", "page", brief(page.url), "did not load" * page.failed,
+            tone="bad" if page.failed else "", tab=page.tab, sections=[Section("URL", cut(page.url))],
+        )  # fmt: skip
+
+
+def _recording(trial: Trial) -> Iterator[Row]:
+    for number, gap in enumerate(trial.gaps(), 1):
+        text = f"Evidence on {', '.join(gap.subjects)} may be missing: {describe_gap(gap)}."
+        told = [Section("Gap", text, prose=True)]
+        yield Row(f"gap:{number}", gap.at, "recording", "gap", brief(gap.reason), tone="warn", sections=told)
+    ended, started = trial.ended, trial.cassette.started
+    about = {
+        "exit code": ended and ended.exit_code,
+        "detail": ended and ended.detail,
+        "command": " ".join(started.command),
+        "URL": started.url,
+        "browser": started.browser,
+        "started": started.time,
+        **started.provenance,
+    }
+    sections = [Section("Answer", cut(trial.answer), prose=True)] if trial.answer else []
+    sections.append(Section("Run", pairs=[(name, str(value)) for name, value in about.items() if value]))
+    yield Row(
+        "end", trial.duration, "recording", "end", ended.reason.replace("_", " ") if ended else "cut off",
+        tone="" if ended and ended.reason in ("finished", "disconnected") else "bad",
+        sections=sections,
+    )  # fmt: skip
