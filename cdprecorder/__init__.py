@@ -8,8 +8,10 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from cdprecorder.browser.options import BrowserOptions as BrowserOptions
+    from cdprecorder.pytest_cases import case_tests as case_tests
     from cdprecorder.recorder import Recorder as Recorder
     from cdprecorder.recorder import record as record
+    from cdprecorder.runner.hooks import HookContext as HookContext
     from replay.cassette.reader import Cassette as Cassette
     from replay.checks.answer import Answer as Answer
     from replay.checks.budget import Allowance as Allowance
@@ -58,6 +60,8 @@ if TYPE_CHECKING:
 
 _EXPORTS = {
     "cdprecorder.browser.options": ["BrowserOptions"],
+    "cdprecorder.pytest_cases": ["case_tests"],
+    "cdprecorder.runner.hooks": ["HookContext"],
     "cdprecorder.recorder": ["Recorder", "record"],
     "replay.cassette.reader": ["Cassette"],
     "replay.checks.answer": ["Answer"],

@@ -2,10 +2,13 @@
 
 import asyncio
 import os
+import re
 import shutil
 import signal
+import sys
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from subprocess import DEVNULL
 
 from cdprecorder.event_loop import end_reason, first_of
 from cdprecorder.session import Session
@@ -24,16 +27,34 @@ def check_program(command: Sequence[str]) -> None:
 
 
 def _filled_in(argument: str, variables: Mapping[str, str]) -> str:
-    for name, value in variables.items():
-        argument = argument.replace(f"{{{name.lower()}}}", value)
-    return argument
+    """`{prompt}` stands for CDPRECORDER_PROMPT. A value that itself holds a placeholder is left alone."""
+
+    def value(found: re.Match[str]) -> str:
+        return variables.get(name := found[1].upper(), variables.get(f"CDPRECORDER_{name}", found[0]))
+
+    return re.sub(r"\{([a-z_]+)\}", value, argument)
 
 
-async def run_agent(session: Session, command: Sequence[str], stop: "asyncio.Future[signal.Signals]") -> int:
-    """Returns the agent's exit code, as a shell gives it. `stop` carries a signal that we have received."""
+async def run_agent(
+    session: Session,
+    command: Sequence[str],
+    stop: "asyncio.Future[signal.Signals]",
+    *,
+    background: bool = False,
+) -> int:
+    """Returns the agent's exit code, as a shell gives it. `stop` carries a signal that we have received.
+
+    In the `background` it has no input, prints to stderr, and whatever it started ends with it.
+    """
     arguments = [_filled_in(argument, session.environment) for argument in command]
     try:
-        agent = await asyncio.create_subprocess_exec(*arguments, env={**os.environ, **session.environment})
+        agent = await asyncio.create_subprocess_exec(
+            *arguments,
+            env={**os.environ, **session.environment},
+            stdin=DEVNULL if background else None,
+            stdout=2 if background else None,
+            start_new_session=background,
+        )
     except OSError as error:
         raise InputError(f"cannot run {command[0]}: {error.strerror}") from None
     recording = session.recording
@@ -48,6 +69,9 @@ async def run_agent(session: Session, command: Sequence[str], stop: "asyncio.Fut
         browser_gone.cancel()
         write_failed.cancel()
         await _stop(agent, exited, stop.result() if stop.done() else signal.SIGTERM)
+        if background and sys.platform != "win32":
+            with suppress(ProcessLookupError, PermissionError):
+                os.killpg(agent.pid, signal.SIGKILL)
     code = 128 - exited.result() if exited.result() < 0 else exited.result()
     session.ended = Ended(reason="agent_failed" if code else "finished", exit_code=code)
     if stop.done():

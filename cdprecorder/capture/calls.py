@@ -19,6 +19,7 @@ class _Running:
     tab: str
     frame: str
     name: str
+    at: float
     traced: bool = False
     in_polyfill: bool = False
     ended: list[CallEnded] = field(default_factory=list)
@@ -36,6 +37,7 @@ class CallTracker:
         self._writer, self._stacks = writer, stacks
         self.setting_up = False
         self.last_activity = -1.0
+        self.by_the_agent = 0
         self._numbers: dict[str, int] = {}  # by invocation id, or by mark for a polyfill's call
         self._running: dict[str, _Running] = {}
         self._expected: dict[tuple[str, str], list[CallEnded]] = {}
@@ -53,6 +55,11 @@ class CallTracker:
 
     def tool_code_is_running(self, tab: str) -> bool:
         return any(call.traced and call.tab == tab for call in self._running.values())
+
+    def longest_running(self) -> float:
+        """In seconds. A form that waits for a person is not running."""
+        now = self._writer.now()
+        return now - min((call.at for call in self._running.values() if call.traced), default=now)
 
     def expect(self, frame: str, name: str) -> list[CallEnded]:
         """A list that will hold how the next call of this tool ends, as it was before redaction."""
@@ -80,6 +87,7 @@ class CallTracker:
         number = self._writer.next_number(CallStarted)
         ticket = next((ticket for ticket, (asked, _) in self._callers.items() if asked == name), None)
         parent = self._callers.pop(ticket)[1] if ticket else None
+        self.by_the_agent += not (parent or self.setting_up)
         self._writer.write(
             CallStarted(
                 at=at,
@@ -93,7 +101,9 @@ class CallTracker:
             )
         )
         self.last_activity = self._writer.now()
-        return _Running(number, tab, frame, name, ended=self._expected.pop((frame, name), []))
+        return _Running(
+            number, tab, frame, name, self.last_activity, ended=self._expected.pop((frame, name), [])
+        )
 
     def _track(self, key: str, call: _Running) -> _Running:
         self._running[key], self._numbers[key] = call, call.number

@@ -28,6 +28,7 @@ class ToolTracker:
         self.offered: dict[tuple[str, str], Offered] = {}  # by frame and name
         self._navigation_started: dict[str, float] = {}
         self._off = False
+        self.last_change = -1.0
         self.events: Handlers = {
             "WebMCP.toolsAdded": self._added,
             "WebMCP.toolsRemoved": self._removed,
@@ -76,6 +77,7 @@ class ToolTracker:
         self.offered[key] = Offered(target, key[0], is_form, definition, native, self._writer.now())
         if known and known.definition == definition:
             return
+        self.last_change = self._writer.now()
         source = page_frame(tool.get("stackTrace"))
         self._writer.write(
             ToolAdded(
@@ -116,4 +118,5 @@ class ToolTracker:
     def _remove(self, keys: Iterable[tuple[str, str]]) -> None:
         for frame, name in list(keys):
             if self.offered.pop((frame, name), None):
+                self.last_change = self._writer.now()
                 self._writer.write(ToolRemoved(name=name, frame=frame))

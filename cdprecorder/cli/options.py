@@ -2,7 +2,7 @@
 
 import functools
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import fields
 from pathlib import Path
 from typing import Any
@@ -12,6 +12,12 @@ import click
 from cdprecorder.browser.options import BrowserOptions
 
 Command = Callable[..., Any]
+
+
+def decorated(command: Command, options: Sequence[Callable[[Command], Command]]) -> Command:
+    for option in reversed(options):
+        command = option(command)
+    return command
 
 
 def _bundle(
@@ -29,10 +35,7 @@ def _bundle(
             }
             return command(**given, **{name: kind(**own)})
 
-        decorated: Command = bundled
-        for option in reversed(options):
-            decorated = option(decorated)
-        return decorated
+        return decorated(bundled, options)
 
     return decorate
 

@@ -3,9 +3,14 @@
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cache
+from importlib.metadata import version
 
-from replay.cassette.records import Json
+import msgspec
+
+from replay.cassette.records import Json, Started
 from replay.cassette.redaction.redactor import Redactor
+from replay.cassette.writer import new_start
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -27,3 +32,20 @@ class RecordOptions:
         return Redactor(
             self.secrets, os.environ, metadata_only=self.metadata_only, keep_screenshots=self.keep_screenshots
         )
+
+    def started(self, browser: str = "") -> Started:
+        return msgspec.structs.replace(
+            new_start(),
+            recorder=_version(),
+            browser=browser,
+            case=self.case,
+            tags=dict(self.tags),
+            url=self.url,
+            command=list(self.command),
+            provenance=dict(self.provenance),
+        )
+
+
+@cache
+def _version() -> str:
+    return version("cdprecorder")

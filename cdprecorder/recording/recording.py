@@ -4,10 +4,7 @@ import asyncio
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from functools import partial
-from importlib.metadata import version
 from pathlib import Path
-
-import msgspec
 
 from cdprecorder.browser.connection import CommandFailed, Params
 from cdprecorder.browser.storage_state import StorageState, apply_storage_state
@@ -20,7 +17,7 @@ from cdprecorder.recording.options import RecordOptions
 from cdprecorder.recording.watch import Watch
 from replay.cassette.records import ClientConnected, Ended
 from replay.cassette.redaction.redactor import Redactor
-from replay.cassette.writer import CassetteWriter, new_start
+from replay.cassette.writer import CassetteWriter
 from replay.trial.attribution import SETTLE_SECONDS
 
 _TICK_SECONDS = 0.1
@@ -32,6 +29,7 @@ class Recording:
         self.observer, self.watch = observer, watch
         self.failed = asyncio.Event()  # the cassette cannot be written
         self.connected = False
+        self.setting_up = False  # whoever connects now is not the agent
         self.links: set[Callable[[str], Awaitable[None]]] = set()  # each closes one of the client's sockets
         self.redactor = Redactor()
         self._storage_state = storage_state
@@ -59,16 +57,7 @@ class Recording:
 
     async def begin(self, path: Path, options: RecordOptions) -> None:
         """Start a trial's cassette."""
-        started = msgspec.structs.replace(
-            new_start(),
-            recorder=version("cdprecorder"),
-            browser=self.observer.product,
-            case=options.case,
-            tags=dict(options.tags),
-            url=options.url,
-            command=list(options.command),
-            provenance=dict(options.provenance),
-        )
+        started = options.started(self.observer.product)
         self.redactor = options.redactor()
         if state := self._storage_state:
             cookies = [("cookie", f"{cookie.get('name')}={cookie.get('value')}") for cookie in state.cookies]
@@ -106,7 +95,7 @@ class Recording:
         await self.observer.armed()
 
     def client_connected(self, user_agent: str = "") -> None:
-        if self.capture:
+        if self.capture and not self.setting_up:
             self.connected = True
             self.capture.writer.write(ClientConnected(user_agent=user_agent))
 
@@ -133,20 +122,24 @@ class Recording:
             self.observer.interceptor.page_is_leaving()
             await self.observer.armed()
 
+    async def settle(self) -> None:
+        """Wait for the effects that trail the agent's last step."""
+        if capture := self.capture:
+            last = max(capture.calls.last_activity, capture.actions.last_activity)
+            await asyncio.sleep(last + SETTLE_SECONDS - capture.writer.now())
+
     async def end(self, ended: Ended) -> Ended:
         """Finish the trial's cassette. The end reason that it returns may be a more exact one."""
         capture = self.capture
         if not capture or not self._ticking:
             return ended
         writer = capture.writer
-        await asyncio.sleep(
-            max(capture.calls.last_activity, capture.actions.last_activity) + SETTLE_SECONDS - writer.now()
-        )
+        await self.settle()
         await self._flush(None)
         await self._fetch_bodies(capture, None, wrap_up=True)
         capture.network.bodies.give_up()
         capture.actions.tick(last=True)
-        if ended.reason in ("finished", "agent_failed", "disconnected"):
+        if ended.reason in ("finished", "agent_failed", "disconnected", "call_failed"):
             if self.observer.connection.closed.is_set():
                 ended.reason = "browser_died"
             elif capture.actions.tab in capture.crashed_tabs:

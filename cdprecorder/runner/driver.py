@@ -15,6 +15,7 @@ from replay.cassette.records import CallEnded, CallStatus, Json
 
 # A form tool that does not submit by itself waits for a person, so its caller is told that it is pending.
 _FORM_SECONDS = 1.0
+_TOOLS_QUIET_SECONDS, _TOOLS_SETTLE_SECONDS = 0.02, 2.0
 _POLL_SECONDS = 0.002
 
 
@@ -22,6 +23,7 @@ class Outcome(NamedTuple):
     status: CallStatus  # `pending` for a form that is waiting, `cancelled` if the time ran out
     output: Json = None
     error: str | None = None
+    timed_out: bool = False
 
 
 async def until(condition: Callable[[], object], seconds: float | None) -> bool:
@@ -36,12 +38,13 @@ async def until(condition: Callable[[], object], seconds: float | None) -> bool:
 class Driver:
     """Stands in for a client, in the tab that the recording has opened."""
 
-    def __init__(self, recording: Recording) -> None:
+    def __init__(self, recording: Recording, *, as_client: bool = True) -> None:
         assert recording.capture
         self._recording = recording
         self.capture: Capture = recording.capture
-        recording.client_connected("cdprecorder")
-        self.capture.listen("Page.javascriptDialogOpening", self._dismiss)
+        if as_client:
+            recording.client_connected("cdprecorder")
+            self.capture.listen("Page.javascriptDialogOpening", self._dismiss)
 
     def tools(self) -> dict[str, Offered]:
         """By name. Of two with one name, that of the top frame of the current tab is meant."""
@@ -57,6 +60,14 @@ class Driver:
     async def wait_for_tool(self, name: str, seconds: float) -> bool:
         return await until(lambda: name in self.tools(), seconds)
 
+    async def tools_settled(self) -> None:
+        """A page registers its tools one by one, and a call can change them."""
+        capture = self.capture
+        await until(
+            lambda: capture.writer.now() - capture.tools.last_change > _TOOLS_QUIET_SECONDS,
+            _TOOLS_SETTLE_SECONDS,
+        )
+
     async def navigate(self, url: str) -> None:
         await self._recording.open_url(url)
         self.capture.actions.navigated(self.capture.actions.tab or "", url)
@@ -67,7 +78,7 @@ class Driver:
         calls.setting_up = setup
         try:
             if not tool:
-                return self._refuse(name, given, "Tool not found")
+                return self.refuse(name, given, "Tool not found")
             self.capture.actions.use(tool.target.tab)
             outcome = await self._invoke(tool, given, seconds)
         finally:
@@ -106,16 +117,16 @@ class Driver:
         if ended:
             return _outcome(ended[0])
         if replies == [None] and calls.forget(ended):
-            return self._refuse(name, given, "the browser refused the call")
+            return self.refuse(name, given, "the browser refused the call")
         if over():
             return Outcome("error", error="the page went away")
         if waits_for_a_person:
             return Outcome("pending")
         if replies and replies[0] and "invocationId" in replies[0]:
             tool.target.post("WebMCP.cancelInvocation", replies[0], None)
-        return Outcome("cancelled", error=f"no result in {seconds:g} s")
+        return Outcome("cancelled", error=f"no result in {seconds:g} s", timed_out=True)
 
-    def _refuse(self, name: str, given: Json, error: str) -> Outcome:
+    def refuse(self, name: str, given: Json, error: str) -> Outcome:
         asked = {"toolName": name, "input": given}
         self.capture.calls.refused(self.capture.actions.tab or "", asked, error, self.capture.writer.now())
         return Outcome("error", error=error)

@@ -25,6 +25,7 @@ _STREAM_SUBJECTS: dict[Stream, tuple[Subject, ...]] = {
 }
 _EARLY_ENDS = {
     "agent_failed": "the agent failed",
+    "environment_failed": "something other than the agent broke",
     "interrupted": "the run was interrupted",
     "terminated": "the run was terminated",
     "tab_crashed": "the tab crashed",

@@ -25,8 +25,11 @@ EndReason = Literal[
     "terminated",  # SIGTERM or SIGHUP
     "tab_crashed",
     "browser_died",
+    "environment_failed",  # a provider, a hook, the set-up or the site broke; not the agent
+    "call_failed",  # an expected call, made without a model, failed
     "budget",  # a limit stopped the trial; `detail` names it
 ]
+NO_BROWSER = "the tools ran without a browser"  # the reason of a gap in which nothing was lost
 CallStatus = Literal["completed", "error", "cancelled", "pending"]
 EffectKind = Literal["network", "storage", "cookie", "form", "navigation", "download", "clipboard", "dom"]
 Role = Literal["system", "user", "assistant", "tool"]

@@ -31,7 +31,7 @@ def result_of(call: Call, trial: Trial) -> Json | NoResult:
         return PENDING_FORM
     if call.status != "completed":
         return {"error": call.error or call.status}
-    return "Success" if call.output is None else _unwrapped(call.output)
+    return "Success" if call.output is None else unwrapped(call.output)
 
 
 def reports_an_error(call: Call) -> bool:
@@ -46,7 +46,7 @@ def _parsed(output: Json) -> Json:
     return output
 
 
-def _unwrapped(output: Json) -> Json:
+def unwrapped(output: Json) -> Json:
     output = _parsed(output)
     match output:
         case {"content": [{"text": text}, *_]} if text:

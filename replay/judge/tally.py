@@ -3,6 +3,7 @@
 from collections import Counter
 from typing import NamedTuple
 
+from replay.cassette.records import NO_BROWSER
 from replay.checks.verdicts import CheckError, CheckResult, Verdict, describe_gap
 from replay.judge.settings import Panel
 from replay.judge.store import ReplyStore, StoredReply
@@ -23,7 +24,8 @@ def tally(trial: Trial, criteria: str, panel: Panel, negate: bool) -> CheckResul
     seats = panel.seats or store.latest_panel().seats
     if not seats:
         return CheckResult("unknown", "no judge has ruled on these criteria; ask one with --judge-model", [])
-    gaps = trial.gaps("calls", "actions", "network", "effects", "conversation")
+    found = trial.gaps("calls", "actions", "network", "effects", "conversation")
+    gaps = [gap for gap in found if gap.reason != NO_BROWSER]
     gap = describe_gap(gaps[0]) if gaps else None
     votes = []
     for model, number in seats:

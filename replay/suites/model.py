@@ -18,6 +18,7 @@ from replay.checks.schema import Mistake, Model, Text, suggestion
 from replay.errors import InputError
 from replay.judge.settings import JudgeSetting
 from replay.suites.document import Node
+from replay.suites.run_settings import Condition, ToolSource
 
 
 class ToolCall(Model):
@@ -51,6 +52,7 @@ class Limits(Model):
     steps: PositiveInt | None = 8  # model requests in one turn
     calls: PositiveInt | None = 32
     result_characters: PositiveInt | None = 20_000
+    slow_tool: Literal["stop", "error"] = "stop"  # `error` tells the agent, and lets it go on
     running_out: Literal["fail", "grade"] = "fail"
 
 
@@ -88,6 +90,8 @@ class Case(Model):
     user: str | None = None  # one message, sent as it stands
     scenario: Text | None = None  # a brief for a model that plays the user
     setup: list[ToolCall] = Field(default_factory=list)
+    faults: list[Text] = Field(default_factory=list)  # for the hooks to arm
+    conditions: list[Text] = Field(default_factory=list)  # those that it runs under, if not all
     limits: Limits | None = None
     checks: list[AnyCheck] = Field(default_factory=list)
     tags: dict[str, str] = Field(default_factory=dict)
@@ -111,13 +115,17 @@ class Case(Model):
 
 
 class Suite(Model):
-    json_schema: str | None = Field(None, alias="$schema")
+    json_schema: str | None = Field(default=None, alias="$schema")
     name: Text | None = None
     url: Text | None = None
     limits: Limits | None = None
     judge: JudgeSetting | None = None
     provider: Provider | None = None
     browser: BrowserSettings | None = None
+    tools: ToolSource | None = None  # in place of a page
+    conditions: list[Condition] = Field(default_factory=list)
+    hooks: Text | None = None  # a Python file
+    parallel: bool | None = None  # whether trials may overlap; by default, unless hooks touch shared state
     metadata_only: bool = False  # record no payloads
     reads: list[Matcher] = Field(default_factory=list)  # effects that look like writes and are not
     ignore: list[Matcher] = Field(default_factory=list)  # effects that no check sees
@@ -142,6 +150,17 @@ class Suite(Model):
         for position, case in enumerate(self.cases):
             if self._by_id[case.id] is not case:
                 raise Mistake(f"another case has the id {case.id!r}", "cases", position, "id")
+        return self
+
+    @model_validator(mode="after")
+    def _known_conditions(self) -> Self:
+        known = [condition.id for condition in self.conditions]
+        for position, name in enumerate(known):
+            if name in known[:position]:
+                raise Mistake(f"another condition has the id {name!r}", "conditions", position, "id")
+        for position, case in enumerate(self.cases):
+            if unknown := next((name for name in case.conditions if name not in known), None):
+                raise Mistake(f"the suite has no condition {unknown!r}", "cases", position, "conditions")
         return self
 
     @cached_property

@@ -73,6 +73,7 @@ class _Budgets(Tolerant):
             "steps": self.maxSteps,
             "calls": self.maxToolCalls,
             "result_characters": self.maxResultChars,
+            "slow_tool": "error",
             "running_out": "fail",
         }
 

@@ -1,7 +1,6 @@
 """What the proxy adds to a CDP round trip while it records, beside mitmproxy saving its flows."""
 
 import json
-import socket
 import statistics
 import subprocess
 import sys
@@ -12,20 +11,9 @@ from pathlib import Path
 
 from tests.benchmarks.harness import CDPRECORDER, peer, report, spread
 from tests.support.browsers import LOOPBACK_ONLY, RunningBrowser
-from tests.support.clients import http, raw_client, until
+from tests.support.clients import free_port, http, is_listening, raw_client, until
 
 ROUNDS, TRIPS = 15, 300
-
-
-def free_port():
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        return probe.getsockname()[1]
-
-
-def is_listening(port):
-    with socket.socket() as probe:
-        return probe.connect_ex(("127.0.0.1", port)) == 0
 
 
 def median_trip(client):

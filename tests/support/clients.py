@@ -1,6 +1,7 @@
 """A raw CDP client, the command line, and waiting on conditions."""
 
 import json
+import socket
 import subprocess
 import sys
 import time
@@ -26,6 +27,17 @@ def until(condition, seconds=20):
         assert time.monotonic() < deadline, "the condition never held"
         time.sleep(0.01)
     return value
+
+
+def free_port():
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return probe.getsockname()[1]
+
+
+def is_listening(port):
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", port)) == 0
 
 
 def http(url, method="GET", body=None, headers=()):

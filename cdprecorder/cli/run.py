@@ -1,0 +1,217 @@
+import sys
+from collections.abc import Sequence
+from contextlib import redirect_stdout
+from dataclasses import replace
+from datetime import datetime
+from pathlib import Path
+from typing import Any, NoReturn
+
+import click
+
+from cdprecorder import event_loop
+from cdprecorder.browser.options import BrowserOptions
+from cdprecorder.cli import options as shared
+from cdprecorder.cli.judge_options import judge_options
+from cdprecorder.cli.report_options import PATH, Reporting, report_options
+from cdprecorder.cli.run_options import run_options
+from cdprecorder.recording.options import RecordOptions
+from cdprecorder.runner.progress import RunProgress
+from cdprecorder.runner.run import allowed_jobs, is_done, run_trials
+from cdprecorder.runner.schedule import Planned, choose_cases, choose_conditions, schedule
+from cdprecorder.runner.scripted_calls import smoke_calls
+from cdprecorder.runner.setup import Role, Setup
+from replay.errors import InputError
+from replay.grading import grade, grade_trial
+from replay.judge.settings import Judging
+from replay.suites.loading import load_suite
+from replay.suites.model import Case, Suite
+from replay.terminal_text import one_line
+from replay.timeline import timeline_lines
+from replay.trial.trial import Trial
+
+_RUNS = Path("runs")
+
+
+class _Run(click.Command):
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        """The suite is optional, so only `--` can tell it from the agent's command."""
+        split = args.index("--") if "--" in args else len(args)
+        rest = super().parse_args(ctx, args[:split])
+        ctx.params["agent"] = args[split + 1 :]
+        return rest
+
+    def collect_usage_pieces(self, ctx: click.Context) -> list[str]:
+        return [*super().collect_usage_pieces(ctx), "[-- AGENT...]"]
+
+
+@click.command("run", cls=_Run)
+@click.argument("suite_file", metavar="[SUITE]", type=PATH, required=False)
+@run_options
+@shared.tag_option
+@shared.secret_option
+@shared.metadata_only_option
+@shared.model_tap_option
+@shared.keep_screenshots_option
+@shared.force_option
+@shared.browser_options
+@report_options
+@judge_options
+def command(
+    suite_file: Path | None, reporting: Reporting, judging: Judging, browser: BrowserOptions, **given: Any
+) -> None:
+    """Record a trial of each case in a suite, then grade them.
+
+    The agent is a model that we drive, the expected calls themselves, or your own program.
+    It exits as `grade` does.
+
+    \b
+    Examples:
+      cdprecorder run suite.yaml --model openai:gpt-5 --trials 5 -o report.html
+      cdprecorder run evals.json --url http://localhost:3000 --smoke
+      cdprecorder run suite.yaml -- python agent.py {prompt}
+    """
+    suite = _suite(suite_file, given["prompt"])
+    if suite_file:
+        reporting.protect(suite_file)
+    capture = given["capture"] or not suite_file
+    if capture and (reporting.outputs or reporting.gate):
+        raise InputError("without a suite, or with --capture, nothing is graded, so there is no report")
+    cases = choose_cases(suite, given["cases"])
+    if given["list_cases"]:
+        _print([f"case {case.id}" for case in cases] + [f"condition {each.id}" for each in suite.conditions])
+    setup, models = _setup(suite, browser, given)
+    cases = _with_calls_to_make(cases) if setup.smoke else cases
+    trials = list(
+        schedule(cases, models, choose_conditions(suite, given["conditions"]), given["trials"], given["seed"])
+    )
+    if not trials:
+        raise InputError("no case runs under these conditions")
+    if given["dry_run"]:
+        _print(
+            [
+                f"{planned.label}{'' if planned.seed is None else f'  seed {planned.seed}'}"
+                for planned in trials
+            ]
+        )
+    for planned in trials:
+        if planned.number == 1:
+            setup.check(planned)
+    grouping = reporting.grouping
+    varied = [tag for tag in ("model", "condition") if len({planned.tags.get(tag) for planned in trials}) > 1]
+    grouping = grouping if grouping.by else replace(grouping, by=varied)
+
+    tags = [{**planned.case.tags, **setup.recording.tags, **planned.tags} for planned in trials]
+    if unknown := next((tag for tag in grouping.by if not any(tag in each for each in tags)), None):
+        raise InputError(f"no trial would have the tag {unknown!r} to group by")
+
+    folder = given["cassettes"] or _folder(given["resume"])
+    _record(setup, trials, folder, given, capture=capture)
+    paths = [folder / planned.file_name for planned in trials]
+    if capture:
+        _finish_capture(paths, show=not suite_file)
+    reporting.finish(grade(suite, paths, grouping=grouping, judging=judging))
+
+
+def _print(lines: Sequence[str]) -> NoReturn:
+    click.echo("\n".join(map(one_line, lines)))
+    sys.exit(0)
+
+
+def _suite(file: Path | None, prompt: str | None) -> Suite:
+    if (file is None) == (prompt is None):
+        raise InputError("give either a suite, or --prompt with --url")
+    return load_suite(file) if file else Suite(cases=[Case(id="ad-hoc", user=prompt)])
+
+
+def _setup(suite: Suite, browser: BrowserOptions, given: dict[str, Any]) -> tuple[Setup, list[str]]:
+    models, agent = list(given["models"]), Role(given["base_url"], given["api_key_env"])
+    if given["smoke"] and models:
+        raise InputError("--smoke uses no model")
+    if (provider := suite.provider) and not given["smoke"]:
+        models = models or ([f"openai:{provider.model}"] if provider.model else [])
+        if provider.endpoint and not agent.base_url:
+            # A key is optional there, and must not be taken from a vendor's variable.
+            agent = Role(
+                provider.endpoint.removesuffix("/chat/completions"),
+                agent.api_key_env,
+                provider.api_key_env or "",
+            )
+    names = ("tags", "secrets", "metadata_only", "model_tap", "keep_screenshots")
+    recording = RecordOptions(
+        **{name: given[name] for name in names}, force=given["force"] or given["resume"]
+    )
+    setup = Setup(
+        suite=suite,
+        url=given["url"],
+        tools=given["tools"],
+        command=given["agent"],
+        smoke=given["smoke"],
+        agent=agent,
+        user_model=given["user_model"],
+        user=Role(given["user_base_url"], given["user_api_key_env"]),
+        max_tokens=given["max_tokens"],
+        recording=recording,
+        browser=browser,
+    )
+    return setup, models
+
+
+def _with_calls_to_make(cases: list[Case]) -> list[Case]:
+    """Making no call would pass a case that expects none, and prove nothing."""
+    kept = [case for case in cases if smoke_calls(case)]
+    if not kept:
+        raise InputError("--smoke makes each case's required calls, and no case has any")
+    if len(kept) < len(cases):
+        click.echo(
+            f"warning: --smoke leaves out {len(cases) - len(kept)} cases that require no call", err=True
+        )
+    return kept
+
+
+def _folder(resume: bool) -> Path:
+    if not resume:
+        return _RUNS / f"{datetime.now():%Y%m%d-%H%M%S-%f}"[:19]
+    if not (earlier := sorted(_RUNS.glob("[0-9]*-*-*/"))):
+        raise InputError(f"there is no run in {_RUNS} to resume; name its folder with --cassettes")
+    return earlier[-1]
+
+
+def _record(
+    setup: Setup, trials: list[Planned], folder: Path, given: dict[str, Any], *, capture: bool
+) -> None:
+    missing = [planned for planned in trials if not (given["resume"] and is_done(folder / planned.file_name))]
+    if not setup.recording.force and any((folder / planned.file_name).exists() for planned in trials):
+        raise InputError(
+            f"{folder} already holds these trials; pass --resume to finish them, or --force to redo them"
+        )
+    jobs = allowed_jobs(setup, given["jobs"])
+    if jobs < given["jobs"]:
+        click.echo(
+            "warning: trials share state, so they run one at a time; the suite can say `parallel: true`",
+            err=True,
+        )
+    click.echo(f"Recording {len(missing)} of {len(trials)} trials into {one_line(str(folder))}", err=True)
+
+    def outcome(planned: Planned, trial: Trial) -> str:
+        if capture:
+            return trial.ended.reason if trial.ended else "cut off"
+        return grade_trial(setup.suite, planned.case, trial).verdict
+
+    with redirect_stdout(sys.stderr), RunProgress(len(missing), outcome) as progress:  # hooks may print
+        stopped_by = event_loop.run(run_trials(setup, missing, folder, jobs, progress.recorded))
+    if stopped_by:
+        click.echo(f"Stopped. To go on, add: --resume --cassettes {one_line(str(folder))}", err=True)
+        sys.exit(128 + stopped_by)
+
+
+def _finish_capture(paths: list[Path], *, show: bool) -> NoReturn:
+    whole = True
+    for trial in map(Trial.open, paths):
+        click.echo("\n".join(timeline_lines(trial)) if show else one_line(str(trial.cassette.path)))
+        whole = (
+            whole
+            and trial.connected
+            and trial.ended is not None
+            and trial.ended.reason in ("finished", "budget")
+        )
+    sys.exit(0 if whole else 3)

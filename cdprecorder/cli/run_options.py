@@ -1,0 +1,45 @@
+"""The options that only `run` has."""
+
+import click
+
+from cdprecorder.cli.options import Command, decorated
+from cdprecorder.cli.report_options import PATH
+
+
+def _seed(_: click.Context, __: click.Parameter, value: str | None) -> int | str | None:
+    if value in (None, "constant", "random"):
+        return value
+    if not (value and value.isascii() and value.isdigit()):
+        raise click.BadParameter("give constant, random or a whole number")
+    return int(value)
+
+
+_COUNT = click.IntRange(1)
+_OPTIONS = (
+    click.option("--url", help="The site, in place of the suite's."),
+    click.option("--prompt", metavar="TEXT", help="Run this one request, with no suite."),
+    click.option("--tools", metavar="FILE", type=PATH, help="Use these definitions with mock outputs, and no browser."),
+    click.option("--smoke", is_flag=True, help="Make the expected calls, with no model."),
+    click.option("--model", "models", metavar="PROVIDER:NAME", multiple=True, help="The agent's model. Repeatable."),
+    click.option("--base-url", metavar="URL", help="Reach the agent's model here instead of at its vendor."),
+    click.option("--api-key-env", metavar="VARIABLE", help="Read the agent's key from this variable."),
+    click.option("--max-tokens", metavar="N", type=_COUNT, help="Limit what the agent's model writes in a step."),
+    click.option("--user-model", metavar="PROVIDER:NAME", help="The model that plays the user. [default: the agent's]"),
+    click.option("--user-base-url", metavar="URL", help="Reach the user's model here."),
+    click.option("--user-api-key-env", metavar="VARIABLE", help="Read the user's key from this variable."),
+    click.option("--case", "cases", metavar="ID", multiple=True, help="Run only this case. Repeatable."),
+    click.option("--condition", "--track", "conditions", metavar="ID", multiple=True,
+                 help="Run only this condition. Repeatable."),
+    click.option("--trials", metavar="N", type=_COUNT, default=1, show_default=True, help="Runs of each case."),
+    click.option("--seed", callback=_seed, help="constant, random or a number. [default: none is sent]"),
+    click.option("--jobs", metavar="N", type=_COUNT, default=1, show_default=True, help="Trials to run side by side."),
+    click.option("--list", "list_cases", is_flag=True, help="Print the cases and conditions, and stop."),
+    click.option("--dry-run", is_flag=True, help="Print the schedule, and stop."),
+    click.option("--capture", is_flag=True, help="Record without grading."),
+    click.option("--cassettes", metavar="DIR", type=PATH, help="Where to record. [default: a new folder in ./runs]"),
+    click.option("--resume", is_flag=True, help="Run only the trials that are missing, or were cut short."),
+)  # fmt: skip
+
+
+def run_options(command: Command) -> Command:
+    return decorated(command, _OPTIONS)

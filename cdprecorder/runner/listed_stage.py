@@ -1,0 +1,130 @@
+"""A trial on a list of tools, with no browser: their outputs are mocked, or an MCP server gives them."""
+
+import asyncio
+from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
+from contextlib import AsyncExitStack, asynccontextmanager
+from pathlib import Path
+
+from cdprecorder.capture.conversation import Conversation
+from cdprecorder.recording.options import RecordOptions
+from cdprecorder.runner.driver import Outcome
+from cdprecorder.runner.stage import Stage
+from replay.cassette.records import NO_BROWSER, CallEnded, CallStarted, ClientConnected, Gap, Json, ToolAdded
+from replay.cassette.writer import CassetteWriter
+from replay.checks.calls import Calls
+from replay.errors import InputError
+from replay.models.dialects import Tool
+from replay.suites.document import read_document
+from replay.suites.model import Case
+from replay.suites.run_settings import ToolDefinition, ToolSource
+
+Execute = Callable[[str, Json], Awaitable[Outcome]]
+
+
+def definition_of(tool: dict[str, Json]) -> ToolDefinition:
+    """From MCP's own spelling, which WebMCP Evals' `schema.json` shares."""
+    hints = {name.removesuffix("Hint"): value for name, value in (tool.get("annotations") or {}).items()}
+    return ToolDefinition(
+        name=tool["name"],
+        description=tool.get("description") or "",
+        input_schema=tool.get("inputSchema") or {},
+        annotations=hints,
+    )
+
+
+def read_definitions(file: Path) -> list[ToolDefinition]:
+    value = read_document(file).value
+    try:
+        definitions = [definition_of(tool) for tool in (value["tools"] if isinstance(value, dict) else value)]
+    except (LookupError, TypeError, ValueError, AttributeError):
+        definitions = []
+    if not definitions:
+        raise InputError(f'{file} should be {{"tools": [{{"name": …, "description": …, "inputSchema": …}}]}}')
+    names = [definition.name for definition in definitions]
+    if twice := next((name for name in names if names.count(name) > 1), None):
+        raise InputError(f"{file} defines the tool {twice} twice")
+    return definitions
+
+
+class ListedStage(Stage):
+    def __init__(
+        self, writer: CassetteWriter, source: ToolSource, folder: Path, case: Case, exits: AsyncExitStack
+    ) -> None:
+        super().__init__(writer, Conversation(writer))
+        self._source, self._folder, self._exits = source, folder, exits
+        self._definitions: dict[str, ToolDefinition] = {}
+        self._execute: Execute = self._mock
+        self._unused = [call for check in case.checks if isinstance(check, Calls) for call in check.singles]
+
+    async def open(self, url: str | None) -> None:
+        definitions: Sequence[ToolDefinition] = self._source.definitions or ()
+        if self._source.file:
+            definitions = read_definitions(self._folder / self._source.file)
+        elif self._source.definitions is None:
+            from cdprecorder.runner.mcp_server import connect
+
+            definitions, execute = await self._exits.enter_async_context(connect(self._source, self._folder))
+            self._execute = execute if self._source.execute else self._mock
+        for tool in definitions:
+            self._definitions[tool.name] = tool
+            self.writer.write(
+                ToolAdded(
+                    name=tool.name,
+                    description=tool.description,
+                    input_schema=tool.input_schema,
+                    annotations=tool.annotations,
+                )
+            )
+
+    def tools(self) -> list[Tool]:
+        return [Tool(tool.name, tool.description, tool.input_schema) for tool in self._definitions.values()]
+
+    async def call(self, name: str, given: Json, seconds: float | None, *, setup: bool = False) -> Outcome:
+        if name not in self._definitions:
+            return self.refuse(name, given, "Tool not found")
+        number = self._start(name, given, setup)
+        try:
+            return self._end(number, await asyncio.wait_for(self._execute(name, given), seconds))
+        except TimeoutError:
+            return self._end(
+                number, Outcome("cancelled", error=f"no result in {seconds:g} s", timed_out=True)
+            )
+
+    def refuse(self, name: str, given: Json, error: str) -> Outcome:
+        return self._end(self._start(name, given, False), Outcome("error", error=error))
+
+    def _start(self, name: str, given: Json, setup: bool) -> int:
+        number = self.writer.next_number(CallStarted)
+        self.writer.write(CallStarted(number=number, name=name, input=given, setup=setup))
+        return number
+
+    def _end(self, number: int, outcome: Outcome) -> Outcome:
+        self.writer.write(
+            CallEnded(call=number, status=outcome.status, output=outcome.output, error=outcome.error)
+        )
+        return outcome
+
+    async def _mock(self, name: str, _: Json) -> Outcome:
+        """The first unused expected call of that name gives the output, then the tool's definition."""
+        position = next((position for position, call in enumerate(self._unused) if call.name == name), None)
+        expected = None if position is None else self._unused.pop(position)
+        holder = next(
+            (each for each in (expected, self._definitions[name]) if each and each.given("mock_output")), None
+        )
+        return Outcome("completed", holder.mock_output if holder else {})
+
+
+@asynccontextmanager
+async def listed_stage(
+    path: Path, options: RecordOptions, source: ToolSource, folder: Path, case: Case
+) -> AsyncIterator[ListedStage]:
+    writer = CassetteWriter(path, options.started(), force=options.force, redactor=options.redactor())
+    writer.write(ClientConnected(user_agent="cdprecorder"))
+    writer.write(Gap(subjects=["network", "effects"], reason=NO_BROWSER))
+    async with AsyncExitStack() as exits:
+        stage = ListedStage(writer, source, folder, case, exits)
+        try:
+            yield stage
+        finally:
+            await stage.conversation.close()
+            await asyncio.to_thread(writer.close, stage.ended)

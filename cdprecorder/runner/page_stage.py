@@ -1,0 +1,120 @@
+"""A trial on a live page, in a browser context of its own."""
+
+import asyncio
+from collections.abc import AsyncIterator, Iterator
+from contextlib import AsyncExitStack, asynccontextmanager, contextmanager
+from pathlib import Path
+
+from cdprecorder.browser.options import BrowserOptions
+from cdprecorder.capture.remote_objects import describe_exception
+from cdprecorder.capture.target import Params
+from cdprecorder.recording.observer import Observer
+from cdprecorder.recording.options import RecordOptions
+from cdprecorder.runner.driver import Driver, Outcome, until
+from cdprecorder.runner.endings import broken
+from cdprecorder.runner.stage import Stage
+from cdprecorder.session import Session, open_session
+from replay.cassette.records import Json
+from replay.errors import InputError
+from replay.models.dialects import Tool
+from replay.suites.model import BrowserSettings
+
+_TOOL_APPEARS_SECONDS = 5.0
+
+
+class WarmBrowser:
+    """Launched when a trial first needs it, and again if it dies."""
+
+    def __init__(self, options: BrowserOptions, exits: AsyncExitStack) -> None:
+        self._options, self._exits = options, exits
+        self._observer: Observer | None = None
+        self._lock = asyncio.Lock()
+
+    async def observer(self) -> Observer:
+        async with self._lock:
+            if not self._observer or self._observer.connection.closed.is_set():
+                self._observer = await self._exits.enter_async_context(Observer.open(self._options))
+            return self._observer
+
+
+class PageStage(Stage):
+    def __init__(self, session: Session, settings: BrowserSettings, *, own_agent: bool) -> None:
+        self.session, self._settings, self._own_agent = session, settings, own_agent
+        self.driver = Driver(session.recording, as_client=own_agent)
+        super().__init__(self.driver.capture.writer, self.driver.capture.conversation)
+
+    async def open(self, url: str | None) -> None:
+        if not url:
+            return
+        try:
+            await self.session.recording.open_url(url)
+        except InputError as error:
+            raise broken(error) from None
+
+    async def wait_for_tools(self) -> None:
+        """The user's own program may not need any, unless the suite says that it does."""
+        settings = self._settings
+        if not (self._own_agent or settings.given("minimum_tools")):
+            return
+        if not await until(
+            lambda: len(self.driver.tools()) >= settings.minimum_tools, settings.tool_wait_seconds
+        ):
+            found, seconds = len(self.driver.tools()), settings.tool_wait_seconds
+            raise broken(
+                f"the page offered {found} tools in {seconds:g} s, of {settings.minimum_tools} needed"
+            )
+        await self.driver.tools_settled()
+
+    def tools(self) -> list[Tool]:
+        definitions = (tool.definition for tool in self.driver.tools().values())
+        return [Tool(each["name"], each["description"] or "", each["inputSchema"]) for each in definitions]
+
+    async def call(self, name: str, given: Json, seconds: float | None, *, setup: bool = False) -> Outcome:
+        outcome = await self.driver.call(name, given, seconds, setup=setup)
+        await self.driver.tools_settled()
+        return outcome
+
+    def refuse(self, name: str, given: Json, error: str) -> Outcome:
+        return self.driver.refuse(name, given, error)
+
+    async def wait_for_tool(self, name: str) -> None:
+        await self.driver.wait_for_tool(name, _TOOL_APPEARS_SECONDS)
+
+    async def settle(self) -> None:
+        await self.session.recording.settle()
+
+    @contextmanager
+    def setting_up(self) -> Iterator[None]:
+        """Calls that a hook makes are not the agent's, and its connection does not show that the agent came."""
+        calls, recording = self.driver.capture.calls, self.session.recording
+        calls.setting_up = recording.setting_up = True
+        try:
+            yield
+        finally:
+            calls.setting_up = recording.setting_up = False
+
+    async def evaluate(self, expression: str) -> Json:
+        capture = self.driver.capture
+        reply: asyncio.Future[Params | None] = asyncio.get_running_loop().create_future()
+        if tab := capture.targets.get(capture.actions.tab or ""):
+            asked = {"expression": expression, "awaitPromise": True, "returnByValue": True}
+            tab.post(
+                "Runtime.evaluate", asked, lambda result: None if reply.done() else reply.set_result(result)
+            )
+        if not (tab and (result := await reply)):
+            raise RuntimeError("the page is not open")
+        if "exceptionDetails" in result:
+            raise RuntimeError(describe_exception(result["exceptionDetails"]))
+        return result["result"].get("value")
+
+
+@asynccontextmanager
+async def page_stage(
+    path: Path, options: RecordOptions, browser: WarmBrowser, settings: BrowserSettings, *, own_agent: bool
+) -> AsyncIterator[PageStage]:
+    async with open_session(path, options, await browser.observer()) as session:
+        stage = PageStage(session, settings, own_agent=own_agent)
+        try:
+            yield stage
+        finally:
+            session.ended = stage.ended

@@ -1,0 +1,91 @@
+"""Running the planned trials, side by side where that is safe."""
+
+import asyncio
+import signal
+from collections.abc import Callable, Sequence
+from contextlib import AsyncExitStack
+from dataclasses import replace
+from pathlib import Path
+
+from cdprecorder import event_loop
+from cdprecorder.browser.options import BrowserOptions
+from cdprecorder.runner.page_stage import WarmBrowser
+from cdprecorder.runner.schedule import Planned
+from cdprecorder.runner.setup import Setup
+from cdprecorder.runner.trial import run_trial
+from replay.cassette.reader import Cassette
+from replay.errors import CassetteError
+
+# The agent had its whole chance in these. Any other ending says nothing about it.
+_DECIDED = frozenset({"finished", "budget", "agent_failed", "call_failed"})
+
+
+def is_done(path: Path) -> bool:
+    try:
+        ended = Cassette.open(path).ended
+    except CassetteError:
+        return False
+    return ended is not None and ended.reason in _DECIDED
+
+
+def allowed_jobs(setup: Setup, wanted: int) -> int:
+    side_by_side = (
+        not setup.hooks.touch_shared_state if setup.suite.parallel is None else setup.suite.parallel
+    )
+    return wanted if side_by_side else 1
+
+
+async def run_trials(
+    setup: Setup,
+    trials: Sequence[Planned],
+    folder: Path,
+    jobs: int,
+    recorded: Callable[[Planned, Path], None],
+) -> signal.Signals | None:
+    """Returns the signal that stopped the run, if one did. `recorded` is called in another thread."""
+    stop, slots = event_loop.stop_signal(), asyncio.Semaphore(jobs)
+    running: set[asyncio.Task[None]] = set()
+    failures: list[BaseException] = []
+    async with AsyncExitStack() as exits:
+        browser = WarmBrowser(_browser_options(setup), exits)
+
+        async def one(planned: Planned) -> None:
+            held = [slots]
+
+            def free_the_slot() -> None:
+                while held:
+                    held.pop().release()
+
+            try:
+                await run_trial(setup, planned, folder / planned.file_name, browser, free_the_slot)
+                await asyncio.to_thread(recorded, planned, folder / planned.file_name)
+            except Exception as error:
+                failures.append(error)
+            finally:
+                free_the_slot()
+
+        async def start_each() -> None:
+            for planned in trials:
+                await slots.acquire()
+                if failures:
+                    break
+                running.add(task := asyncio.create_task(one(planned)))
+                task.add_done_callback(running.discard)
+            while running:
+                await asyncio.wait(running)
+
+        starting = asyncio.create_task(start_each())
+        await event_loop.first_of(starting, stop)
+        for task in (starting, *running):
+            task.cancel()
+        await asyncio.wait([starting, *running])
+    if failures:
+        raise failures[0]
+    return stop.result() if stop.done() else None
+
+
+def _browser_options(setup: Setup) -> BrowserOptions:
+    given, settings = setup.browser, setup.suite.browser
+    if given.attach or not settings:
+        return given
+    return replace(given, path=given.path or settings.path, args=[*settings.args, *given.args])

@@ -1,0 +1,137 @@
+"""What all the trials of a run share, checked before the first one starts."""
+
+import importlib.util
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from pathlib import Path
+from urllib.parse import urljoin
+
+from cdprecorder.agent_process import check_program
+from cdprecorder.browser.options import BrowserOptions
+from cdprecorder.recording.options import RecordOptions
+from cdprecorder.runner.hooks import Hooks
+from cdprecorder.runner.listed_stage import read_definitions
+from cdprecorder.runner.schedule import Planned
+from cdprecorder.runner.scripted_calls import smoke_calls
+from replay.cassette.redaction.names import is_common
+from replay.errors import InputError
+from replay.models.providers import Endpoint
+from replay.suites.model import Suite
+from replay.suites.run_settings import ToolSource
+
+
+@dataclass(frozen=True)
+class Role:
+    """Where the agent's or the user's model is reached, if not at its vendor."""
+
+    base_url: str | None = None
+    api_key_env: str | None = None
+    optional_key_env: str | None = None  # for an endpoint that a suite names, which gets no vendor's key
+
+    def endpoint(self, model: str) -> Endpoint:
+        endpoint = Endpoint.of(model, self.base_url, self.api_key_env)
+        if self.optional_key_env is None or self.api_key_env:
+            return endpoint
+        return replace(endpoint, key=os.environ.get(self.optional_key_env, "").strip())
+
+
+@dataclass(frozen=True, kw_only=True)
+class Setup:
+    suite: Suite
+    url: str | None = None
+    tools: Path | None = None  # definitions to use in place of a page
+    command: Sequence[str] = ()  # the user's own agent
+    smoke: bool = False
+    agent: Role = Role()
+    user_model: str | None = None
+    user: Role = Role()
+    max_tokens: int | None = None
+    recording: RecordOptions = field(default_factory=RecordOptions)
+    browser: BrowserOptions = field(default_factory=BrowserOptions)
+
+    @property
+    def folder(self) -> Path:
+        """What the suite's own paths are relative to."""
+        return self.suite.source.file.parent if self.suite.source else Path()
+
+    @cached_property
+    def hooks(self) -> Hooks:
+        return Hooks(self.folder / self.suite.hooks if self.suite.hooks else None)
+
+    def tools_of(self, planned: Planned) -> ToolSource | None:
+        """None for a live page."""
+        if self.tools:
+            return ToolSource(file=str(self.tools.absolute()))
+        condition = planned.condition
+        if condition and (condition.tools or condition.url):
+            return condition.tools
+        return None if self.url else self.suite.tools
+
+    def url_of(self, planned: Planned) -> str | None:
+        """The command line names the site. A condition or a case may name a page on it, or another site."""
+        site = self.url or self.suite.url
+        own = (planned.condition and planned.condition.url) or planned.case.url
+        return urljoin(site, own) if site and own else own or site
+
+    def system_of(self, planned: Planned) -> str | None:
+        condition = planned.condition
+        return condition.system if condition and condition.system is not None else planned.case.system
+
+    def user_endpoint(self, planned: Planned) -> Endpoint:
+        if self.user_model:
+            return self.user.endpoint(self.user_model)
+        if not planned.model or "model" in self.hooks:
+            raise InputError(f"a model plays the user in {planned.case.id!r}; name it with --user-model")
+        return (self.user if self.user != Role() else self.agent).endpoint(planned.model)
+
+    def keys(self) -> list[str]:
+        """Credentials that the redactor would not know by their variables' names."""
+        values = [
+            os.environ.get(role.api_key_env or role.optional_key_env or "", "")
+            for role in (self.agent, self.user)
+        ]
+        return [value for value in values if not is_common(value)]
+
+    def check(self, planned: Planned) -> None:
+        """Refuse now what would otherwise fail after other trials had been paid for."""
+        case, source = planned.case, self.tools_of(planned)
+        if source and source.file:
+            read_definitions(self.folder / source.file)
+        if source and (source.mcp_command or source.mcp_url) and not importlib.util.find_spec("mcp"):
+            raise InputError("an MCP server needs the mcp extra: pip install 'cdprecorder[mcp]'")
+        if case.faults and not ("arm_fault" in self.hooks and "disarm_fault" in self.hooks):
+            raise InputError(
+                f"{case.id!r} names faults, so the suite's hooks need arm_fault and disarm_fault"
+            )
+        url = self.url_of(planned)
+        if not (source or url or self.command or "prepare" in self.hooks):
+            raise InputError(
+                "there is no page and no tools; give --url or --tools, or set `url` in the suite"
+            )
+        if url and not source and "://" not in url:
+            raise InputError(f"{url} is not a whole URL; start it with http:// or https://")
+        if self.command:
+            check_program(self.command)
+            if source or self.smoke:
+                raise InputError(
+                    "a program after `--` drives a browser itself, so it takes no list of tools and no --smoke"
+                )
+        elif self.smoke:
+            smoke_calls(case)
+        else:
+            self._check_models(planned)
+
+    def _check_models(self, planned: Planned) -> None:
+        case = planned.case
+        if case.user is None and not (case.scenario or case.messages):
+            raise InputError(f"{case.id!r} has nothing to say to the agent; give it `user` or `scenario`")
+        if "model" not in self.hooks:
+            if not planned.model:
+                raise InputError(
+                    "choose an agent: --model PROVIDER:NAME, --smoke, or your own program after `--`"
+                )
+            self.agent.endpoint(planned.model)
+        if case.scenario:
+            self.user_endpoint(planned)
