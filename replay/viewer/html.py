@@ -15,6 +15,7 @@ from replay.cassette.records import Json
 from replay.diff import diff
 from replay.errors import InputError
 from replay.reports.model import TrialReport
+from replay.reports.wording import plural
 from replay.terminal_text import one_line
 from replay.trial.dom.pseudo_classes import PSEUDO_CLASSES
 from replay.trial.dom.tree import collector_paused
@@ -57,7 +58,7 @@ def listed(path: Path, name: str, link: str, report: TrialReport | None) -> List
         return Listed(name, None, report, str(error))
     ending = trial.ended.reason.replace("_", " ") if trial.ended else "cut off"
     tags = [f"{key}={value}" for key, value in trial.tags.items()]
-    about = [trial.case, *tags, f"{len(trial.agent_calls)} calls", f"{trial.duration:.1f} s", ending]
+    about = [trial.case, *tags, plural(len(trial.agent_calls), "call"), f"{trial.duration:.1f} s", ending]
     return Listed(name, link, report, " · ".join(filter(None, about)))
 
 

@@ -14,7 +14,7 @@ Group = Literal[
     "network",
     "effects",
     "console",
-    "page",
+    "pages",
     "files",
     "dom",
     "recording",

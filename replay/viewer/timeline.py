@@ -120,12 +120,12 @@ def _notes(trial: Trial) -> Iterator[Row]:
     for number, noted in enumerate(trial.records(StateNoted), 1):
         value = [value_section("Value", noted.value)]
         yield Row(
-            f"state:{number}", noted.at, "page", "state", noted.name, brief(noted.value), sections=value
+            f"state:{number}", noted.at, "pages", "state", noted.name, brief(noted.value), sections=value
         )
     pages = (page for page in trial.records(Navigated) if not page.parent and page.url != "about:blank")
     for number, page in enumerate(pages, 1):
         yield Row(
-            f"page:{number}", page.at, "page", "page", brief(page.url), "did not load" * page.failed,
+            f"page:{number}", page.at, "pages", "page", brief(page.url), "did not load" * page.failed,
             tone="bad" if page.failed else "", tab=page.tab, sections=[Section("URL", cut(page.url))],
         )  # fmt: skip
 

@@ -183,7 +183,7 @@ class Picture extends Copy {
   mark(kind, wanted) {
     for (const animation of this.#marks.get(kind) ?? []) animation.cancel();
     const found = [...this.elements]
-      .filter(([node, element]) => wanted(node, this.tree) && !node.hidden && element.animate)
+      .filter(([node, element]) => wanted(node, this.tree) && !node.hidden && typeof element.animate === "function")
       .map(([, element]) => element);
     this.#marks.set(kind, found.slice(0, 500).map((element) => element.animate(MARKS[kind], { fill: "forwards" })));
     return found.concat(this.frames.flatMap((frame) => frame.mark(kind, wanted)));

@@ -24,20 +24,34 @@ class RunView {
 
   // `place` is an evidence id, `check:2`, `check:2/call:3`, or empty for where trouble starts.
   go(place) {
-    const { checks, byId, signs, rows } = this.run;
     const [, number, id] = /^(?:check:(\d+)\/?)?(.*)$/s.exec(place);
-    const cites = (check) => check.verdict !== "pass" && (!id || check.evidence.includes(id));
-    const chosen = checks[number - 1] ?? (this.check ? null : checks.find((check) => check.verdict === "fail" && cites(check)) ?? checks.find(cites));
-    if (chosen) this.#showCheck(chosen);
-    const cited = chosen?.evidence.map((each) => byId.get(each)).filter(Boolean) ?? [];
-    const opening = chosen ? cited.findLast((row) => row.group === "calls" && chosen.kind === "dom") ?? cited[0]
-      : byId.get(signs[0]?.[2][0]) ?? rows.find((row) => row.group === "calls" || (row.group === "actions" && row.label !== "navigate"));
-    const row = (id ? byId.get(id) : opening) ?? (id ? null : byId.get("end"));
-    // A check of the final page is best seen with the step that left it so.
-    const step = !id && row?.id.startsWith("dom:") && rows.findLast((each) => each.group !== "dom" && each.span?.[0] < row.at && row.at <= each.span[1]);
-    const same = step && !this.run.dom.some((record) => record.tab === row.tab && record.at > row.at && record.at <= step.span[1]);
-    this.timeline.show(same ? step : row);
-    this.inspector.show(same ? step : row, same ? { ...step, tab: row.tab } : row);
+    const check = this.run.checks[number - 1] ?? (this.check && id ? undefined : this.#firstProblem(id));
+    if (check) this.#showCheck(check);
+    const [row, tab] = id ? [this.run.byId.get(id)] : check ? this.#whereSeen(check) : [this.#firstTrouble()];
+    this.timeline.show(row);
+    this.inspector.show(row, tab ? { ...row, tab } : row);
+  }
+
+  #firstProblem(id) {
+    const problems = this.run.checks.filter((check) => check.verdict !== "pass" && (!id || check.evidence.includes(id)));
+    return problems.find((check) => check.verdict === "fail") ?? problems[0];
+  }
+
+  #firstTrouble() {
+    const { byId, signs, rows } = this.run;
+    const isMove = (row) => row.group === "calls" || (row.group === "actions" && row.span && row.label !== "navigate");
+    return byId.get(signs[0]?.[2][0]) ?? rows.find(isMove) ?? byId.get("end");
+  }
+
+  // The row that a check rests on, and the tab that it read. A page is shown with the step that left it so.
+  #whereSeen(check) {
+    const { byId, rows, dom } = this.run;
+    const cited = check.evidence.map((id) => byId.get(id)).filter(Boolean);
+    const page = cited.find((row) => row.id.startsWith("dom:"));
+    if (!page || cited[0] !== page) return [cited[0] ?? byId.get("end"), page?.tab];
+    const step = rows.findLast((row) => row.group !== "dom" && row.span?.[0] < page.at && page.at <= row.span[1]);
+    const changedAgain = (record) => record.frame === page.tab && record.at > page.at && record.at <= step.span[1];
+    return [step && !dom.some(changedAgain) ? step : page, page.tab];
   }
 
   #showCheck(check) {
@@ -53,7 +67,7 @@ class RunView {
       h("div.bar", null, h("span.pill", null, check.verdict), h("h2.grow", null, check.message),
         h("button", { "aria-label": "Close the check", onclick: () => (this.card.hidden = true) }, "×")),
       check.violations.slice(0, MOST_EVIDENCE).map((each) => h("div.bar.wrap", null, h("span.chip", null, each.code), each.message, links(each.evidence ?? []))),
-      (check.expected ?? check.actual) !== null && h("div.pair", null, value("Expected", check.expected && `${check.kind}: ${check.expected}`), value("Actual", check.actual)),
+      (check.expected ?? check.actual) !== null && h("div.pair", null, value("Expected", check.expected && `${check.kind}: ${check.expected}`.replaceAll("\n", "\n".padEnd(check.kind.length + 3))), value("Actual", check.actual)),
       check.evidence.length > 0 && h("div.bar.wrap", null, h("span.caption", null, "Evidence"), links(check.evidence)));
     this.inspector.page.ask(check.selector ?? "", Boolean(check.pierce));
   }

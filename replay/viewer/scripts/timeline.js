@@ -4,7 +4,7 @@
 
 const FILTERS = {
   messages: "Messages", model: "Model", calls: "Calls", actions: "Actions", network: "Network",
-  effects: "Effects", console: "Console", page: "Pages", files: "Files", dom: "DOM",
+  effects: "Effects", console: "Console", pages: "Pages", files: "Files", dom: "DOM",
 };
 
 const OFF_AT_FIRST = ["files", "dom"];
