@@ -4,7 +4,7 @@ from contextlib import redirect_stdout
 from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
-from typing import Any, NoReturn
+from typing import NoReturn, Unpack
 
 import click
 
@@ -13,21 +13,22 @@ from cdprecorder.browser.options import BrowserOptions
 from cdprecorder.cli import options as shared
 from cdprecorder.cli.judge_options import judge_options
 from cdprecorder.cli.report_options import PATH, Reporting, report_options
-from cdprecorder.cli.run_options import run_options
+from cdprecorder.cli.run_options import Given, run_options
 from cdprecorder.recording.options import RecordOptions
 from cdprecorder.runner.progress import RunProgress
-from cdprecorder.runner.run import allowed_jobs, is_done, run_trials
+from cdprecorder.runner.run import allowed_jobs, run_trials, task_done_in
 from cdprecorder.runner.schedule import Planned, choose_cases, choose_conditions, schedule
 from cdprecorder.runner.scripted_calls import smoke_calls
 from cdprecorder.runner.setup import Role, Setup
 from replay.errors import InputError
-from replay.grading import grade, grade_trial
+from replay.grading import grade
 from replay.judge.settings import Judging
 from replay.suites.loading import load_suite
 from replay.suites.model import Case, Suite
 from replay.terminal_text import one_line
 from replay.timeline import timeline_lines
 from replay.trial.trial import Trial
+from replay.trial_grading import grade_trial
 
 _RUNS = Path("runs")
 
@@ -57,7 +58,11 @@ class _Run(click.Command):
 @report_options
 @judge_options
 def command(
-    suite_file: Path | None, reporting: Reporting, judging: Judging, browser: BrowserOptions, **given: Any
+    suite_file: Path | None,
+    reporting: Reporting,
+    judging: Judging,
+    browser: BrowserOptions,
+    **given: Unpack[Given],
 ) -> None:
     """Record a trial of each case in a suite, then grade them.
 
@@ -120,10 +125,12 @@ def _print(lines: Sequence[str]) -> NoReturn:
 def _suite(file: Path | None, prompt: str | None) -> Suite:
     if (file is None) == (prompt is None):
         raise InputError("give either a suite, or --prompt with --url")
+    if prompt is not None and not prompt.strip():
+        raise InputError("--prompt is empty")
     return load_suite(file) if file else Suite(cases=[Case(id="ad-hoc", user=prompt)])
 
 
-def _setup(suite: Suite, browser: BrowserOptions, given: dict[str, Any]) -> tuple[Setup, list[str]]:
+def _setup(suite: Suite, browser: BrowserOptions, given: Given) -> tuple[Setup, list[str]]:
     models, agent = list(given["models"]), Role(given["base_url"], given["api_key_env"])
     if given["smoke"] and models:
         raise InputError("--smoke uses no model")
@@ -136,9 +143,13 @@ def _setup(suite: Suite, browser: BrowserOptions, given: dict[str, Any]) -> tupl
                 agent.api_key_env,
                 provider.api_key_env or "",
             )
-    names = ("tags", "secrets", "metadata_only", "model_tap", "keep_screenshots")
     recording = RecordOptions(
-        **{name: given[name] for name in names}, force=given["force"] or given["resume"]
+        tags=given["tags"],
+        secrets=given["secrets"],
+        metadata_only=given["metadata_only"],
+        model_tap=given["model_tap"],
+        keep_screenshots=given["keep_screenshots"],
+        force=given["force"] or given["resume"],
     )
     setup = Setup(
         suite=suite,
@@ -176,10 +187,18 @@ def _folder(resume: bool) -> Path:
     return earlier[-1]
 
 
-def _record(
-    setup: Setup, trials: list[Planned], folder: Path, given: dict[str, Any], *, capture: bool
-) -> None:
-    missing = [planned for planned in trials if not (given["resume"] and is_done(folder / planned.file_name))]
+def _still_to_run(setup: Setup, trials: list[Planned], folder: Path) -> list[Planned]:
+    done = [(planned, task_done_in(folder / planned.file_name)) for planned in trials]
+    missing = [(planned, task) for planned, task in done if task != setup.task_hash(planned)]
+    if changed := dict.fromkeys(planned.case.id for planned, task in missing if task):
+        click.echo(
+            one_line(f"Changed since they were recorded, so run again: {', '.join(changed)}"), err=True
+        )
+    return [planned for planned, _ in missing]
+
+
+def _record(setup: Setup, trials: list[Planned], folder: Path, given: Given, *, capture: bool) -> None:
+    missing = _still_to_run(setup, trials, folder) if given["resume"] else trials
     if not setup.recording.force and any((folder / planned.file_name).exists() for planned in trials):
         raise InputError(
             f"{folder} already holds these trials; pass --resume to finish them, or --force to redo them"

@@ -1,16 +1,58 @@
 """The options that only `run` has."""
 
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import TypedDict
+
 import click
 
 from cdprecorder.cli.options import Command, decorated
 from cdprecorder.cli.report_options import PATH
+from cdprecorder.runner.schedule import Seed
+
+_LARGEST_SEED = 2**63 - 1
+
+
+class Given(TypedDict):
+    """The command line of `run`, besides the suite and the groups of options that have types of their own."""
+
+    agent: Sequence[str]
+    url: str | None
+    prompt: str | None
+    tools: Path | None
+    smoke: bool
+    models: Sequence[str]
+    base_url: str | None
+    api_key_env: str | None
+    max_tokens: int | None
+    user_model: str | None
+    user_base_url: str | None
+    user_api_key_env: str | None
+    cases: Sequence[str]
+    conditions: Sequence[str]
+    trials: int
+    seed: Seed
+    jobs: int
+    list_cases: bool
+    dry_run: bool
+    capture: bool
+    cassettes: Path | None
+    resume: bool
+    force: bool
+    tags: Mapping[str, str]
+    secrets: Sequence[str]
+    metadata_only: bool
+    model_tap: bool
+    keep_screenshots: bool
 
 
 def _seed(_: click.Context, __: click.Parameter, value: str | None) -> int | str | None:
     if value in (None, "constant", "random"):
         return value
-    if not (value and value.isascii() and value.isdigit()):
-        raise click.BadParameter("give constant, random or a whole number")
+    if not (
+        value and value.isascii() and value.isdigit() and len(value) < 20 and int(value) <= _LARGEST_SEED
+    ):
+        raise click.BadParameter("give constant, random or a whole number below 2^63")
     return int(value)
 
 

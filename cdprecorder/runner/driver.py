@@ -17,6 +17,9 @@ from replay.cassette.records import CallEnded, CallStatus, Json
 _FORM_SECONDS = 1.0
 _TOOLS_QUIET_SECONDS, _TOOLS_SETTLE_SECONDS = 0.02, 2.0
 _POLL_SECONDS = 0.002
+# Chrome answers some calls from the document that they led to. Others are never answered.
+_NEW_DOCUMENT_SECONDS = 1.0
+_NAVIGATED = "The page navigated before the tool gave a result."
 
 
 class Outcome(NamedTuple):
@@ -42,6 +45,9 @@ class Driver:
         assert recording.capture
         self._recording = recording
         self.capture: Capture = recording.capture
+        self._left: dict[str, float] = {}  # when each frame last lost its document
+        self.capture.listen("Page.frameNavigated", lambda _, params: self._leave(params["frame"]["id"]))
+        self.capture.listen("Page.frameDetached", lambda _, params: self._leave(params["frameId"]))
         if as_client:
             recording.client_connected("cdprecorder")
             self.capture.listen("Page.javascriptDialogOpening", self._dismiss)
@@ -56,6 +62,19 @@ class Driver:
         for tool in ranked:
             tools.setdefault(tool.definition["name"], tool)
         return tools
+
+    def _leave(self, frame: str) -> None:
+        self._left |= dict.fromkeys(self.capture.frames.within(frame), self.capture.writer.now())
+
+    def longest_running(self) -> float:
+        """In seconds. Neither a form that waits for a person nor a call whose document has gone is running."""
+        capture = self.capture
+        starts = [
+            call.at
+            for call in capture.calls._running.values()
+            if call.traced and call.tab in capture.targets and self._left.get(call.frame, 0) <= call.at
+        ]
+        return capture.writer.now() - min(starts) if starts else 0
 
     async def wait_for_tool(self, name: str, seconds: float) -> bool:
         return await until(lambda: name in self.tools(), seconds)
@@ -89,7 +108,8 @@ class Driver:
 
     async def _invoke(self, tool: Offered, given: Json, seconds: float | None) -> Outcome:
         name, calls = tool.definition["name"], self.capture.calls
-        ended = calls.expect(tool.frame, name)
+        ended, now = calls.expect(tool.frame, name), self.capture.writer.now
+        started = now()
         replies: list[Params | None] = []
         if tool.native:
             tool.target.post(
@@ -113,13 +133,22 @@ class Driver:
                 or tool.target.id not in self.capture.targets
             )
 
-        await until(over, _FORM_SECONDS if waits_for_a_person else seconds)
+        def left_behind() -> bool:
+            left = self._left.get(tool.frame, 0)
+            return (
+                started < left < now() - _NEW_DOCUMENT_SECONDS
+                and tool.frame not in self.capture.frames.loading
+            )
+
+        await until(lambda: over() or left_behind(), _FORM_SECONDS if waits_for_a_person else seconds)
         if ended:
             return _outcome(ended[0])
         if replies == [None] and calls.forget(ended):
             return self.refuse(name, given, "the browser refused the call")
         if over():
             return Outcome("error", error="the page went away")
+        if self._left.get(tool.frame, 0) > started:
+            return Outcome("completed", _NAVIGATED)
         if waits_for_a_person:
             return Outcome("pending")
         if replies and replies[0] and "invocationId" in replies[0]:

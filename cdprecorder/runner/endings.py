@@ -6,11 +6,19 @@ from contextlib import asynccontextmanager
 
 from replay.cassette.records import Ended, EndReason
 
+BEFORE_THE_AGENT = ", before the agent had started"
+
 
 class TrialStopped(Exception):
     def __init__(self, reason: EndReason, detail: str, exit_code: int | None = None) -> None:
         super().__init__(detail)
         self.ended = Ended(reason=reason, detail=detail, exit_code=exit_code)
+
+
+class TimeRanOut(TrialStopped):
+    def __init__(self, limit: str, seconds: float) -> None:
+        super().__init__("budget", f"{limit} ({seconds:g})")
+        self.seconds = seconds
 
 
 def out_of(limit: str, value: float) -> TrialStopped:
@@ -31,5 +39,5 @@ async def within(limit: str, seconds: float | None) -> AsyncIterator[None]:
             yield
     except TimeoutError:
         if seconds and deadline.expired():
-            raise out_of(limit, seconds) from None
+            raise TimeRanOut(limit, seconds) from None
         raise

@@ -28,6 +28,7 @@ NAMES = (
     "model", "runtime_evidence", "disarm_fault", "cleanup",
 )  # fmt: skip
 _TOUCH_SHARED_STATE = ("prepare", "reset", "snapshot", "arm_fault", "cleanup")
+_BLOCKED_SECONDS = 1.0
 
 
 @dataclass
@@ -58,6 +59,7 @@ class HookContext:
 class Hooks:
     def __init__(self, file: Path | None = None) -> None:
         self._functions: dict[str, Callable[[HookContext], Any]] = {}
+        self._gave_up_on_one = False
         if file:
             self._load(file)
 
@@ -93,15 +95,29 @@ class Hooks:
         """What the hook returned, as JSON. If this is cancelled, a hook that cannot be is left behind."""
         function = self._functions[name]
         if inspect.iscoroutinefunction(function):
-            result = asyncio.run_coroutine_threadsafe(_guarded(function(context)), self._loop)
+            result = asyncio.run_coroutine_threadsafe(_guarded(function(context)), await self._free_loop())
         else:
             result = Future()
             threading.Thread(target=_run_into, args=(result, function, context), daemon=True).start()
         try:
             value = await asyncio.wrap_future(result)
             return json.loads(msgspec.json.encode(value, enc_hook=_as_json))
+        except asyncio.CancelledError:
+            self._gave_up_on_one = True
+            raise
         except Exception as error:
             raise broken(f"the hook {name} failed: {type(error).__name__}: {error}") from None
+
+    async def _free_loop(self) -> asyncio.AbstractEventLoop:
+        """An async hook that blocked for good must not keep the clean-up, or later trials, from running."""
+        if self._gave_up_on_one:
+            self._gave_up_on_one = False
+            answer = asyncio.run_coroutine_threadsafe(asyncio.sleep(0), self._loop)
+            try:
+                await asyncio.wait_for(asyncio.wrap_future(answer), _BLOCKED_SECONDS)
+            except TimeoutError:
+                self.__dict__.pop("_loop", None)
+        return self._loop
 
     @cached_property
     def _loop(self) -> asyncio.AbstractEventLoop:

@@ -14,15 +14,12 @@ from mcp.client.streamable_http import streamable_http_client
 from cdprecorder.runner.driver import Outcome
 from cdprecorder.runner.endings import broken
 from cdprecorder.runner.listed_stage import Execute, definition_of
+from cdprecorder.runner.mcp_settings import filled_in
 from replay.cassette.records import Json
 from replay.suites.run_settings import ToolDefinition, ToolSource
 
 _MOST_PAGES = 1000
 _CLOSE_SECONDS = 5
-
-
-def filled_in(values: dict[str, str]) -> dict[str, str]:
-    return {name: os.path.expandvars(value) for name, value in values.items()}
 
 
 @asynccontextmanager

@@ -12,28 +12,38 @@ from cdprecorder.recording.observer import Observer
 from cdprecorder.recording.options import RecordOptions
 from cdprecorder.runner.driver import Driver, Outcome, until
 from cdprecorder.runner.endings import broken
+from cdprecorder.runner.outages import WatchedConversation
 from cdprecorder.runner.stage import Stage
 from cdprecorder.session import Session, open_session
 from replay.cassette.records import Json
-from replay.errors import InputError
+from replay.errors import InputError, RecordingError
 from replay.models.dialects import Tool
 from replay.suites.model import BrowserSettings
 
 _TOOL_APPEARS_SECONDS = 5.0
 
 
+def startup_seconds(settings: BrowserSettings | None) -> float | None:
+    """Unless the suite sets it, a page that is slow to finish loading is used as it is."""
+    return settings.startup_seconds if settings and settings.given("startup_seconds") else None
+
+
 class WarmBrowser:
     """Launched when a trial first needs it, and again if it dies."""
 
-    def __init__(self, options: BrowserOptions, exits: AsyncExitStack) -> None:
-        self._options, self._exits = options, exits
+    def __init__(self, options: BrowserOptions, exits: AsyncExitStack, seconds: float | None = None) -> None:
+        self._options, self._exits, self._seconds = options, exits, seconds
         self._observer: Observer | None = None
         self._lock = asyncio.Lock()
 
     async def observer(self) -> Observer:
         async with self._lock:
             if not self._observer or self._observer.connection.closed.is_set():
-                self._observer = await self._exits.enter_async_context(Observer.open(self._options))
+                try:
+                    async with asyncio.timeout(self._seconds):
+                        self._observer = await self._exits.enter_async_context(Observer.open(self._options))
+                except TimeoutError:
+                    raise RecordingError(f"the browser did not start in {self._seconds:g} s") from None
             return self._observer
 
 
@@ -41,15 +51,25 @@ class PageStage(Stage):
     def __init__(self, session: Session, settings: BrowserSettings, *, own_agent: bool) -> None:
         self.session, self._settings, self._own_agent = session, settings, own_agent
         self.driver = Driver(session.recording, as_client=own_agent)
-        super().__init__(self.driver.capture.writer, self.driver.capture.conversation)
+        capture = self.driver.capture
+        if not own_agent:
+            capture.conversation = WatchedConversation(capture.writer)
+        super().__init__(capture.writer, capture.conversation)
 
     async def open(self, url: str | None) -> None:
         if not url:
             return
+        seconds = startup_seconds(self._settings)
         try:
-            await self.session.recording.open_url(url)
+            await asyncio.wait_for(self.session.recording.open_url(url), seconds)
+        except TimeoutError:
+            raise broken(f"{url} did not load in {seconds:g} s") from None
         except InputError as error:
             raise broken(error) from None
+
+    @property
+    def browser_gone(self) -> asyncio.Event:
+        return self.session.recording.observer.connection.closed
 
     async def wait_for_tools(self) -> None:
         """The user's own program may not need any, unless the suite says that it does."""

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 
 from cdprecorder.agent_process import run_agent
 from cdprecorder.runner.endings import TrialStopped, out_of
+from cdprecorder.runner.outages import WatchedConversation
 from cdprecorder.runner.page_stage import PageStage
 from cdprecorder.runner.schedule import Planned
 from replay.cassette.records import ModelRequested
@@ -56,11 +57,12 @@ async def run_program(
 
 
 def _exceeded(stage: PageStage, limits: Limits) -> TrialStopped | None:
-    calls = stage.driver.capture.calls
-    if limits.calls and calls.by_the_agent > limits.calls:
+    driver, talk = stage.driver, stage.conversation
+    retries = talk.failures if isinstance(talk, WatchedConversation) else 0
+    if limits.calls and driver.capture.calls.by_the_agent > limits.calls:
         return out_of("calls", limits.calls)
-    if limits.steps and stage.writer.count(ModelRequested) > limits.steps:
+    if limits.steps and stage.writer.count(ModelRequested) - retries > limits.steps:
         return out_of("steps", limits.steps)
-    if limits.tool_seconds and limits.slow_tool == "stop" and calls.longest_running() > limits.tool_seconds:
+    if limits.tool_seconds and limits.slow_tool == "stop" and driver.longest_running() > limits.tool_seconds:
         return out_of("tool_seconds", limits.tool_seconds)
     return None

@@ -4,15 +4,16 @@ import json
 from collections.abc import Awaitable, Callable
 
 from cdprecorder.capture.conversation import Conversation
+from cdprecorder.runner.outages import WatchedClient
 from replay.cassette.records import Json
 from replay.models.bodies import json_bytes
-from replay.models.client import ModelClient, ModelError
+from replay.models.client import ModelError
 from replay.models.providers import PROVIDERS, Endpoint
 
 ModelFunction = Callable[[Json], Awaitable[Json]]
 
 
-class RecordedClient(ModelClient):
+class RecordedClient(WatchedClient):
     """With a `function`, that answers in place of a provider, in the format of Chat Completions."""
 
     def __init__(self, model: Endpoint | ModelFunction, conversation: Conversation, name: str = "") -> None:

@@ -9,7 +9,8 @@ from pathlib import Path
 
 from cdprecorder import event_loop
 from cdprecorder.browser.options import BrowserOptions
-from cdprecorder.runner.page_stage import WarmBrowser
+from cdprecorder.runner.endings import BEFORE_THE_AGENT
+from cdprecorder.runner.page_stage import WarmBrowser, startup_seconds
 from cdprecorder.runner.schedule import Planned
 from cdprecorder.runner.setup import Setup
 from cdprecorder.runner.trial import run_trial
@@ -20,12 +21,16 @@ from replay.errors import CassetteError
 _DECIDED = frozenset({"finished", "budget", "agent_failed", "call_failed"})
 
 
-def is_done(path: Path) -> bool:
+def task_done_in(path: Path) -> str | None:
+    """The `Setup.task_hash` of a trial that need not be run again."""
     try:
-        ended = Cassette.open(path).ended
+        cassette = Cassette.open(path)
+        ended = cassette.ended
     except CassetteError:
-        return False
-    return ended is not None and ended.reason in _DECIDED
+        return None
+    if not ended or ended.reason not in _DECIDED or ended.detail.endswith(BEFORE_THE_AGENT):
+        return None
+    return str(cassette.started.provenance.get("task_hash"))
 
 
 def allowed_jobs(setup: Setup, wanted: int) -> int:
@@ -45,9 +50,10 @@ async def run_trials(
     """Returns the signal that stopped the run, if one did. `recorded` is called in another thread."""
     stop, slots = event_loop.stop_signal(), asyncio.Semaphore(jobs)
     running: set[asyncio.Task[None]] = set()
+    closing: set[str] = set()  # by file: cleaning up and saving, which a signal must not cut short
     failures: list[BaseException] = []
     async with AsyncExitStack() as exits:
-        browser = WarmBrowser(_browser_options(setup), exits)
+        browser = WarmBrowser(_browser_options(setup), exits, startup_seconds(setup.suite.browser))
 
         async def one(planned: Planned) -> None:
             held = [slots]
@@ -57,7 +63,14 @@ async def run_trials(
                     held.pop().release()
 
             try:
-                await run_trial(setup, planned, folder / planned.file_name, browser, free_the_slot)
+                await run_trial(
+                    setup,
+                    planned,
+                    folder / planned.file_name,
+                    browser,
+                    closing=lambda: closing.add(planned.file_name),
+                    done=free_the_slot,
+                )
                 await asyncio.to_thread(recorded, planned, folder / planned.file_name)
             except Exception as error:
                 failures.append(error)
@@ -69,7 +82,7 @@ async def run_trials(
                 await slots.acquire()
                 if failures:
                     break
-                running.add(task := asyncio.create_task(one(planned)))
+                running.add(task := asyncio.create_task(one(planned), name=planned.file_name))
                 task.add_done_callback(running.discard)
             while running:
                 await asyncio.wait(running)
@@ -77,7 +90,8 @@ async def run_trials(
         starting = asyncio.create_task(start_each())
         await event_loop.first_of(starting, stop)
         for task in (starting, *running):
-            task.cancel()
+            if task.get_name() not in closing:
+                task.cancel()
         await asyncio.wait([starting, *running])
     if failures:
         raise failures[0]

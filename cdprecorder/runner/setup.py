@@ -1,6 +1,8 @@
 """What all the trials of a run share, checked before the first one starts."""
 
+import hashlib
 import importlib.util
+import json
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
@@ -13,9 +15,11 @@ from cdprecorder.browser.options import BrowserOptions
 from cdprecorder.recording.options import RecordOptions
 from cdprecorder.runner.hooks import Hooks
 from cdprecorder.runner.listed_stage import read_definitions
+from cdprecorder.runner.mcp_settings import credentials
 from cdprecorder.runner.schedule import Planned
 from cdprecorder.runner.scripted_calls import smoke_calls
 from replay.cassette.redaction.names import is_common
+from replay.checks.calls import Calls
 from replay.errors import InputError
 from replay.models.providers import Endpoint
 from replay.suites.model import Suite
@@ -73,7 +77,10 @@ class Setup:
         """The command line names the site. A condition or a case may name a page on it, or another site."""
         site = self.url or self.suite.url
         own = (planned.condition and planned.condition.url) or planned.case.url
-        return urljoin(site, own) if site and own else own or site
+        try:
+            return urljoin(site, own) if site and own else own or site
+        except ValueError:
+            raise InputError(f"{own} cannot be resolved against {site}") from None
 
     def system_of(self, planned: Planned) -> str | None:
         condition = planned.condition
@@ -86,13 +93,35 @@ class Setup:
             raise InputError(f"a model plays the user in {planned.case.id!r}; name it with --user-model")
         return (self.user if self.user != Role() else self.agent).endpoint(planned.model)
 
-    def keys(self) -> list[str]:
+    def keys(self, planned: Planned) -> list[str]:
         """Credentials that the redactor would not know by their variables' names."""
         values = [
             os.environ.get(role.api_key_env or role.optional_key_env or "", "")
             for role in (self.agent, self.user)
         ]
-        return [value for value in values if not is_common(value)]
+        source = self.tools_of(planned)
+        return [value for value in values if not is_common(value)] + (credentials(source) if source else [])
+
+    def task_hash(self, planned: Planned) -> str:
+        """Of what shapes a trial. Checks are left out, since they can be changed and graded again offline."""
+        case, source = planned.case, self.tools_of(planned)
+        expected = [call for check in case.checks if isinstance(check, Calls) for call in check.singles]
+        task = [
+            case.model_dump(include={"url", "messages", "user", "scenario", "setup", "faults"}),
+            planned.condition and planned.condition.model_dump(exclude={"tools"}),
+            self.system_of(planned),
+            self.suite.limits_of(case).model_dump(),
+            list(self.command),
+            self.user_model,
+            # Examples for a matcher can depend on the day, so the matchers stand in for them.
+            self.smoke and [(call.name, call.input) for call in expected],
+            source and source.model_dump(exclude={"env", "headers", "file"}),
+            source
+            and source.file
+            and [each.model_dump() for each in read_definitions(self.folder / source.file)],
+            source and [call.mock_output for call in expected if call.given("mock_output")],
+        ]
+        return hashlib.sha256(json.dumps(task, sort_keys=True, default=str).encode()).hexdigest()[:16]
 
     def check(self, planned: Planned) -> None:
         """Refuse now what would otherwise fail after other trials had been paid for."""
@@ -101,6 +130,7 @@ class Setup:
             read_definitions(self.folder / source.file)
         if source and (source.mcp_command or source.mcp_url) and not importlib.util.find_spec("mcp"):
             raise InputError("an MCP server needs the mcp extra: pip install 'cdprecorder[mcp]'")
+        self.keys(planned)
         if case.faults and not ("arm_fault" in self.hooks and "disarm_fault" in self.hooks):
             raise InputError(
                 f"{case.id!r} names faults, so the suite's hooks need arm_fault and disarm_fault"

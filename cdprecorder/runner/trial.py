@@ -6,10 +6,12 @@ from contextlib import AbstractAsyncContextManager, nullcontext
 from dataclasses import replace
 from pathlib import Path
 
+from cdprecorder.event_loop import first_of
 from cdprecorder.runner.builtin_agent import BuiltinAgent, default_system_prompt
-from cdprecorder.runner.endings import TrialStopped, broken, within
+from cdprecorder.runner.endings import BEFORE_THE_AGENT, TimeRanOut, TrialStopped, broken, within
 from cdprecorder.runner.hooks import HookContext
 from cdprecorder.runner.listed_stage import listed_stage
+from cdprecorder.runner.outages import WatchedClient, WatchedConversation
 from cdprecorder.runner.page_stage import PageStage, WarmBrowser, page_stage
 from cdprecorder.runner.program_agent import run_program
 from cdprecorder.runner.recorded_client import RecordedClient
@@ -20,7 +22,6 @@ from cdprecorder.runner.simulated_user import brief, converse
 from cdprecorder.runner.stage import Stage
 from replay.cassette.records import Ended, Json, StateNoted
 from replay.models.chat import Chat
-from replay.models.client import ModelClient
 from replay.suites.model import BrowserSettings
 
 # Each hook that follows the agent has this long, whatever is left of the trial's time.
@@ -28,11 +29,17 @@ _CLOSING_HOOK_SECONDS = 10.0
 
 
 async def run_trial(
-    setup: Setup, planned: Planned, path: Path, browser: WarmBrowser, done: Callable[[], None]
+    setup: Setup,
+    planned: Planned,
+    path: Path,
+    browser: WarmBrowser,
+    *,
+    closing: Callable[[], None],
+    done: Callable[[], None],
 ) -> None:
-    """`done` is called once only the saving of the cassette is left."""
+    """From `closing` on it must not be cancelled. After `done`, only the saving of the cassette is left."""
     async with _stage(setup, planned, path, browser) as stage:
-        await _Trial(setup, planned, stage).run()
+        await _Trial(setup, planned, stage).run(closing)
         done()
 
 
@@ -47,6 +54,7 @@ def _stage(
         "seed": planned.seed,
         "trial": planned.number,
         "case_hash": case.definition,
+        "task_hash": setup.task_hash(planned),
         "suite": suite.name,
         "metadata": suite.metadata or None,
     }
@@ -55,7 +63,7 @@ def _stage(
         case=case.id,
         tags={**base.tags, **planned.tags},
         command=setup.command,
-        secrets=[*base.secrets, *setup.keys()],
+        secrets=[*base.secrets, *setup.keys(planned)],
         metadata_only=base.metadata_only or suite.metadata_only,
         model_tap=base.model_tap and bool(setup.command),
         provenance={name: value for name, value in provenance.items() if value is not None},
@@ -71,6 +79,10 @@ class _Trial:
         self._page = stage if isinstance(stage, PageStage) else None
         self._limits = setup.suite.limits_of(planned.case)
         self._armed: list[str] = []
+        talk = stage.conversation
+        self._clients: list[WatchedClient | WatchedConversation] = (
+            [talk] if isinstance(talk, WatchedConversation) else []
+        )
         self._began = False  # the application was prepared, so its state afterwards means something
         self._context = HookContext(
             planned.case,
@@ -88,24 +100,58 @@ class _Trial:
                 page.evaluate(expression), loop
             )
 
-    async def run(self) -> None:
-        stage = self._stage
+    async def run(self, closing: Callable[[], None]) -> None:
+        working = asyncio.create_task(self._work())
+        browser_gone = asyncio.create_task(
+            (self._page.browser_gone if self._page else asyncio.Event()).wait()
+        )
+        try:
+            await first_of(working, browser_gone)
+            self._stage.ended = broken("the browser died").ended if browser_gone.done() else working.result()
+        except asyncio.CancelledError:
+            self._stage.ended = Ended(reason="interrupted")
+            raise
+        finally:
+            closing()
+            working.cancel()
+            browser_gone.cancel()
+            await asyncio.wait([working])
+            await self._close()
+
+    async def _work(self) -> Ended:
         try:
             async with within("seconds", self._limits.seconds):
                 await self._prepare()
                 async with within("conversation_seconds", self._limits.conversation_seconds):
                     await self._let_the_agent_work()
         except TrialStopped as stopped:
-            stage.ended = stopped.ended
-            if stopped.ended.reason == "budget" and not self._began:
-                stage.ended.detail += ", before the agent had started"
-        except asyncio.CancelledError:
-            stage.ended = Ended(reason="interrupted")
-            raise
+            return (self._outage(stopped) or self._meaning_of(stopped)).ended
         except Exception as error:
-            stage.ended = broken(f"{type(error).__name__}: {error}").ended
-        finally:
-            await self._close()
+            return broken(f"{type(error).__name__}: {error}").ended
+        return outage.ended if (outage := self._outage(None)) else Ended(reason="finished")
+
+    def _outage(self, stopped: TrialStopped | None) -> TrialStopped | None:
+        """A program may swallow its provider's error, and our own client may be waiting when the time is up."""
+        talk = self._stage.conversation
+        if isinstance(talk, WatchedConversation) and talk.outage:
+            return broken(f"the agent's model failed: {talk.outage}")
+        if isinstance(stopped, TimeRanOut) and any(each.stalled(stopped.seconds) for each in self._clients):
+            return broken(f"a model's provider gave no reply within the limit: {stopped}")
+        return None
+
+    def _meaning_of(self, stopped: TrialStopped) -> TrialStopped:
+        """Only what an agent did can be graded as it stands."""
+        if stopped.ended.reason != "budget":
+            return stopped
+        graded = self._limits.running_out == "grade"
+        if not self._began:
+            detail = f"{stopped}{BEFORE_THE_AGENT}"
+            return (
+                broken(f"a limit stopped the trial: {detail}") if graded else TrialStopped("budget", detail)
+            )
+        if graded and self._setup.smoke:
+            return TrialStopped("call_failed", f"no result within the limit: {stopped}")
+        return stopped
 
     async def _prepare(self) -> None:
         await self._hook("prepare")
@@ -142,6 +188,7 @@ class _Trial:
         model = ask_the_hook if "model" in setup.hooks else setup.agent.endpoint(planned.model or "")
         system = setup.system_of(planned)
         async with RecordedClient(model, stage.conversation, planned.model or "hook") as client:
+            self._clients.append(client)
             chat = Chat(
                 client,
                 default_system_prompt() if system is None else system,
@@ -151,7 +198,8 @@ class _Trial:
             agent = BuiltinAgent(chat, stage, self._limits)
             agent.remember(case.messages)
             if case.scenario:
-                async with ModelClient(setup.user_endpoint(planned)) as user:
+                async with WatchedClient(setup.user_endpoint(planned)) as user:
+                    self._clients.append(user)
                     await converse(
                         Chat(user, brief(case.scenario), seed=planned.seed), agent, stage, self._limits
                     )
@@ -181,7 +229,8 @@ class _Trial:
         except (TrialStopped, TimeoutError) as failure:
             problem = str(failure) or f"the hook {name} took more than {_CLOSING_HOOK_SECONDS:g} s"
             self._stage.writer.write(StateNoted(name=f"{name}_error", value=problem))
-            if self._stage.ended.reason == "finished":
+            reason = self._stage.ended.reason
+            if reason == "finished" or (reason == "budget" and self._limits.running_out == "grade"):
                 self._stage.ended = broken(problem).ended
 
     async def _hook(self, name: str, stored_as: str | None = None) -> None:

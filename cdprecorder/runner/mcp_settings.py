@@ -1,0 +1,32 @@
+"""The `env` and `headers` of an MCP server, which often hold its credentials."""
+
+import os
+import re
+
+from replay.cassette.redaction.names import is_common, is_secret_variable, looks_random, secrecy_of
+from replay.errors import InputError
+from replay.suites.run_settings import ToolSource
+
+_VARIABLE = re.compile(r"\$(?:([A-Za-z_]\w*)|\{([A-Za-z_]\w*)\})")
+
+
+def _value(found: re.Match[str]) -> str:
+    if (name := found[1] or found[2]) not in os.environ:
+        raise InputError(f"the MCP server's settings use ${name}, which is not set")
+    return os.environ[name].strip()
+
+
+def filled_in(values: dict[str, str]) -> dict[str, str]:
+    return {name: _VARIABLE.sub(_value, value) for name, value in values.items()}
+
+
+def credentials(source: ToolSource) -> list[str]:
+    """Values under a secret name, with and without a scheme such as `Bearer`, and variables that look like keys."""
+    found = []
+    for values in (source.env, source.headers):
+        for name, value in filled_in(values).items():
+            if secrecy_of(name) or is_secret_variable(name.replace("-", "_")):
+                found += [value, value.rpartition(" ")[2]]
+            variables = map(_value, _VARIABLE.finditer(values[name]))
+            found += [each for each in variables if looks_random(each) and not each.startswith("/")]
+    return [value for value in found if not is_common(value)]
