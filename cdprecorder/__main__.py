@@ -1,3 +1,4 @@
 from cdprecorder.cli import main
 
-main(prog_name="cdprecorder")
+if __name__ == "__main__":
+    main(prog_name="cdprecorder")

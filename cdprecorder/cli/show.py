@@ -3,12 +3,13 @@ from pathlib import Path
 
 import click
 
+from cdprecorder.cli.locations import LOCATION
 from replay.timeline import summary, timeline_lines
 from replay.trial.trial import Trial
 
 
 @click.command("show")
-@click.argument("cassette", type=click.Path(path_type=Path))
+@click.argument("cassette", type=LOCATION)
 @click.option("--json", "as_json", is_flag=True, help="Print JSON, with nothing cut short.")
 def command(cassette: Path, as_json: bool) -> None:
     """Print the timeline of a cassette.

@@ -12,7 +12,8 @@ from pathlib import Path
 import click
 
 from replay.errors import InputError
-from replay.grading import find_cassettes, grade
+from replay.grading import grade
+from replay.locations import find_cassettes
 from replay.reports.files import write_text
 from replay.reports.model import TrialReport
 from replay.suites.loading import load_suite

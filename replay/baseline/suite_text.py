@@ -8,10 +8,11 @@ from replay.baseline.inference import checks_for
 from replay.cassette.records import Json
 from replay.checks.verdicts import describe_gap
 from replay.errors import InputError
-from replay.grading import find_cassettes, grade_trial
+from replay.locations import find_cassettes
 from replay.suites.loading import parse_suite
 from replay.suites.yaml_writing import yaml_text
 from replay.trial.trial import Trial
+from replay.trial_grading import grade_trial
 
 _UNNAMED = "baseline"
 

@@ -95,9 +95,10 @@ def read_index(file: BinaryIO, size: int) -> list[Block] | None:
     if mark != _INDEX_MARK or start < len(PREAMBLE):
         return None
     file.seek(start)
+    headers = file.read(count * HEADER_SIZE)
     blocks, offset = [], len(PREAMBLE)
-    for _ in range(count):
-        if (block := _parse_header(file.read(HEADER_SIZE), offset)) is None:
+    for position in range(0, len(headers), HEADER_SIZE):
+        if (block := _parse_header(headers[position : position + HEADER_SIZE], offset)) is None:
             return None
         blocks.append(block)
         offset = block.end

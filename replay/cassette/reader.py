@@ -14,6 +14,7 @@ from replay.cassette.blocks import Block, DamagedBlock
 from replay.cassette.compression import Decompressor
 from replay.cassette.records import SUBJECTS, Blob, Ended, Gap, Record, Started, Stream, Subject
 from replay.errors import CassetteError
+from replay.locations import cause_of, location, open_for_ranges
 
 _HELD_WHOLE = 1 << 20  # a file up to this size is read in one go
 
@@ -54,13 +55,16 @@ class Cassette:
 
     @classmethod
     def open(cls, path: str | os.PathLike[str]) -> Self:
-        path = Path(path)
+        """`path` may also be an fsspec URL. A large file is read by range, as its blocks are needed."""
+        path = location(path)
         try:
             if path.stat().st_size <= _HELD_WHOLE:
                 return cls(path, partial(io.BytesIO, path.read_bytes()))
-            return cls(path, lambda: path.open("rb"))
-        except OSError as error:
-            raise CassetteError(f"cannot read {path}: {error.strerror}") from None
+            return cls(path, partial(open_for_ranges, path))
+        except CassetteError:
+            raise
+        except Exception as error:  # each remote store has errors of its own
+            raise CassetteError(f"cannot read {path}: {cause_of(error)}") from None
 
     def stream(self, stream: Stream) -> list[Record]:
         if stream not in self._streams:
@@ -165,7 +169,7 @@ def _read_payload(path: Path, opener: Callable[[], BinaryIO], block: Block) -> b
         with opener() as file:
             return blocks.read_payload(file, block)
     except OSError as error:
-        raise CassetteError(f"cannot read {path}: {error.strerror}") from None
+        raise CassetteError(f"cannot read {path}: {cause_of(error)}") from None
 
 
 def _check_preamble(path: Path, start: bytes) -> None:

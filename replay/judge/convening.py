@@ -26,6 +26,24 @@ def convene(suite: Suite, cassettes: Sequence[Path], case: Case | None, judging:
     panel = Panel.of(suite.judge, judging)
     if judging is None or not judging.models:
         return panel
+    unanswered, stored = unanswered_in(suite, cassettes, case, judging)
+    judging.announce(announcement(len(unanswered), stored))
+    if unanswered:
+        from replay.judge.asking import ask_all
+
+        ask_all(unanswered, panel, judging)
+    return panel
+
+
+def announcement(requests: int, stored: int) -> str:
+    return f"Judge: {requests} request{'' if requests == 1 else 's'} to make, {stored} already stored."
+
+
+def unanswered_in(
+    suite: Suite, cassettes: Sequence[Path], case: Case | None, judging: Judging
+) -> tuple[list[Question], int]:
+    """The questions to ask, and how many others have a stored reply."""
+    panel = Panel.of(suite.judge, judging)
     wanted = {
         question.store.path(question.model, question.vote): question
         for path in cassettes
@@ -38,15 +56,7 @@ def convene(suite: Suite, cassettes: Sequence[Path], case: Case | None, judging:
         else:
             with suppress(OSError):  # a read-only folder can still be graded
                 question.store.note_panel(panel)
-    count = len(unanswered)
-    judging.announce(
-        f"Judge: {count} request{'' if count == 1 else 's'} to make, {len(wanted) - count} already stored."
-    )
-    if unanswered:
-        from replay.judge.asking import ask_all
-
-        ask_all(unanswered, panel, judging)
-    return panel
+    return unanswered, len(wanted) - len(unanswered)
 
 
 def _questions(suite: Suite, path: Path, case: Case | None, panel: Panel) -> Iterator[Question]:

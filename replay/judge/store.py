@@ -11,6 +11,7 @@ import msgspec
 from replay.cassette.reader import Cassette
 from replay.checks.verdicts import CheckError
 from replay.judge.settings import Panel
+from replay.locations import is_remote
 
 FOLDER = "judge-replies"
 T = TypeVar("T")
@@ -83,9 +84,13 @@ def _read(path: Path, kind: type[T]) -> T | None:
 
 def _write(path: Path, content: msgspec.Struct) -> None:
     """Whole or not at all."""
+    data = (json.dumps(msgspec.to_builtins(content), indent=2) + "\n").encode()
+    if is_remote(path):  # an object store shows a file only once it is whole
+        path.write_bytes(data)
+        return
     draft = path.with_name(f".{uuid.uuid4().hex}.tmp")
     try:
-        draft.write_text(json.dumps(msgspec.to_builtins(content), indent=2) + "\n", encoding="ascii")
+        draft.write_bytes(data)
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)

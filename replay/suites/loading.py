@@ -39,7 +39,7 @@ def load_suite(path: str | os.PathLike[str]) -> Suite:
             " and its grading as a `python` check (`cdprecorder init suite.py` writes an example)",
         )
     if file.suffix.lower() == ".py":
-        return load_python_suite(file, function or None).read_from(Source(file))
+        return load_python_suite(file, function or None).read_from(Source(file, function=function))
     return parse_suite(read_text(file), file)
 
 

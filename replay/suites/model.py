@@ -78,6 +78,7 @@ class Source:
 
     file: Path
     document: Node | None = None  # None for Python
+    function: str = ""  # which of a Python file's suites it is
 
 
 class Case(Model):

@@ -41,6 +41,7 @@ R = TypeVar("R", bound=Record)
 class Trial:
     def __init__(self, cassette: Cassette) -> None:
         self.cassette = cassette
+        self._last_page: Page | None = None
 
     @classmethod
     def open(cls, path: str | os.PathLike[str]) -> Self:
@@ -156,7 +157,10 @@ class Trial:
         moment = math.inf if at is None else at
         for tab in tabs.tabs_at(self.cassette.stream(Stream.MAIN), moment):
             if url is None or url(tab.url):
-                return Page(self.cassette, tab, moment)
+                # Checks mostly ask for the same page. Keeping more would hold a tree for each call.
+                if not self._last_page or (self._last_page.tab, self._last_page.moment) != (tab.id, moment):
+                    self._last_page = Page(self.cassette, tab, moment)
+                return self._last_page
         return None
 
     def page_after(self, call: Call) -> "Page | None":
@@ -167,7 +171,10 @@ class Trial:
         moment = tabs.moment_after(call, records)
         for tab in tabs.tabs_at(records, moment):
             if call.tab in (tab.id, ""):
-                return Page(self.cassette, tab, moment)
+                # Checks mostly ask for the same page. Keeping more would hold a tree for each call.
+                if not self._last_page or (self._last_page.tab, self._last_page.moment) != (tab.id, moment):
+                    self._last_page = Page(self.cassette, tab, moment)
+                return self._last_page
         return None
 
     @cached_property

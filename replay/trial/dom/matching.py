@@ -76,8 +76,8 @@ def identified(attribute: str, operator: str, wanted: str) -> Filter:
     def keep(candidates: list[Element], scope: Scope) -> list[Element]:
         if scope.document.quirks:
             return caseless(candidates, scope)
-        values = ((e, e.attributes.get(attribute, "")) for e in candidates)
-        return exact([e for e, value in values if wanted in value or "[" in value], scope)
+        near = [e for e in candidates if attribute in e.attributes]
+        return exact([e for e in near if wanted in (value := e.attributes[attribute]) or "[" in value], scope)
 
     return keep
 

@@ -3,10 +3,10 @@
 import pytest
 
 from replay.cassette.records import RequestSent, Stack
-from replay.grading import grade_trial
 from replay.reports.model import Report
 from replay.reports.trial_report import Quality, Rubric
 from replay.suites.model import Suite
+from replay.trial_grading import grade_trial
 from tests.support.cassettes import CassetteBuilder
 
 NUMBER = {"properties": {"n": {"type": "integer"}}}

@@ -1,0 +1,141 @@
+"""However the work is spread, the report is the same."""
+
+import json
+import os
+import shutil
+
+import fsspec
+import pytest
+
+import cdprecorder
+from replay.cassette.records import Blob
+from replay.spreading.parcel import Parcel
+from tests.support.cassettes import CassetteBuilder
+from tests.support.clients import run_cli
+from tests.support.cluster import dask_cluster
+from tests.support.model_server import ModelServer
+
+CHECKS = """
+import os
+from pathlib import Path
+from limits import MOST
+
+def small(trial):
+    Path(os.environ["PIDS"], str(os.getpid())).touch()
+    sum(range(300_000))  # enough work to be worth another process
+    n = trial.calls[0].input["n"]
+    if n == 41 and os.environ.get("KILL_ONCE"):
+        try:
+            os.unlink(os.environ["KILL_ONCE"])
+            os.kill(os.getpid(), 9)
+        except FileNotFoundError:
+            pass
+    return n < MOST
+"""
+
+
+@pytest.fixture
+def job(tmp_path):
+    """Grades 80 cassettes and an unreadable one. Gives the report, and how many processes took part."""
+    (tmp_path / "suite.yaml").write_text(
+        "cases: [{id: a, checks: [{called: x}, {python: 'checks.py:small'}]}]"
+    )
+    (tmp_path / "checks.py").write_text(CHECKS)
+    (tmp_path / "limits.py").write_text("MOST = 70")
+    for n in range(80):
+        CassetteBuilder(tmp_path / f"runs/{n:02}.cassette").call("x", {"n": n}).end()
+    (tmp_path / "runs/broken.cassette").write_text("not one")
+
+    def grade(*arguments, **variables):
+        shutil.rmtree(pids := tmp_path / "pids", ignore_errors=True)
+        pids.mkdir()
+        environment = {**os.environ, "PIDS": str(pids), **variables}
+        run = run_cli(
+            "grade", "suite.yaml", "runs", "-o", "report.json", *arguments, cwd=tmp_path, env=environment
+        )
+        assert run.returncode == 1, run.stderr
+        return json.loads((tmp_path / "report.json").read_text()), len(list(pids.iterdir()))
+
+    return grade
+
+
+def test_cores_give_the_same_report_even_if_a_process_is_killed(job, tmp_path):
+    alone, processes = job("--jobs", "1")
+    assert (alone["summary"], processes) == ({"pass": 70, "fail": 10, "unknown": 0, "error": 1}, 1)
+    assert job("--jobs", "2") == (alone, 3)
+    (once := tmp_path / "once").touch()
+    assert (job("--jobs", "2", KILL_ONCE=str(once))[0], once.exists()) == (alone, False)
+
+
+def test_a_cluster_gives_the_same_report_even_if_a_worker_is_killed(job, tmp_path):
+    alone, _ = job("--jobs", "1")
+    once = tmp_path / "once"
+    with ModelServer(default='{"reasoning": "r", "evidence": ["call:1"], "verdict": "fail"}') as judge:
+        own = {
+            "PIDS": str(tmp_path / "pids"),
+            "KILL_ONCE": str(once),
+            "OPENAI_API_KEY": "the-workers-own",
+            **judge.environment,
+        }
+        with dask_cluster(tmp_path / "elsewhere", **own) as (address, workers):
+            assert job("--cluster", address) == (alone, 2)
+            once.touch()
+            assert job("--cluster", address)[0] == alone
+            assert sorted(worker.poll() or 0 for worker in workers) == [-9, 0]
+
+            (tmp_path / "suite.yaml").write_text("cases: [{id: a, checks: [{judge: It is good.}]}]")
+            judged, _ = job("--cluster", address, "--judge-model", "openai:scripted")
+    assert {hit.headers["Authorization"] for hit in judge.hits} == {"Bearer the-workers-own"}
+    assert (len(judge.hits), job()[0]) == (80, judged)
+
+
+def test_a_suite_travels_with_its_python_to_a_worker_that_lacks_the_files(job, tmp_path):
+    parcel = Parcel.of(cdprecorder.load_suite(tmp_path / "suite.yaml"))
+    assert [name for name, _ in parcel.files] == ["suite.yaml", "checks.py", "limits.py"]
+    (tmp_path / "checks.py").unlink()
+    suite = parcel.open()
+    assert (suite.source.file.parent != tmp_path, suite.cases[0].checks[1].function.__name__) == (
+        True,
+        "small",
+    )
+
+
+def test_cassettes_and_judge_replies_at_a_url_and_large_ones_by_range(tmp_path, monkeypatch):
+    local = (
+        CassetteBuilder(tmp_path / "big.cassette")
+        .call("x")
+        .add(Blob(number=1, data=os.urandom(3 << 20)))
+        .end()
+    )
+    store = fsspec.filesystem("memory")
+    store.pipe_file("/bucket/runs/deep/big.cassette", local.cassette.path.read_bytes())
+    sizes, opened = [], type(store.open("/bucket/runs/deep/big.cassette"))
+    read = opened.read
+    monkeypatch.setattr(
+        opened, "read", lambda file, *most: sizes.append(len(data := read(file, *most))) or data
+    )
+    (tmp_path / "suite.yaml").write_text("cases: [{id: a, checks: [{called: x}]}]")
+    [trial] = cdprecorder.grade(
+        cdprecorder.load_suite(tmp_path / "suite.yaml"), "memory://bucket/runs"
+    ).trials
+    assert (trial.verdict, trial.cassette) == ("pass", "memory://bucket/runs/deep/big.cassette")
+    assert 0 < sum(sizes) < 10_000
+
+    (tmp_path / "suite.yaml").write_text("cases: [{id: a, checks: [{judge: It is good.}]}]")
+    suite = cdprecorder.load_suite(tmp_path / "suite.yaml")
+    with ModelServer(default='{"reasoning": "r", "evidence": ["call:1"], "verdict": "pass"}') as judge:
+        cdprecorder.grade(
+            suite, "memory://bucket/runs", judging=cdprecorder.Judging("openai:a", base_url=judge.url)
+        )
+    assert store.find("/bucket/runs/deep/judge-replies")
+    assert cdprecorder.grade(suite, "memory://bucket/runs").verdict == "pass"
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [(["nosuch://bucket"], "cannot use nosuch://"), (["memory://empty"], "no such file or folder"),
+     (["runs", "--cluster", "not an address"], "no Dask scheduler answers")],
+)  # fmt: skip
+def test_a_place_that_cannot_be_used_gets_one_line(job, tmp_path, arguments, cause):
+    run = run_cli("grade", "suite.yaml", *arguments, cwd=tmp_path)
+    assert (run.returncode, run.stderr.count("\n"), cause in run.stderr) == (2, 1, True), run.stderr
