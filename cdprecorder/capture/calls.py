@@ -56,10 +56,9 @@ class CallTracker:
     def tool_code_is_running(self, tab: str) -> bool:
         return any(call.traced and call.tab == tab for call in self._running.values())
 
-    def longest_running(self) -> float:
-        """In seconds. A form that waits for a person is not running."""
-        now = self._writer.now()
-        return now - min((call.at for call in self._running.values() if call.traced), default=now)
+    def running_code(self) -> list[tuple[str, str, float]]:
+        """The tab, frame and start of each call whose tool function has not returned."""
+        return [(call.tab, call.frame, call.at) for call in self._running.values() if call.traced]
 
     def expect(self, frame: str, name: str) -> list[CallEnded]:
         """A list that will hold how the next call of this tool ends, as it was before redaction."""

@@ -1,6 +1,6 @@
 import sys
 from collections.abc import Sequence
-from contextlib import redirect_stdout
+from contextlib import nullcontext, redirect_stdout
 from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
@@ -23,6 +23,7 @@ from cdprecorder.runner.setup import Role, Setup
 from replay.errors import InputError
 from replay.grading import grade
 from replay.judge.settings import Judging
+from replay.spreading.cluster import open_cluster
 from replay.suites.loading import load_suite
 from replay.suites.model import Case, Suite
 from replay.terminal_text import one_line
@@ -99,7 +100,7 @@ def command(
             ]
         )
     for planned in trials:
-        if planned.number == 1:
+        if planned.number == 1 and not given["cluster"]:  # a worker has its own keys, and checks for itself
             setup.check(planned)
     grouping = reporting.grouping
     varied = [tag for tag in ("model", "condition") if len({planned.tags.get(tag) for planned in trials}) > 1]
@@ -203,8 +204,7 @@ def _record(setup: Setup, trials: list[Planned], folder: Path, given: Given, *, 
         raise InputError(
             f"{folder} already holds these trials; pass --resume to finish them, or --force to redo them"
         )
-    jobs = allowed_jobs(setup, given["jobs"])
-    if jobs < given["jobs"]:
+    if allowed_jobs(setup, wanted := given["jobs"] or 1) < wanted:
         click.echo(
             "warning: trials share state, so they run one at a time; the suite can say `parallel: true`",
             err=True,
@@ -216,8 +216,13 @@ def _record(setup: Setup, trials: list[Planned], folder: Path, given: Given, *, 
             return trial.ended.reason if trial.ended else "cut off"
         return grade_trial(setup.suite, planned.case, trial).verdict
 
-    with redirect_stdout(sys.stderr), RunProgress(len(missing), outcome) as progress:  # hooks may print
-        stopped_by = event_loop.run(run_trials(setup, missing, folder, jobs, progress.recorded))
+    with (
+        open_cluster(given["cluster"]) if given["cluster"] else nullcontext((None, 1)) as (cluster, threads),
+        redirect_stdout(sys.stderr),  # hooks may print
+        RunProgress(len(missing), outcome) as progress,
+    ):
+        jobs = allowed_jobs(setup, given["jobs"] or threads)
+        stopped_by = event_loop.run(run_trials(setup, missing, folder, jobs, progress.recorded, cluster))
     if stopped_by:
         click.echo(f"Stopped. To go on, add: --resume --cassettes {one_line(str(folder))}", err=True)
         sys.exit(128 + stopped_by)

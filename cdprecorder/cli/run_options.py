@@ -6,6 +6,7 @@ from typing import TypedDict
 
 import click
 
+from cdprecorder.cli.locations import LOCATION, cluster_option
 from cdprecorder.cli.options import Command, decorated
 from cdprecorder.cli.report_options import PATH
 from cdprecorder.runner.schedule import Seed
@@ -32,7 +33,8 @@ class Given(TypedDict):
     conditions: Sequence[str]
     trials: int
     seed: Seed
-    jobs: int
+    jobs: int | None
+    cluster: str | None
     list_cases: bool
     dry_run: bool
     capture: bool
@@ -74,11 +76,12 @@ _OPTIONS = (
                  help="Run only this condition. Repeatable."),
     click.option("--trials", metavar="N", type=_COUNT, default=1, show_default=True, help="Runs of each case."),
     click.option("--seed", callback=_seed, help="constant, random or a number. [default: none is sent]"),
-    click.option("--jobs", metavar="N", type=_COUNT, default=1, show_default=True, help="Trials to run side by side."),
+    click.option("--jobs", metavar="N", type=_COUNT, help="Trials to run side by side. [default: 1]"),
+    cluster_option,
     click.option("--list", "list_cases", is_flag=True, help="Print the cases and conditions, and stop."),
     click.option("--dry-run", is_flag=True, help="Print the schedule, and stop."),
     click.option("--capture", is_flag=True, help="Record without grading."),
-    click.option("--cassettes", metavar="DIR", type=PATH, help="Where to record. [default: a new folder in ./runs]"),
+    click.option("--cassettes", metavar="DIR", type=LOCATION, help="Where to record. [default: a new one in ./runs]"),
     click.option("--resume", is_flag=True, help="Run only the trials that are missing, or were cut short."),
 )  # fmt: skip
 

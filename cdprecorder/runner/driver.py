@@ -70,9 +70,9 @@ class Driver:
         """In seconds. Neither a form that waits for a person nor a call whose document has gone is running."""
         capture = self.capture
         starts = [
-            call.at
-            for call in capture.calls._running.values()
-            if call.traced and call.tab in capture.targets and self._left.get(call.frame, 0) <= call.at
+            at
+            for tab, frame, at in capture.calls.running_code()
+            if tab in capture.targets and self._left.get(frame, 0) <= at
         ]
         return capture.writer.now() - min(starts) if starts else 0
 

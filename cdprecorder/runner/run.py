@@ -3,19 +3,20 @@
 import asyncio
 import signal
 from collections.abc import Callable, Sequence
+from concurrent.futures import Executor
 from contextlib import AsyncExitStack
-from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from cdprecorder import event_loop
-from cdprecorder.browser.options import BrowserOptions
+from cdprecorder.runner.elsewhere import Errand, on_this_machine, save
 from cdprecorder.runner.endings import BEFORE_THE_AGENT
-from cdprecorder.runner.page_stage import WarmBrowser, startup_seconds
 from cdprecorder.runner.schedule import Planned
 from cdprecorder.runner.setup import Setup
-from cdprecorder.runner.trial import run_trial
+from cdprecorder.runner.trial import run_trial, warm_browser
 from replay.cassette.reader import Cassette
 from replay.errors import CassetteError
+from replay.spreading.parcel import Parcel
 
 # The agent had its whole chance in these. Any other ending says nothing about it.
 _DECIDED = frozenset({"finished", "budget", "agent_failed", "call_failed"})
@@ -46,6 +47,7 @@ async def run_trials(
     folder: Path,
     jobs: int,
     recorded: Callable[[Planned, Path], None],
+    cluster: Executor | None = None,
 ) -> signal.Signals | None:
     """Returns the signal that stopped the run, if one did. `recorded` is called in another thread."""
     stop, slots = event_loop.stop_signal(), asyncio.Semaphore(jobs)
@@ -53,7 +55,7 @@ async def run_trials(
     closing: set[str] = set()  # by file: cleaning up and saving, which a signal must not cut short
     failures: list[BaseException] = []
     async with AsyncExitStack() as exits:
-        browser = WarmBrowser(_browser_options(setup), exits, startup_seconds(setup.suite.browser))
+        browser, parcel = warm_browser(setup, exits), cluster and Parcel.of(setup.suite)
 
         async def one(planned: Planned) -> None:
             held = [slots]
@@ -62,16 +64,18 @@ async def run_trials(
                 while held:
                     held.pop().release()
 
+            path = folder / planned.file_name
             try:
-                await run_trial(
-                    setup,
-                    planned,
-                    folder / planned.file_name,
-                    browser,
-                    closing=lambda: closing.add(planned.file_name),
-                    done=free_the_slot,
-                )
-                await asyncio.to_thread(recorded, planned, folder / planned.file_name)
+                if cluster and parcel:
+                    data = await asyncio.wrap_future(cluster.submit(Errand.of(parcel, setup, planned).run))
+                    await asyncio.to_thread(save, data, path)
+                else:
+                    async with on_this_machine(path) as local:
+                        is_closing = partial(closing.add, planned.file_name)
+                        await run_trial(
+                            setup, planned, local, browser, closing=is_closing, done=free_the_slot
+                        )
+                await asyncio.to_thread(recorded, planned, path)
             except Exception as error:
                 failures.append(error)
             finally:
@@ -96,10 +100,3 @@ async def run_trials(
     if failures:
         raise failures[0]
     return stop.result() if stop.done() else None
-
-
-def _browser_options(setup: Setup) -> BrowserOptions:
-    given, settings = setup.browser, setup.suite.browser
-    if given.attach or not settings:
-        return given
-    return replace(given, path=given.path or settings.path, args=[*settings.args, *given.args])

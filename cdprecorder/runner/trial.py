@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import Callable
-from contextlib import AbstractAsyncContextManager, nullcontext
+from contextlib import AbstractAsyncContextManager, AsyncExitStack, nullcontext
 from dataclasses import replace
 from pathlib import Path
 
@@ -12,7 +12,7 @@ from cdprecorder.runner.endings import BEFORE_THE_AGENT, TimeRanOut, TrialStoppe
 from cdprecorder.runner.hooks import HookContext
 from cdprecorder.runner.listed_stage import listed_stage
 from cdprecorder.runner.outages import WatchedClient, WatchedConversation
-from cdprecorder.runner.page_stage import PageStage, WarmBrowser, page_stage
+from cdprecorder.runner.page_stage import PageStage, WarmBrowser, page_stage, startup_seconds
 from cdprecorder.runner.program_agent import run_program
 from cdprecorder.runner.recorded_client import RecordedClient
 from cdprecorder.runner.schedule import Planned
@@ -26,6 +26,13 @@ from replay.suites.model import BrowserSettings
 
 # Each hook that follows the agent has this long, whatever is left of the trial's time.
 _CLOSING_HOOK_SECONDS = 10.0
+
+
+def warm_browser(setup: Setup, exits: AsyncExitStack) -> WarmBrowser:
+    options, settings = setup.browser, setup.suite.browser
+    if settings and not options.attach:
+        options = replace(options, path=options.path or settings.path, args=[*settings.args, *options.args])
+    return WarmBrowser(options, exits, startup_seconds(settings))
 
 
 async def run_trial(

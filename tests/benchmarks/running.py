@@ -19,7 +19,8 @@ import sys
 from playwright.sync_api import sync_playwright
 with sync_playwright() as playwright:
     for _ in range({TRIALS}):
-        browser = playwright.chromium.launch(executable_path=sys.argv[1], args=["--enable-features=WebMCP", sys.argv[3]])
+        arguments = ["--enable-features=WebMCP", *sys.argv[3:]]
+        browser = playwright.chromium.launch(executable_path=sys.argv[1], args=arguments)
         page = browser.new_page()
         page.goto(sys.argv[2])
         assert page.webmcp.call_tool("search", {{}}) == {{"ok": True}}
