@@ -30,7 +30,7 @@ class Errand:
     def of(cls, suite: Parcel, setup: Setup, planned: Planned) -> Self:
         settings = {each.name: getattr(setup, each.name) for each in fields(setup) if each.name != "suite"}
         settings["tools"] = setup.tools and setup.tools.absolute()
-        condition = planned.condition and planned.condition.id
+        condition = planned.condition.id if planned.condition else None
         return cls(suite, settings, planned.case.id, condition, (planned.model, planned.number, planned.seed))
 
     def run(self) -> bytes:

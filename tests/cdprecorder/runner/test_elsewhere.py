@@ -19,8 +19,9 @@ def test_trials_run_on_workers_with_their_own_keys_even_if_one_is_killed(run, mo
     hooks = run.write("hooks.py", "import os\ndef establish_session(context): return os.getpid()")
     suite = run.write("suite.json", {"url": site.page(tool("a", "")), "hooks": hooks, "cases": CASES})
     arguments = ["run", suite, "--model", "openai:scripted", "--trials", "4", "--cassettes", "runs"]
+    own = {"OPENAI_API_KEY": "the-workers-own", **model.environment}
     with (
-        dask_cluster(run.folder / "elsewhere", OPENAI_API_KEY="the-workers-own", **model.environment) as (
+        dask_cluster(run.folder / "elsewhere", **own) as (
             address,
             workers,
         ),
