@@ -4,6 +4,7 @@ import math
 import os
 import sys
 import threading
+from functools import partial
 from pathlib import Path
 
 import click
@@ -25,11 +26,11 @@ from replay.trial.trial import Trial
 def _values(_: click.Context, __: click.Parameter, pairs: tuple[str, ...]) -> dict[str, str]:
     values = {}
     for number, _equals, variable in (pair.partition("=") for pair in pairs):
-        if not (number.isdigit() and variable in os.environ):
+        if not (number.isdecimal() and os.environ.get(variable)):
             raise click.BadParameter(
                 "give a placeholder's number and a variable that is set, as in 1=SHOP_PASSWORD"
             )
-        values[number] = os.environ[variable]
+        values[str(int(number))] = os.environ[variable]
     return values
 
 
@@ -80,11 +81,15 @@ def command(
     if output and output.exists() and output.samefile(cassette):
         raise InputError(f"{output} is the cassette being replayed; give the new one another name")
     output = output or _free_name(cassette)
-    replay = Replay(trial, output, url, secrets, browser, force)
+    replay = Replay(
+        trial, output, url, secrets, browser, force, partial(check_site, allow_remote=allow_remote)
+    )
     pause = _wait_for_enter if until and browser.headed else None
     problems = event_loop.run(replay.agent(agent) if agent else replay.calls(until, pause))
     found = diff(trial, Trial.open(output), until=_moment_after(trial, until))
     click.echo("\n".join([*map(one_line, problems), *diff_lines(found, str(cassette), str(output))]))
+    for warning in replay.warnings:
+        click.echo(f"warning: {warning}", err=True)
     if not agent and (clicks := clicks_in(trial)):
         click.echo(f"warning: {len(clicks)} clicks and keys were left out; {CLICKS_ADVICE}", err=True)
     sys.exit(0 if found.same and not problems else 1)

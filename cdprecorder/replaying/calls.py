@@ -1,5 +1,7 @@
 """Making a recording's tool calls again."""
 
+from collections.abc import Callable
+
 from cdprecorder.replaying.values import Translator
 from cdprecorder.runner.driver import Driver
 from replay.cassette.records import Action
@@ -22,6 +24,8 @@ def clicks_in(trial: Trial) -> list[Action]:
 def plan(trial: Trial, translator: Translator, last: str | None) -> list[Step]:
     """The calls and navigations to make after the first page has loaded, up to the call `last`."""
     calls = [call for call in trial.calls if call.parent is None]
+    if not calls and not trial.ended:
+        raise InputError(f"{trial.cassette.path} has no tool call to replay: it was cut off before any")
     if not calls:
         clicked = (
             f"it drove the page by clicks and keys; {CLICKS_ADVICE}" if clicks_in(trial) else "it made none"
@@ -47,14 +51,24 @@ def start_of(trial: Trial) -> str:
     return trial.cassette.started.url or early or first_url(trial)
 
 
-async def perform(driver: Driver, steps: list[Step], translator: Translator) -> None:
+def _current_url(driver: Driver) -> str:
+    tab = driver.capture.targets.get(driver.capture.actions.tab or "")
+    return tab.url if tab else ""
+
+
+async def perform(
+    driver: Driver, steps: list[Step], translator: Translator, allow: Callable[[str], None]
+) -> None:
+    """`allow` raises for a page whose tools must not be called; a redirect can lead to one."""
     for step in steps:
         if isinstance(step, Action):
-            current = driver.capture.targets[driver.capture.actions.tab or ""].url
-            await driver.navigate(current if step.target == "(reload)" else translator.translate(step.target))
+            await driver.navigate(
+                _current_url(driver) if step.target == "(reload)" else translator.translate(step.target)
+            )
             continue
         if step.tool:
             await driver.wait_for_tool(step.name, _TOOL_APPEARS_SECONDS)
+        allow(_current_url(driver))
         seconds = _TOOL_SECONDS if step.status in ("completed", "error") else 1
         outcome = await driver.call(step.name, translator.translate(step.input), seconds, setup=step.setup)
         translator.learn(step.output, outcome.output)

@@ -5,7 +5,7 @@ import os
 import signal
 import time
 from collections.abc import Awaitable, Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from cdprecorder import event_loop
@@ -14,11 +14,11 @@ from cdprecorder.browser.options import BrowserOptions
 from cdprecorder.recording.options import RecordOptions
 from cdprecorder.replaying.calls import perform, plan, start_of
 from cdprecorder.replaying.recorded_model import RecordedModel
-from cdprecorder.replaying.recorded_site import NO_NETWORK, RecordedSite
+from cdprecorder.replaying.recorded_site import NO_NETWORK, RecordedSite, never_recorded
 from cdprecorder.replaying.values import Translator
 from cdprecorder.runner.driver import Driver
 from cdprecorder.session import open_session
-from replay.cassette.records import Ended
+from replay.cassette.records import NO_BROWSER, Action, Ended
 from replay.diff.noise import Noise, site_of
 from replay.errors import InputError
 from replay.trial.trial import Trial
@@ -35,10 +35,14 @@ class Replay:
     secrets: Mapping[str, str]  # by placeholder number
     browser: BrowserOptions
     force: bool
+    check_site: Callable[[str], None]  # raises for a site that must not be used
+    warnings: list[str] = field(default_factory=list)
 
     def __post_init__(self) -> None:
         self._site = origin_of(self.url or "") or site_of(self.trial)
-        self._translator = Translator(site_of(self.trial), self._site, self.secrets)
+        # The first page may have redirected, as from http to https. Both addresses mean the site.
+        old_sites = [site_of(self.trial), origin_of(start_of(self.trial))] if self.url else []
+        self._translator = Translator(old_sites, self._site, self.secrets)
         self._noise = Noise(time.time(), self.trial.duration + 60, self._site)
 
     def _start(self) -> str:
@@ -50,22 +54,35 @@ class Replay:
         self._translator.check(start, "the first page's URL")
         return str(self._translator.translate(start))
 
+    def _allow(self, url: str) -> None:
+        if self.url and origin_of(url).startswith("http"):
+            self.check_site(origin_of(url))
+
     def _options(self) -> RecordOptions:
         return RecordOptions(
             case=self.trial.case,
             tags=self.trial.tags,
             secrets=list(self.secrets.values()),
             force=self.force,
-            provenance={"replay_of": self.trial.cassette.started.identity},
+            provenance={
+                "replay_of": self.trial.cassette.started.identity,
+                **({} if self.url else {"offline": True}),
+            },
         )
 
     async def calls(self, last: str | None, pause: Callable[[], Awaitable[object]] | None) -> list[str]:
         steps, start = plan(self.trial, self._translator, last), self._start()
+        for url in (start, *(step.target for step in steps if isinstance(step, Action))):
+            self._allow(self._translator.translate(url) if url != start else url)
         site, browser = None, self.browser
         if not self.url:
             if browser.attach:
                 raise InputError(
                     "a replay without --url cuts its browser off from the network, so it cannot --attach"
+                )
+            if any(gap.reason == NO_BROWSER for gap in self.trial.gaps()):
+                raise InputError(
+                    "the tools ran without a browser, so no site was recorded; give one with --url"
                 )
             if not any(request.sent.type == "Document" for request in self.trial.requests):
                 raise InputError(
@@ -80,7 +97,9 @@ class Replay:
             if site:
                 await session.recording.answer_requests(site.answer)
             await session.recording.open_url(start)
-            performing = asyncio.create_task(perform(Driver(session.recording), steps, self._translator))
+            performing = asyncio.create_task(
+                perform(Driver(session.recording), steps, self._translator, self._allow)
+            )
             await event_loop.first_of(performing, stop)
             if not performing.done():
                 performing.cancel()
@@ -90,7 +109,12 @@ class Replay:
                 if pause:
                     gone = asyncio.ensure_future(session.recording.observer.connection.closed.wait())
                     await event_loop.first_of(asyncio.ensure_future(pause()), stop, gone)
-        return [f"never recorded: {request}" for request in dict.fromkeys(site.missing if site else ())]
+        if not site:
+            return []
+        self.warnings += dict.fromkeys(
+            f"the body of {request.id} was not recorded, so it was served empty" for request in site.emptied
+        )
+        return never_recorded(Trial.open(self.output))
 
     async def agent(self, command: Sequence[str]) -> list[str]:
         check_program(command)

@@ -69,7 +69,8 @@ class RecordedModel:
         for position, (recorded, reply) in enumerate(self._waiting):
             then = self._request(recorded)
             if position == 0:
-                self._translator.learn(then["messages"], asked["messages"])
+                for messages in zip(then["messages"], asked["messages"], strict=False):
+                    self._translator.learn(*messages)
             if not (mismatch := self._comparer.mismatch(then, asked, "request")):
                 del self._waiting[position]
                 whole = self._translator.translate(self._json(reply.body))
@@ -77,7 +78,8 @@ class RecordedModel:
                     return web.json_response(whole)
                 return web.Response(text=restream(wire.api, whole), content_type="text/event-stream")
             if position == 0:
-                problem = f"the request no longer matches {recorded.id}: {mismatch}"
+                shown = mismatch._replace(b=self._translator.hide(mismatch.b))
+                problem = f"the request no longer matches {recorded.id}: {shown}"
         if not self.diverged.done():
             self.diverged.set_result(problem)
         return _refusal(problem)

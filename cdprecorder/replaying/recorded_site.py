@@ -2,10 +2,12 @@
 
 import base64
 from collections import defaultdict
+from itertools import chain
 
 from cdprecorder.browser.connection import Params
+from replay.cassette.placeholders import is_redacted
 from replay.cassette.records import AssetKept, Headers
-from replay.diff.noise import Noise
+from replay.diff.noise import Noise, fits_redacted
 from replay.trial.requests import Request
 from replay.trial.trial import Trial
 
@@ -20,7 +22,7 @@ NO_NETWORK = (
 
 class RecordedSite:
     def __init__(self, trial: Trial, now: Noise) -> None:
-        self.missing: list[str] = []
+        self.emptied: list[Request] = []  # served without the body that the recording lacks
         self._trial, self._then, self._now = trial, Noise.of(trial), now
         self._assets = {asset.url: asset for asset in trial.records(AssetKept)}
         self._used: set[Request] = set()
@@ -29,26 +31,36 @@ class RecordedSite:
             url = request.url.partition("#")[0]
             for spelling in {url, self._then.skeleton(url)}:
                 self._requests[request.method, spelling].append(request)
+        self._redacted = [key for key in self._requests if is_redacted(key[1])]
 
     def answer(self, paused: Params) -> tuple[str, Params]:
         """The Fetch command for a paused request."""
         asked = paused["request"]
         if request := self._find(asked):
             body, status = self._trial.response_body(request), request.status
-            if status and (body is not None or 300 <= status < 400):
-                return _fulfil(status, request.decoded_response_headers, body or b"")
             if not status:  # it failed then too
                 return "Fetch.failRequest", {"errorReason": "Failed"}
-        elif (asset := self._assets.get(asked["url"])) and (body := self._trial.body(asset.body)):
+            if body is None and request.ended and not 300 <= status < 400:
+                self.emptied.append(request)
+            return _fulfil(status, request.decoded_response_headers, body or b"")
+        if (asset := self._assets.get(asked["url"])) and (body := self._trial.body(asset.body)):
             return _fulfil(200, [("Content-Type", asset.mime)], body)
-        if paused["resourceType"] != "Other":  # the tab's icon
-            self.missing.append(f"{asked['method']} {asked['url']}")
         return "Fetch.failRequest", {"errorReason": "BlockedByClient"}
 
     def _find(self, asked: Params) -> Request | None:
         """The first one not yet used, with the same body if there is one; else the last again."""
         method, url = asked["method"], asked["url"]
-        recorded = self._requests.get((method, url)) or self._requests.get((method, self._now.skeleton(url)))
+        spellings = url, self._now.skeleton(url)
+        keys = chain(
+            ((method, each) for each in spellings),
+            (
+                key
+                for key in self._redacted
+                for each in spellings
+                if key[0] == method and fits_redacted(key[1], each)
+            ),
+        )
+        recorded = next(filter(None, map(self._requests.get, keys)), None)
         if not recorded:
             return None
         if body := asked.get("postData"):
@@ -60,6 +72,14 @@ class RecordedSite:
         request = next((each for each in recorded if each not in self._used), recorded[-1])
         self._used.add(request)
         return request
+
+
+def never_recorded(replayed: Trial) -> list[str]:
+    """Read from the replay's cassette, where their secrets have been removed."""
+    refused = (
+        each for each in replayed.requests if each.blocked and each.sent.type != "Other"
+    )  # not the icon
+    return list(dict.fromkeys(f"never recorded: {each.method} {each.url}" for each in refused))
 
 
 def _fulfil(status: int, headers: Headers, body: bytes) -> tuple[str, Params]:

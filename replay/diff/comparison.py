@@ -1,18 +1,18 @@
 """The differences between two runs, in the order in which they came about."""
 
 import bisect
-import json
 import math
+import re
 from collections.abc import Iterator
-from functools import cached_property
+from dataclasses import replace
 from typing import Literal
 
 import msgspec
 
 from replay.cassette.records import NO_BROWSER, Json, Subject, ToolAdded
 from replay.diff.effects import Placed, effect_mismatch, pair_effects, worth_comparing
-from replay.diff.ids import differing_ids, looks_random
-from replay.diff.noise import Noise
+from replay.diff.ids import differing_ids, ids_in, looks_random
+from replay.diff.noise import Noise, random_words
 from replay.diff.pages import page_mismatch
 from replay.diff.steps import Pair, Step, align, describe, name_of, steps_of, time_of
 from replay.diff.values import Comparer
@@ -40,6 +40,7 @@ _TOOL_FIELDS: dict[str, Kind] = {
     "input_schema": "schema",
     "annotations": "schema",
 }
+_READS = re.compile(r"get|list|search|find|look|read|show|view", re.IGNORECASE)
 _COMPARED: tuple[Subject, ...] = ("tools", "calls", "actions", "network", "effects", "dom")
 
 
@@ -72,7 +73,9 @@ def _ids(pair: Pair) -> tuple[str | None, str | None]:
 class _Comparison:
     def __init__(self, a: Trial, b: Trial, until: float) -> None:
         self._trials, self._until = (a, b), until
-        self._comparer = Comparer(Noise.of(a), Noise.of(b))
+        lasting = frozenset(random_words(a) & random_words(b))
+        self._comparer = Comparer(*(replace(Noise.of(trial), lasting=lasting) for trial in self._trials))
+        self._earlier: tuple[set[str], set[str]] = set(), set()  # the ids that each run has come across
         steps = [step for step in steps_of(a) if time_of(step) < until]
         self.pairs = align(steps, steps_of(b), (self._comparer.a, self._comparer.b))
 
@@ -83,6 +86,9 @@ class _Comparison:
                 yield from self._tools(place, (time_of(a), time_of(b)), (a.id, b.id), told)
             for kind, message in self._step(a, b):
                 yield Difference(*_ids((a, b)), message, kind, place)
+            for earlier, step in zip(self._earlier, (a, b), strict=True):
+                if isinstance(step, Call):
+                    earlier |= ids_in([step.input, step.output])
         yield from self._effects()
         if self._until == math.inf:
             # With no pair of steps, the tools differed before either run did anything.
@@ -129,7 +135,7 @@ class _Comparison:
             if found := self._comparer.mismatch(a.input, b.input, f"{a.name}: input"):
                 yield "argument", str(found)
             self._learn_ids(a, b)
-            for field in ("status", "error", "output"):
+            for field in ("status", "error", "output", "later_outputs"):
                 if found := self._comparer.mismatch(
                     getattr(a, field), getattr(b, field), f"{a.name}: {field}"
                 ):
@@ -138,27 +144,35 @@ class _Comparison:
                         f"{found}{f' ({a.error or b.error})' if field == 'status' and (a.error or b.error) else ''}",
                     )
                     break
-        elif not (isinstance(a, Call) or isinstance(b, Call)) and (
-            found := self._comparer.mismatch(a.text, b.text, f"the text of {a.target}")
-        ):
-            yield "argument", str(found)
+        elif not (isinstance(a, Call) or isinstance(b, Call)):
+            if found := self._comparer.mismatch(a.text, b.text, f"the text of {a.target}"):
+                yield "argument", str(found)
+            if found := self._comparer.mismatch(a.error, b.error, f"the error at {a.target}"):
+                yield "result", str(found)
 
     def _learn_ids(self, a: Call, b: Call) -> None:
-        """An id is made up if a write returned it, or if it looks so and the other run never saw it."""
-        wrote = any(effect.mutating for effect in self._trials[0].effects_of(a))
-        for old, new in differing_ids(a.output, b.output):
-            unseen = old not in self._results[1] and new not in self._results[0]
-            if (wrote and (unseen or old.isdigit())) or (unseen and looks_random(old) and looks_random(new)):
+        """An id is made up if it is new to its run, and is a receipt's, or of what was written, or random."""
+        targets = [effect.target for effect in self._trials[0].effects_of(a) if effect.mutating]
+        # `addProductToCart` makes no product.
+        write = " ".join([re.split(r"_to_|To(?=[A-Z])", a.name)[-1], *targets]) if targets else ""
+        only_reads = not write and (_READS.match(a.name) or (a.tool and a.tool.annotations.get("readOnly")))
+        given, lasting = ids_in([a.input, b.input]), self._comparer.a.lasting
+        for pair in differing_ids(a.output, b.output):
+            old, new = pair.old, pair.new
+            is_receipt = pair.is_of_a_receipt() and not only_reads
+            known = old in self._earlier[0] or new in self._earlier[1] or {old, new} & given
+            # A counter's 7 may have been something else's id before.
+            if {old, new} & lasting or (known and not (is_receipt and old.isdigit())):
+                continue
+            if is_receipt or (write and pair.is_made_by(write)) or (looks_random(old) and looks_random(new)):
                 self._comparer.ids.add(old, new)
-
-    @cached_property
-    def _results(self) -> list[str]:
-        return [json.dumps([call.output for call in trial.calls]) for trial in self._trials]
 
     def _placed(self, side: int) -> list[Placed]:
         steps = [(step, place) for place, pair in enumerate(self.pairs) if (step := pair[side])]
         of_call = {step.number: place for step, place in steps if isinstance(step, Call)}
         times, places = [time_of(step) for step, _ in steps], [-1, *(place for _, place in steps)]
+        # Chrome tells of no cookie in a response that it was handed from a recording.
+        offline = any(trial.cassette.started.provenance.get("offline") for trial in self._trials)
         return [
             (
                 next(
@@ -169,6 +183,7 @@ class _Comparison:
             )
             for effect in self._trials[side].effects
             if worth_comparing(effect) and (side or effect.at < self._until)
+            if not (offline and effect.operation == "response.set-cookie")
         ]
 
     def _effects(self) -> Iterator[Difference]:

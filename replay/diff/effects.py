@@ -3,12 +3,14 @@
 import json
 from collections import Counter
 from collections.abc import Callable, Iterator
-from urllib.parse import parse_qsl
+from urllib.parse import parse_qs
 
 from replay.cassette.records import Json
 from replay.diff.values import Comparer, Mismatch
 from replay.trial.effects import Effect
+from replay.trial.requests import Request
 from replay.trial.trial import Trial
+from replay.urls import origin_of
 
 _BY_SCRIPT = frozenset({"fetch", "xhr", "beacon", "eventsource"})
 
@@ -19,7 +21,7 @@ Key = tuple[str, str, str]
 
 def worth_comparing(effect: Effect) -> bool:
     """Files that load, and reads that no call made, depend on the cache and the clock."""
-    if effect.kind == "dom":
+    if effect.kind == "dom" or (effect.source == "other" and not effect.mutating):  # such as the tab's icon
         return False
     failed = effect.request is not None and (effect.request.status or 0) >= 400
     return effect.mutating or failed or (bool(effect.calls) and effect.source in _BY_SCRIPT)
@@ -79,17 +81,36 @@ def effect_mismatch(a: Effect, b: Effect, trials: tuple[Trial, Trial], comparer:
             if _is_habit(a)
             else comparer.mismatch(_structured(a.value), _structured(b.value), f"{name}: value")
         )
-    if a.request.status and b.request.status and a.request.status != b.request.status:
-        return Mismatch(f"{name}: status", a.request.status, b.request.status)
+    if (a.cross_origin or b.cross_origin) and (
+        found := comparer.mismatch(origin_of(a.request.url), origin_of(b.request.url), f"{name}: origin")
+    ):
+        return found
+    outcomes = _outcome(a.request), _outcome(b.request)
+    if all(outcomes) and outcomes[0] != outcomes[1]:
+        return Mismatch(f"{name}: status", *outcomes)
     bodies = [trial.body(request.body) for trial, request in zip(trials, (a.request, b.request), strict=True)]
-    if _is_habit(a) or bodies[0] is None or bodies[1] is None or bodies[0].startswith(b"--"):
+    if _is_habit(a) or bodies[0] is None or bodies[1] is None:
         return None
     first, second = (_structured(body.decode(errors="replace")) for body in bodies if body is not None)
     return comparer.mismatch(first, second, f"{name}: body")
+
+
+def _outcome(request: Request) -> int | str | None:
+    """None if the page or the run ended first."""
+    failed = request.error and "ERR_ABORTED" not in request.error
+    return request.status or ("failed" if failed else None)
 
 
 def _structured(text: Json) -> Json:
     try:
         return json.loads(text)
     except (ValueError, TypeError, RecursionError):
-        return dict(parse_qsl(text)) if isinstance(text, str) and "=" in text and " " not in text else text
+        pass
+    if not isinstance(text, str):
+        return text
+    if text.startswith("--") and "\r\n" in text:  # a form in parts, between boundaries that are random
+        return text.split(text.partition("\r\n")[0])[1:]
+    if "=" in text and " " not in text:
+        fields = parse_qs(text, keep_blank_values=True)
+        return {name: values if values[1:] else values[0] for name, values in fields.items()}
+    return text

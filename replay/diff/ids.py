@@ -3,15 +3,21 @@
 import json
 import re
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from replay.cassette.records import Json
+from replay.diff.noise import encoded_text
 
 _ID_KEY = re.compile(
     r"(?:^|[_-])(?i:id|uuid|ref|reference)$|[a-z](?:Id|ID|Ref|Reference)$|(?i:(?:order|booking|confirmation|ticket|tracking)_?(?:number|no|code))$|^confirmation$"
 )
+_RECEIPT = re.compile(
+    r"confirm|order|booking|reservation|receipt|ticket|tracking|transaction|payment|session|request|trace|cart",
+    re.IGNORECASE,
+)
 _WORD = re.compile(r"([A-Za-z0-9]+(?:[_-][A-Za-z0-9]+)*)")
 _INTRODUCES_ID = re.compile(
-    r"(?:#|\b(?:id|ref|reference|order|booking|confirmation|number|ticket)\b[\"':= #]*(?:is )?)$",
+    r"(?:#|\b(id|ref|reference|order|booking|confirmation|number|ticket)\b[\"':= #]*(?:is )?)$",
     re.IGNORECASE,
 )
 _GENERATED = re.compile(r"(?!\d{4}-\d\d-)(?=.*\d)(?=.*[A-Za-z])[\w-]{6,}")
@@ -30,39 +36,89 @@ def looks_generated(text: str) -> bool:
 
 def looks_random(text: str) -> bool:
     """`K7F2QX` does; `LO2810` and `1920x1080` do not."""
-    return looks_generated(text) and len(_LETTER_MEETS_DIGIT.findall(text)) >= 3
+    return looks_generated(text) and len(_LETTER_MEETS_DIGIT.findall(text)) >= 3 and not encoded_text(text)
 
 
-def differing_ids(old: Json, new: Json, key: str = "") -> Iterator[tuple[str, str]]:
-    """Pairs that stand in the same place of two results, and could be ids."""
+class IdPair(NamedTuple):
+    old: str
+    new: str
+    key: str | None  # such as `orderId`; empty for "the id", and None for a word that nothing calls an id
+
+    def is_of_a_receipt(self) -> bool:
+        """Such things come to be during a run, unlike a product or a flight."""
+        return self.key is not None and _RECEIPT.search(self.key) is not None
+
+    def is_made_by(self, write: str) -> bool:
+        """`write` names a call and its requests. A `productId` is new only if that is about products."""
+        return self.key is not None and _subject_of(self.key) in write.lower()
+
+
+def _subject_of(key: str) -> str:
+    return re.sub(r"(?i)[_-]?(?:id|uuid|ref|reference|number|no|code)$|[_-]", "", key).lower()
+
+
+def differing_ids(old: Json, new: Json, key: str = "", within: str = "") -> Iterator[IdPair]:
+    """Pairs that stand in the same place of two results, and could be ids. `within` names a list's items."""
+    old, new = _unpacked(old), _unpacked(new)
+    if old == new:
+        return
     if isinstance(old, dict) and isinstance(new, dict):
         for name in old.keys() & new.keys():
-            yield from differing_ids(old[name], new[name], name)
+            yield from differing_ids(old[name], new[name], name, within)
     elif isinstance(old, list) and isinstance(new, list):
-        for pair in zip(old, new, strict=False):
-            yield from differing_ids(*pair, key.removesuffix("s"))
-    elif old != new and type(old) is type(new) and type(old) in (str, int):
+        item = key.removesuffix("s")
+        before, after = ids_in(old, key), ids_in(new, key)
+        for items in zip(old, new, strict=False):
+            # One that has only moved in its list stands for itself.
+            pairs = differing_ids(*items, item, item)
+            yield from (pair for pair in pairs if pair.old not in after and pair.new not in before)
+    elif type(old) is type(new) and type(old) in (str, int):
         if is_id_key(key):
-            yield str(old), str(new)
+            yield IdPair(str(old), str(new), key if _subject_of(key) else within)
         elif isinstance(old, str):
             yield from _differing_words(old, new)
 
 
-def _differing_words(old: str, new: str) -> Iterator[tuple[str, str]]:
-    if old.startswith(("{", "[")):
-        try:
-            yield from differing_ids(json.loads(old), json.loads(new))
-            return
-        except (ValueError, RecursionError):
-            pass
+def ids_in(value: Json, key: str = "") -> set[str]:
+    """All that could be an id in `value`."""
+    value = _unpacked(value)
+    if isinstance(value, dict):
+        return {each for name, item in value.items() for each in ids_in(item, name)}
+    if isinstance(value, list):
+        return {each for item in value for each in ids_in(item, key.removesuffix("s"))}
+    if is_id_key(key):
+        return {str(value)}
+    words = _WORD.findall(value) if isinstance(value, str) else []
+    return {word for word in words if len(word) >= _DISTINCT_LENGTH}
+
+
+def _unpacked(value: Json) -> Json:
+    """Many tools give their JSON as text."""
+    try:
+        return json.loads(value) if isinstance(value, str) and value.startswith(("{", "[")) else value
+    except (ValueError, RecursionError):
+        return value
+
+
+def _differing_words(old: str, new: str) -> Iterator[IdPair]:
     before, after = _WORD.split(old), _WORD.split(new)
-    if len(before) == len(after):
-        for place in range(1, len(before), 2):
-            pair = before[place], after[place]
-            introduced = _INTRODUCES_ID.search("".join(before[max(0, place - 4) : place]))
-            named = introduced and all(not word.isalpha() or word.isupper() for word in pair)
-            if pair[0] != pair[1] and (named or all(map(looks_generated, pair))):
-                yield pair
+    if len(before) != len(after):
+        return
+    for place in range(1, len(before), 2):
+        pair = before[place], after[place]
+        if pair[0] == pair[1]:
+            continue
+        lead = "".join(before[max(0, place - 4) : place])
+        if (introduced := _INTRODUCES_ID.search(lead)) and not any(map(_is_a_word, pair)):
+            # "Order 12" may count something, as in "order 12 teas"; "order #12" does not.
+            counts = pair[0].isdigit() and len(pair[0]) < _DISTINCT_LENGTH and not lead.endswith("#")
+            yield IdPair(*pair, "" if counts else introduced[1] or (lead if _RECEIPT.search(lead) else ""))
+        elif all(map(looks_generated, pair)):
+            yield IdPair(*pair, None)
+
+
+def _is_a_word(text: str) -> bool:
+    return text.isalpha() and not text.isupper()
 
 
 class IdMap:

@@ -1,5 +1,7 @@
 """What differs between two runs without meaning anything: ports, timestamps, random ids and placeholders."""
 
+import base64
+import json
 import re
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -13,7 +15,7 @@ from replay.urls import origin_of
 _PORT = re.compile(r"(?<=://)([\w.-]+|\[[\da-f:]+\]):\d+")
 _RANDOM = re.compile(
     r"\b[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}\b|(?<![A-Za-z0-9])(?=[A-Za-z]*\d[A-Za-z0-9]*?[A-Za-z]\d)[A-Za-z0-9]{12,}"
-    r"|\b0\.\d{14,}",
+    r"|(?<=[?=])0\.\d{14,}",
     re.IGNORECASE,
 )
 _MOMENT = re.compile(
@@ -22,6 +24,7 @@ _MOMENT = re.compile(
     r"|\b\d?\d:(?P<minute>\d\d):(?P<second>\d\d)(?:\.\d+)?(?:\s[AP]M)?"
 )
 _DAY, _QUARTER_HOUR = 86_400, 900  # time zones differ by multiples of the latter
+_TIMETABLE_STEP = 300
 
 
 @dataclass(frozen=True)
@@ -31,6 +34,7 @@ class Noise:
     began: float
     duration: float
     site: str
+    lasting: frozenset[str] = frozenset()  # words that look random, but that both runs came across
 
     @classmethod
     def of(cls, trial: Trial) -> Self:
@@ -38,23 +42,29 @@ class Noise:
         return cls(datetime.fromisoformat(time).timestamp() if time else 0, trial.duration, site_of(trial))
 
     def skeleton(self, text: str) -> str:
-        if self.site and self.site in text:
-            text = re.sub(rf"{re.escape(self.site)}(?![\w:.-])", "<site>", text)
+        text = move_origin(text, self.site, "<site>")
         if not any(map(str.isdigit, text)):
             return text
-        text = _MOMENT.sub(self._unless_data, _RANDOM.sub("<id>", _PORT.sub(r"\1", text)))
+        text = _MOMENT.sub(self._unless_data, _RANDOM.sub(self._unless_meant, _PORT.sub(r"\1", text)))
         return PLACEHOLDER.sub("[redacted]", text)
+
+    def _unless_meant(self, found: re.Match[str]) -> str:
+        if found[0] in self.lasting:
+            return found[0]
+        text = encoded_text(found[0])
+        return self.skeleton(text) if text else "<id>"
 
     def _unless_data(self, found: re.Match[str]) -> str:
         try:
             if found["minute"]:
-                ours = self._is_on_our_clock(int(found["minute"]) * 60 + int(found["second"]))
+                seconds = int(found["minute"]) * 60 + int(found["second"])
+                ours = seconds % _TIMETABLE_STEP != 0 and self._is_on_our_clock(seconds)
             elif found["date"]:
                 ours = 0 <= self.began - _timestamp(found["date"]) < _DAY
             else:
                 moment = float(found["epoch"]) if found["epoch"] else _timestamp(found["iso"])
                 # A deadline, such as an hour or a month from now, still has the seconds of now.
-                on_the_minute = moment % 60 == 0 and not found["fraction"] and not found["epoch"]
+                on_the_minute = moment % (_TIMETABLE_STEP if found["epoch"] or found["fraction"] else 60) == 0
                 near = abs(moment - self.began) < (_DAY if not on_the_minute else 2)
                 ours = near or (not on_the_minute and self._is_on_our_clock(moment))
         except ValueError:
@@ -63,6 +73,26 @@ class Noise:
 
     def _is_on_our_clock(self, seconds: float) -> bool:
         return (seconds - self.began + 2) % _QUARTER_HOUR <= self.duration + 4
+
+
+def move_origin(text: str, old: str, new: str) -> str:
+    """Not where `old` is only the start of a longer host or port."""
+    if not old or old not in text:
+        return text
+    return re.sub(rf"{re.escape(old)}(?![\w-]|[:.]\w)", lambda _: new, text)
+
+
+def encoded_text(word: str) -> str:
+    """What `word` says if it is text in base64, as the state in a shared link is; else empty."""
+    try:
+        text = base64.b64decode(word + "==").decode("ascii")
+    except ValueError:
+        return ""
+    return text if len(text) >= 12 and text.isprintable() else ""
+
+
+def random_words(trial: Trial) -> set[str]:
+    return set(_RANDOM.findall(json.dumps([(call.input, call.output) for call in trial.calls])))
 
 
 def _timestamp(text: str) -> float:
@@ -84,7 +114,8 @@ def fits_redacted(redacted: Json, other: Json) -> bool:
     if not is_redacted(redacted):
         return False
     if PLACEHOLDER.fullmatch(redacted) or not isinstance(other, str):
-        return PLACEHOLDER.fullmatch(redacted) is not None
+        # What is empty is never removed.
+        return PLACEHOLDER.fullmatch(redacted) is not None and other not in (None, "")
     first, *middle, last = visible_parts(redacted)
     position = len(first) if other.startswith(first) else -1
     for part in middle:

@@ -23,7 +23,9 @@ def diff_lines(found: Diff, a: str, b: str) -> Iterator[str]:
     if found.same:
         yield f"The runs are the same: {len(found.steps)} steps, with the same results and effects."
         return
-    first, *later = found.differences
+    first, *rest = found.differences
+    # A gap may be the cause of all the rest, so it is never left off the list.
+    later = sorted(rest, key=lambda each: each.kind != "gap")
     yield f"\nFirst difference{f', after {first.step} equal steps' if first.step > 0 else ''}:"
     yield _line(first)
     if later:

@@ -37,6 +37,16 @@ def shown(value: Json) -> str:
     return text if len(text) <= _SHOWN else text[:_SHOWN] + "…"
 
 
+def _in_key_order(text: str) -> str:
+    """With its JSON object sorted, as Chrome sorts the input of a call that comes over CDP."""
+    start, end = text.find("{"), text.rfind("}") + 1
+    try:
+        ordered = json.dumps(json.loads(text[start:end]), sort_keys=True, ensure_ascii=False)
+    except (ValueError, RecursionError):
+        return text
+    return text[:start] + ordered + text[end:]
+
+
 class Comparer:
     def __init__(self, a: Noise, b: Noise) -> None:
         self.a, self.b = a, b
@@ -65,5 +75,5 @@ class Comparer:
             type(side) is str for side in (a, b)
         ):
             return False
-        a, b = self.a.skeleton(str(a)), self.b.skeleton(str(b))
+        a, b = self.a.skeleton(_in_key_order(str(a))), self.b.skeleton(_in_key_order(str(b)))
         return a == b or fits_redacted(a, b) or fits_redacted(b, a)

@@ -1,5 +1,6 @@
 """The rows of the timeline: the conversation, the agent's steps, and the recording's own events."""
 
+import json
 from collections.abc import Iterator
 
 from replay.cassette.records import (
@@ -39,7 +40,9 @@ def _rows(trial: Trial) -> Iterator[Row]:
     tools = {id(tool): index for index, tool in enumerate(trial.records(ToolAdded))}
     replies = {reply.model_call: reply for reply in trial.records(ModelReplied)}
     yield from map(_message, trial.conversation)
-    yield from (_model_call(asked, replies.get(asked.number)) for asked in trial.records(ModelRequested))
+    yield from (
+        _model_call(trial, asked, replies.get(asked.number)) for asked in trial.records(ModelRequested)
+    )
     yield from (_call(call, trial, moments, tools.get(id(call.tool))) for call in trial.calls)
     yield from (_action(action, moments) for action in trial.actions)
     yield from activity_rows(trial)
@@ -59,11 +62,12 @@ def _message(message: Message) -> Row:
     )
 
 
-def _model_call(asked: ModelRequested, reply: ModelReplied | None) -> Row:
+def _model_call(trial: Trial, asked: ModelRequested, reply: ModelReplied | None) -> Row:
     row = Row(asked.id, asked.at, "model", "model", asked.model or asked.api, "no reply", "warn")
     row.facts = [f"{asked.api} API", *["streamed"] * asked.streamed]
     row.sections = [
         Section("Messages sent", bodies=list(asked.messages), folded=True),
+        *_stored_apart(trial, asked),
         Section("Rest of the request", bodies=[asked.body], folded=True),
     ]
     if reply:
@@ -76,6 +80,17 @@ def _model_call(asked: ModelRequested, reply: ModelReplied | None) -> Row:
         row.facts += [row.note, *took(asked.at, reply.at)]
         row.sections.insert(0, Section("Reply", bodies=[reply.body]))
     return row
+
+
+def _stored_apart(trial: Trial, asked: ModelRequested) -> Iterator[Section]:
+    """What each request repeats, such as its tools, is stored once and only referred to."""
+    try:
+        settings = json.loads(trial.body(asked.body) or b"")
+    except ValueError:
+        return
+    for name, value in settings.items() if isinstance(settings, dict) else ():
+        if isinstance(value, dict) and isinstance(number := value.get("$blob"), int):
+            yield Section(f"{name.capitalize()} sent", bodies=[number], folded=True)
 
 
 def _call(call: Call, trial: Trial, moments: Moments, tool: int | None) -> Row:

@@ -1,11 +1,15 @@
 import os
 import re
+import subprocess
 import sys
 
 import pytest
+from aiohttp import web
 
 from cdprecorder import Trial
+from replay.cassette.records import NO_BROWSER, Action, Gap
 from tests.support.cassette_bytes import everything_in
+from tests.support.cassettes import CassetteBuilder
 from tests.support.clients import run_cli
 from tests.support.model_server import ModelServer, Say
 from tests.support.node import ROOT
@@ -152,3 +156,65 @@ def test_the_real_agent_runs_on_the_recorded_replies(site, cassette, replay, api
             'no longer matches model:1: request.messages[0].content is "Order tea" in A and "Order coffee"'
             in run.stdout
         )
+
+
+def test_offline_with_a_cookie_an_unread_response_and_a_secret_in_a_url(recorded_client, site, replay):
+    site["/go"] = lambda _: web.Response(status=302, headers={"Location": "/", "Set-Cookie": "seen=1"})
+    body = "await fetch('/log', {method: 'POST'}); return (await fetch('/q?token=' + input.password)).json()"
+    site.page(tool("ask", body))
+    with recorded_client(f"{site.url}/go") as client:
+        client.call("ask", password="made-up-Pass1")
+    run, new = replay("--value", "1=SHOP", "--value", "2=SHOP", SHOP="other-Pass2")
+    assert (run.returncode, new.calls[0].output) == (0, {"ok": True}), run.stdout
+
+
+def test_a_request_that_was_never_recorded_is_named_without_its_secret(recorded_client, site, replay):
+    body = "if (input.password.startsWith('other')) await fetch('/new?p=' + input.password)"
+    with recorded_client(site.page(tool("ask", body))) as client:
+        client.call("ask", password="made-up-Pass1")
+    run, _ = replay("--value", "1=SHOP", SHOP="other-Pass2")
+    assert f"never recorded: GET {site.url}/new?p=[redacted:" in run.stdout
+    assert "Pass2" not in run.stdout + run.stderr
+
+
+def test_a_first_page_that_redirected_is_still_moved_to_the_given_site(recorded_client, site, replay):
+    with Site() as old:
+        old["/go"] = lambda _: web.Response(status=302, headers={"Location": f"{old.other_site}/shop"})
+        serve_shop(old)
+        with recorded_client(f"{old.url}/go") as client:
+            order_tea(client)
+        old.hits.clear()
+        site["/go"] = lambda _: web.Response(status=302, headers={"Location": "/shop"})
+        serve_shop(site)
+        _, new = replay("--url", site.url)
+        assert (old.hits, new.calls[1].output) == ([], {"item": "tea"})
+
+
+def test_a_recorded_move_to_a_remote_site_needs_the_flag(cassette, site, replay):
+    move = Action(number=1, kind="navigate", target="https://shop.invalid/pay")
+    CassetteBuilder(cassette, url=site.url).call("look").add(move).call("pay").end()
+    run, new = replay("--url", site.url)
+    assert (run.returncode, new) == (2, None)
+    assert "shop.invalid is not on this machine" in run.stderr
+
+
+def test_a_cassette_with_no_site_or_no_call_says_why(cassette, replay):
+    CassetteBuilder(cassette).add(Gap(subjects=["dom"], reason=NO_BROWSER)).call("look").end()
+    assert "ran without a browser" in replay()[0].stderr
+    CassetteBuilder(cassette).cut_off()
+    assert "cut off" in replay()[0].stderr
+
+
+def test_no_tool_is_called_where_a_redirect_leaves_this_machine(ordered, cassette, site, tmp_path):
+    # The name `localhost` stands in for another machine.
+    program = (
+        "import runpy; from cdprecorder.cli import sites; sites.is_loopback = '127.0.0.1'.__eq__; "
+        "runpy.run_module('cdprecorder', run_name='__main__')"
+    )
+    serve_shop(site)
+    site["/away"] = lambda _: web.Response(status=302, headers={"Location": f"{site.other_site}/shop"})
+    command = [sys.executable, "-c", program, "replay", cassette, "--url", f"{site.url}/away"]
+    run = subprocess.run(command, capture_output=True, text=True, cwd=tmp_path, timeout=120)
+    assert run.returncode == 2
+    assert "localhost is not on this machine" in run.stderr
+    assert "POST" not in [hit.method for hit in site.hits]

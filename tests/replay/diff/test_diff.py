@@ -1,8 +1,17 @@
+import base64
 from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from replay.cassette.records import Answer, RequestSent
+from replay.cassette.records import (
+    Action,
+    Answer,
+    Blob,
+    RequestDetailed,
+    RequestEnded,
+    RequestSent,
+    ResponseReceived,
+)
 from replay.diff import diff
 from tests.support.cassettes import TAB, CassetteBuilder
 
@@ -32,6 +41,7 @@ def first(runs):
         ("key [redacted:1] ok", "key [redacted:4] ok"),
         ("key [redacted:1] ok", "key plain ok"),
         (2, 2.0),
+        ('book({"to": "x", "at": 1})', 'book({"at": 1, "to": "x"})'),
     ],
 )
 def test_noise(runs, a, b):
@@ -51,6 +61,15 @@ def test_noise(runs, a, b):
         ({"id": 5}, {"id": 9}),
         ("http://localhost:1/orders/1", "http://localhost:2/orders/12"),
         (1, True),
+        tuple(
+            "?share=" + base64.b64encode(f"%7B%22size%22%3A%22{size}%22%2C%22n%22%3A5%7D".encode()).decode()
+            for size in ("Large", "Small")
+        ),
+        (1 / 3, 2 / 3),
+        (int(NOW.timestamp()) // 3600 * 3600 + 7200, int(NOW.timestamp()) // 3600 * 3600 + 10800),
+        ("2027-01-02T14:00:00.000Z", "2027-01-02T16:00:00.000Z"),
+        ({"token": "[redacted:1]"}, {"token": None}),
+        ({"orderId": 1001}, {"orderId": 1002}),
         ("1", 1),
         ({"a": None}, {}),
         ([1], [1, 2]),
@@ -106,3 +125,79 @@ def test_answers_and_gaps(runs):
     a, b = (run.call("x").add(Answer(text=text)) for run, text in zip(runs, ("yes", "no"), strict=True))
     assert [each.kind for each in diff(a.end(), b.cut_off()).differences] == ["answer", "ending", "gap"]
     assert not diff(b.cut_off(), b.cut_off()).same
+
+
+def post(run, url="http://x/cart", body=b"", status=200, error=None):
+    run.add(
+        RequestSent(number=1, method="POST", url=url, type="Fetch", tab=TAB, origin="http://x"),
+        Blob(number=1, data=body),
+        RequestDetailed(request=1, body=1),
+        RequestEnded(request=1, error=error) if error else ResponseReceived(request=1, status=status),
+    )
+
+
+@pytest.mark.parametrize(
+    ("tool", "a", "b", "same"),
+    [
+        ("checkout", {"id": 7}, {"id": 8}, True),
+        ("checkout", "Order #7 placed", "Order #8 placed", True),
+        ("addTodo", {"todos": [{"id": 7}]}, {"todos": [{"id": 8}]}, True),
+        ("createProduct", {"productId": 7}, {"productId": 8}, True),
+        ("addProductToCart", {"productId": 7}, {"productId": 8}, False),
+        ("add", {"items": [{"id": "tea"}]}, {"items": [{"id": "coffee"}]}, False),
+        ("book", "Booked flight LO2810", "Booked flight BA8510", False),
+    ],
+)
+def test_a_write_makes_up_only_the_id_of_what_it_makes(runs, tool, a, b, same):
+    for run, output in zip(runs, (a, b), strict=True):
+        post(run.call(tool, output=output))
+    assert (first(runs) is None) == same
+
+
+def test_a_confirmation_that_the_page_makes_up_is_noise(runs):
+    for run, code in zip(runs, ("BK-ACXAOT", "BK-V2QGUP"), strict=True):
+        run.call("bookSlot", output={"confirmationId": code}).call("cancel", {"confirmationId": code})
+        run.page(f"<p>Booked · {code}</p>")
+    assert first(runs) is None
+
+
+def test_choosing_another_of_the_same_uuids_is_a_difference(runs):
+    listed = ["0b9f7a52-3c1d-4e0a-9d52-1f2e3a4b5c6d", "7c1e2f90-aa34-4b7f-8e11-93d0c5b6a7e8"]
+    for run, chosen in zip(runs, listed, strict=True):
+        run.call("search", output=listed).call("buy", {"product": chosen})
+    assert first(runs)[0] == "argument"
+
+
+def test_a_timetable_is_data_however_long_the_run(runs):
+    for run, departs in zip(runs, ("07:25:00", "09:40:00"), strict=True):
+        run.call("search", output=departs).wait(900)
+    assert first(runs)[0] == "result"
+
+
+def in_parts(boundary, count):
+    part = f'Content-Disposition: form-data; name="n"\r\n\r\n{count}'
+    return {"body": f"--{boundary}\r\n{part}\r\n--{boundary}--\r\n".encode()}
+
+
+@pytest.mark.parametrize(
+    ("a", "b", "same"),
+    [
+        (in_parts("one", 1), in_parts("two", 1), True),
+        (in_parts("one", 1), in_parts("two", 9), False),
+        ({"body": b"seat=1&seat=3"}, {"body": b"seat=2&seat=3"}, False),
+        ({"url": "http://pay.test/cart"}, {"url": "http://other.test/cart"}, False),
+        ({}, {"error": "net::ERR_CONNECTION_REFUSED"}, False),
+        ({}, {"error": "net::ERR_ABORTED"}, True),
+    ],
+)
+def test_where_a_write_went_what_it_held_and_how_it_ended(runs, a, b, same):
+    for run, sent in zip(runs, (a, b), strict=True):
+        post(run.call("pay"), **sent)
+    assert (first(runs) is None) == same
+
+
+def test_a_missing_icon_is_noise_and_a_failed_click_is_not(runs):
+    icon = RequestSent(number=1, method="GET", url="http://x/favicon.ico", tab=TAB)
+    runs[0].add(icon, ResponseReceived(request=1, status=404), Action(number=1, kind="click", target="#go"))
+    runs[1].add(Action(number=1, kind="click", target="#go", error="no such node"))
+    assert [each.kind for each in diff(*(run.end() for run in runs)).differences] == ["result"]

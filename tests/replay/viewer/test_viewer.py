@@ -4,6 +4,7 @@ from playwright.sync_api import expect
 from replay.cassette.records import (
     Action,
     AssetKept,
+    Blob,
     ConsoleMessage,
     Message,
     ModelReplied,
@@ -143,3 +144,14 @@ def test_a_cut_or_damaged_cassette_opens_and_says_so(cassette, view, kept):
 def test_a_cassette_without_a_page_says_why(cassette, view, metadata_only, told):
     tab = view(CassetteBuilder(cassette, metadata_only=metadata_only).call("search").end())
     expect(tab.locator(".stage")).to_contain_text(told)
+
+
+def test_a_model_call_shows_the_tools_that_it_was_sent(view, cassette):
+    run = CassetteBuilder(cassette).add(
+        Blob(number=1, data=b'[{"name": "toldToTheModel"}]'),
+        Blob(number=2, data=b'{"tools": {"$blob": 1}}'),
+        ModelRequested(number=1, api="chat", body=2),
+    )
+    tab = view(run.end(), "#model:1")
+    tab.get_by_text("Tools sent").click()
+    expect(tab.locator(".details")).to_contain_text("toldToTheModel")
