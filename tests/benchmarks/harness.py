@@ -4,7 +4,10 @@ import statistics
 import subprocess
 import sys
 import time
+from contextlib import contextmanager
 from pathlib import Path
+
+import psutil
 
 ROOT = Path(__file__).parents[2]
 CDPRECORDER = Path(sys.executable).with_name("cdprecorder")
@@ -19,6 +22,28 @@ def peer(name, *requirements):
         subprocess.run([folder / "bin/python", "-m", "pip", "install", "--quiet", *requirements], check=True)
         (folder / "installed").touch()
     return folder / "bin"
+
+
+@contextmanager
+def recording(cassette, browser):
+    """A `record` process that waits for us to be its agent. Yields its socket's URL, and the process."""
+    waiting = [
+        sys.executable,
+        "-c",
+        "import sys; print(sys.argv[1], flush=True); sys.stdin.read()",
+        "{cdp_ws_url}",
+    ]
+    command = [CDPRECORDER, "record", "-o", cassette, "--force", "--attach", browser.url, "--", *waiting]
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
+    with subprocess.Popen(command, text=True, **pipes) as recorder:
+        yield recorder.stdout.readline().strip(), psutil.Process(recorder.pid)
+
+
+def peak_megabytes(process):
+    """Only Linux keeps the peak; elsewhere it is the present size."""
+    status = Path(f"/proc/{process.pid}/status")
+    kilobytes = status.read_text().split("VmHWM:")[1].split()[0] if status.exists() else None
+    return int(kilobytes) / 1e3 if kilobytes else process.memory_info().rss / 1e6
 
 
 def seconds_to_run(*command, expect=0, **options):

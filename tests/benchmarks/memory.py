@@ -1,28 +1,19 @@
 """The recorder's memory over 100,000 events with 1 GB of bodies."""
 
 import random
-import subprocess
-import sys
 import tempfile
 from pathlib import Path
 
-import psutil
 from aiohttp import web
 
 from cdprecorder import Trial
-from tests.benchmarks.harness import CDPRECORDER, report
+from tests.benchmarks.harness import peak_megabytes, recording, report
 from tests.support.browsers import LOOPBACK_ONLY, RunningBrowser
 from tests.support.clients import raw_client
 from tests.support.site import Site
 
 # Chrome sends at least six events for each request.
 ROUNDS, REQUESTS, BODY_BYTES = 10, 1_700, 60_000
-WAITING = [
-    sys.executable,
-    "-c",
-    "import sys; print(sys.argv[1], flush=True); sys.stdin.read()",
-    "{cdp_ws_url}",
-]
 FETCH_MANY = f"""Promise.all(Array.from({{length: 4}}, async () => {{
     for (let n = 0; n < {REQUESTS // 4}; n++) await (await fetch('/data')).text();
 }})).then(() => {{}})"""
@@ -33,20 +24,14 @@ def main():
     with Site() as site, RunningBrowser(LOOPBACK_ONLY) as browser, tempfile.TemporaryDirectory() as folder:
         site["/data"] = lambda _: web.json_response({"data": rng.randbytes(BODY_BYTES // 2).hex()})
         cassette = Path(folder, "run.cassette")
-        command = [CDPRECORDER, "record", "-o", cassette, "--attach", browser.url, "--", *WAITING]
-        with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as recorder:
-            with raw_client(recorder.stdout.readline().strip()) as client:
+        with recording(cassette, browser) as (url, recorder):
+            with raw_client(url) as client:
                 client.open(site.page(""))
                 resident = []
                 for _ in range(ROUNDS):
                     client.evaluate(FETCH_MANY)
-                    resident.append(psutil.Process(recorder.pid).memory_info().rss / 1e6)
-            status = Path(f"/proc/{recorder.pid}/status")
-            peak = (
-                int(status.read_text().split("VmHWM:")[1].split()[0]) / 1e3
-                if status.exists()
-                else max(resident)
-            )
+                    resident.append(recorder.memory_info().rss / 1e6)
+            peak = peak_megabytes(recorder)
         trial = Trial.open(cassette)
         kept = sum(request.response_body is not None for request in trial.requests)
         assert (kept, trial.gaps()) == (ROUNDS * REQUESTS + 1, [])

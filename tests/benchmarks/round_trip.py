@@ -1,17 +1,15 @@
 """What the proxy adds to a CDP round trip while it records, beside mitmproxy saving its flows."""
 
-import json
 import statistics
 import subprocess
-import sys
 import tempfile
 import time
 from contextlib import ExitStack
 from pathlib import Path
 
-from tests.benchmarks.harness import CDPRECORDER, peer, report, spread
+from tests.benchmarks.harness import peer, recording, report, spread
 from tests.support.browsers import LOOPBACK_ONLY, RunningBrowser
-from tests.support.clients import free_port, http, is_listening, raw_client, until
+from tests.support.clients import free_port, is_listening, raw_client, until
 
 ROUNDS, TRIPS = 15, 300
 
@@ -36,30 +34,7 @@ def main():
         mitmproxy = stack.enter_context(subprocess.Popen([mitmdump, *reverse, *saving]))
         stack.callback(mitmproxy.terminate)
         until(lambda: is_listening(port), 60)
-        waiting = [
-            sys.executable,
-            "-c",
-            "import sys; print(sys.argv[1], flush=True); sys.stdin.read()",
-            "{cdp_url}",
-        ]
-        record = [
-            CDPRECORDER,
-            "record",
-            "-o",
-            folder / "run.cassette",
-            "--attach",
-            browser.url,
-            "--",
-            *waiting,
-        ]
-        recorder = stack.enter_context(
-            subprocess.Popen(
-                record, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True
-            )
-        )
-        ours = json.loads(http(recorder.stdout.readline().strip() + "/json/version")[1])[
-            "webSocketDebuggerUrl"
-        ]
+        ours, _ = stack.enter_context(recording(folder / "run.cassette", browser))
         theirs = browser.socket_url.replace(browser.url.rpartition(":")[2], str(port), 1)
 
         clients = [stack.enter_context(raw_client(url)) for url in (browser.socket_url, ours, theirs)]
