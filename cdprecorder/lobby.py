@@ -202,9 +202,7 @@ class Lobby:
 
     async def _dismiss(self, client: _Client, reason: EndReason) -> None:
         ended = (
-            Ended(reason=reason)
-            if client.left_at is None
-            else Ended(reason="disconnected", at=client.left_at)
+            Ended(reason="disconnected", at=client.left_at or 0) if client.has_left else Ended(reason=reason)
         )
         try:
             await self._end_trial(client, ended)

@@ -3,10 +3,12 @@
 import html
 import json
 import re
+import string
 from collections.abc import Callable, Iterator
+from functools import lru_cache
 from urllib.parse import unquote, unquote_plus
 
-from ahocorasick_rs import BytesAhoCorasick
+from ahocorasick_rs import BytesAhoCorasick, Implementation
 
 from replay.cassette.redaction.known import KnownSecrets, Replacement, replace
 from replay.cassette.redaction.names import (
@@ -37,12 +39,12 @@ _SHAPES = {
     "-----BEGIN": r"-----BEGIN[ A-Z]*PRIVATE KEY-----[\w\s+/=\\:,]{16,}(?:-----END[ A-Z]*-----)?",
 }
 _SHAPE_PATTERNS = [re.compile(pattern.encode()) for pattern in _SHAPES.values()]
-_SHAPE_STARTS = BytesAhoCorasick([start.encode() for start in _SHAPES])
+_SHAPE_STARTS = BytesAhoCorasick([start.encode() for start in _SHAPES], implementation=Implementation.DFA)
 _WORD_START = re.compile(rb"(?<![A-Za-z0-9])|(?<=\\[nrt])|(?<=%[0-9A-Fa-f]{2})")
 
 _TAGS = (b"<input", b"<meta")
 _MARKS = [*_TAGS, b"://", *(stem.encode() for stem in STEMS)]
-_MARK_SEARCH = BytesAhoCorasick(_MARKS)
+_MARK_SEARCH = BytesAhoCorasick(_MARKS, implementation=Implementation.DFA)
 
 _STRING = rb"""(?:"(?P<json>(?:[^"\\\n]|\\.)*+)"|(?P<quote>\\{1,7}"|&quot;)(?P<nested>[^\n]{0,8192}?)(?<!\\)(?P=quote)|'(?P<single>[^'\n]*+)')"""  # noqa: E501
 _QUOTE = rb"""(?:\\*["']|&quot;)"""
@@ -69,6 +71,8 @@ _AFTER_NAME = re.compile(
     rb")"
 )
 _NESTING = re.compile(rb'[\w-]{0,24}"\s*(?::\s*[\[{]|,)')
+_URL_FORMS = ("query", "inner_query")
+_NAME_BYTES = (string.ascii_letters + string.digits + "_.[-%").encode()
 _NAME_START = re.compile(rb"(?:[\w.\[-]|%5[bB])*+$")
 _USER_INFO = re.compile(rb"""://[^\s/:@"'<>]*:([^\s/@"'<>]+)@""")
 _TAG = re.compile(rb"""<\w+((?:"[^"]{0,8192}"|'[^']{0,8192}'|[^<>"']){0,512}+)>""")
@@ -92,6 +96,14 @@ _DECODERS: dict[str, Callable[[str], str]] = {
     "inner_json": unquote,
     "element": html.unescape,
 }
+
+
+@lru_cache(maxsize=4096)
+def _named(before: bytes, rest: bytes) -> tuple[Secrecy | None, int]:
+    """The secrecy of the name that ends in `rest`, and how many bytes of `before` belong to it."""
+    start = found.start() if (found := _NAME_START.search(before)) else len(before)
+    name = (before[start:] + rest).decode(errors="replace")
+    return secrecy_of(unquote(name[2:] if before[start - 1 : start] == b"%" else name)), len(before) - start
 
 
 class TextRules:
@@ -127,26 +139,29 @@ class TextRules:
         for index, start, end in _MARK_SEARCH.find_matches_as_indexes(data.lower()):
             if index > len(_TAGS):
                 if pair := _AFTER_NAME.match(data, end):
-                    yield from self._pair(data, start, pair, code)
+                    before = data[max(0, start - 40) : start]
+                    secrecy, length = _named(
+                        before[len(before.rstrip(_NAME_BYTES)) :], data[start : pair.end(1)]
+                    )
+                    if secrecy and (secrecy is not Secrecy.IN_URL or pair.lastgroup in _URL_FORMS):
+                        yield from self._pair(data, start - length, pair, secrecy, code)
             elif index < len(_TAGS):
                 yield from self._tag(data, start)
             elif user := _USER_INFO.match(data, start):
                 yield from self._masked(user, 1, unquote, Secrecy.IF_RANDOM if code else Secrecy.PASSWORD)
 
-    def _pair(self, data: bytes, stem: int, pair: re.Match[bytes], code: bool) -> Iterator[Replacement]:
-        before = _NAME_START.search(data, max(0, stem - 40), stem)
-        start = before.start() if before else stem
-        name = data[start : pair.end(1)].decode(errors="replace")
-        if data[start - 1 : start] == b"%":
-            name = name[2:]
-        form, secrecy = pair.lastgroup or "", secrecy_of(unquote(name))
-        in_url = form in ("query", "inner_query")
-        if secrecy is None or (secrecy is Secrecy.IN_URL and not (in_url and len(pair[form]) >= 8)):
+    def _pair(
+        self, data: bytes, start: int, pair: re.Match[bytes], secrecy: Secrecy, code: bool
+    ) -> Iterator[Replacement]:
+        """`start` is that of the name."""
+        form = pair.lastgroup or ""
+        in_url = form in _URL_FORMS
+        if secrecy is Secrecy.IN_URL and len(pair[form]) < 8:
             return
         if form == "element" and data[start - 1 : start] not in (b"<", b":"):
             return
         if form == "number":
-            if secrecy is Secrecy.PASSWORD and not code and name != "pass":
+            if secrecy is Secrecy.PASSWORD and not code and data[start : pair.end(1)] != b"pass":
                 quote = pair[0][len(pair[1]) :].partition(b'"')[0] + b'"'
                 yield (
                     *pair.span(form),
