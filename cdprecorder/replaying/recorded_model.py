@@ -2,11 +2,11 @@
 
 import asyncio
 import json
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import AbstractAsyncContextManager
 
 from aiohttp import web
 
+from cdprecorder.local_server import local_server
 from cdprecorder.replaying.values import Translator
 from replay.cassette.records import Json, ModelReplied, ModelRequested
 from replay.diff.noise import Noise
@@ -44,15 +44,8 @@ class RecordedModel:
         for asked, reply in self._waiting:
             translator.check(self._json(reply.body), f"the reply of {asked.id}")
 
-    @asynccontextmanager
-    async def serving(self) -> AsyncIterator[str]:
-        runner = web.ServerRunner(web.Server(self._answer, access_log=None), shutdown_timeout=0)
-        await runner.setup()
-        try:
-            await web.TCPSite(runner, "127.0.0.1", 0).start()
-            yield f"http://127.0.0.1:{runner.addresses[0][1]}"
-        finally:
-            await runner.cleanup()
+    def serving(self) -> AbstractAsyncContextManager[str]:
+        return local_server(self._answer)
 
     async def _answer(self, request: web.BaseRequest) -> web.Response:
         if not (wire := format_of(request.method, request.path)):

@@ -1,0 +1,37 @@
+import sys
+from collections.abc import Sequence
+
+import click
+
+from cdprecorder import event_loop
+from cdprecorder.browser.options import BrowserOptions
+from cdprecorder.cli.options import browser_options
+from cdprecorder.doctor import examine
+from replay.terminal_text import one_line
+
+
+@click.command("doctor")
+@click.option(
+    "--model",
+    "models",
+    metavar="PROVIDER:NAME",
+    multiple=True,
+    help="Also send this model one short request.",
+)
+@browser_options
+def command(models: Sequence[str], browser: BrowserOptions) -> None:
+    """Check the browser, WebMCP and the model settings, and say how to fix each. Exits with 1 on a problem.
+
+    \b
+    Example:
+      cdprecorder doctor --model openai:gpt-5
+    """
+    sys.exit(event_loop.run(_report(browser, models)))
+
+
+async def _report(browser: BrowserOptions, models: Sequence[str]) -> int:
+    problems = 0
+    async for finding in examine(browser, models):
+        click.echo(one_line(f"{finding.state:<8} {finding.subject:<17} {finding.message}"))
+        problems += finding.state == "problem"
+    return min(problems, 1)

@@ -1,0 +1,110 @@
+"""Trying out what a recording depends on, and saying how to fix what does not work."""
+
+import os
+import tempfile
+from collections.abc import AsyncIterator, Iterator, Sequence
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+from aiohttp import web
+
+from cdprecorder.browser.finder import find_browser
+from cdprecorder.browser.options import BrowserOptions
+from cdprecorder.local_server import local_server
+from cdprecorder.recording.options import RecordOptions
+from cdprecorder.runner.driver import Driver
+from cdprecorder.session import open_session
+from replay.errors import CdprecorderError
+from replay.models.chat import Chat
+from replay.models.client import ModelClient, ModelError
+from replay.models.providers import PROVIDERS, Endpoint
+
+_PAGE = """<!doctype html><link rel=icon href="data:,"><script>
+document.modelContext?.registerTool({name: "ping", description: "Answers", execute: () => "pong"})</script>"""
+_TOOL_SECONDS = 3
+
+
+class Finding(NamedTuple):
+    state: Literal["ok", "unset", "problem"]
+    subject: str
+    message: str
+
+
+async def examine(browser: BrowserOptions, models: Sequence[str]) -> AsyncIterator[Finding]:
+    for finding in await _try_the_browser(browser):
+        yield finding
+    for finding in _settings():
+        yield finding
+    for model in models:
+        yield await _ask(model)
+
+
+async def _try_the_browser(browser: BrowserOptions) -> list[Finding]:
+    async def page(_: web.BaseRequest) -> web.Response:
+        return web.Response(text=_PAGE, content_type="text/html")
+
+    try:
+        where = browser.attach or find_browser(browser.path)
+        with tempfile.TemporaryDirectory() as folder:
+            async with (
+                local_server(page) as url,
+                open_session(
+                    Path(folder, "doctor.cassette"), RecordOptions(url=url, model_tap=False), browser
+                ) as session,
+            ):
+                driver, product = Driver(session.recording), session.recording.observer.product
+                await driver.wait_for_tool("ping", _TOOL_SECONDS)
+                works = (await driver.call("ping", {}, _TOOL_SECONDS)).output == "pong"
+                await session.recording.observer.connection.send(
+                    "Target.closeTarget", {"targetId": driver.capture.actions.tab}
+                )
+    except CdprecorderError as error:
+        return [Finding("problem", "browser", str(error))]
+    fix = (
+        "restart it with --enable-features=WebMCP"
+        if browser.attach
+        else "install version 156 or later, and pass no flag that disables it"
+    )
+    return [
+        Finding("ok", "browser", f"{product} at {where}"),
+        Finding("ok", "WebMCP", "a tool was found, called and recorded")
+        if works
+        else Finding("problem", "WebMCP", f"this browser does not have it; {fix}"),
+    ]
+
+
+def _settings() -> Iterator[Finding]:
+    """Nothing is sent. A provider that is not set up is a problem only once it is used."""
+    for name, provider in PROVIDERS.items():
+        variables = (*provider.key_variables, provider.base_url_variable)
+        if provider.needs_key and not any(map(os.environ.get, variables)):
+            yield Finding("unset", name, f"to use it, set {provider.key_variables[0]}")
+            continue
+        try:
+            endpoint = Endpoint.of(f"{name}:model")
+        except CdprecorderError as error:
+            yield Finding(
+                "problem", name, f"{error}; check {' and '.join(filter(os.environ.get, variables))}"
+            )
+        else:
+            address = endpoint.base_url.partition("?")[0]
+            yield Finding(
+                "ok", name, f"{address}, {'with a key' if endpoint.key else 'with no key'} (not tried)"
+            )
+
+
+async def _ask(model: str) -> Finding:
+    try:
+        async with ModelClient(endpoint := Endpoint.of(model), timeout=60, retries=0) as client:
+            chat = Chat(client)
+            chat.add("user", "Reply with one word.")
+            await chat.complete()
+    except ModelError as error:
+        provider = endpoint.provider
+        suspect = {401: provider.key_variables[0], 403: provider.key_variables[0], 404: "the model's name"}
+        return Finding(
+            "problem", model, f"{error}; check {suspect.get(error.status or 0, provider.base_url_variable)}"
+        )
+    except CdprecorderError as error:
+        return Finding("problem", model, str(error))
+    return Finding("ok", model, "it answered")
