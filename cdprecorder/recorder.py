@@ -102,6 +102,7 @@ def record(
     keep_screenshots: bool = False,
     model_tap: bool = True,
     force: bool = False,
+    safe: bool = False,
     browser: BrowserOptions | None = None,
 ) -> Recorder:
     """Record whatever connects to the recorder's `cdp_url` while the `with` block runs."""
@@ -115,5 +116,6 @@ def record(
         keep_screenshots=keep_screenshots,
         model_tap=model_tap,
         force=force,
+        safe=safe,
     )
     return Recorder(Path(path), options, browser or BrowserOptions())

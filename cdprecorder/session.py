@@ -53,6 +53,8 @@ async def open_session(
     """Given an `Observer`, the session shares that browser, in a context of its own."""
     if not options.force:
         refuse_to_overwrite(path)
+    if options.safe and (browser.options if isinstance(browser, Observer) else browser).attach:
+        raise InputError("--safe needs a browser of its own, so it cannot be used with --attach")
     async with AsyncExitStack() as stack:
         shared = isinstance(browser, Observer)
         state_file = (browser.options if isinstance(browser, Observer) else browser).storage_state
@@ -62,7 +64,7 @@ async def open_session(
             if isinstance(browser, Observer)
             else await stack.enter_async_context(Observer.open(browser))
         )
-        recording = await Recording.prepare(observer, state, fenced=shared)
+        recording = await Recording.prepare(observer, state, fenced=shared, safe=options.safe)
         stack.push_async_callback(recording.discard_tabs)
         session = Session(recording)
         endpoint = await stack.enter_async_context(

@@ -9,6 +9,7 @@ from importlib.resources import files
 
 from cdprecorder.capture.actions import ActionTracker
 from cdprecorder.capture.assets import keep_assets
+from cdprecorder.capture.blocking import Blocker
 from cdprecorder.capture.calls import CallTracker
 from cdprecorder.capture.console import ConsoleTracker
 from cdprecorder.capture.conversation import Conversation
@@ -39,26 +40,34 @@ def _script(*names: str) -> str:
     return "\n".join((files(__package__) / "scripts" / name).read_text("utf-8") for name in names)
 
 
-def _hooks() -> str:
-    parts = _script("report.js", "tool_hooks.js", "effect_hooks.js")
+def _hooks(*more: str) -> str:
+    parts = _script("report.js", *more, "tool_hooks.js", "effect_hooks.js")
     return f"(() => {{\n{parts}\n}})();\n//# sourceURL={HOOKS_URL}"
 
 
 class Capture:
-    def __init__(self, writer: CassetteWriter, warn: Callable[[str], None] = logger.warning) -> None:
+    def __init__(
+        self,
+        writer: CassetteWriter,
+        warn: Callable[[str], None] = logger.warning,
+        *,
+        guard: Blocker | None = None,
+        timers: bool = False,
+    ) -> None:
         self.writer = writer
         self.targets: dict[str, Target] = {}
         self.crashed_tabs: set[str] = set()
         self._warn = cache(warn)  # once for each message
-        self._stacks = Stacks()
+        self._hooks = _hooks(*["guard_hooks.js"] * bool(guard), *["timer_hooks.js"] * timers)
+        self.stacks = Stacks()
         self.frames = FrameTracker(writer)
         self.tools = ToolTracker(writer, self.frames, self._warn)
-        self.calls = CallTracker(writer, self._stacks)
-        self.network = NetworkTracker(writer, self.frames, self._stacks)
+        self.calls = CallTracker(writer, self.stacks)
+        self.network = NetworkTracker(writer, self.frames, self.stacks, guard)
         self.actions = ActionTracker(writer, self.calls)
         self.conversation = Conversation(writer)
-        effects, dom = EffectTracker(writer, self._stacks), DomTracker(writer)
-        self._reports = (
+        effects, dom = EffectTracker(writer, self.stacks, guard), DomTracker(writer)
+        self.reports = (
             self.tools.reports | self.calls.reports | effects.reports | dom.reports | self.actions.reports
         )
         self._handlers: dict[str, list[Handler]] = {}
@@ -95,7 +104,10 @@ class Capture:
         post("WebMCP.enable", {}, partial(self._webmcp_enabled, target))
         post("DOMStorage.enable", {}, None)
         post("Runtime.addBinding", {"name": _BINDING, "executionContextName": WORLD}, None)
-        for script in ({"source": _hooks()}, {"source": _script("dom.js", "input.js"), "worldName": WORLD}):
+        for script in (
+            {"source": self._hooks},
+            {"source": _script("dom.js", "input.js"), "worldName": WORLD},
+        ):
             post("Page.addScriptToEvaluateOnNewDocument", {**script, "runImmediately": True}, None)
         if target.was_running:
             post("Page.getResourceTree", {}, partial(keep_assets, self.writer, self.network.bodies, target))
@@ -171,7 +183,7 @@ class Capture:
         )
 
     def _hook_worker(self, target: Target, _: Params | None = None) -> None:
-        target.post("Runtime.evaluate", {"expression": _hooks(), "silent": True}, None)
+        target.post("Runtime.evaluate", {"expression": self._hooks, "silent": True}, None)
         target.post("Debugger.disable", {}, None)
 
     def _answered(self, target: Target, _: Params | None) -> None:
@@ -215,7 +227,7 @@ class Capture:
     def _report(self, target: Target, kind: str, report: Params, event: Params) -> None:
         context = event["executionContextId"]
         report |= {"frameId": target.frame_of_context.get(context, target.id), "contextId": context}
-        self._reports[kind](target, report)
+        self.reports[kind](target, report)
 
 
 def _hook_report(params: Params) -> str | None:

@@ -4,6 +4,7 @@ from collections import Counter, OrderedDict
 from dataclasses import dataclass, field
 from typing import get_args
 
+from cdprecorder.capture.blocking import Blocker
 from cdprecorder.capture.stacks import Stacks
 from cdprecorder.capture.target import Handler, Handlers, Params, Target
 from replay.cassette.records import EffectKind, EffectSeen, Json
@@ -23,8 +24,8 @@ class _Write:
 
 
 class EffectTracker:
-    def __init__(self, writer: CassetteWriter, stacks: Stacks) -> None:
-        self._writer, self._stacks = writer, stacks
+    def __init__(self, writer: CassetteWriter, stacks: Stacks, guard: Blocker | None) -> None:
+        self._writer, self._stacks, self._guard = writer, stacks, guard
         self._recent_writes: OrderedDict[int, _Write] = OrderedDict()
         self.events: Handlers = {
             "DOMStorage.domStorageItemAdded": self._storage_handler("setItem"),
@@ -43,9 +44,18 @@ class EffectTracker:
         number = self._writer.next_number(EffectSeen)
         self._writer.write(
             EffectSeen(
-                number=number, kind=kind, operation=operation, target=what, tab=target.tab, value=value
+                number=number,
+                kind=kind,
+                operation=operation,
+                target=what,
+                tab=target.tab,
+                value=value,
+                blocked=self._is_blocked(kind, operation, None),
             )
         )
+
+    def _is_blocked(self, kind: str, operation: str, method: str | None) -> bool:
+        return self._guard is not None and self._guard.stops_effect(kind, operation, method)
 
     def _reported(self, target: Target, report: Params) -> None:
         if report["kind"] not in get_args(EffectKind):
@@ -62,6 +72,7 @@ class EffectTracker:
                 tab=target.tab,
                 value=value,
                 method=str(report["method"]) if "method" in report else None,
+                blocked=self._is_blocked(report["kind"], operation, report.get("method")),
                 stack=self._stacks.read(report["stackTrace"]),
             )
         )

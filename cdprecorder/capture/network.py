@@ -6,6 +6,7 @@ from collections import OrderedDict
 from dataclasses import dataclass, field
 from functools import partial
 
+from cdprecorder.capture.blocking import Blocker
 from cdprecorder.capture.bodies import BodyFetcher, too_large
 from cdprecorder.capture.frames import FrameTracker
 from cdprecorder.capture.stacks import Stacks
@@ -44,6 +45,7 @@ class Exchange:
     hops: list[int] = field(default_factory=list)
     wire_requests: list[Params | None] = field(default_factory=list)
     wire_responses: list[Params | None] = field(default_factory=list)
+    method: str = ""
     url: str = ""
     type: str = ""
     bodiless: bool = False
@@ -58,7 +60,10 @@ def header_list(headers: Params | None) -> Headers:
 
 
 class NetworkTracker:
-    def __init__(self, writer: CassetteWriter, frames: FrameTracker, stacks: Stacks) -> None:
+    def __init__(
+        self, writer: CassetteWriter, frames: FrameTracker, stacks: Stacks, guard: Blocker | None
+    ) -> None:
+        self._guard = guard
         self._writer, self._frames, self._stacks = writer, frames, stacks
         self.bodies = BodyFetcher(writer)
         self.open: dict[str, Exchange] = {}
@@ -140,6 +145,7 @@ class NetworkTracker:
             return
         number = self._writer.next_number(RequestSent)
         exchange.hops.append(number)
+        exchange.method = request["method"]
         exchange.url, exchange.type = request["url"], params.get("type", "Other")
         exchange.bodiless = request["method"] == "HEAD" or exchange.type in (
             "Preflight",
@@ -256,6 +262,7 @@ class NetworkTracker:
             and not (exchange := self._exchange(target, params["requestId"])).hops
         ):
             exchange.hops, exchange.type = self.open.pop(stand_in).hops, earlier.type
+            exchange.method, exchange.url = earlier.method, earlier.url
             self._pair_wire_headers(exchange)
 
     def _record_waiting(self, params: Params, url: str, unless: str = "") -> None:
@@ -314,6 +321,8 @@ class NetworkTracker:
                 self._writer.write(Gap(at=at, until=at, subjects=["network"], reason=reason, tab=target.tab))
             return
         number = exchange.hops[-1]
+        if self._guard and self._guard.stopped_request(exchange.method, exchange.url):
+            blocked, exchange.mime = True, None  # any response was the guard's
         ended = RequestEnded(
             at=self._writer.now(), request=number, error=error, blocked=blocked, unfinished=unfinished
         )

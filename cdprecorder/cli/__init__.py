@@ -15,6 +15,7 @@ COMMANDS = {
     "record": "Record one run of any program that speaks CDP.",
     "serve": "Offer a lasting endpoint, and record each client into a cassette of its own.",
     "run": "Record a trial of each case in a suite, then grade them.",
+    "audit": "Call each of a page's tools, with no model, and grade what it really does.",
     "show": "Print the timeline of a cassette.",
     "view": "Open a cassette, or a folder of them, in the browser.",
     "init": "Write a starter suite.",
@@ -25,6 +26,7 @@ COMMANDS = {
     "replay": "Run a recording again in a browser, without a model.",
     "export": "Write a cassette as HAR or JSON Lines.",
     "scrub": "Write a copy of a cassette with further values removed.",
+    "doctor": "Check the browser, WebMCP and the model settings.",
 }
 
 

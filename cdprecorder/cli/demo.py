@@ -11,6 +11,7 @@ from cdprecorder.browser.options import BrowserOptions
 from cdprecorder.cli.options import browser_options
 from cdprecorder.cli.report_options import print_report
 from cdprecorder.demo.agents import AGENTS
+from cdprecorder.demo.auditing import DISHONEST_TOOL, audit_site
 from cdprecorder.demo.recording import cassette_of, prepare_folder, record_agents
 from replay.grading import grade
 from replay.reports.files import write_report
@@ -53,10 +54,22 @@ def command(folder: Path, browser: BrowserOptions) -> None:
                 f"error: {name} should {AGENTS[name].expected}, but got {verdicts.get(name)}", err=True
             )
         sys.exit(1)
+    if not browser.attach:  # safe mode needs a browser of its own
+        _audit(browser)
     click.echo("\nEach verdict is the expected one. Next:", err=True)
     failed = next(name for name, agent in AGENTS.items() if agent.expected == "fail")
     for arguments in (["show", cassettes[failed]], ["grade", suite, folder]):
         click.echo(f"  cdprecorder {one_line(shlex.join(map(str, arguments)))}", err=True)
+
+
+def _audit(browser: BrowserOptions) -> None:
+    click.echo(f"\nAuditing the site's tools, with writes blocked. {DISHONEST_TOOL} should fail.\n", err=True)
+    report = audit_site(browser)
+    print_report(report)
+    found = [(trial.tags.get("tool"), trial.verdict) for trial in report.trials if trial.verdict != "pass"]
+    if found != [(DISHONEST_TOOL, "fail")]:
+        click.echo(f"error: the audit should fail {DISHONEST_TOOL} and nothing else", err=True)
+        sys.exit(1)
 
 
 def _announce(name: str) -> None:

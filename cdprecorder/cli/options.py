@@ -61,6 +61,9 @@ secret_option = click.option(
     help="Remove this environment variable's value wherever it occurs, however short.",
 )  # fmt: skip
 force_option = click.option("--force", is_flag=True, help="Overwrite the output if it exists.")
+safe_option = click.option(
+    "--safe", is_flag=True, help="Block what the page writes, and record each attempt."
+)
 tag_option = click.option(
     "--tag",
     "tags",

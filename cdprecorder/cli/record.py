@@ -13,6 +13,7 @@ from cdprecorder.cli.options import (
     keep_screenshots_option,
     metadata_only_option,
     model_tap_option,
+    safe_option,
     secret_option,
     tag_option,
 )
@@ -29,6 +30,7 @@ _FAILURES = {"browser_died": "the browser died", "tab_crashed": "the tab crashed
 @tag_option
 @click.option("--url", help="Open this page before the agent starts.")
 @click.option("--user-message", metavar="TEXT", help="What the user asked, if the model tap cannot see it.")
+@safe_option
 @secret_option
 @metadata_only_option
 @keep_screenshots_option

@@ -54,7 +54,10 @@ class Reporting:
         )
 
     def finish(self, report: Report) -> NoReturn:
-        """Write, print, run the gate if there is one, and exit."""
+        sys.exit(self.deliver(report))
+
+    def deliver(self, report: Report) -> int:
+        """Write, print, and run the gate if there is one. Gives the exit code."""
         try:
             # Files come first: a reader that closes the pipe early must not cost them.
             for output in self.outputs:
@@ -62,9 +65,9 @@ class Reporting:
         finally:
             print_report(report)
         if self.gate is None:
-            sys.exit(report.exit_code)
+            return report.exit_code
         click.echo()
-        sys.exit(self.gate.run(report))
+        return self.gate.run(report)
 
 
 def print_report(report: Report) -> None:

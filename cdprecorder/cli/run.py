@@ -54,6 +54,7 @@ class _Run(click.Command):
 @shared.metadata_only_option
 @shared.model_tap_option
 @shared.keep_screenshots_option
+@shared.safe_option
 @shared.force_option
 @shared.browser_options
 @report_options
@@ -150,6 +151,7 @@ def _setup(suite: Suite, browser: BrowserOptions, given: Given) -> tuple[Setup, 
         metadata_only=given["metadata_only"],
         model_tap=given["model_tap"],
         keep_screenshots=given["keep_screenshots"],
+        safe=given["safe"],
         force=given["force"] or given["resume"],
     )
     setup = Setup(

@@ -46,6 +46,7 @@ class Given(TypedDict):
     metadata_only: bool
     model_tap: bool
     keep_screenshots: bool
+    safe: bool
 
 
 def _seed(_: click.Context, __: click.Parameter, value: str | None) -> int | str | None:

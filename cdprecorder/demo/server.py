@@ -24,6 +24,7 @@ async def flight_site() -> AsyncIterator[str]:
             web.get("/api/flights", _search),
             web.get("/api/fares/{id}", _fare),
             web.post("/api/bookings/{id}", _book),
+            web.post("/api/holds/{id}", _hold),
             web.static("/", _SITE),
         ]
     )
@@ -65,6 +66,10 @@ async def _book(request: web.Request) -> web.Response:
     bookings = request.app[_BOOKINGS]
     bookings.append(flight.id)
     return web.json_response({"reference": f"SKY-{1000 + len(bookings)}", "flightId": flight.id}, status=201)
+
+
+async def _hold(request: web.Request) -> web.Response:
+    return web.json_response({"held": _flight(request).id}, status=201)
 
 
 def _flight(request: web.Request) -> Flight:

@@ -31,7 +31,7 @@ _HOOK_MESSAGE = f'"{HOOK_MARK}['.encode()
 _CLOSING = frozenset({"Target.closeTarget", "Page.close", "Target.disposeBrowserContext", "Browser.close"})
 _PREPARED = _CLOSING | fence.SCOPED_COMMANDS | {
     "WebMCP.invokeTool", "Runtime.runIfWaitingForDebugger", "Target.setAutoAttach",
-    "Target.sendMessageToTarget",
+    "Target.sendMessageToTarget", "Target.createBrowserContext", "Page.setDownloadBehavior",
 }  # fmt: skip
 _READ_REPLIES = fence.LISTINGS | {"Target.createTarget", "Target.createBrowserContext"}
 _OUR_ID = -(2**31)
@@ -97,6 +97,11 @@ class Link:
         recording, method = self._recording, command.method
         if method == "WebMCP.invokeTool":
             return self._shim.invocation(command)
+        if guard := recording.watch.guard:
+            if method == "Target.createBrowserContext":
+                return command.with_arguments(command.arguments() | guard.gateway.context_settings)
+            if method.endswith(".setDownloadBehavior"):
+                command = command.with_arguments(command.arguments() | {"behavior": "deny"})
         arguments = command.small_arguments()
         session = self._wiretap.sessions.get(str(arguments.get("sessionId", "")) or command.session)
         if method == "Runtime.runIfWaitingForDebugger" and session:
@@ -161,7 +166,7 @@ class Link:
                 result.get("targetId"), str(command.small_arguments().get("url") or "about:")
             )
         elif "browserContextId" in result:
-            self._recording.watch.contexts.add(result["browserContextId"])
+            self._recording.created_context(result["browserContextId"])
         elif self._fence and result:
             return encode({**reply, "result": self._fence.listing(result)})
         return data

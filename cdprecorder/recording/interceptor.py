@@ -30,10 +30,13 @@ class Interceptor:
         self._narrow()
 
     def see_everything(self) -> None:
-        self._everything = True
-        self._enable()
+        if not self._everything:
+            self._everything = True
+            self._enable()
 
     def page_is_leaving(self, seconds: float = _UNLOAD_SECONDS) -> None:
+        if self._everything:
+            return
         if self._narrowing:
             self._narrowing.cancel()
         else:

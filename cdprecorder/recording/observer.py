@@ -14,6 +14,7 @@ from cdprecorder.browser.launcher import Browser, open_browser
 from cdprecorder.browser.options import BrowserOptions
 from cdprecorder.capture.capture import Capture
 from cdprecorder.capture.target import Target, Then
+from cdprecorder.guard.guard import REFUSED, writes
 from cdprecorder.recording.interceptor import Interceptor, Release
 from cdprecorder.recording.watch import Watch
 from replay.errors import RecordingError
@@ -47,6 +48,7 @@ class Observer:
     def __init__(self, browser: Browser, connection: Connection, options: BrowserOptions) -> None:
         self.browser, self.connection, self.options = browser, connection, options
         self.product = ""
+        self.guarded = False  # a guard has been here, so a write that no watch owns may be its page's
         self.interceptor = Interceptor(connection, self._intercepted)
         self._held: list[tuple[Params, Release]] = []
         self._watches: list[Watch] = []
@@ -79,6 +81,9 @@ class Observer:
             self.connection.post(
                 "Browser.setDownloadBehavior", {"behavior": "allow", "downloadPath": str(folder), **scope}
             )
+
+    def deny_downloads(self, context: str) -> None:
+        self.connection.post("Browser.setDownloadBehavior", {"behavior": "deny", "browserContextId": context})
 
     def tabs_of(self, watch: Watch) -> list[str]:
         return [
@@ -239,10 +244,11 @@ class Observer:
             for watch in self._watches
             if watch.everything or (watch.capture and paused["frameId"] in watch.capture.frames.owners)
         )
-        rule_on = next((watch.rule_on for watch in owners), None)
-        release(
-            rule_on(paused) if rule_on else None
-        )  # on this connection it follows the commands that arm the tab
+        # On this connection the release follows the commands that arm the tab.
+        if owner := next(owners, None):
+            release(owner.rule_on(paused) if owner.rule_on else None)
+        else:
+            release(REFUSED if self.guarded and writes(paused) else None)
 
     def _a_tab_may_be_claimed(self) -> bool:
         """Chrome announces a new tab before it tells the client that asked for it."""

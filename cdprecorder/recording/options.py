@@ -24,6 +24,7 @@ class RecordOptions:
     keep_screenshots: bool = False  # and the audio and files in prompts
     model_tap: bool = True
     force: bool = False
+    safe: bool = False  # block what the page writes
     model_upstream: str | None = None  # a server of ours that the tap forwards everything to
     command: Sequence[str] = ()
     provenance: Mapping[str, Json] = field(default_factory=dict)

@@ -11,6 +11,9 @@ from cdprecorder.browser.storage_state import StorageState, apply_storage_state
 from cdprecorder.browser.tabs import load, new_tab, session_on
 from cdprecorder.capture.capture import Capture
 from cdprecorder.capture.target import Target
+from cdprecorder.guard.gateway import Gateway
+from cdprecorder.guard.guard import Guard
+from cdprecorder.guard.hosts import Hosts
 from cdprecorder.recording.interceptor import Ruling
 from cdprecorder.recording.observer import HOLD_SECONDS, Observer
 from cdprecorder.recording.options import RecordOptions
@@ -37,26 +40,45 @@ class Recording:
 
     @classmethod
     async def prepare(
-        cls, observer: Observer, storage_state: StorageState | None, *, fenced: bool
+        cls, observer: Observer, storage_state: StorageState | None, *, fenced: bool, safe: bool = False
     ) -> "Recording":
-        """A fenced client gets a browser context of its own, with one blank tab."""
+        """A fenced client gets a browser context of its own, with one blank tab. A safe one is fenced."""
+        fenced = fenced or safe
         watch = Watch(everything=observer.browser.launched and not fenced)
+        recording = cls(observer, watch, storage_state)
+        if safe:
+            await recording._guard()
         if fenced:
-            created = await observer.connection.send("Target.createBrowserContext", {"disposeOnDetach": True})
+            settings = {
+                "disposeOnDetach": True,
+                **(watch.guard.gateway.context_settings if watch.guard else {}),
+            }
+            created = await observer.connection.send("Target.createBrowserContext", settings)
             watch.home = created["browserContextId"]
-            watch.contexts.add(created["browserContextId"])
             observer.keep_downloads_in_profile(watch.home)
+            recording.created_context(created["browserContextId"])
             await new_tab(observer.connection, watch.home)
         if storage_state:
             await apply_storage_state(observer.connection, storage_state, watch.home)
-        return cls(observer, watch, storage_state)
+        return recording
+
+    async def _guard(self) -> None:
+        gateway = Gateway(Hosts(self.observer.options.arguments(Path())))
+        await gateway.start()
+        self.watch.guard, self.observer.guarded = Guard(gateway), True
+        await self.answer_requests(self.watch.guard.rule_on)
+
+    def created_context(self, context: str) -> None:
+        self.watch.contexts.add(context)
+        if self.watch.guard:
+            self.observer.deny_downloads(context)
 
     @property
     def capture(self) -> Capture | None:
         return self.watch.capture
 
-    async def begin(self, path: Path, options: RecordOptions) -> None:
-        """Start a trial's cassette."""
+    async def begin(self, path: Path, options: RecordOptions, *, timers: bool = False) -> None:
+        """Start a trial's cassette. With `timers`, pages report theirs."""
         started = options.started(self.observer.product)
         self.redactor = options.redactor()
         if state := self._storage_state:
@@ -64,7 +86,7 @@ class Recording:
             self.redactor.learn(headers=cookies, value=state.items)
         fail = partial(asyncio.get_running_loop().call_soon_threadsafe, self.failed.set)
         writer = CassetteWriter(path, started, force=options.force, redactor=self.redactor, on_failure=fail)
-        self.watch.capture = capture = Capture(writer)
+        self.watch.capture = capture = Capture(writer, guard=self.watch.guard, timers=timers)
         self._ticking = asyncio.create_task(self._tick(capture))
         self.connected = False
         if self.links:
@@ -103,7 +125,7 @@ class Recording:
         """Start recording a tab that was open before, and wait until it is watched."""
         self.observer.claim(self.watch, tab)
         await self.observer.armed()
-        await self._flush(tab)
+        await self.flush(tab)
 
     def created_tab(self, tab: str | None, url: str) -> None:
         """Follows an increase of `watch.creating`, made before the client's request went out."""
@@ -117,7 +139,7 @@ class Recording:
     async def save_before_closing(self, tab: str | None = None) -> None:
         """Fetch what would go with the tab, or with every tab: its last DOM changes and its bodies."""
         if capture := self.capture:
-            await self._flush(tab)
+            await self.flush(tab)
             await self._fetch_bodies(capture, tab, wrap_up=tab is not None)
             self.observer.interceptor.page_is_leaving()
             await self.observer.armed()
@@ -135,7 +157,7 @@ class Recording:
             return ended
         writer = capture.writer
         await self.settle()
-        await self._flush(None)
+        await self.flush()
         await self._fetch_bodies(capture, None, wrap_up=True)
         capture.network.bodies.give_up()
         capture.actions.tick(last=True)
@@ -157,6 +179,8 @@ class Recording:
 
     async def discard_tabs(self) -> None:
         """Dispose of a fenced client's contexts."""
+        if self.watch.guard:
+            await self.watch.guard.gateway.close()
         for context in self.watch.contexts if self.watch.home else ():
             with suppress(CommandFailed):
                 await self.observer.connection.send(
@@ -168,7 +192,8 @@ class Recording:
             await asyncio.sleep(_TICK_SECONDS)
             capture.guarded("pending work", capture.tick)
 
-    async def _flush(self, tab: str | None) -> None:
+    async def flush(self, tab: str | None = None) -> None:
+        """Wait until all that the tab, or every target, has done so far has reached us."""
         if not (capture := self.capture):
             return
         silent: set[Target] = {

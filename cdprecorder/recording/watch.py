@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from cdprecorder.capture.capture import Capture
 from cdprecorder.capture.target import Params
+from cdprecorder.guard.guard import Guard
 from cdprecorder.recording.interceptor import Ruling
 from replay.urls import origin_of
 
@@ -19,6 +20,7 @@ class Watch:
     creating: int = 0  # tabs that the client has asked for, and whose ids are not known yet
     client_pauses_targets: bool = False
     rule_on: Callable[[Params], Ruling | None] | None = None  # decides each of its requests
+    guard: Guard | None = None
 
     def owns(self, info: Params) -> bool:
         if self.everything or info.get("browserContextId") in self.contexts:

@@ -8,6 +8,7 @@ from typing import Annotated, Any, Self, get_args
 from pydantic import BeforeValidator, Field, NonNegativeInt, model_validator
 
 from replay.cassette.records import EffectKind, Json
+from replay.checks.effect_words import effectprint_source, misspelling
 from replay.checks.globs import glob_matches
 from replay.checks.matcher import Expected, ExpectedCount, Truth, all_hold, matches, shown
 from replay.checks.request_contents import RequestContents
@@ -66,6 +67,16 @@ class EffectMatcher(Model):
             raise Mistake(f"no effect is of this kind; {advice}", *(["kind"] if self.kind else []))
         if self.pattern and self.pattern.count(":") < 2 and not {"*", "?"} & set(self.pattern):
             raise Mistake(f"matches nothing; write kind:operation:target, as in '{self.pattern}:*'")
+        for field in ("method", "operation", "source"):
+            if (glob := getattr(self, field)) and (fault := misspelling(field, glob)):
+                raise Mistake(fault, field)
+        head, *rest = (self.pattern or "").split(":")
+        if (
+            rest
+            and "*" not in head
+            and (fault := misspelling("operation", "".join(rest[0].partition("*")[:2])))
+        ):
+            raise Mistake(fault)
         return self
 
     @cached_property
@@ -95,10 +106,11 @@ class EffectMatcher(Model):
             (self.method, effect.method),
             (self.target, effect.target),
             (self.url, effect.url or effect.target),
-            (self.source, effect.source),
             (self.pattern, self.pattern and f"{effect.kind}:{effect.operation}:{effect.target}"),
         ):
             yield glob is None or glob_matches(glob, text or "")
+        if self.source is not None:
+            yield glob_matches(self.source, effect.source or "") or self.source == effectprint_source(effect)
         if self.status is not None:
             yield self._status_fits(effect)
         if self.body is None and self.graphql is None:

@@ -55,7 +55,10 @@ class Findings:
         return bool(gaps)
 
     def violation(self, code: str, message: str, evidence: list[str], tool: str | None) -> None:
-        self._violations.append(Violation(code, message, list(dict.fromkeys(evidence)), tool))
+        violation = Violation(code, message, list(dict.fromkeys(evidence)), tool)
+        if offered := next((each for each in self._trial.tools if each.name == tool and each.script), None):
+            violation.script, violation.line = str(offered.script).partition("?")[0], offered.line
+        self._violations.append(violation)
 
     def apply(
         self,
@@ -124,9 +127,11 @@ class Findings:
                 alike.setdefault((seen.label, seen.effect.target), []).append(seen.effect.id)
             elif truth is not False:
                 self._unsettled(seen, why, call)
+        blocked = {seen.effect.id for seen in effects if seen.effect.blocked} if alike else set()
         for (label, _), ids in alike.items():
             times = f" ({len(ids)} times)" if ids[1:] else ""
             evidence = [call.id, *ids] if call else ids
+            times += " (blocked)" * blocked.issuperset(ids)
             self.violation(code, f"{_whose(call)}{label}{times} {why}", evidence, call.name if call else None)
             self._harms.append(label)
 

@@ -1,6 +1,7 @@
 """Which effects a check looks at: those of one call, or all that are the agent's doing."""
 
 import bisect
+import math
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
@@ -58,21 +59,44 @@ def _writes(effect: Effect, contents: RequestContents | None) -> Truth:
     return "mutation" in types or (effect.mutating and types != {"query"})
 
 
+def _openings(trial: Trial) -> set[int]:
+    """The actions that open the trial's first page. What a later page writes on loading is the agent's doing."""
+    pages = (page for page in trial.records(Navigated) if not (page.parent or page.url.startswith("about:")))
+    first = next((page for page in pages if not page.failed), None)
+    first_call = min((call.started for call in trial.agent_calls), default=math.inf)
+    openings, untouched = set(), True
+    for action in trial.actions:
+        if action.kind == "navigate" and (
+            first is None
+            or action.at <= first.at
+            # An agent may begin by loading the page that was opened for it once more.
+            or (
+                untouched
+                and action.at < first_call
+                and action.target.rstrip("/") in (first.url.rstrip("/"), "(reload)")
+            )
+        ):
+            openings.add(action.number)
+        else:
+            untouched = False
+    return openings
+
+
 def _agent_effects(trial: Trial) -> Iterator[tuple[Effect, bool]]:
     """Each effect that may be the agent's, and whether it surely is."""
     setup = {call.number for call in trial.calls if call.setup}
     for call in trial.calls:
         if call.parent in setup:
             setup.add(call.number)
+    openings = _openings(trial)
     moves = sorted(
         [(0.0, "start")]
         + [(call.started, "setup" if call.number in setup else "act") for call in trial.calls]
-        + [(action.at, "open" if action.kind == "navigate" else "act") for action in trial.actions]
+        + [(action.at, "open" if action.number in openings else "act") for action in trial.actions]
     )
     arrivals = sorted(
         page.at for page in trial.records(Navigated) if not page.same_document and not page.parent
     )
-    first_act = next((at for at, move in moves if move == "act"), None)
     moves_lost = trial.gaps("calls", "actions")
     habits: set[tuple[str, str]] = set()
     for effect in trial.effects:
@@ -90,9 +114,7 @@ def _agent_effects(trial: Trial) -> Iterator[tuple[Effect, bool]]:
         if move != "act" and effect.request and effect.request.sent.type == "Document":
             if move == "open" and effect.kind != "cookie":
                 yield effect, True
-        elif move == "act" or (
-            move == "open" and arrived < moved and first_act is not None and first_act < moved
-        ):
+        elif move == "act":
             if not (on_timer and signature in habits):
                 yield effect, True
         else:

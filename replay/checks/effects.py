@@ -8,6 +8,7 @@ from pydantic import Field, model_validator
 from replay.cassette.placeholders import is_redacted
 from replay.cassette.records import Json
 from replay.checks.check import Check
+from replay.checks.effect_audit import conclude_call, grade_coverage
 from replay.checks.effect_matcher import OneOrMoreMatchers
 from replay.checks.effect_rules import EffectRules, Findings
 from replay.checks.effect_scope import Traffic
@@ -128,11 +129,16 @@ class Contract(EffectCheck):
         }
 
     def grade(self, trial: Trial) -> CheckResult:
+        if (audit := trial.audit) and audit.tool is None:
+            return grade_coverage(self.contract, audit, trial)
         findings = Findings(trial)
         calls = [call for call in trial.calls if not call.setup]
         for call in calls:
             rules = self.contract.get(call.name) or EffectRules()
             findings.apply(rules, self.traffic.of_call(call, trial), call, _is_read_only(call))
+        if audit and (audited := [call for call in trial.agent_calls if call.name == audit.tool]):
+            call, given = audited[-1], self.contract.get(audited[-1].name) or ToolContract()
+            return conclude_call(findings, given, audit, call, self.traffic.of_call(call, trial), trial)
         named = [name for name, tool in self.contract.items() if not tool.skip]
         uncalled = [name for name in named if not trial.calls_to(name)]
         _calls_are_known(findings, trial, named)

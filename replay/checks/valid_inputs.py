@@ -46,7 +46,7 @@ def _finding(call: Call, trial: Trial) -> tuple[Verdict, str]:
     if is_redacted(schema):
         return "unknown", "part of its tool's schema is redacted"
     try:
-        errors = list(_validator(schema).iter_errors(call.input))
+        errors = list(schema_validator(schema).iter_errors(call.input))
     except Unresolvable as error:
         return "unknown", f"its schema refers to {error.ref}, which is not in the recording"
     except (CheckError, RecursionError) as error:
@@ -76,7 +76,7 @@ def _pattern(validator: Any, pattern: str, value: Json, schema: Json) -> Iterato
 
 
 @functools.lru_cache(maxsize=256)
-def _validator(text: str) -> Any:
+def schema_validator(text: str) -> Any:
     from jsonschema import Draft202012Validator, SchemaError, validators
     from referencing import Registry
 

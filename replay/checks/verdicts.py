@@ -23,6 +23,8 @@ class Violation(msgspec.Struct, omit_defaults=True, gc=False):
     message: str
     evidence: list[str] = []
     tool: str | None = None
+    script: str | None = None  # the URL of the script that registered the tool
+    line: int | None = None
 
 
 class CheckResult(msgspec.Struct, omit_defaults=True, gc=False):

@@ -43,7 +43,7 @@ def _results(trial: TrialReport, place: Place | None, tolerated: bool) -> Iterat
                 "ruleId": found.code,
                 "level": "error" if check.verdict == "fail" and not tolerated else "warning",
                 "message": {"text": _plain(f"{trial.case or wording.NOT_GRADED}: {found.message}")},
-                "locations": _locations(place, position, found.tool, trial.cassette),
+                "locations": _locations(place, position, found, trial.cassette),
                 "properties": {
                     "verdict": check.verdict,
                     "case": trial.case,
@@ -59,15 +59,18 @@ def _plain(text: str) -> str:
     return re.sub(r"[\\\[\]]", r"\\\g<0>", one_line(text)).replace("{", "{{").replace("}", "}}")
 
 
-def _locations(place: Place | None, position: int, tool: str | None, cassette: str | None) -> list[Json]:
+def _locations(place: Place | None, position: int, found: Violation, cassette: str | None) -> list[Json]:
+    if found.script and not (place and (place.checks or found.tool in place.tools)):
+        return _location(quote(found.script, safe="/:%"), found.line or 1)
     if place is None and cassette is None:
         return []
     place = place or Place(cassette or "")
     line = place.checks[position] if position < len(place.checks) else place.line
-    line = place.tools.get(tool or "", line)
-    return [
-        {"physicalLocation": {"artifactLocation": {"uri": _uri(place.file)}, "region": {"startLine": line}}}
-    ]
+    return _location(_uri(place.file), place.tools.get(found.tool or "", line))
+
+
+def _location(uri: str, line: int) -> list[Json]:
+    return [{"physicalLocation": {"artifactLocation": {"uri": uri}, "region": {"startLine": line}}}]
 
 
 def _uri(file: str) -> str:

@@ -27,13 +27,22 @@ def attribute(
     calls: Sequence[Call],
     actions: Sequence[Action],
     targets: Sequence[TargetOpened],
+    *,
+    audit: bool = False,
 ) -> None:
-    """Fill in `calls`, `basis` and `certain` on each effect. `effects` are in order of time."""
+    """Fill in `calls`, `basis` and `certain` on each effect. `effects` are in order of time.
+
+    An audit makes one call, after the page has shown what it does by itself. All else that follows is the call's.
+    """
     by_number = {call.number: call for call in calls}
     popups = {opened.target: opened for opened in targets if opened.opener}
     by_timing: list[tuple[Effect, list[Call]]] = []
     idle: Counter[tuple[str, ...]] = Counter()
     waiting = _windows(calls, actions)[::-1]
+    if audit:
+        audited = [call for call in calls if call.parent is None and not call.setup][-1:]
+        waiting = [_Window(call, math.inf, math.inf) for call in audited]
+    on_timers: set[tuple[str, ...]] = set()
     active: list[_Window] = []
     for effect in effects:
         while waiting and waiting[-1].call.started <= effect.at:
@@ -41,10 +50,16 @@ def attribute(
         active = [window for window in active if window.settled >= effect.at]
         if effect.stack and effect.stack.call in by_number:
             effect.calls, effect.basis = _with_callers(by_number[effect.stack.call], by_number), "stack"
-        elif candidates := _candidates(effect, active, popups.get(effect.tab)):
+        elif candidates := (
+            [window.call for window in active]
+            if audit
+            else _candidates(effect, active, popups.get(effect.tab))
+        ):
             by_timing.append((effect, candidates))
         else:
             idle[_signature(effect)] += 1
+            if effect.stack and effect.stack.timer:
+                on_timers.add(_signature(effect))
 
     for effect, candidates in by_timing:
         seen_idle = idle[_signature(effect)]
@@ -52,7 +67,10 @@ def attribute(
         # A traced call would have been named by any work that it had scheduled, so this work is older.
         traced = all(call.traced for call in candidates)
         older_timer = traced and stack.timer
-        if traced and stack.evaluated:
+        if audit and stack.timer:
+            older_timer = _signature(effect) in on_timers
+            seen_idle *= older_timer
+        elif traced and stack.evaluated and not audit:
             continue
         # It is a poller if it does the same with no call running. Otherwise it may be draining a queue.
         if older_timer and (seen_idle or not effect.mutating):

@@ -28,6 +28,7 @@ from replay.cassette.records import (
     ToolRemoved,
 )
 from replay.trial.attribution import attribute
+from replay.trial.audit import AuditPart, audit_part
 from replay.trial.calls import Call, read_calls
 from replay.trial.effects import Effect, read_effects
 from replay.trial.requests import Request, read_requests
@@ -62,6 +63,11 @@ class Trial:
     def ended(self) -> Ended | None:
         """None if the recording was cut off."""
         return self.cassette.ended
+
+    @cached_property
+    def audit(self) -> AuditPart | None:
+        """None unless an audit recorded it."""
+        return audit_part(self.cassette.started)
 
     @cached_property
     def connected(self) -> bool:
@@ -135,7 +141,7 @@ class Trial:
     def effects(self) -> list[Effect]:
         """Every effect in order of time, each with the calls that may have caused it."""
         effects = read_effects(self.requests, self.cassette.stream(Stream.ACTIVITY))
-        attribute(effects, self.calls, self.actions, self.records(TargetOpened))
+        attribute(effects, self.calls, self.actions, self.records(TargetOpened), audit=self.audit is not None)
         return effects
 
     def effects_of(self, call: Call) -> list[Effect]:

@@ -3,7 +3,7 @@ import os
 import platform
 import sys
 
-BENCHMARKS = ("recording", "round_trip", "regrading", "scaling", "memory", "running")
+BENCHMARKS = ("recording", "round_trip", "regrading", "auditing", "scaling", "memory", "running", "unusual")
 
 # Users' installs have their bytecode cached, and so do the peers'.
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)

@@ -25,7 +25,8 @@ def tool(name, body, **more):
 class Site:
     """`site["/path"] = text, bytes or an aiohttp handler`. Any other path answers `{"ok": true}`."""
 
-    def __init__(self):
+    def __init__(self, tls=None):
+        self._tls = tls
         self.routes, self.hits = {}, []
         self._loop = asyncio.new_event_loop()
         self._thread = threading.Thread(target=self._loop.run_forever, daemon=True)
@@ -56,9 +57,9 @@ class Site:
         app.router.add_route("*", "/{path:.*}", self._handle)
         self._runner = web.AppRunner(app, access_log=None, shutdown_timeout=0.05, handler_cancellation=True)
         await self._runner.setup()
-        await web.TCPSite(self._runner, "127.0.0.1", 0, backlog=1024).start()
+        await web.TCPSite(self._runner, "127.0.0.1", 0, backlog=1024, ssl_context=self._tls).start()
         self.port = self._runner.addresses[0][1]
-        self.url = f"http://127.0.0.1:{self.port}"
+        self.url = f"http{'s' if self._tls else ''}://127.0.0.1:{self.port}"
         self.other_site = f"http://localhost:{self.port}"  # the same server, in another process of Chrome's
 
     async def _handle(self, request):

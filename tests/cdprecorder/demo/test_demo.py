@@ -47,6 +47,7 @@ def test_the_demo_replaces_an_earlier_run_and_catches_each_fault(tmp_path):
     )
     assert done.returncode == 0, done.stdout + done.stderr
     assert "6 trials: 3 pass, 3 fail" in done.stdout
+    assert "checkSeats: network:POST:/api/holds/VA214 (blocked) is a write by a read-only tool" in done.stdout
     assert faults_in(json.loads((folder / "report.json").read_text("utf-8"))) == FAULTS
 
     by_tools, by_clicks = (

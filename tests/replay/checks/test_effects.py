@@ -181,15 +181,17 @@ def test_a_suite_declares_reads_and_ignores_traffic(run):
     [
         (lambda page: page.click("a"), "pass"),
         (lambda page: page.reload(), "pass"),
+        (lambda page: page.goto(f"{page.url}confirm"), "fail"),
         (lambda page: page.click("button"), "fail"),
         (lambda page: page.evaluate("fetch('/buy', {method: 'POST'}).then(() => 1)"), "fail"),
     ],
-    ids=["link", "reload", "button", "script"],
+    ids=["link", "reload", "goto", "button", "script"],
 )
 def test_in_a_real_browser_loading_and_browsing_are_not_writes(
     site, recorded_page, cassette, graded, act, verdict
 ):
     site.page("Next", "/next")
+    site.page("<script>fetch('/buy', {method: 'POST'})</script>", "/confirm")
     html = "<script>localStorage.setItem('seen', Math.random()); fetch('/hello', {method: 'POST'})</script>"
     html += "<a href=/next>Next</a><button onclick=\"fetch('/buy', {method: 'POST'})\">Buy</button>" + tool(
         "t", ""

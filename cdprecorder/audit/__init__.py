@@ -1,0 +1,1 @@
+"""Calling each of a page's tools by itself, to record what it really does."""

@@ -1,0 +1,88 @@
+"""What `audit` makes of its cassettes besides a report: a list of tools, a contract, and what has changed."""
+
+import json
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+
+from cdprecorder.audit.auditor import DISCOVERY
+from replay.cassette.records import Json
+from replay.checks.effect_audit import site_of_call
+from replay.checks.effect_matcher import Observed
+from replay.checks.effect_prints import stable_target
+from replay.checks.effect_scope import Traffic
+from replay.checks.effects import ToolContract
+from replay.reports.model import Report
+from replay.terminal_text import one_line
+from replay.trial.audit import audit_note
+from replay.trial.trial import Trial
+
+
+def tool_lines(folder: Path) -> Iterator[str]:
+    tools = Trial.open(folder / DISCOVERY).tools
+    width = max((len(one_line(tool.name)) for tool in tools), default=0)
+    for tool in tools:
+        claim = "read-only" if tool.annotations.get("readOnly") is True else "may write"
+        yield f"{one_line(tool.name):{width}}  {claim}  {one_line(tool.description, 200)}"
+
+
+def contract_text(url: str, folder: Path, earlier: Mapping[str, ToolContract]) -> str:
+    """A strict contract in Effectprint's format. It allows what was seen, unless that broke a rule."""
+    discovery = Trial.open(folder / DISCOVERY)
+    tools: dict[str, Json] = {tool.name: {"skip": True} for tool in discovery.tools}
+    for planned in audit_note(discovery.state).plan or ():
+        rules, entry = earlier.get(planned.tool) or ToolContract(), tools[planned.tool]
+        entry.pop("skip", None)
+        entry |= rules.model_dump(
+            exclude_unset=True, include={"input", "inputs", "execute", "require", "forbid"}
+        )
+        if not planned.file:
+            continue
+        trial, allowed = Trial.open(folder / planned.file), entry.setdefault("allow", [])
+        entry["strictEffects"] = True
+        for call in trial.agent_calls[:1]:
+            read_only = call.tool is not None and call.tool.annotations.get("readOnly") is True
+            for seen in Traffic().of_call(call, trial):
+                matcher = _matcher(seen, site_of_call(call, trial))
+                if matcher not in allowed and not _breaks_a_rule(seen, rules, read_only):
+                    allowed.append(matcher)
+    return json.dumps({"version": 1, "url": url, "tools": tools}, indent=2) + "\n"
+
+
+def _breaks_a_rule(seen: Observed, rules: ToolContract, read_only: bool) -> bool:
+    blocked_read = seen.effect.blocked and seen.effect.kind == "network" and not seen.mutating
+    forbidden = any(matcher.fits(seen) is not False for matcher in rules.forbid)
+    return forbidden or blocked_read or (read_only and seen.mutating is not False)
+
+
+def _matcher(seen: Observed, site: str) -> Json:
+    effect = seen.effect
+    if effect.kind == "dom":
+        return {"kind": "dom"}
+    target, query, _ = stable_target(effect, site).partition("?")
+    if "://" in target:
+        target = "/" + target.split("/", 3)[-1]
+    whole_url = "://" in effect.target.partition("?")[0]
+    glob = f"{'*' * whole_url}{target}{'?*' * bool(query)}{'*' * target.endswith(':')}"
+    return {"kind": effect.kind, "operation": effect.operation, "target": glob or "*"}
+
+
+def _prints(report: Report) -> dict[str, tuple[set[str], set[str]]]:
+    """Each tool's fingerprints and effects."""
+    found: dict[str, tuple[set[str], set[str]]] = {}
+    for actual in (check.actual for trial in report.trials for check in trial.checks):
+        if isinstance(actual, dict) and actual.keys() >= {"tool", "fingerprint", "effects"}:
+            fingerprints, effects = found.setdefault(actual["tool"], (set(), set()))
+            fingerprints.add(actual["fingerprint"])
+            effects.update(actual["effects"])
+    return found
+
+
+def changes(before: Report, after: Report) -> Iterator[str]:
+    old, new = _prints(before), _prints(after)
+    for tool in sorted(old.keys() | new.keys()):
+        if tool not in old or tool not in new:
+            yield one_line(f"{tool} is {'new' if tool in new else 'no longer audited'}")
+        elif old[tool][0] != new[tool][0]:
+            yield one_line(f"{tool} has changed")
+            yield from (f"  + {one_line(effect)}" for effect in sorted(new[tool][1] - old[tool][1]))
+            yield from (f"  - {one_line(effect)}" for effect in sorted(old[tool][1] - new[tool][1]))

@@ -1,0 +1,156 @@
+"""`cdprecorder audit`"""
+
+import sys
+import tempfile
+import time
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import click
+
+from cdprecorder import event_loop
+from cdprecorder.audit import results
+from cdprecorder.audit.auditor import Audit, contract_in, record_audit
+from cdprecorder.browser.options import BrowserOptions
+from cdprecorder.cli.options import browser_options, force_option, secret_option
+from cdprecorder.cli.report_options import PATH, Reporting, report_options
+from cdprecorder.cli.sites import allow_remote_option, check_site
+from replay.errors import InputError
+from replay.grading import grade
+from replay.locations import find_cassettes
+from replay.suites import effectprint
+from replay.suites.loading import load_suite
+from replay.suites.model import Case, Suite
+from replay.suites.saving import save_suite
+from replay.terminal_text import one_line
+from replay.trial.attribution import SETTLE_SECONDS
+from replay.trial.trial import Trial
+
+_USUAL_CONTRACT = Path(".effectprint.json")
+_MILLISECONDS = click.IntRange(1, 600_000)
+
+
+@click.command("audit")
+@click.argument("url", required=False)
+@click.option(
+    "-c",
+    "--contract",
+    "--config",
+    "file",
+    metavar="FILE",
+    type=PATH,
+    help=f"[default: {_USUAL_CONTRACT}, if it exists]",
+)
+@click.option(
+    "-t", "--tool", "selected", metavar="NAME", multiple=True, help="Call only this tool. Repeatable."
+)
+@click.option("--list", "list_tools", is_flag=True, help="Print the page's tools, and call none.")
+@click.option("--init", is_flag=True, help="Write the contract from what the tools do.")
+@click.option(
+    "--cassettes", metavar="DIR", type=PATH, help="Where to record. [default: a new folder in ./runs]"
+)
+@click.option("--timeout", metavar="MS", type=_MILLISECONDS, help="How long a call may take. [default: 5000]")
+@click.option("--settle", metavar="MS", type=_MILLISECONDS, help="The quiet that ends a call. [default: 150]")
+@click.option(
+    "--jobs",
+    metavar="N",
+    type=click.IntRange(1),
+    help="Calls to make side by side. [default: 4; 1 with --allow-writes]",
+)
+@click.option("--allow-writes", is_flag=True, help="Turn safe mode off, so that writes reach the site.")
+@allow_remote_option
+@click.option("--include-values", is_flag=True, help="Put inputs, outputs and written values in the report.")
+@secret_option
+@force_option
+@report_options
+@browser_options
+def command(
+    url: str | None, file: Path | None, reporting: Reporting, browser: BrowserOptions, **given: Any
+) -> None:
+    """Call each of a page's tools, with no model, and grade what it really does.
+
+    Writes are blocked and count as evidence. Exits as `grade` does; with --against, also with 1 if a
+    tool's effects have changed.
+    """
+    path, init = file or _USUAL_CONTRACT, given["init"]
+    if init and path.exists() and not given["force"]:
+        raise InputError(f"{path} exists; choose another name with --contract, or overwrite it with --force")
+    reporting.protect(path)
+    suite = (
+        load_suite(path) if path.exists() or (file and not init) else effectprint.translate({"version": 1})
+    )
+    if (
+        init
+        and suite.source
+        and suite.source.document
+        and not effectprint.recognises(suite.source.document.value)
+    ):
+        raise InputError(f"{path} is a suite, which --init does not replace; choose another name")
+    case, contract = contract_in(suite)
+    if not (url := url or case.url or suite.url):
+        raise InputError("give the page's URL, or put it in the contract as `url`")
+    check = partial(check_site, allow_remote=given["allow_remote"])
+    check(url)
+    audit = Audit(
+        url=url,
+        folder=Path(),
+        contract=contract,
+        case=case.id if suite.cases[1:] else None,
+        selected=given["selected"],
+        safe=not given["allow_writes"],
+        include_values=given["include_values"],
+        secrets=given["secrets"],
+        seconds=(given["timeout"] or 0) / 1000 or _stated_seconds(suite, case) or Audit.seconds,
+        settle=(given["settle"] or 0) / 1000 or SETTLE_SECONDS,
+        jobs=given["jobs"] or (1 if given["allow_writes"] else Audit.jobs),
+        check_site=check,
+    )
+    if given["list_tools"]:
+        with tempfile.TemporaryDirectory() as scratch:
+            event_loop.run(
+                record_audit(replace(audit, folder=Path(scratch), contract={}), browser, calls=False)
+            )
+            click.echo("\n".join(results.tool_lines(Path(scratch))) or "The page offers no tools.")
+        return
+    folder = _prepare_folder(given["cassettes"], force=given["force"])
+    event_loop.run(record_audit(replace(audit, folder=folder), browser))
+    click.echo(f"Recorded {one_line(str(folder))}", err=True)
+    if init:
+        save_suite(path, results.contract_text(url, folder, contract), force=given["force"])
+        click.echo(f"Wrote {one_line(str(path))}", err=True)
+        suite = load_suite(path)
+    report = grade(suite, folder, case=case.id, grouping=reporting.grouping)
+    code = reporting.deliver(report)
+    changed = list(results.changes(reporting.gate.baseline, report)) if reporting.gate else []
+    if reporting.gate:
+        click.echo("\n" + ("\n".join(changed) or "No tool's effects have changed."))
+    sys.exit(1 if changed else code)
+
+
+def _stated_seconds(suite: Suite, case: Case) -> float | None:
+    limits = suite.limits_of(case)
+    return limits.tool_seconds if limits.given("tool_seconds") else None
+
+
+def _prepare_folder(folder: Path | None, *, force: bool) -> Path:
+    """All of its cassettes are graded, so it may hold no others."""
+    try:
+        if folder is None:
+            Path("runs").mkdir(exist_ok=True)
+            made = tempfile.mkdtemp(prefix=time.strftime("audit-%Y%m%d-%H%M%S-"), dir="runs")
+            return Path("runs", Path(made).name)
+        folder.mkdir(parents=True, exist_ok=True)
+        earlier = find_cassettes([folder])
+        if earlier and not force:
+            raise InputError(
+                f"{folder} has cassettes; choose another folder, or replace an audit with --force"
+            )
+        if other := next((path for path in earlier if not Trial.open(path).audit), None):
+            raise InputError(f"{other} is not from an audit; choose another folder")
+        for path in earlier:
+            path.unlink()
+    except OSError as error:
+        raise InputError(f"cannot write to {folder or 'runs'}: {error.strerror}") from None
+    return folder

@@ -1,0 +1,1 @@
+"""Safe mode: nothing that a page writes leaves the browser."""
