@@ -7,7 +7,18 @@ from typing import BinaryIO, NamedTuple
 
 import msgspec
 
-from replay.cassette.records import AnyRecord, Record, Stream
+from replay.cassette.records import (
+    AnyRecord,
+    CallEnded,
+    CallStarted,
+    EffectSeen,
+    Message,
+    Record,
+    Started,
+    StateNoted,
+    Stream,
+    ToolAdded,
+)
 
 MAGIC = b"\x89CDPREC\n"
 FORMAT = 1
@@ -25,6 +36,15 @@ _TRAILER = struct.Struct("<I4s")
 HEADER_SIZE = _FIELDS.size + _CHECKSUM.size
 
 _decoder = msgspec.msgpack.Decoder(list[AnyRecord])
+_JSON_FIELDS: dict[type[Record], tuple[str, ...]] = {
+    Started: ("provenance",),
+    ToolAdded: ("input_schema", "annotations"),
+    CallStarted: ("input",),
+    CallEnded: ("output",),
+    Message: ("tool_calls",),
+    StateNoted: ("value",),
+    EffectSeen: ("value",),
+}
 
 
 class DamagedBlock(Exception):
@@ -76,6 +96,10 @@ def read_payload(file: BinaryIO, block: Block) -> bytes:
 def decode(packed: bytes) -> Sequence[Record]:
     try:
         records: Sequence[Record] = _decoder.decode(packed)
+        # msgpack can hold what JSON cannot, such as a number for a key. Nothing that we write does.
+        free = [getattr(record, name) for record in records for name in _JSON_FIELDS.get(type(record), ())]
+        if free and msgspec.json.decode(msgspec.json.encode(free)) != free:
+            raise ValueError("a value is not JSON")
     except (ValueError, TypeError, RecursionError) as error:
         raise DamagedBlock(f"a block does not hold valid records ({error})") from None
     return records

@@ -5,7 +5,8 @@ evidence id, such as `call:3`. Fields named `body` hold the number of a `Blob`.
 """
 
 import enum
-from typing import Any, ClassVar, Literal, get_args
+from datetime import datetime
+from typing import Annotated, Any, ClassVar, Literal, get_args
 
 import msgspec
 
@@ -47,7 +48,7 @@ class Stream(enum.IntEnum):
 
 class Record(msgspec.Struct, tag=True, tag_field="record", kw_only=True, omit_defaults=True, gc=False):
     stream: ClassVar[Stream] = Stream.MAIN
-    at: float = 0.0
+    at: Annotated[float, msgspec.Meta(ge=0, le=1e9)] = 0.0
 
 
 class Numbered(Record, kw_only=True):
@@ -82,6 +83,10 @@ class Started(Record, kw_only=True):
     command: list[str] = []
     provenance: dict[str, Json] = {}
     metadata_only: bool = False
+
+    def __post_init__(self) -> None:
+        if self.time and not 1970 <= datetime.fromisoformat(self.time).year < 9000:
+            raise ValueError("the start is not a plausible time")
 
 
 class Ended(Record, kw_only=True):

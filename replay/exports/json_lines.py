@@ -21,6 +21,9 @@ def _line(record: Record) -> str:
     if isinstance(record, Blob):
         fields |= as_text(fields.pop("data"))
     elif isinstance(record, DomChanged):
-        fields["changes"] = msgspec.msgpack.decode(record.changes)
+        try:
+            fields["changes"] = json.loads(msgspec.json.encode(msgspec.msgpack.decode(record.changes)))
+        except (ValueError, TypeError, RecursionError):
+            fields["changes"] = None
     evidence = {"id": record.id} if isinstance(record, Numbered) else {}
     return json.dumps({"record": type(record).__name__, **evidence, **msgspec.to_builtins(fields)}) + "\n"

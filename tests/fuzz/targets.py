@@ -56,8 +56,7 @@ def cassette_seeds():
 
 
 def read_stream(data):
-    for wire in FORMATS.values():
-        read_reply(wire, data)
+    return [read_reply(wire, data) for wire in FORMATS.values()]
 
 
 def stream_seeds():

@@ -1,6 +1,7 @@
 """The first pass over a record: mask what stands in a secret place, and learn it."""
 
 import json
+import math
 import re
 from contextlib import suppress
 from itertools import pairwise
@@ -111,6 +112,8 @@ class ByPlace:
                     own = Secrecy.IF_RANDOM  # as in `{"tokens": {"access": …}}`
                 masked[self.mask_json(str(key))] = self.mask_json(item, own, depth + 1)
             return masked
+        if isinstance(value, float) and not math.isfinite(value):
+            return str(value)
         if type(value) is int:
             if secrecy is Secrecy.PASSWORD:
                 return self._secrets.mask(str(value), secrecy)
