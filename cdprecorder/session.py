@@ -10,7 +10,7 @@ from cdprecorder.browser.storage_state import read_storage_state
 from cdprecorder.proxy.endpoint import Endpoint
 from cdprecorder.proxy.notes import Note
 from cdprecorder.recording.observer import Observer
-from cdprecorder.recording.options import RecordOptions
+from cdprecorder.recording.options import SAFE_CANNOT_ATTACH, RecordOptions
 from cdprecorder.recording.recording import Recording
 from replay.cassette.block_file import refuse_to_overwrite
 from replay.cassette.records import Ended
@@ -54,7 +54,7 @@ async def open_session(
     if not options.force:
         refuse_to_overwrite(path)
     if options.safe and (browser.options if isinstance(browser, Observer) else browser).attach:
-        raise InputError("--safe needs a browser of its own, so it cannot be used with --attach")
+        raise InputError(SAFE_CANNOT_ATTACH)
     async with AsyncExitStack() as stack:
         shared = isinstance(browser, Observer)
         state_file = (browser.options if isinstance(browser, Observer) else browser).storage_state

@@ -5,7 +5,7 @@ import json
 import sys
 from collections.abc import AsyncIterator, Callable, Mapping, Sequence
 from contextlib import asynccontextmanager, suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import msgspec
@@ -34,6 +34,8 @@ DISCOVERY = "tools.cassette"
 _REHEARSALS = 3
 _MORE_TOOLS_SECONDS = 0.2
 _MOST_TOOLS = 200
+# Chrome would start a second process for each context, for a page that never comes.
+_NO_SPARE_PROCESS = "--disable-features=SpareRendererForSitePerProcess"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -66,7 +68,7 @@ async def record_audit(audit: Audit, browser: BrowserOptions, *, calls: bool = T
     if browser.attach:
         raise InputError("an audit needs a browser of its own, so it cannot --attach")
     stop = event_loop.stop_signal()
-    async with Observer.open(browser) as observer:
+    async with Observer.open(replace(browser, args=[*browser.args, _NO_SPARE_PROCESS])) as observer:
         auditor = _Auditor(audit, observer)
         work = asyncio.ensure_future(auditor.record() if calls else auditor.discover())
         await event_loop.first_of(work, stop)

@@ -14,7 +14,7 @@ from cdprecorder.cli import options as shared
 from cdprecorder.cli.judge_options import judge_options
 from cdprecorder.cli.report_options import PATH, Reporting, report_options
 from cdprecorder.cli.run_options import Given, run_options
-from cdprecorder.recording.options import RecordOptions
+from cdprecorder.recording.options import SAFE_CANNOT_ATTACH, RecordOptions
 from cdprecorder.runner.progress import RunProgress
 from cdprecorder.runner.run import allowed_jobs, run_trials, task_done_in
 from cdprecorder.runner.schedule import Planned, choose_cases, choose_conditions, schedule
@@ -145,6 +145,11 @@ def _setup(suite: Suite, browser: BrowserOptions, given: Given) -> tuple[Setup, 
                 agent.api_key_env,
                 provider.api_key_env or "",
             )
+    if given["safe"] and browser.attach:
+        raise InputError(SAFE_CANNOT_ATTACH)
+    sources = [suite.tools, *(condition.tools for condition in suite.conditions)]
+    if given["safe"] and any(source and source.execute for source in sources):
+        raise InputError("--safe guards a browser, and cannot stop the MCP tools that this suite executes")
     recording = RecordOptions(
         tags=given["tags"],
         secrets=given["secrets"],

@@ -4,6 +4,7 @@ Chrome lets the requests that we hold go once we are gone. This proxy goes with 
 """
 
 import asyncio
+import socket
 from contextlib import suppress
 
 from yarl import URL
@@ -26,6 +27,7 @@ def _address(url: URL) -> Address:
 class Gateway:
     def __init__(self, hosts: Hosts) -> None:
         self._hosts = hosts
+        self.unreachable: dict[str, str] = {}  # why, by origin. The browser sees only that we hung up.
         self._only: set[Address] | None = None
         self._clients: dict[asyncio.Task[None], Address | None] = {}
 
@@ -88,7 +90,13 @@ class Gateway:
         if not (client and found) or (self._only is not None and _address(url) not in self._only):
             return
         self._clients[client] = _address(url)
-        from_site, to_site = await asyncio.open_connection(*found, limit=_CHUNK)
+        try:
+            from_site, to_site = await asyncio.open_connection(*found, limit=_CHUNK)
+        except OSError as error:
+            self.unreachable[str(url.origin())] = (
+                "no such host" if isinstance(error, socket.gaierror) else "nothing answers there"
+            )
+            raise
         to_site.write(opening)
         if url.scheme == "https":
             pumps = [_pump(from_site, writer), _pump(reader, to_site)]

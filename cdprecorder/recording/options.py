@@ -12,6 +12,8 @@ from replay.cassette.records import Json, Started
 from replay.cassette.redaction.redactor import Redactor
 from replay.cassette.writer import new_start
 
+SAFE_CANNOT_ATTACH = "--safe needs a browser of its own, so it cannot be used with --attach"
+
 
 @dataclass(frozen=True, kw_only=True)
 class RecordOptions:

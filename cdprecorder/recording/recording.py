@@ -21,7 +21,9 @@ from cdprecorder.recording.watch import Watch
 from replay.cassette.records import ClientConnected, Ended
 from replay.cassette.redaction.redactor import Redactor
 from replay.cassette.writer import CassetteWriter
+from replay.errors import InputError
 from replay.trial.attribution import SETTLE_SECONDS
+from replay.urls import origin_of
 
 _TICK_SECONDS = 0.1
 _FINISHING_SECONDS = 0.5  # a page that polls always has a request about to finish
@@ -108,7 +110,12 @@ class Recording:
         if self.capture:
             self.capture.actions.use(tab)
         async with session_on(connection, tab) as session:
-            await load(connection, session, url)
+            try:
+                await load(connection, session, url)
+            except InputError:
+                if self.watch.guard and (why := self.watch.guard.gateway.unreachable.get(origin_of(url))):
+                    raise InputError(f"cannot open {url}: {why}") from None
+                raise
 
     async def answer_requests(self, rule_on: Callable[[Params], Ruling | None]) -> None:
         """From now on `rule_on` decides each HTTP request, given its `Fetch.requestPaused` event."""

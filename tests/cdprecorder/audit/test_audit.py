@@ -7,7 +7,7 @@ from aiohttp import web
 
 from cdprecorder import Trial
 from tests.support.audited_site import DISHONEST, HONEST, POST, READ_ONLY, by_tool, codes, serve_tools, writes
-from tests.support.clients import run_cli
+from tests.support.clients import free_port, run_cli
 from tests.support.site import tool
 
 SAMPLE = Path(__file__).parents[3] / "cassettes" / "audit"
@@ -151,6 +151,12 @@ def test_two_tools_of_one_name_do_not_pass_as_one(site, audit):
 
 def test_a_page_without_tools_does_not_pass(site, audit):
     assert codes(audit(site.page("<p>Hello"), "--timeout=100").checks[None]) == ["NO_TOOLS_AUDITED"]
+
+
+def test_a_site_that_is_down_is_named_as_the_cause(tmp_path):
+    url = f"http://127.0.0.1:{free_port()}/"
+    done = run_cli("audit", url, cwd=tmp_path)
+    assert (done.returncode, done.stderr) == (2, f"error: cannot open {url}: nothing answers there\n")
 
 
 def test_list_calls_nothing(site, tmp_path):

@@ -100,6 +100,12 @@ def test_run_is_guarded_too(site, tmp_path):
     )
 
 
+def test_run_promises_no_safety_for_an_mcp_server(tmp_path):
+    (tmp_path / "suite.yaml").write_text("tools: {mcp_command: ['true'], execute: true}\ncases: [id: a]")
+    done = run_cli("run", "suite.yaml", "--smoke", "--safe", cwd=tmp_path)
+    assert (done.returncode, "cannot stop the MCP tools" in done.stderr) == (2, True), done.stderr
+
+
 def test_the_gateway_finds_hosts_as_the_browser_was_told_to():
     assert Hosts([LOOPBACK_ONLY]).address("shop.invalid", 80) is None
     assert Hosts([LOOPBACK_ONLY]).address("shop.localhost", 81) == ("localhost", 81)
