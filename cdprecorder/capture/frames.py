@@ -53,6 +53,9 @@ class FrameTracker:
             frame = self._parents.get(frame)
         return ""
 
+    def has_page(self, frame: str) -> bool:
+        return self._urls.get(frame, "about:blank") != "about:blank"
+
     def origins(self) -> set[str]:
         return set(map(origin_of, self._urls.values()))
 

@@ -14,7 +14,7 @@ _ALWAYS = ("Document", "Ping")
 # Each look costs a round trip, so these get one only while a page is being left.
 _WHILE_LEAVING = ("XHR", "Fetch")
 _NAVIGATION_SECONDS = 30.0
-_UNLOAD_SECONDS = 1.0
+_UNLOAD_SECONDS = 0.6  # Chrome gives the handlers of a page that is left half a second
 
 # The Fetch command for a paused request, with its parameters apart from the id.
 Ruling = tuple[str, Params]
@@ -26,6 +26,7 @@ class Interceptor:
         self._connection, self._on_request = connection, on_request
         self._narrowing: asyncio.TimerHandle | None = None
         self._everything = False
+        self._navigating: set[str] = set()
         connection.listeners.append(self._on_event)
         self._narrow()
 
@@ -34,9 +35,20 @@ class Interceptor:
             self._everything = True
             self._enable()
 
-    def page_is_leaving(self, seconds: float = _UNLOAD_SECONDS) -> None:
+    def navigating(self, frame: str) -> None:
+        """The frame is about to leave a page."""
+        self._navigating.add(frame)
+        self.page_is_leaving()
+
+    def navigated(self, frame: str) -> None:
+        if frame in self._navigating:
+            self._navigating.remove(frame)
+            self.page_is_leaving()
+
+    def page_is_leaving(self) -> None:
         if self._everything:
             return
+        seconds = _NAVIGATION_SECONDS if self._navigating else _UNLOAD_SECONDS
         if self._narrowing:
             self._narrowing.cancel()
         else:
@@ -45,6 +57,7 @@ class Interceptor:
 
     def _narrow(self) -> None:
         self._narrowing = None
+        self._navigating.clear()
         self._enable(*_ALWAYS)
 
     def _enable(self, *types: str) -> None:
@@ -57,8 +70,4 @@ class Interceptor:
 
     def _on_event(self, method: str, params: Params, session: str | None) -> None:
         if method == "Fetch.requestPaused" and session is None:
-            if params["resourceType"] == "Document":
-                self.page_is_leaving(_NAVIGATION_SECONDS)
             self._on_request(params, partial(self._release, params["requestId"]))
-        elif method in ("Page.frameNavigated", "Page.frameStartedNavigating"):
-            self.page_is_leaving()

@@ -146,8 +146,17 @@ class Observer:
         elif attached and attached.recorded and attached.watch:
             capture, target = attached.recorded
             capture.handle(target, method, params)
-            if method == "Page.frameNavigated" and not attached.watch.everything:
+            if method == "Page.frameStartedNavigating" and "ameDocument" not in params["navigationType"]:
+                self._may_leave(capture, params["frameId"])
+            elif method == "Page.frameStoppedLoading":  # a download, say, which leaves nothing
+                self.interceptor.navigated(params["frameId"])
+            elif method == "Page.frameNavigated":
+                self.interceptor.navigated(params["frame"]["id"])
                 self._adopt(attached.watch)  # the workers of the new origin
+
+    def _may_leave(self, capture: Capture, frame: str) -> None:
+        if capture.frames.has_page(frame):
+            self.interceptor.navigating(frame)
 
     def _attached(self, params: Params, parent: _Attached | None) -> None:
         info = params["targetInfo"]
@@ -246,6 +255,8 @@ class Observer:
         )
         # On this connection the release follows the commands that arm the tab.
         if owner := next(owners, None):
+            if owner.capture and paused["resourceType"] == "Document":
+                self._may_leave(owner.capture, paused["frameId"])
             release(owner.rule_on(paused) if owner.rule_on else None)
         else:
             release(REFUSED if self.guarded and writes(paused) else None)

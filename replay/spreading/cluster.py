@@ -14,7 +14,7 @@ def open_cluster(address: str) -> Iterator[tuple[Executor, int]]:
     """Gives the executor, and how many tasks it can run at once."""
     try:
         from distributed import Client, KilledWorker
-        from distributed.comm import get_address_host_port
+        from distributed.comm.addressing import get_address_host_port
     except ImportError:
         raise InputError("--cluster needs the cluster extra: pip install 'cdprecorder[cluster]'") from None
     try:
