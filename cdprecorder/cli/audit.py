@@ -73,6 +73,10 @@ def command(
 
     Writes are blocked and count as evidence. Exits as `grade` does; with --against, also with 1 if a
     tool's effects have changed.
+
+    \b
+    Example:
+      cdprecorder audit http://localhost:3000 -o audit.html
     """
     path, init = file or _USUAL_CONTRACT, given["init"]
     if init and path.exists() and not given["force"]:

@@ -23,6 +23,10 @@ def command(cassettes: tuple[Path, ...], output: Path | None, case: str | None, 
 
     What all runs of a case share is required, what only some did is optional, values that vary are
     loosened, and writes that no run made are forbidden.
+
+    \b
+    Example:
+      cdprecorder baseline good-runs/ -o suite.yaml
     """
     if output and output.suffix.lower() not in (".yaml", ".yml"):
         raise InputError(f"{output}: a baseline's name must end in .yaml or .yml")

@@ -31,6 +31,10 @@ def command(
 
     Exits with 0 if nothing regressed, 1 if something did, 2 on bad input, and 3 if nothing regressed but
     the report has trials that are unknown or an error.
+
+    \b
+    Example:
+      cdprecorder check report.json --against baseline.json
     """
     refuse_overwriting(outputs, {report: "the report to check"})
     sys.exit(open_gate(against, policy, outputs).run(read_report(report), group_by))

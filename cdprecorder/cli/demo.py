@@ -36,6 +36,10 @@ def command(folder: Path, browser: BrowserOptions) -> None:
 
     It needs no key and no network. Some of the agents go wrong on purpose, so it exits with 0 when each
     verdict is the expected one.
+
+    \b
+    Example:
+      cdprecorder demo -o demo-runs/
     """
     report_path = folder / "report.json"
     suite = prepare_folder(folder, report_path)

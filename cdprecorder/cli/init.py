@@ -61,6 +61,10 @@ def command(file: Path, schema: bool, force: bool) -> None:
     """Write a starter suite.
 
     FILE ends in .yaml (default: suite.yaml), .json or .py.
+
+    \b
+    Example:
+      cdprecorder init suite.yaml
     """
     save_suite(file, _starter(file, schema), force=force)
     if schema:
