@@ -1,5 +1,6 @@
 """The command line. Each command is a module that is imported only when it runs."""
 
+import gc
 import importlib
 import sys
 from typing import Any
@@ -37,7 +38,11 @@ class _Commands(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in COMMANDS:
             return None
+        # Modules live until the exit, so collecting garbage among them only costs start-up time.
+        gc.disable()
         command: click.Command = importlib.import_module(f"{__name__}.{cmd_name}").command
+        gc.freeze()
+        gc.enable()
         return command
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:

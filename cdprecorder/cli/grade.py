@@ -1,6 +1,7 @@
 """`cdprecorder grade`"""
 
 import gc
+import os
 import sys
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -41,6 +42,9 @@ def command(suite: Path, cassettes: tuple[Path, ...], reporting: Reporting, **op
       cdprecorder grade suite.yaml runs/ -o report.html
     """
     reporting.protect(suite)
+    os.environ.setdefault(
+        "PYDANTIC_DISABLE_PLUGINS", "__all__"
+    )  # looking for them reads every installed package
     loaded = load_suite(suite)
     gc.freeze()  # what is loaded by now lives until the exit, so no collection need walk it
     reporting.finish(
