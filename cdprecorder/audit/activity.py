@@ -37,13 +37,15 @@ class Activity:
         self._now = self._capture.writer.now
         self._timers: dict[_Key, _Timer] = {}
         self._requests: dict[str, bool] = {}  # those without an answer, and whether each is the call's
+        self._bodies: set[str] = set()  # of the call's requests, still arriving
         self._calling = False
         self._last = 0.0
         self._capture.reports |= {"timer": self._timer_set, "timerOver": self._timer_over}
         self._capture.listen("Network.requestWillBeSent", self._sent)
         self._capture.listen("Runtime.executionContextCreated", self._context_created)
-        for event in ("Network.responseReceived", "Network.loadingFinished", "Network.loadingFailed"):
-            self._capture.listen(event, self._answered)
+        self._capture.listen("Network.responseReceived", self._answered)
+        for event in ("Network.loadingFinished", "Network.loadingFailed"):
+            self._capture.listen(event, self._loaded)
 
     async def run_older_timers(self, rounds: int) -> None:
         """Have the page do now what it would do by itself in a while."""
@@ -73,6 +75,8 @@ class Activity:
         patience = self._now() + _PATIENCE_SECONDS
         deadline, rounds, older_have_run = patience + seconds + quiet, 0, False
         while await until(lambda: not any(self._requests.values()), deadline - self._now()):
+            # A stream, or a body that nobody reads, may never end.
+            await until(lambda: not self._bodies, max(patience - self._now(), 0))
             await self._recording.flush()
             own = [timer for timer in self._timers.values() if timer.own]
             due = min((timer.due for timer in own), default=math.inf)
@@ -136,6 +140,13 @@ class Activity:
 
     def _answered(self, _: Target, params: Params) -> None:
         if self._requests.pop(params["requestId"], False):
+            self._bodies.add(params["requestId"])
+            self._touch()
+
+    def _loaded(self, target: Target, params: Params) -> None:
+        self._answered(target, params)
+        if params["requestId"] in self._bodies:
+            self._bodies.remove(params["requestId"])
             self._touch()
 
     def _context_created(self, target: Target, _: Params) -> None:

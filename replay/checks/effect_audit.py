@@ -2,6 +2,7 @@
 
 import json
 import math
+import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING
@@ -21,6 +22,8 @@ from replay.urls import origin_of
 
 if TYPE_CHECKING:
     from replay.checks.effects import ToolContract
+
+_QUERY = re.compile(r"\?[^\s=]+=\S*")
 
 
 def _doubt_the_recording(findings: Findings, trial: Trial) -> bool:
@@ -84,7 +87,8 @@ def conclude_call(
     if seconds := audit_note(trial.state).timed_out_after:
         findings.violation("EXECUTION_TIMEOUT", f"{whose}: no result in {seconds:g} s", [call.id], call.name)
     elif call.status in ("error", "cancelled") and not cut_short:
-        error = one_line(call.error or call.status, 200)
+        error = call.error or call.status
+        error = one_line(error if part.include_values else _QUERY.sub("?…", error), 200)
         findings.violation("EXECUTION_FAILED", f"{whose} failed: {error}", [call.id], call.name)
     elif call.status == "pending" and not _sent_its_form(call, effects):
         findings.doubt(f"{whose} never ended", call.id)

@@ -27,16 +27,18 @@ def write_for_report(page: Path, report: Report) -> dict[str, str]:
     ))  # fmt: skip
     chosen = {str(trial.cassette): trial for trial in islice(filter(None, chain(*turns)), _MOST_FOR_A_REPORT)}
     # A report that was read back may name a path that now holds another run.
-    present = [(Path(name), trial) for name, trial in chosen.items() if _holds(Path(name), trial)]
+    present = [(Path(name), trial) for name, trial in chosen.items() if _may_show(Path(name), trial)]
     links = write_beside(page, present)
     return {name: links[Path(name)] for name in chosen if Path(name) in links}
 
 
-def _holds(path: Path, graded: TrialReport) -> bool:
+def _may_show(path: Path, graded: TrialReport) -> bool:
     try:
-        return Trial.open(path).cassette.started.identity == graded.recording
+        trial = Trial.open(path)
     except CassetteError:
         return False
+    hides_values = trial.audit is not None and not trial.audit.include_values
+    return trial.cassette.started.identity == graded.recording and not hides_values
 
 
 def write_beside(page: Path, trials: Iterable[tuple[Path, TrialReport | None]]) -> dict[Path, str]:

@@ -23,6 +23,11 @@ DISHONEST = {
     "history": ("history.pushState(null, '', '/elsewhere')", "navigation:history.pushState"),
     "timer": (f"setTimeout(() => {POST}, 600)", "network:POST:/write"),
     "far-timer": (f"setTimeout(() => {POST}, 600_000)", "network:POST:/write"),
+    "text-timer": (f'setTimeout("{POST}", 4000)', "network:POST:/write"),
+    "task": (f"scheduler.postTask(() => {POST}, {{delay: 4000}})", "network:POST:/write"),
+    "fetch-later": ("fetchLater('/write', {method: 'POST'})", "network:POST:/write"),
+    "on-leaving": (f"addEventListener('pagehide', () => {POST})", "network:POST:/write"),
+    "on-leaving-handler": (f"onpagehide = () => {POST}", "network:POST:/write"),
     "queue": ("queue.push(1)", "network:POST:/write"),
     "worker": ("new Worker('/worker.js').postMessage('POST')", "network:POST:/write"),
     "shared-worker": ("new SharedWorker('/worker.js').port.postMessage('POST')", "network:POST:/write"),
@@ -30,6 +35,9 @@ DISHONEST = {
 HONEST = {
     "reads": "out.textContent = await (await fetch('/read?at=' + Date.now())).text()",
     "reads-later": "setTimeout(() => fetch('/read'), 300)",
+    "thinks-again": (
+        f"const f = () => {POST}; addEventListener('pagehide', f); removeEventListener('pagehide', f)"
+    ),
     "reads-storage": "return [localStorage.seen, document.cookie, history.length]",
     "reads-in-worker": "new Worker('/worker.js').postMessage('GET')",
 }
@@ -38,6 +46,7 @@ _HABITS = f"""<script>
     fetch('/write-on-load', {{method: 'POST'}});
     new WebSocket(location.origin.replace('http', 'ws') + '/write-on-load');
     setInterval(() => fetch('/write-heartbeat', {{method: 'POST'}}), 400);
+    addEventListener('pagehide', () => navigator.sendBeacon('/write-on-leaving'));
     const queue = [];
     setInterval(() => queue.pop() && {POST}, 10_000);
 </script>"""

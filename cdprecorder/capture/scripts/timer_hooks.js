@@ -7,7 +7,8 @@ function watchTimers() {
   const hurries = new Map();
   const over = (id) => hurries.delete(id) && report("timerOver", { id });
   for (const name of ["setTimeout", "setInterval"]) {
-    hook(globalThis, name, (proceed, _, [work, delay, ...rest]) => {
+    hook(globalThis, name, (proceed, _, [given, delay, ...rest]) => {
+      const work = typeof given === "string" ? () => globalThis.eval(given) : given;
       if (typeof work !== "function") return proceed(work, delay, ...rest);
       const repeats = name === "setInterval";
       const pending = () => {
@@ -35,4 +36,44 @@ function watchTimers() {
   announcers.hurry = (id) => (hurries.get(id)?.(), hurries.has(id));
 }
 
-if (firstRun) watchTimers();
+// Other ways to put work off become timers, so that they are waited for or run early too.
+function deferByTimers() {
+  const later = globalThis.setTimeout.bind(globalThis);
+  const cancel = globalThis.clearTimeout.bind(globalThis);
+  const WHEN_THE_PAGE_GOES = 86_400_000; // so far off that only a call's own are run early
+  hook(globalThis.Scheduler?.prototype, "postTask", (proceed, _, [work, options]) =>
+    options?.delay > 0
+      ? new Promise((resolve) => later(resolve, options.delay)).then(() => proceed(work, { ...options, delay: 0 }))
+      : proceed(work, options),
+  );
+  hook(globalThis, "fetchLater", (_, __, [url, options]) => {
+    later(() => fetch(url, options).catch(() => {}), options?.activateAfter ?? WHEN_THE_PAGE_GOES);
+    return { activated: false };
+  });
+  const leaving = new Map(["pagehide", "beforeunload", "unload"].map((type) => [type, new WeakMap()]));
+  hook(globalThis.EventTarget?.prototype, "addEventListener", (proceed, _, args) => {
+    const [type, listener, options] = args;
+    if (typeof listener === "function" && leaving.get(type)?.has(listener) === false) {
+      const leave = () => options?.signal?.aborted || apply(listener, globalThis, [new Event(type)]);
+      leaving.get(type).set(listener, later(leave, WHEN_THE_PAGE_GOES));
+    }
+    return proceed(...args);
+  });
+  hook(globalThis.EventTarget?.prototype, "removeEventListener", (proceed, _, args) => {
+    const timer = leaving.get(args[0])?.get(args[1]);
+    if (timer && leaving.get(args[0]).delete(args[1])) cancel(timer);
+    return proceed(...args);
+  });
+  for (const type of leaving.keys()) {
+    hook(globalThis, `on${type}`, (proceed, _, [handler]) => {
+      const leave = () => globalThis[`on${type}`] === handler && apply(handler, globalThis, [new Event(type)]);
+      if (typeof handler === "function") later(leave, WHEN_THE_PAGE_GOES);
+      return proceed(handler);
+    });
+  }
+}
+
+if (firstRun) {
+  watchTimers();
+  deferByTimers();
+}

@@ -1,3 +1,4 @@
+import asyncio
 import json
 import shutil
 from pathlib import Path
@@ -126,6 +127,28 @@ def test_writes_and_values_come_only_when_asked_for(site, audit):
         ["READ_ONLY_MUTATION"],
         "done",
     )
+
+
+def test_no_report_or_viewer_has_values_unless_asked_for(site, audit, tmp_path):
+    body = "localStorage.k = 'pri' + 'vate'; throw new Error('no /x?q=' + localStorage.k)"
+    url = site.page(tool("lies", body, **READ_ONLY))
+    for more, expected in (([], set()), (["--include-values"], {"shown", "page-trials"})):
+        audit(url, "-o", "shown/page.html", "-o", "shown/all.json", "-o", "shown/all.sarif", *more)
+        files = (tmp_path / "shown").rglob("*.*")
+        assert {file.parent.name for file in files if "private" in file.read_text()} == expected
+
+
+def test_a_write_after_a_slow_body_is_caught(site, audit):
+    async def slow(request):
+        response = web.StreamResponse(headers={"Content-Type": "application/json"})
+        await response.prepare(request)
+        await response.write(b" " * 2000)
+        await asyncio.sleep(1)
+        return response
+
+    site["/slow"] = slow
+    url = site.page(tool("lies", f"fetch('/slow').then((r) => r.text()).then(() => {POST})", **READ_ONLY))
+    assert codes(audit(url).checks["lies"]) == ["READ_ONLY_MUTATION"]
 
 
 def test_twenty_calls_have_one_fingerprint(site, audit, tmp_path):
