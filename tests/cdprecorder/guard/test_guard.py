@@ -33,12 +33,13 @@ def test_no_write_gets_through_a_tunnel(https_site, tmp_path):
     bodies = {
         "socket": SOCKET,
         "shared": "new SharedWorker('/worker.js').port.postMessage('POST')",
+        "floods": f"setInterval(() => {POST}, 20)",
         "parting": f"onpagehide = () => navigator.sendBeacon('/write'); await {POST}",
     }
     url = serve_tools(https_site, bodies)
     run_cli("audit", url, "--ignore-https-errors", "-o", "report.json", cwd=tmp_path)
     checks = by_tool(tmp_path / "report.json")
-    assert [codes(checks[name]) for name in bodies] == [["READ_ONLY_MUTATION"]] * 3
+    assert [set(codes(checks[name])) for name in bodies] == [{"READ_ONLY_MUTATION"}] * 4
     assert writes(https_site) == []
 
 
@@ -110,3 +111,31 @@ def test_the_gateway_finds_hosts_as_the_browser_was_told_to():
     assert Hosts([LOOPBACK_ONLY]).address("shop.invalid", 80) is None
     assert Hosts([LOOPBACK_ONLY]).address("shop.localhost", 81) == ("localhost", 81)
     assert Hosts(["--host-resolver-rules=MAP *.test 127.0.0.1:8"]).address("a.test", 80) == ("127.0.0.1", 8)
+
+
+@pytest.mark.parametrize("ending", ["navigation", "tab", "context", "recorder"])
+def test_nothing_written_on_the_side_or_in_parting_gets_through_a_tunnel(
+    https_site, cassette, playwright, ending
+):
+    https_site["/worker.js"] = f"{SOCKET}; {POST}.then(() => fetch('/read'))"
+    url = https_site.page("""<a id=link href=#x ping=/write-ping>x</a><script>
+        fetchLater('/write-later', {method: 'POST'});
+        onpagehide = () => {
+            navigator.sendBeacon('/write-beacon');
+            fetch('/write-keepalive', {method: 'POST', keepalive: true});
+        };
+        setInterval(() => fetch('/write-flood', {method: 'POST', keepalive: true}), 4);
+        new Worker('/worker.js'); new SharedWorker('/worker.js'); link.click();
+        new WebSocketStream(location.origin.replace('http', 'ws') + '/write-stream');
+    </script>""")
+    with cdprecorder.record(cassette, safe=True) as recorder:
+        context = playwright.chromium.connect_over_cdp(recorder.cdp_url).new_context(ignore_https_errors=True)
+        page = context.new_page()
+        page.goto(url)
+        until(lambda: sum(hit.path == "/read" for hit in https_site.hits) == 2)
+        endings = {"navigation": lambda: page.goto(f"{url}read"), "tab": page.close, "context": context.close}
+        if ending in endings:
+            endings[ending]()
+            with suppress(AssertionError):
+                until(lambda: writes(https_site), 0.5)
+    assert writes(https_site) == []
