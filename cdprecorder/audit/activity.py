@@ -3,6 +3,7 @@
 import asyncio
 import math
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 
@@ -65,6 +66,15 @@ class Activity:
             if self._now() > deadline:
                 break
         self._requests = {key: own for key, own in self._requests.items() if own}
+
+    async def drawn(self, target: Target, frame: str) -> None:
+        """Wait for the animation frames that the page has asked for."""
+        script = "console[Symbol.for('cdprecorder')].drawn()"
+        asked = {"expression": script, "contextId": target.page_contexts.get(frame), "awaitPromise": True}
+        replied = asyncio.Event()
+        target.post("Runtime.evaluate", asked | {"silent": True}, lambda _: replied.set())
+        with suppress(TimeoutError):
+            await asyncio.wait_for(replied.wait(), _STEP_SECONDS)
 
     def call_begins(self) -> None:
         self._calling = True

@@ -164,6 +164,8 @@ class _Auditor:
             }
             for origin in origins:
                 audit.check_site(origin)
+            if tool:
+                await page.activity.drawn(tool.target, tool.frame)
             await page.recording.flush()
             if guard:
                 guard.seal(origins)

@@ -73,7 +73,23 @@ function deferByTimers() {
   }
 }
 
+// A page often finishes its layout a few frames after it has loaded. One that asks for none is not waited for.
+function watchFrames() {
+  const MOST_FRAMES = 6; // an animation never stops asking
+  const nextFrame = globalThis.requestAnimationFrame?.bind(globalThis);
+  let asked = false;
+  hook(globalThis, "requestAnimationFrame", (proceed, _, args) => ((asked = true), proceed(...args)));
+  announcers.drawn = async () => {
+    await globalThis.document?.fonts.ready;
+    for (let frames = 0; asked && frames < MOST_FRAMES; frames++) {
+      asked = false;
+      await new Promise((resolve) => nextFrame(resolve));
+    }
+  };
+}
+
 if (firstRun) {
+  watchFrames();
   watchTimers();
   deferByTimers();
 }

@@ -151,6 +151,14 @@ def test_a_write_after_a_slow_body_is_caught(site, audit):
     assert codes(audit(url).checks["lies"]) == ["READ_ONLY_MUTATION"]
 
 
+def test_the_layout_that_ends_a_page_load_is_not_the_tools(site, audit):
+    draws = (
+        "let n = 0; const draw = () => ++n < 6 ? requestAnimationFrame(draw) : out.append('x'); onload = draw"
+    )
+    url = site.page(f"<p id=out></p><script>{draws}</script>" + tool("idle", "", **READ_ONLY))
+    assert audit(url).checks["idle"]["actual"]["effects"] == []
+
+
 def test_twenty_calls_have_one_fingerprint(site, audit, tmp_path):
     url = serve_tools(
         site, {"mixed": f"{HONEST['reads']}; out.className = 'c' + Date.now(); {DISHONEST['socket'][0]}"}
