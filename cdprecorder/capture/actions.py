@@ -15,7 +15,7 @@ from replay.cassette.writer import CassetteWriter
 
 # The page's report comes over another connection than the agent's reply, so it can trail that reply.
 _REPORT_SECONDS = 0.25
-_TYPING_PAUSE_SECONDS = 0.5
+_TYPING_PAUSE_SECONDS = 0.4
 _NAVIGATIONS = {"Page.reload": "(reload)", "Page.navigateToHistoryEntry": "(history)"}
 
 

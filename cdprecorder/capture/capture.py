@@ -114,15 +114,15 @@ class Capture:
 
     def handle(self, target: Target, method: str, params: Params) -> None:
         if method == "Runtime.consoleAPICalled" and (report := _hook_report(params)) is not None:
-            self.guarded(method, partial(self._hook_called, target, params, report))
+            self.guarded(method, self._hook_called, target, params, report)
             return
         for handler in self._handlers.get(method, ()):
-            self.guarded(method, partial(handler, target, params))
+            self.guarded(method, handler, target, params)
 
-    def guarded(self, what: str, work: Callable[[], object]) -> None:
+    def guarded(self, what: str, work: Callable[..., object], *arguments: object) -> None:
         """A fault of ours costs one event and leaves a gap. It must not end the recording."""
         try:
-            work()
+            work(*arguments)
         except Exception as error:
             logger.debug("could not record %s", what, exc_info=True)
             reason, now = f"could not record {what} ({type(error).__name__})", self.writer.now()

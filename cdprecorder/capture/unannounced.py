@@ -7,7 +7,7 @@ from typing import NamedTuple
 from cdprecorder.capture.target import Params, Target
 
 # How long a page gets to announce a request that we have seen leave.
-_ANNOUNCE_SECONDS = 0.5
+_ANNOUNCE_SECONDS = 0.45
 _REMEMBERED = 2000
 
 

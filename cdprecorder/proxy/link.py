@@ -8,7 +8,6 @@ import json
 import re
 from collections.abc import Callable
 from contextlib import suppress
-from functools import partial
 from typing import Literal
 
 import msgspec
@@ -17,7 +16,7 @@ from aiohttp import WSCloseCode, WSMsgType, web
 from cdprecorder.browser.connection import Params, Socket
 from cdprecorder.capture.capture import HOOK_MARK
 from cdprecorder.proxy import fence, shim
-from cdprecorder.proxy.commands import Command, encode, read_command
+from cdprecorder.proxy.commands import SMALL, Command, encode, read_command
 from cdprecorder.proxy.wiretap import Wiretap
 from cdprecorder.recording.recording import Recording
 
@@ -88,9 +87,12 @@ class Link:
                         if prepared is not command:
                             command, data = prepared, msgspec.json.encode(prepared)
                     self._pending.setdefault(command.id, []).append(command)
-                    self._loop.call_soon(self._observe, partial(self._wiretap.sent, command))
+                    if len(data) > SMALL:  # its reply could come while we are still waiting below
+                        self._observe(self._wiretap.sent, command)
                 # This waits while the browser's socket is full, which stops us reading from the client.
                 await self._browser.send_frame(data, frame.type)
+                if command and len(data) <= SMALL and command.id in self._pending:
+                    self._observe(self._wiretap.sent, command)
 
     async def _prepare(self, command: Command) -> Command | None:
         """Hold or change a command. None ends the link."""
@@ -138,27 +140,31 @@ class Link:
         with suppress(ConnectionError):
             while (frame := await self._browser.receive()).type in _DATA:
                 data: bytes | None = frame.data
-                if head := _HEAD.match(frame.data):
-                    if head[3]:
-                        data = await self._filter_event(head[3].decode(), frame.data)
-                    else:
-                        data = self._filter_reply(int(head[1]), frame.data, failed=bool(head[2]))
-                if data is not None:
-                    await self._client.send_frame(data, frame.type)
+                head, command = _HEAD.match(frame.data), None
+                if head and head[3]:
+                    data = await self._filter_event(head[3].decode(), frame.data)
+                elif head and (command := self._command_of(int(head[1]), frame.data)):
+                    data = self._read_reply(command, frame.data) if command.method in _READ_REPLIES else data
+                elif head and int(head[1]) == _OUR_ID:
+                    continue
+                try:
+                    if data is not None:
+                        await self._client.send_frame(data, frame.type)
+                finally:
+                    if head and command:
+                        self._observe(self._wiretap.answered, command, frame.data, bool(head[2]))
 
-    def _filter_reply(self, number: int, data: bytes, *, failed: bool) -> bytes | None:
-        if not (commands := self._pending.get(number)):
-            return None if number == _OUR_ID else data
-        command = commands[0]
-        if len(commands) > 1:
-            session = _session_of(data)
-            command = next((each for each in commands if each.session == session), command)
-        commands.remove(command)
-        if not commands:
-            del self._pending[number]
-        self._loop.call_soon(self._observe, partial(self._wiretap.answered, command, data, failed))
-        if command.method not in _READ_REPLIES:
-            return data
+    def _command_of(self, number: int, reply: bytes) -> Command | None:
+        waiting = self._pending.pop(number, [])
+        if len(waiting) < 2:
+            return waiting[0] if waiting else None
+        session = _session_of(reply)
+        command = next((each for each in waiting if each.session == session), waiting[0])
+        waiting.remove(command)
+        self._pending[number] = waiting
+        return command
+
+    def _read_reply(self, command: Command, data: bytes) -> bytes:
         reply = json.loads(data)
         result: Params = reply.get("result", {})
         if command.method == "Target.createTarget":
@@ -201,11 +207,11 @@ class Link:
             self._observe(lambda: capture.calls.responded_to_client(json.loads(data)["params"]))
         return data
 
-    def _observe(self, work: Callable[[], None]) -> None:
+    def _observe(self, work: Callable[..., None], *arguments: object) -> None:
         if capture := self._recording.capture:
-            capture.guarded("a command of the agent's", work)
+            capture.guarded("a command of the agent's", work, *arguments)
 
     def _abandon(self, command: Command) -> None:
         if command.method == "Target.createTarget":
             self._recording.created_tab(None, "")
-        self._observe(partial(self._wiretap.answered, command, b"", False))
+        self._observe(self._wiretap.answered, command, b"", False)

@@ -21,7 +21,7 @@ from replay.cassette.redaction.late import LateSecrets
 from replay.cassette.redaction.redactor import Redactor
 from replay.errors import RecordingError
 
-FLUSH_SECONDS = 0.25
+FLUSH_SECONDS = 0.4  # with what the trackers hold back, this keeps the file within a second of the run
 _BLOCK_BYTES = 1 << 20
 _BACKLOG_BYTES = 16 << 20
 
