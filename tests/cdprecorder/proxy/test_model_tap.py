@@ -97,7 +97,7 @@ def test_official_clients_in_a_record_run_with_no_second_copy_of_the_prompt(mode
     model.will(*[search, f"Take the early one, {SECRET}"] * 6)
     keys = {"OPENAI_API_KEY": "made-up-0penai-key", "ANTHROPIC_API_KEY": "made-up-anthr0pic-key"}
     first = f"Fly by chat, False. The door opens to {SECRET}"
-    agent = [sys.executable, "-m", "tests.cdprecorder.agents.model_agent"]
+    agent = [sys.executable, "-m", "tests.cdprecorder.agents.every_api_agent"]
     options = ["-o", cassette, "--secret", "DOOR", "--user-message", first]
     run = run_cli("record", *options, "--", *agent, cwd=ROOT, env={**os.environ, **keys, "DOOR": SECRET})
     assert (run.returncode, run.stdout) == (0, f"Take the early one, {SECRET}\n" * 6), run.stderr
