@@ -8,7 +8,7 @@ from itertools import count, islice
 from urllib.parse import unquote
 
 from replay.cassette.records import Json
-from replay.checks.valid_inputs import schema_validator
+from replay.checks.tool_schemas import schema_validator
 from replay.checks.verdicts import CheckError
 from replay.example_text import text_matching
 from replay.terminal_text import one_line

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     import subprocess
 
 TIME_LIMIT = 1.0  # seconds
+LONGEST_PATTERN = 10_000  # many more alternatives would overflow the engine's stack
 _QUICK_STEPS = 20_000_000
 
 _FLAGS = re.compile(r"\(\?([a-zA-Z]+)\)")
@@ -39,6 +40,8 @@ def _stand_ins(found: re.Match[str]) -> str:
 
 class _Pattern:
     def __init__(self, written: str) -> None:
+        if len(written) > LONGEST_PATTERN:
+            raise CheckError(f"a pattern may have up to {LONGEST_PATTERN:,} characters, not {len(written):,}")
         leading = _FLAGS.match(written)
         self.flags, source = (leading[1], written[leading.end() :]) if leading else ("", written)
         flags = set(self.flags)

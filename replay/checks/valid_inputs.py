@@ -1,14 +1,11 @@
 """The `valid_inputs` check."""
 
-import functools
 import json
-from collections.abc import Iterator
-from typing import Any, Literal
+from typing import Literal
 
 from replay.cassette.placeholders import is_redacted
-from replay.cassette.records import Json
-from replay.checks import js_regex
 from replay.checks.check import Check
+from replay.checks.tool_schemas import schema_validator
 from replay.checks.verdicts import CheckError, CheckResult, Verdict, describe_gap, overall
 from replay.terminal_text import one_line
 from replay.trial.calls import Call
@@ -63,31 +60,3 @@ def _finding(call: Call, trial: Trial) -> tuple[Verdict, str]:
     if is_redacted(json.dumps(call.input)):
         return "unknown", "part of its input is redacted"
     return "pass", ""
-
-
-def _pattern(validator: Any, pattern: str, value: Json, schema: Json) -> Iterator[Exception]:
-    """The page's patterns are JavaScript's, and get the same time limit as a suite's."""
-    from jsonschema import ValidationError
-
-    if isinstance(value, str) and not js_regex.search(
-        f"(?u){pattern}" if r"\p{" in pattern else pattern, value
-    ):
-        yield ValidationError(f"{value!r} does not match {pattern!r}")
-
-
-@functools.lru_cache(maxsize=256)
-def schema_validator(text: str) -> Any:
-    from jsonschema import Draft202012Validator, SchemaError, validators
-    from referencing import Registry
-
-    schema = json.loads(text)
-    draft: Any = Draft202012Validator
-    if isinstance(schema, dict):
-        draft = validators.validator_for(schema, default=draft)
-        schema.pop("$schema", None)  # or a reference to the root would switch back to the plain validator
-    try:
-        draft.check_schema(schema, format_checker=None)
-    except SchemaError as error:
-        raise CheckError(f"its tool's schema is invalid: {one_line(error.message, 200)}") from None
-    # An empty registry has no way to fetch a remote `$ref`.
-    return validators.extend(draft, {"pattern": _pattern})(schema, registry=Registry())  # type: ignore[no-untyped-call]

@@ -65,6 +65,7 @@ class Node:
     children: "dict[str | int, Node]" = field(default_factory=dict)
     size: int = 1
     height: int = 0
+    characters: int = 0  # of the keys and text within it
 
     def line_of(self, path: FieldPath) -> int:
         """The line of the value at `path`, or of the closest one that holds it."""
@@ -115,6 +116,11 @@ class TreeBuilder:
         parent.height = max(parent.height, node.height + 1)
         if parent.size > MOST_VALUES:
             raise SuiteError(self.file, node.line, f"it expands to more than {MOST_VALUES:,} values")
+        parent.characters += node.characters + sum(
+            len(each.value) for each in (key, node) if each and isinstance(each.value, str)
+        )
+        if parent.characters > MOST_BYTES:
+            raise SuiteError(self.file, node.line, f"it expands to more than {MOST_BYTES:,} characters")
         if key is None:
             parent.children[len(parent.value)] = node
             parent.value.append(node.value)
@@ -151,6 +157,8 @@ def read_text(file: Path) -> str:
 def parse_document(text: str, file: Path) -> Node:
     if len(text) > MOST_BYTES:
         raise SuiteError(file, None, f"a suite may have up to {MOST_BYTES:,} characters")
+    if text.startswith("version https://git-lfs"):
+        raise SuiteError(file, None, "it is a Git LFS pointer; run `git lfs pull`")
     if text.startswith("```"):
         raise SuiteError(file, 1, "remove the Markdown fence (```) around the suite")
     builder = TreeBuilder(file)

@@ -131,6 +131,13 @@ TOWER = "k0: &k0 []\n" + "".join(f"k{n + 1}: &k{n + 1} [*k{n}]\n" for n in range
         ("a.yaml", "[" * 100_000, "nest"),
         ("a.yaml", "- " * 100_000, "nested more than 64 levels"),
         ("a.yaml", BOMB, "more than 1,000,000 values"),
+        ("a.yaml", f"a: &a {'x' * 100_000}\nb: [{'*a, ' * 101}]", "more than 10,000,000 characters"),
+        ("a.json", "version https://git-lfs.github.com/spec/v1\n", "Git LFS pointer"),
+        (
+            "a.yaml",
+            "cases: [{id: a, checks: [{answer: {$pattern: %s}}]}]" % ("a|" * 200_000),
+            "up to 10,000",
+        ),
         ("a.yaml", TOWER, "nested more than 64 levels"),
         ("a.yaml", "# nothing yet", "it is empty"),
         ("a.yaml", "```yaml\ncases: []\n```", "Markdown fence"),
