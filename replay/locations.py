@@ -16,7 +16,7 @@ def location(name: PathName) -> Path:
     """A URL gives an object that behaves as a path, though it is not one of the operating system's."""
     if not isinstance(name, str):
         return cast(Path, name) if is_remote(name) else Path(name)
-    if not _URL.match(name):
+    if not is_url(name):
         return Path(name)
     try:
         from upath import UPath
@@ -25,9 +25,13 @@ def location(name: PathName) -> Path:
     try:
         remote = UPath(name)
         remote.fs  # noqa: B018 (this is where fsspec names a driver that is missing)
-    except (ImportError, ValueError) as error:
-        raise InputError(f"cannot use {name}: {error}") from None
+    except Exception as error:  # each store's driver has errors of its own
+        raise InputError(f"cannot use {name}: {cause_of(error)}") from None
     return cast(Path, remote)
+
+
+def is_url(name: str) -> bool:
+    return bool(_URL.match(name))
 
 
 def is_remote(path: object) -> bool:

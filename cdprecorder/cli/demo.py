@@ -8,6 +8,7 @@ import click
 
 from cdprecorder import event_loop
 from cdprecorder.browser.options import BrowserOptions
+from cdprecorder.cli.locations import LocalPath
 from cdprecorder.cli.options import browser_options
 from cdprecorder.cli.report_options import print_report
 from cdprecorder.demo.agents import AGENTS
@@ -27,7 +28,7 @@ from replay.terminal_text import one_line
     metavar="DIR",
     default="cdprecorder-demo",
     show_default=True,
-    type=click.Path(path_type=Path),
+    type=LocalPath(path_type=Path),
     help="Where to write the suite, the cassettes and the report.",
 )
 @browser_options

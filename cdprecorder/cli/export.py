@@ -2,14 +2,15 @@ from pathlib import Path
 
 import click
 
+from cdprecorder.cli.locations import LocalPath
 from replay.exports import FORMATS, export
 from replay.trial.trial import Trial
 
 
 @click.command("export")
-@click.argument("cassette", type=click.Path(path_type=Path))
+@click.argument("cassette", type=LocalPath(path_type=Path))
 @click.option(
-    "-o", "--output", required=True, type=click.Path(path_type=Path), help=f"Ends in {' or '.join(FORMATS)}."
+    "-o", "--output", required=True, type=LocalPath(path_type=Path), help=f"Ends in {' or '.join(FORMATS)}."
 )
 def command(cassette: Path, output: Path) -> None:
     """Write a cassette's requests as HAR, or all its records as JSON Lines.

@@ -6,6 +6,7 @@ from pathlib import Path
 import click
 import yaml
 
+from cdprecorder.cli.locations import LocalPath
 from cdprecorder.cli.options import force_option
 from replay.errors import InputError
 from replay.suites.json_schema import SCHEMA_FILE
@@ -54,7 +55,7 @@ def shop() -> Suite:
 
 
 @click.command("init")
-@click.argument("file", default="suite.yaml", type=click.Path(path_type=Path, readable=False))
+@click.argument("file", default="suite.yaml", type=LocalPath(path_type=Path, readable=False))
 @click.option("--schema", is_flag=True, help=f"Also write {SCHEMA_FILE.name} beside it, for your editor.")
 @force_option
 def command(file: Path, schema: bool, force: bool) -> None:

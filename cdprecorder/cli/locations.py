@@ -1,10 +1,12 @@
 """Arguments and options for work that may lie beyond this machine."""
 
 from pathlib import Path
+from typing import Any
 
 import click
 
-from replay.locations import location
+from replay.errors import InputError
+from replay.locations import is_url, location
 
 
 class _Location(click.ParamType[Path]):
@@ -12,6 +14,15 @@ class _Location(click.ParamType[Path]):
 
     def convert(self, value: str | Path, param: click.Parameter | None, ctx: click.Context | None) -> Path:
         return location(value)
+
+
+class LocalPath(click.Path):
+    """Refuses a URL, which would otherwise become a folder named `s3:`."""
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        if is_url(str(value)):
+            raise InputError(f"{value} is a URL, but a local path is needed here")
+        return super().convert(value, param, ctx)
 
 
 LOCATION = _Location()  # a path, or an fsspec URL

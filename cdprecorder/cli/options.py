@@ -10,6 +10,7 @@ from typing import Any
 import click
 
 from cdprecorder.browser.options import BrowserOptions
+from cdprecorder.cli.locations import LocalPath
 
 Command = Callable[..., Any]
 
@@ -98,7 +99,7 @@ browser_options = _bundle(
     click.option(
         "--storage-state",
         "browser_storage_state",
-        type=click.Path(path_type=Path),
+        type=LocalPath(path_type=Path),
         help="Start logged in, from Playwright's file of cookies and storage.",
     ),
     click.option(

@@ -7,6 +7,7 @@ import click
 from cdprecorder import event_loop
 from cdprecorder.agent_process import check_program, run_agent
 from cdprecorder.browser.options import BrowserOptions
+from cdprecorder.cli.locations import LocalPath
 from cdprecorder.cli.options import (
     browser_options,
     force_option,
@@ -25,7 +26,7 @@ _FAILURES = {"browser_died": "the browser died", "tab_crashed": "the tab crashed
 
 
 @click.command("record", context_settings={"allow_interspersed_args": False})
-@click.option("-o", "--output", required=True, type=click.Path(path_type=Path), help="The cassette to write.")
+@click.option("-o", "--output", required=True, type=LocalPath(path_type=Path), help="The cassette to write.")
 @click.option("--case", help="The case that this run is a trial of.")
 @tag_option
 @click.option("--url", help="Open this page before the agent starts.")

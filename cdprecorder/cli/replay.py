@@ -11,6 +11,7 @@ import click
 
 from cdprecorder import event_loop
 from cdprecorder.browser.options import BrowserOptions
+from cdprecorder.cli.locations import LocalPath
 from cdprecorder.cli.options import browser_options, force_option
 from cdprecorder.cli.sites import allow_remote_option, check_site
 from cdprecorder.replaying.calls import CLICKS_ADVICE, clicks_in
@@ -35,10 +36,10 @@ def _values(_: click.Context, __: click.Parameter, pairs: tuple[str, ...]) -> di
 
 
 @click.command("replay")
-@click.argument("cassette", type=click.Path(path_type=Path))
+@click.argument("cassette", type=LocalPath(path_type=Path))
 @click.option("--url", help="The site to replay against. Without it, the site is served from the recording.")
 @click.option(
-    "-o", "--output", type=click.Path(path_type=Path), help="The new cassette; by default, one in ./replays."
+    "-o", "--output", type=LocalPath(path_type=Path), help="The new cassette; by default, one in ./replays."
 )
 @click.option(
     "--until", metavar="CALL", help="Stop after this call, such as call:3. With --headed, wait there."

@@ -11,6 +11,7 @@ from typing import Any, NoReturn
 
 import click
 
+from cdprecorder.cli.locations import LocalPath
 from replay.errors import InputError
 from replay.gate.policy import Policy
 from replay.reports import terminal
@@ -20,7 +21,7 @@ from replay.reports.model import Report
 from replay.reports.pass_rules import PASS_RULES
 
 Command = Callable[..., Any]
-PATH = click.Path(path_type=Path, readable=False)
+PATH = LocalPath(path_type=Path, readable=False)
 
 
 @dataclass(frozen=True)

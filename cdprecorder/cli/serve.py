@@ -8,6 +8,7 @@ import click
 
 from cdprecorder import event_loop
 from cdprecorder.browser.options import BrowserOptions
+from cdprecorder.cli.locations import LocalPath
 from cdprecorder.cli.options import (
     browser_options,
     keep_screenshots_option,
@@ -25,7 +26,7 @@ from replay.terminal_text import one_line
 
 @click.command("serve")
 @click.option(
-    "-o", "--output", required=True, type=click.Path(path_type=Path), help="The folder for cassettes."
+    "-o", "--output", required=True, type=LocalPath(path_type=Path), help="The folder for cassettes."
 )
 @click.option(
     "--host", default="127.0.0.1", show_default=True, help="Any but a loopback address needs --token."

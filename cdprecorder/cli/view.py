@@ -11,6 +11,7 @@ from pathlib import Path
 
 import click
 
+from cdprecorder.cli.locations import LocalPath
 from replay.errors import InputError
 from replay.grading import grade
 from replay.locations import find_cassettes
@@ -21,7 +22,7 @@ from replay.trial.trial import Trial
 from replay.viewer.beside import write_beside
 from replay.viewer.html import Listed, listed, render, render_index
 
-_PATH = click.Path(path_type=Path, readable=False)
+_PATH = LocalPath(path_type=Path, readable=False)
 
 
 @click.command("view")

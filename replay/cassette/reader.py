@@ -168,7 +168,9 @@ def _read_payload(path: Path, opener: Callable[[], BinaryIO], block: Block) -> b
     try:
         with opener() as file:
             return blocks.read_payload(file, block)
-    except OSError as error:
+    except DamagedBlock:
+        raise
+    except Exception as error:  # each remote store has errors of its own
         raise CassetteError(f"cannot read {path}: {cause_of(error)}") from None
 
 

@@ -5,6 +5,7 @@ import os
 import shutil
 
 import fsspec
+import psutil
 import pytest
 
 import cdprecorder
@@ -89,6 +90,32 @@ def test_a_cluster_gives_the_same_report_even_if_a_worker_is_killed(job, tmp_pat
     assert (len(judge.hits), job()[0]) == (80, judged)
 
 
+def test_a_scheduler_that_dies_midway_gets_one_line(job, tmp_path):
+    with dask_cluster(tmp_path / "elsewhere") as (address, _):
+        [scheduler] = [
+            child.pid
+            for child in psutil.Process().children()
+            if child.status() != psutil.STATUS_ZOMBIE and "scheduler" in child.cmdline()
+        ]
+        (tmp_path / "checks.py").write_text(f"import os\ndef small(trial): os.kill({scheduler}, 9)")
+        run = run_cli("grade", "suite.yaml", "runs/00.cassette", "--cluster", address, cwd=tmp_path)
+    assert (run.returncode, run.stderr.count("\n"), "went away" in run.stderr) == (3, 1, True), run.stderr
+
+
+def test_a_store_that_fails_between_ranges_names_the_cassette(tmp_path, monkeypatch):
+    run = CassetteBuilder(tmp_path / "big.cassette").call("x").add(Blob(number=1, data=os.urandom(2 << 20)))
+    store = fsspec.filesystem("memory")
+    store.pipe_file("/failing/big.cassette", run.end().cassette.path.read_bytes())
+    cassette = cdprecorder.Cassette.open("memory://failing/big.cassette")
+
+    def refuse(*arguments, **options):
+        raise RuntimeError("the token has expired")
+
+    monkeypatch.setattr(type(store), "_open", refuse)
+    with pytest.raises(cdprecorder.CassetteError, match=r"big\.cassette: the token has expired"):
+        cassette.blob(1)
+
+
 def test_a_suite_travels_with_its_python_to_a_worker_that_lacks_the_files(job, tmp_path):
     parcel = Parcel.of(cdprecorder.load_suite(tmp_path / "suite.yaml"))
     assert [name for name, _ in parcel.files] == ["suite.yaml", "checks.py", "limits.py"]
@@ -134,6 +161,8 @@ def test_cassettes_and_judge_replies_at_a_url_and_large_ones_by_range(tmp_path, 
 @pytest.mark.parametrize(
     ("arguments", "cause"),
     [(["nosuch://bucket"], "cannot use nosuch://"), (["memory://empty"], "no such file or folder"),
+     (["zip://runs::suite.yaml"], "cannot use zip://"), (["runs", "-o", "memory://a/r.json"], "a local path"),
+     (["runs", "--cluster", "tls://127.0.0.1:9"], "needs certificates"),
      (["runs", "--cluster", "not an address"], "no Dask scheduler answers")],
 )  # fmt: skip
 def test_a_place_that_cannot_be_used_gets_one_line(job, tmp_path, arguments, cause):
