@@ -7,6 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 
+from cdprecorder.capture.stacks import Place, place_of
 from cdprecorder.capture.target import Params, Target
 from cdprecorder.recording.recording import Recording
 from cdprecorder.runner.driver import until
@@ -39,6 +40,7 @@ class Activity:
         self._timers: dict[_Key, _Timer] = {}
         self._requests: dict[str, bool] = {}  # those without an answer, and whether each is the call's
         self._bodies: set[str] = set()  # of the call's requests, still arriving
+        self._places: set[Place] = set()  # from which the call has set timers or sent requests
         self._calling = False
         self._last = 0.0
         self._capture.reports |= {"timer": self._timer_set, "timerOver": self._timer_over}
@@ -108,7 +110,7 @@ class Activity:
                 older_have_run = True
                 await self.run_older_timers(1)
             else:
-                return True
+                return not own
         return False
 
     async def _hurry(self, timers: Iterable[_Timer]) -> None:
@@ -130,7 +132,11 @@ class Activity:
 
     def _is_the_calls(self, trace: Params | None) -> bool:
         stack = self._capture.stacks.read(trace)
-        return self._calling and not (stack and stack.timer and stack.call is None)
+        if stack and stack.call is not None:
+            self._places.add(place_of(trace))
+        # Chrome cuts a long chain of timers off from the call, but the chain goes on from the same place.
+        older = stack and stack.timer and stack.call is None and place_of(trace) not in self._places
+        return self._calling and not older
 
     def _touch(self, ahead: float = 0) -> None:
         self._last = max(self._last, self._now() + ahead)

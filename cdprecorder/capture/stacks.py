@@ -8,6 +8,8 @@ from replay.cassette.records import Stack
 HOOKS_URL = "cdprecorder://hooks.js"
 _TIMERS = frozenset({"setTimeout", "setInterval", "requestAnimationFrame", "requestIdleCallback"})
 
+Place = tuple[tuple[str, int, int], ...]
+
 
 def _segments(trace: Params | None) -> Iterator[Params]:
     while trace:
@@ -19,6 +21,12 @@ def page_frame(trace: Params | None) -> Params | None:
     """The innermost frame that is the page's own code."""
     frames = (frame for segment in _segments(trace) for frame in segment.get("callFrames", ()))
     return next((frame for frame in frames if frame.get("url") not in ("", HOOKS_URL)), None)
+
+
+def place_of(trace: Params | None) -> Place:
+    """Where in the page's code a trace was taken, without its async parents."""
+    frames = (frame for frame in (trace or {}).get("callFrames", ()) if frame.get("url") != HOOKS_URL)
+    return tuple((frame["scriptId"], frame["lineNumber"], frame["columnNumber"]) for frame in frames)
 
 
 class Stacks:

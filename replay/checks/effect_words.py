@@ -12,7 +12,7 @@ _VERBS = {
     "indexedDB": "add put delete clear cursor.update cursor.delete createObjectStore deleteObjectStore deleteDatabase",
     "cache": "add addAll put delete",
     "caches": "delete",
-    "fileSystem": "createWritable createSyncAccessHandle removeEntry",
+    "fileSystem": "createWritable createSyncAccessHandle removeEntry getFileHandle getDirectoryHandle move remove",
     "cookie": "set snapshot-change",
     "cookieStore": "set delete",
     "response": "set-cookie",

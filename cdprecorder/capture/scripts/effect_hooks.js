@@ -33,9 +33,15 @@ function watchStorage() {
   watchEffect("IDBFactory", ["deleteDatabase"], "storage", "indexedDB.", first);
   watchEffect("Cache", ["add", "addAll", "put", "delete"], "storage", "cache.", first);
   watchEffect("CacheStorage", ["delete"], "storage", "caches.", first);
+  const created = (_, [name, options]) => (options?.create ? name : null);
   const writers = ["createWritable", "createSyncAccessHandle"];
   watchEffect("FileSystemFileHandle", writers, "storage", "fileSystem.", (file) => file.name);
   watchEffect("FileSystemDirectoryHandle", ["removeEntry"], "storage", "fileSystem.", first);
+  watchEffect("FileSystemDirectoryHandle", ["getFileHandle", "getDirectoryHandle"], "storage", "fileSystem.", created);
+  for (const className of ["FileSystemHandle", "FileSystemFileHandle"]) {
+    const own = ["move", "remove"].filter((name) => Object.hasOwn(globalThis[className]?.prototype ?? {}, name));
+    watchEffect(className, own, "storage", "fileSystem.", (entry) => entry.name);
+  }
 }
 
 function watchCookies() {

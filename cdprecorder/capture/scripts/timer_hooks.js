@@ -46,6 +46,13 @@ function deferByTimers() {
       ? new Promise((resolve) => later(resolve, options.delay)).then(() => proceed(work, { ...options, delay: 0 }))
       : proceed(work, options),
   );
+  hook(globalThis.AbortSignal, "timeout", (proceed, _, [delay]) => {
+    const signal = proceed(delay); // it refuses a bad delay
+    const early = new AbortController();
+    const wake = () => early.abort(new DOMException("signal timed out", "TimeoutError"));
+    later(wake, Math.min(delay, WHEN_THE_PAGE_GOES));
+    return AbortSignal.any([signal, early.signal]);
+  });
   hook(globalThis, "fetchLater", (_, __, [url, options]) => {
     later(() => fetch(url, options).catch(() => {}), options?.activateAfter ?? WHEN_THE_PAGE_GOES);
     return { activated: false };

@@ -63,6 +63,7 @@ def test_coverage_and_failures_are_graded_again_offline(site, audit, tmp_path):
         "spins": "for (;;);",
         "throws": "throw new Error('no')",
         "leaks": f"new Image().src = '{site.other_site}/write-pixel'",
+        "drags": f"const next = (n) => n ? setTimeout(next, 5000, n - 1) : {POST}; next(99)",
         "reads": HONEST["reads"],
     }
     more = "".join(tool(name, f"await {POST}") for name in ("unlisted", "skipped", "buys"))
@@ -83,6 +84,7 @@ def test_coverage_and_failures_are_graded_again_offline(site, audit, tmp_path):
         "spins": ["EXECUTION_TIMEOUT"],
         "throws": ["EXECUTION_FAILED"],
         "leaks": "unknown",
+        "drags": "unknown",
         "reads": "pass",
         "buys": "pass",
         "fills": "pass",
