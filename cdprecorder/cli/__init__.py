@@ -3,6 +3,8 @@
 import gc
 import importlib
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import click
@@ -31,6 +33,17 @@ COMMANDS = {
 }
 
 
+@contextmanager
+def lasting_objects() -> Iterator[None]:
+    """What is made here lives until the exit, so collecting garbage among it would only cost time."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        gc.enable()
+
+
 class _Commands(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(COMMANDS)
@@ -38,11 +51,8 @@ class _Commands(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in COMMANDS:
             return None
-        # Modules live until the exit, so collecting garbage among them only costs start-up time.
-        gc.disable()
-        command: click.Command = importlib.import_module(f"{__name__}.{cmd_name}").command
-        gc.freeze()
-        gc.enable()
+        with lasting_objects():
+            command: click.Command = importlib.import_module(f"{__name__}.{cmd_name}").command
         return command
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:

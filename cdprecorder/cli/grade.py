@@ -1,6 +1,5 @@
 """`cdprecorder grade`"""
 
-import gc
 import os
 import sys
 from collections.abc import Iterable, Iterator
@@ -9,6 +8,7 @@ from typing import Any
 
 import click
 
+from cdprecorder.cli import lasting_objects
 from cdprecorder.cli.judge_options import judge_options
 from cdprecorder.cli.locations import LOCATION, cluster_option
 from cdprecorder.cli.report_options import PATH, Reporting, report_options
@@ -42,11 +42,10 @@ def command(suite: Path, cassettes: tuple[Path, ...], reporting: Reporting, **op
       cdprecorder grade suite.yaml runs/ -o report.html
     """
     reporting.protect(suite)
-    os.environ.setdefault(
-        "PYDANTIC_DISABLE_PLUGINS", "__all__"
-    )  # looking for them reads every installed package
-    loaded = load_suite(suite)
-    gc.freeze()  # what is loaded by now lives until the exit, so no collection need walk it
+    # Looking for plugins reads every installed package.
+    os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")
+    with lasting_objects():
+        loaded = load_suite(suite)
     reporting.finish(
         grade(loaded, cassettes, grouping=reporting.grouping, progress=_with_progress, **options)
     )

@@ -9,7 +9,7 @@ from typing import Any
 from replay.errors import InputError
 from replay.reports.model import Report
 
-# Each names a module with a function `render(report) -> str`, imported when used.
+# Each names a module with a function `render(report)` that gives text or UTF-8, imported when used.
 FORMATS = {
     ".json": "replay.reports.json_report",
     ".html": "replay.reports.html",
@@ -26,11 +26,11 @@ GATE_FORMATS = {
 }
 
 
-def renderer_for(path: Path, formats: Mapping[str, str] = FORMATS) -> Callable[[Any], str]:
+def renderer_for(path: Path, formats: Mapping[str, str] = FORMATS) -> Callable[[Any], str | bytes]:
     module = formats.get(path.suffix.lower())
     if module is None:
         raise InputError(f"{path}: a report's name must end in one of: {', '.join(formats)}")
-    render: Callable[[Any], str] = importlib.import_module(module).render
+    render: Callable[[Any], str | bytes] = importlib.import_module(module).render
     return render
 
 
@@ -46,10 +46,10 @@ def write_report(report: Report, path: str | os.PathLike[str]) -> None:
         write_text(path, renderer_for(path)(report))
 
 
-def write_text(path: Path, text: str, mode: str = "w") -> None:
+def write_text(path: Path, text: str | bytes, mode: str = "w") -> None:
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
-        with path.open(mode, encoding="utf-8") as file:
-            file.write(text)
+        with path.open(f"{mode}b") as file:
+            file.write(text.encode() if isinstance(text, str) else text)
     except OSError as error:
         raise InputError(f"cannot write {path}: {error.strerror}") from None

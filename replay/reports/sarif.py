@@ -13,7 +13,7 @@ from replay.reports.model import Place, Report, TrialReport
 from replay.terminal_text import one_line
 
 
-def render(report: Report) -> str:
+def render(report: Report) -> bytes:
     results = [
         result
         for cell, trials in report.cells_with_trials()

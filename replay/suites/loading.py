@@ -9,7 +9,7 @@ from pydantic import ValidationError
 from replay.cassette.records import Json
 from replay.suites import effectprint, evals, signett, simulations
 from replay.suites.document import Node, SuiteError, first_mistake, parse_document, read_text
-from replay.suites.model import Source, Suite
+from replay.suites.model import Case, Source, Suite
 from replay.suites.python_suites import load_python_suite
 
 # Each is a test of the file's shape and a translation. The first that recognises a file reads it.
@@ -46,6 +46,7 @@ def load_suite(path: str | os.PathLike[str]) -> Suite:
 def parse_suite(text: str, file: Path) -> Suite:
     """`text` is YAML or JSON, and is read as if `file` held it."""
     document = parse_document(text, file)
+    Case.model_rebuild()  # built first, its schema is reused in the suite's and not built twice
     try:
         return _translated(file, document).read_from(Source(file, document))
     except ValidationError as error:

@@ -22,7 +22,8 @@ HOSTILE = (
 
 
 def rendered(made, extension):
-    return renderer_for(Path(f"report{extension}"))(made)
+    text = renderer_for(Path(f"report{extension}"))(made)
+    return text.decode() if isinstance(text, bytes) else text
 
 
 @pytest.fixture
