@@ -30,7 +30,9 @@ def command(cassettes: tuple[Path, ...], output: Path | None, case: str | None, 
     """
     if output and output.suffix.lower() not in (".yaml", ".yml"):
         raise InputError(f"{output}: a baseline's name must end in .yaml or .yml")
-    text = baseline(cassettes, case=case)
+    text = baseline(
+        cassettes, case=case, warn=lambda problem: click.echo(f"warning: {one_line(problem)}", err=True)
+    )
     if output is None:
         click.echo(text, nl=False)
     else:

@@ -20,7 +20,42 @@ _MOST_RULES_FOR_A_PLACE = 10
 
 
 def checks_for(trials: Sequence[Trial]) -> list[Json]:
-    return [{"calls": _calls([trial.agent_calls for trial in trials])}, _writes(trials)]
+    checks = [{"calls": _calls([trial.agent_calls for trial in trials])}, _writes(trials)]
+    # Of an agent that only clicks and looks, what it made the page load is the sign that it did its job.
+    if requires_nothing(checks) and (reads := _shared_reads(trials)):
+        checks.append({"effects": {"require": reads}})
+    return checks
+
+
+def requires_nothing(checks: Sequence[Json]) -> bool:
+    """Whether an agent that does nothing passes these checks, which `checks_for` made."""
+    calls = (call for node in checks[0]["calls"] for call in node.get("unordered", [node]))
+    return all(call.get("optional") for call in calls) and not any(
+        "require" in check.get("effects", {}) for check in checks
+    )
+
+
+def _shared_reads(trials: Sequence[Trial]) -> list[Json]:
+    runs = [_last_reads(trial) for trial in trials]
+    return [
+        {"kind": kind, "target": target_glob([run[kind, shape] for run in runs]), "cross_origin": False}
+        for kind, shape in runs[0]
+        if all((kind, shape) in run for run in runs)
+    ]
+
+
+def _last_reads(trial: Trial) -> dict[tuple[str, tuple[str, ...]], str]:
+    """The agent's last target at each place on the site. A search box asks again at each key."""
+    opening = next((effect for effect in trial.effects if effect.source == "document"), None)
+    return {
+        (seen.effect.kind, target_shape(seen.effect.target)): seen.effect.target
+        for seen in Traffic().of_agent(trial)
+        if seen.certain
+        and seen.mutating is False
+        and seen.effect.source in ("fetch", "xhr", "document")
+        and seen.effect.cross_origin is False
+        and not (opening and seen.effect.target == opening.target)
+    }
 
 
 def _calls(runs: Sequence[Sequence[Call]]) -> list[Json]:

@@ -1,10 +1,10 @@
 """From cassettes to the YAML of a suite that they pass."""
 
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 
-from replay.baseline.inference import checks_for
+from replay.baseline.inference import checks_for, requires_nothing
 from replay.cassette.records import Json
 from replay.checks.verdicts import describe_gap
 from replay.errors import InputError
@@ -17,13 +17,19 @@ from replay.trial_grading import grade_trial
 _UNNAMED = "baseline"
 
 
-def baseline(paths: Iterable[str | os.PathLike[str]], *, case: str | None = None) -> str:
+def baseline(
+    paths: Iterable[str | os.PathLike[str]],
+    *,
+    case: str | None = None,
+    warn: Callable[[str], None] = lambda _: None,
+) -> str:
     """`case` puts every run in one case; otherwise they are grouped by the case that each one names."""
     trials = [_complete(Trial.open(path)) for path in find_cassettes(map(Path, paths))]
     if not trials:
         raise InputError("found no cassette to make a baseline from")
     cases = _by_case(trials, case)
-    text = yaml_text({"cases": [_case(name, runs) for name, runs in cases.items()]})
+    written = [_case(name, runs) for name, runs in cases.items()]
+    text = yaml_text({"cases": written})
     suite = parse_suite(text, Path("baseline.yaml"))
     for name, runs in cases.items():
         for trial in runs:
@@ -32,6 +38,8 @@ def baseline(paths: Iterable[str | os.PathLike[str]], *, case: str | None = None
                     raise InputError(
                         f"{trial.cassette.path} would not pass its own baseline: {result.message}"
                     )
+    for name in (each["id"] for each in written if requires_nothing(each["checks"])):
+        warn(f"an agent that does nothing passes case {name!r}; add a check on the page or the answer")
     runs_text = "1 run" if len(trials) == 1 else f"{len(trials)} runs"
     return f"# Made by `cdprecorder baseline` from {runs_text}. Edit it freely.\n{text}"
 

@@ -8,11 +8,11 @@ from hypothesis import strategies as st
 from cdprecorder import InputError, grade, load_suite
 from replay.baseline.loosening import loosened
 from replay.baseline.suite_text import baseline
-from replay.cassette.records import Blob, RequestDetailed, RequestSent, Stack
+from replay.cassette.records import Action, Blob, RequestDetailed, RequestSent, Stack
 from replay.checks.matcher import matches
 from replay.suites.document import parse_document
 from replay.suites.yaml_writing import yaml_text
-from tests.support.cassettes import CassetteBuilder
+from tests.support.cassettes import TAB, CassetteBuilder
 from tests.support.clients import run_cli
 
 FLIGHTS = Path(__file__).parents[3] / "cassettes/flights"
@@ -67,6 +67,46 @@ def test_runs_are_grouped_by_case_and_may_differ_in_order(good):
     buy, other = yaml.safe_load(baseline([good]))["cases"]
     assert [call.get("optional") for call in buy["checks"][0]["calls"]] == [None, True, None]
     assert "unordered" in other["checks"][0]["calls"][0]
+
+
+def clicking(path, *targets):
+    run = CassetteBuilder(path).page("<p>Flights</p>")
+    for number, target in enumerate(targets, 1):
+        run.add(
+            Action(number=number, kind="click", tab=TAB, target="button"),
+            RequestSent(
+                number=number,
+                method="GET",
+                url=f"http://site.test{target}",
+                origin="http://site.test",
+                type="Fetch",
+                tab=TAB,
+                frame=TAB,
+            ),
+        )
+    run.end()
+    return path
+
+
+@pytest.mark.parametrize(
+    ("later", "verdict"),
+    [
+        (["/find?to=London", "/fares/3?key=[redacted:2]"], "pass"),
+        (["/find?to=Paris", "/fares/1?key=k"], "fail"),
+        ([], "fail"),
+    ],
+)
+def test_an_agent_that_only_clicks_is_held_to_what_it_loaded(tmp_path, cassette, later, verdict):
+    first = clicking(
+        tmp_path / "a.cassette", "/find?to=Lon", "/find?to=London", "/fares/1?key=[redacted:1]", "/help"
+    )
+    second = clicking(tmp_path / "b.cassette", "/find?to=London", "/fares/2?key=[redacted:1]")
+    (suite := tmp_path / "suite.yaml").write_text(baseline([first, second], warn=pytest.fail))
+    assert grade(load_suite(suite), clicking(cassette, *later)).verdict == verdict
+
+
+def test_a_case_that_an_idle_agent_passes_is_named(cassette):
+    assert "does nothing passes case 'baseline'" in run_cli("baseline", clicking(cassette)).stderr
 
 
 def test_an_incomplete_run_is_refused(good):
