@@ -16,7 +16,7 @@ class Answer(Check):
     def grade(self, trial: Trial) -> CheckResult:
         noted = bool(trial.records(AnswerNote))
         said = [message for message in trial.conversation if message.role == "assistant"]
-        last = [] if noted else [message for message in said if message.text == trial.answer][-1:]
+        last = [trial.last_words] if trial.last_words and not noted else []
         evidence = [message.id for message in last]
         # A later answer may have been lost. A note does not depend on the model's traffic.
         gaps = trial.gaps("conversation", start=last[0].at if last else 0)

@@ -27,6 +27,7 @@ from replay.cassette.records import (
     ToolAdded,
     ToolRemoved,
 )
+from replay.trial.answers import said_to_user
 from replay.trial.attribution import attribute
 from replay.trial.audit import AuditPart, audit_part
 from replay.trial.calls import Call, read_calls
@@ -193,14 +194,19 @@ class Trial:
 
     @cached_property
     def answer(self) -> str | None:
-        """The answer sent as a note, else the agent's last text."""
+        """The answer sent as a note, else what the agent's last message says to the user."""
         if noted := self.records(Answer):
             return noted[-1].text
+        return said_to_user(self.last_words.text) if self.last_words else None
+
+    @cached_property
+    def last_words(self) -> Message | None:
+        """The agent's last message that has text."""
         answered = True
         for message in reversed(self.conversation):
             # Before the last request, text that no model call gave is an example in the prompt.
             if message.role == "assistant" and message.text and (answered or message.model_call):
-                return message.text
+                return message
             answered = answered and message.role != "user"
         return None
 
