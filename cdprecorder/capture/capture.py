@@ -5,7 +5,6 @@ import logging
 import re
 from collections.abc import Callable
 from functools import cache, partial
-from importlib.resources import files
 
 from cdprecorder.capture.actions import ActionTracker
 from cdprecorder.capture.assets import keep_assets
@@ -17,8 +16,9 @@ from cdprecorder.capture.dom import DomTracker
 from cdprecorder.capture.effects import EffectTracker
 from cdprecorder.capture.frames import WORLD, FrameTracker
 from cdprecorder.capture.network import ENABLE_NETWORK, NetworkTracker
+from cdprecorder.capture.page_scripts import dom_script, hooks_script
 from cdprecorder.capture.sockets import SocketTracker
-from cdprecorder.capture.stacks import HOOKS_URL, Stacks
+from cdprecorder.capture.stacks import Stacks
 from cdprecorder.capture.target import Handler, Handlers, Params, Target
 from cdprecorder.capture.tools import ToolTracker
 from cdprecorder.capture.unannounced import Sighting
@@ -27,22 +27,12 @@ from replay.cassette.writer import CassetteWriter
 
 logger = logging.getLogger("cdprecorder")
 
-HOOK_MARK = "__cdprecorder__"  # starts each console message of `hooks.js`
+HOOK_MARK = "__cdprecorder__"  # starts each console message of the page hooks
 _BINDING = "cdprecorderReport"
 _PAGE_SUBJECTS: list[Subject] = [subject for subject in SUBJECTS if subject != "conversation"]
 _WORKER_SUBJECTS: list[Subject] = ["network", "bodies", "effects", "console"]
 # `JSON.stringify` escapes a surrogate only when it is alone.
 _LONE_SURROGATE = re.compile(r"\\\\|(\\ud[89a-f][0-9a-f]{2})")
-
-
-@cache
-def _script(*names: str) -> str:
-    return "\n".join((files(__package__) / "scripts" / name).read_text("utf-8") for name in names)
-
-
-def _hooks(*more: str) -> str:
-    parts = _script("report.js", *more, "tool_hooks.js", "effect_hooks.js")
-    return f"(() => {{\n{parts}\n}})();\n//# sourceURL={HOOKS_URL}"
 
 
 class Capture:
@@ -58,7 +48,7 @@ class Capture:
         self.targets: dict[str, Target] = {}
         self.crashed_tabs: set[str] = set()
         self._warn = cache(warn)  # once for each message
-        self._hooks = _hooks(*["guard_hooks.js"] * bool(guard), *["timer_hooks.js"] * timers)
+        self._hooks = hooks_script(*["guard_hooks.js"] * bool(guard), *["timer_hooks.js"] * timers)
         self.stacks = Stacks()
         self.frames = FrameTracker(writer)
         self.tools = ToolTracker(writer, self.frames, self._warn)
@@ -106,7 +96,7 @@ class Capture:
         post("Runtime.addBinding", {"name": _BINDING, "executionContextName": WORLD}, None)
         for script in (
             {"source": self._hooks},
-            {"source": _script("dom.js", "input.js"), "worldName": WORLD},
+            {"source": dom_script(), "worldName": WORLD},
         ):
             post("Page.addScriptToEvaluateOnNewDocument", {**script, "runImmediately": True}, None)
         if target.was_running:

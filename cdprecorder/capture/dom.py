@@ -1,4 +1,4 @@
-"""The DOM, as `scripts/dom.js` reports it."""
+"""The DOM, as `scripts/dom/` reports it."""
 
 from functools import partial
 

@@ -1,4 +1,4 @@
-"""Reading Chrome's stack traces for the name that `hooks.js` gives to each call."""
+"""Reading Chrome's stack traces for the name that `tool_hooks.js` gives to each call."""
 
 from collections.abc import Iterator
 

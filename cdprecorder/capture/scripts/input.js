@@ -1,4 +1,4 @@
-// Says which element a click or a key reached. Runs in the recorder's isolated world, after dom.js.
+// Says which element a click or a key reached. Runs in the recorder's isolated world, after dom/.
 /* global cdprecorderLabel, cdprecorderReport */
 (() => {
   if (globalThis.cdprecorderInput) return;

@@ -1,9 +1,9 @@
-"""What `dom.js` records of pages that are awkward to record."""
+"""What the DOM script records of pages that are awkward to record."""
 
-from importlib.resources import files
 
 import pytest
 
+from cdprecorder.capture.page_scripts import dom_script
 from replay.cassette.records import DomChanged, EffectSeen
 from replay.trial.trial import Trial
 from tests.support.site import tool
@@ -205,7 +205,7 @@ def test_mutations_are_counted_by_target_but_not_the_parsers(trial_of):
 
 
 def test_a_second_injection_only_sends_a_fresh_snapshot(site, playwright, shared_browser):
-    source = (files("cdprecorder.capture") / "scripts" / "dom.js").read_text("utf-8")
+    source = dom_script()
     browser = playwright.chromium.connect_over_cdp(shared_browser.url)
     page = browser.new_page()
     page.goto(site.page("<p id=p>Loaded before</p>"))

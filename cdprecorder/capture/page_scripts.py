@@ -1,0 +1,25 @@
+"""The scripts that run in a page, put together from their files."""
+
+from functools import cache
+from importlib.resources import files
+
+from cdprecorder.capture.stacks import HOOKS_URL
+
+_DOM_PARTS = ("mirror", "state", "visibility", "tree", "reports", "triggers")
+
+
+@cache
+def _joined(*names: str) -> str:
+    return "\n".join((files(__package__) / "scripts" / name).read_text("utf-8") for name in names)
+
+
+def hooks_script(*more: str) -> str:
+    """For the page's own world."""
+    parts = _joined("report.js", *more, "tool_hooks.js", "effect_hooks.js")
+    return f"(() => {{\n{parts}\n}})();\n//# sourceURL={HOOKS_URL}"
+
+
+def dom_script() -> str:
+    """For the recorder's isolated world."""
+    parts = _joined(*(f"dom/{part}.js" for part in _DOM_PARTS))
+    return f'(() => {{\n"use strict";\n{parts}\n}})();\n{_joined("input.js")}'

@@ -1,0 +1,77 @@
+// Sends a snapshot, then changes, in the format that replay/cassette/dom_changes.py describes.
+/* global branches, catchUpSoon, changes:writable, changesWeight:writable, checkAll, checkWatched, currentSheets, doc,
+   DOCUMENT, frameOwners, getAttribute, ifAffordable, insert, isKept, left, listen, localName, mirror, nodeName,
+   nodeType, OBSERVED, owners:writable, parsed, pollState, refresh, sheetIndexes, sheets:writable, stateful, texts,
+   treeWeight:writable, watched, watchedSelector:writable */
+
+function label(node) {
+  if (nodeType(node) !== Node.ELEMENT_NODE) return nodeName(node);
+  const id = getAttribute(node, "id");
+  const classes = getAttribute(node, "class")?.match(/\S+/g) ?? [];
+  return (id ? `#${id}` : [localName(node), ...classes.slice(0, 2)].join(".")).toWellFormed();
+}
+
+function countTargets(records) {
+  const targets = { __proto__: null };
+  for (const record of records) {
+    const counts = (targets[label(record.target)] ??= {});
+    const count = (key, amount) => amount && (counts[key] = (counts[key] ?? 0) + amount);
+    if (record.type === "childList") {
+      count("added", record.addedNodes.length);
+      count("removed", record.removedNodes.length);
+    } else count(record.type === "attributes" ? "attributes" : "text", 1);
+  }
+  return targets;
+}
+
+// Returns the weight of the report, in units of about what one node costs a reader.
+function send(isSnapshot, targets) {
+  const report = JSON.stringify({ dom: changes, snapshot: isSnapshot, targets, ...(owners.length && { owners }) });
+  changes = [];
+  owners = [];
+  globalThis.cdprecorderReport(report);
+  return 4 + report.length / 24;
+}
+
+function snapshot(targets = {}) {
+  if (document !== doc) return;
+  observer.disconnect();
+  observer.observe(doc, OBSERVED);
+  for (const collection of [texts, branches, stateful, frameOwners, sheetIndexes, watched]) collection.clear();
+  changes = [];
+  owners = [];
+  const root = { id: DOCUMENT, node: doc, name: "#document", parent: null, hidden: false, state: {} };
+  branches.set(doc, root);
+  insert(root, 0, [...doc.childNodes].filter(isKept));
+  refresh(root, false);
+  sheets = currentSheets();
+  watchedSelector = null;
+  checkAll();
+  treeWeight = send(true, targets);
+  changesWeight = 0;
+  listen();
+  catchUpSoon(250);
+}
+
+// Sends the mutations so far, and whatever `more` adds once the mirror has caught up with them.
+function flush(more, records = observer.takeRecords()) {
+  if (left || document !== doc) return;
+  if (!branches.size) return snapshot();
+  if (records.length) mirror(records);
+  more();
+  if (!changes.length) return;
+  const targets = parsed ? countTargets(records) : {};
+  const outweighed = changesWeight > 2 * Math.max(treeWeight, texts.size + branches.size) + 1000;
+  if (outweighed) snapshot(targets);
+  else changesWeight += send(false, targets);
+}
+
+const observer = new MutationObserver((records) => {
+  flush(() => ifAffordable(lookAround), records);
+});
+
+// As `catchUp`, but it leaves a check of every element to the timer or the next sync.
+function lookAround() {
+  pollState();
+  checkWatched();
+}

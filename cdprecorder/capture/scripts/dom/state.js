@@ -1,0 +1,121 @@
+// What attributes do not show: rules that a script has changed, and the live state of controls.
+/* global attributeList, branches, changes, doc, ELEMENT, getAttribute, getAttributeNames, hasAttributes,
+   restyled:writable, stale:writable, stateful */
+
+const SMALL_SHEET = 50; // rules; a larger sheet is compared by its length alone
+const passwords = new WeakSet();
+
+const SHEET_OWNERS = new Set(["style", "link", "svg style"]);
+const sheetIndexes = new Map(); // adopted sheet → its place in the document's `sheets`
+const originals = new WeakMap(); // sheet of a <style> or <link> → its fingerprint before any script
+const cssCache = new WeakMap();
+const rulesText = (sheet) => Array.from(sheet.cssRules, (rule) => rule.cssText).join("\n");
+const fingerprint = (sheet) => (sheet.cssRules.length > SMALL_SHEET ? sheet.cssRules.length : rulesText(sheet));
+
+function cssOf(sheet, print = fingerprint(sheet)) {
+  if (typeof print === "string") return print;
+  if (cssCache.get(sheet)?.print !== print) cssCache.set(sheet, { print, css: rulesText(sheet) });
+  return cssCache.get(sheet).css;
+}
+
+function originalFingerprint(element, sheet) {
+  try {
+    // A constructed sheet would refuse @import, with a warning in the page's console.
+    if (element.localName === "link" || element.textContent.includes("@import")) return fingerprint(sheet);
+  } catch {
+    return null; // from another origin, so the page cannot change its rules either
+  }
+  const copy = new CSSStyleSheet();
+  copy.replaceSync(element.textContent);
+  return fingerprint(copy);
+}
+
+function sheetState(element) {
+  const sheet = element.sheet;
+  if (!sheet) return {};
+  if (sheet.disabled) return { css: "" };
+  if (!originals.has(sheet)) originals.set(sheet, originalFingerprint(element, sheet));
+  if (originals.get(sheet) === null) return {};
+  const print = fingerprint(sheet);
+  return print === originals.get(sheet) ? {} : { css: cssOf(sheet, print) };
+}
+
+function rootState(root) {
+  const adopted = Array.from(root.adoptedStyleSheets, (sheet) => {
+    if (!sheetIndexes.has(sheet)) sheetIndexes.set(sheet, sheetIndexes.size);
+    return sheetIndexes.get(sheet);
+  });
+  return adopted.length ? { adopted } : {};
+}
+
+function documentState() {
+  const state = rootState(doc);
+  if (sheetIndexes.size) state.sheets = Array.from(sheetIndexes.keys(), (sheet) => cssOf(sheet));
+  if (doc.compatMode === "BackCompat") state.quirks = true;
+  return state;
+}
+
+function valueState(control) {
+  const value = control.value;
+  return value === (control.getAttribute("value") ?? "") ? {} : { value: value.toWellFormed() };
+}
+
+function inputState(input) {
+  const state = valueState(input);
+  const type = input.type;
+  if (type === "password") passwords.add(input);
+  if (passwords.has(input)) state.password = true;
+  if (type === "checkbox" || type === "radio") {
+    if (input.checked) state.checked = true;
+    if (input.matches(":indeterminate")) state.indeterminate = true;
+  }
+  return state;
+}
+
+const disabledState = (element) => (element.matches(":disabled") ? { disabled: true } : {});
+const STATE_READERS = new Map([
+  ["input", inputState],
+  ["textarea", valueState],
+  ["select", valueState],
+  ["option", (option) => ({ ...valueState(option), ...disabledState(option), ...(option.selected && { selected: true }) })],
+  ["optgroup", disabledState],
+  ...[...SHEET_OWNERS].map((name) => [name, sheetState]),
+  ["#shadow-root", rootState],
+  ["#document", documentState],
+]);
+
+function attributesOf({ node, name }) {
+  if (name[0] === "#" || !hasAttributes(node)) return null;
+  const attributes = { __proto__: null };
+  for (const key of getAttributeNames(node)) {
+    // getAttribute lowers the case of its argument, which only setAttributeNS gets around.
+    const value = getAttribute(node, key) ?? [...attributeList(node)].find((each) => each.name === key).value;
+    attributes[key] = value.toWellFormed();
+  }
+  return attributes;
+}
+
+function sameState(a, b) {
+  for (const key in a) {
+    const same = Array.isArray(a[key])
+      ? a[key].length === b[key]?.length && a[key].every((item, index) => item === b[key][index])
+      : a[key] === b[key];
+    if (!same) return false;
+  }
+  for (const key in b) if (!(key in a)) return false;
+  return true;
+}
+
+function refresh(branch, attributesChanged) {
+  const state = STATE_READERS.get(branch.name)?.(branch.node) ?? {};
+  if (!attributesChanged && sameState(state, branch.state)) return;
+  branch.state = state;
+  changes.push([ELEMENT, branch.id, attributesOf(branch) ?? {}, state]);
+  stale = true;
+  restyled ||= SHEET_OWNERS.has(branch.name) || branch.name[0] === "#";
+}
+
+function pollState() {
+  for (const branch of stateful) refresh(branch, false);
+  refresh(branches.get(doc), false); // last, as it lists the sheets that shadow roots adopted
+}

@@ -1,0 +1,103 @@
+// When to look at the document.
+/* global branches, catchUp, catchUpSoon, changesWeight:writable, checkNearby, doc, flush, frameOwners, ifAffordable,
+   insertShadowRoot, label, left:writable, observer, parsed:writable, pollState, restyled:writable, SHEET_OWNERS,
+   snapshot, stale:writable, unchecked */
+
+let calledSinceInput = false;
+const sync = () => flush(catchUp);
+
+function syncFully() {
+  flush(() => {
+    // No event tells of a declarative shadow root, or of a rule edited in a large sheet.
+    for (const { node, name } of branches.values()) if (name[0] !== "#") insertShadowRoot(node);
+    restyled = true;
+    catchUp();
+  });
+}
+
+function finishParsing() {
+  if (parsed && branches.size) return syncFully();
+  snapshot();
+  parsed = true;
+}
+
+// The state that a call left is settled before the agent's first input can change it.
+function beforeInput(event) {
+  if (event.isTrusted && (calledSinceInput || !branches.size)) sync();
+  calledSinceInput &&= !event.isTrusted;
+}
+
+function afterInput() {
+  if (!branches.size) return;
+  // In a task of its own, so that the new value follows the record of the action that set it.
+  setTimeout(() => flush(pollState));
+  stale = true;
+}
+
+const markStale = () => (stale = true);
+const markRestyled = () => (restyled = true);
+const onLoad = (event) => (restyled ||= SHEET_OWNERS.has(branches.get(event.target)?.name));
+const LISTENERS = [
+  [["DOMContentLoaded"], finishParsing],
+  [["pointerdown", "keydown", "beforeinput"], beforeInput],
+  [["input", "change", "reset"], afterInput],
+  [["pointerover", "pointerup", "focusin", "focusout", "beforetoggle", "hashchange"], markStale],
+  [["resize", "fullscreenchange"], markRestyled],
+  [["animationstart", "animationend", "transitionend"], (event) => {
+    if (branches.has(event.target)) unchecked.add(event.target);
+    stale = true;
+  }],
+  [["cdprecorder:sync"], () => {
+    sync();
+    parsed = calledSinceInput = stale = true;
+    setTimeout(() => flush(pollState));
+  }],
+  [["cdprecorder:shadow"], (event) => {
+    const [host] = event.composedPath();
+    if (!branches.has(host)) return;
+    queueMicrotask(() => flush(() => {
+      insertShadowRoot(host);
+      ifAffordable(checkNearby);
+    }));
+  }],
+  [["pagehide"], (event) => {
+    changesWeight = 0; // a snapshot this late could be taken for the next document's
+    if (branches.size) syncFully();
+    left = event.isTrusted;
+  }],
+  [["pageshow"], (event) => {
+    if (!left || !event.persisted) return;
+    // Chrome tells of the navigation only after this event, and the snapshot has to follow it.
+    setTimeout(restart);
+  }],
+];
+
+function listen() {
+  for (const [types, listener] of LISTENERS) {
+    for (const type of types) addEventListener(type, listener, { capture: true, passive: true });
+  }
+  doc.addEventListener("load", onLoad, true); // an element's event does not reach the window
+}
+
+function stopReporting() {
+  left = true;
+  observer.disconnect();
+}
+
+function restart() {
+  left = false;
+  snapshot();
+}
+
+// A frame's first, blank document can hand its window on to the next one.
+if (Object.hasOwn(globalThis, "cdprecorderSync") && globalThis.cdprecorderSync.document === doc) {
+  globalThis.cdprecorderSync.restart();
+} else {
+  globalThis.cdprecorderSync = Object.assign(syncFully, { document: doc, restart, stop: stopReporting });
+  globalThis.cdprecorderNode = (id) => frameOwners.get(id);
+  globalThis.cdprecorderLabel = label;
+
+  listen();
+  if (parsed) snapshot();
+  else catchUpSoon(1000);
+}
