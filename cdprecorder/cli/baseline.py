@@ -4,13 +4,14 @@ from pathlib import Path
 
 import click
 
+from cdprecorder.cli.locations import LocalPath
 from cdprecorder.cli.options import force_option
 from replay.baseline.suite_text import baseline
 from replay.errors import InputError
 from replay.suites.saving import save_suite
 from replay.terminal_text import one_line
 
-_PATH = click.Path(path_type=Path, readable=False)
+_PATH = LocalPath(path_type=Path, readable=False)
 
 
 @click.command("baseline")
