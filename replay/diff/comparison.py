@@ -24,6 +24,7 @@ Kind = Literal[
     "description",
     "schema",
     "call",
+    "action",
     "argument",
     "result",
     "effect",
@@ -33,7 +34,8 @@ Kind = Literal[
     "gap",
 ]
 _ORDER = {
-    kind: rank for rank, kind in enumerate(("tools", "description", "schema", "call", "argument", "result"))
+    kind: rank
+    for rank, kind in enumerate(("tools", "description", "schema", "call", "action", "argument", "result"))
 }
 _TOOL_FIELDS: dict[str, Kind] = {
     "description": "description",
@@ -125,12 +127,13 @@ class _Comparison:
         return any(tool.name == name for tool in self._trials[side].tools_at(moments[side] + 0.5))
 
     def _step(self, a: Step | None, b: Step | None) -> Iterator[tuple[Kind, str]]:
+        kind: Kind = "call" if isinstance(a, Call) or isinstance(b, Call) else "action"
         if not (a and b):
             only = a or b
             assert only
-            yield "call", f"only {'A' if a else 'B'} {describe(only)}"
+            yield kind, f"only {'A' if a else 'B'} {describe(only)}"
         elif name_of(a) != name_of(b) and self._comparer.mismatch(list(name_of(a)), list(name_of(b)), ""):
-            yield "call", f"A {describe(a)}, but B {describe(b)}"
+            yield kind, f"A {describe(a)}, but B {describe(b)}"
         elif isinstance(a, Call) and isinstance(b, Call):
             if found := self._comparer.mismatch(a.input, b.input, f"{a.name}: input"):
                 yield "argument", str(found)

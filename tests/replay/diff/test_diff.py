@@ -201,3 +201,10 @@ def test_a_missing_icon_is_noise_and_a_failed_click_is_not(runs):
     runs[0].add(icon, ResponseReceived(request=1, status=404), Action(number=1, kind="click", target="#go"))
     runs[1].add(Action(number=1, kind="click", target="#go", error="no such node"))
     assert [each.kind for each in diff(*(run.end() for run in runs)).differences] == ["result"]
+
+
+@pytest.mark.parametrize("others", [[], [Action(number=1, kind="click", target="#stop")]])
+def test_a_click_is_labelled_as_an_action(runs, others):
+    runs[0].add(Action(number=1, kind="click", target="#go"))
+    runs[1].add(*others)
+    assert {each.kind for each in diff(*(run.end() for run in runs)).differences} == {"action"}
