@@ -3,9 +3,10 @@
 import os
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
+from urllib.parse import urljoin
 
 from replay.baseline.inference import checks_for, requires_nothing
-from replay.cassette.records import Json
+from replay.cassette.records import Json, Navigated
 from replay.checks.verdicts import describe_gap
 from replay.errors import InputError
 from replay.locations import find_cassettes
@@ -28,8 +29,9 @@ def baseline(
     if not trials:
         raise InputError("found no cassette to make a baseline from")
     cases = _by_case(trials, case)
-    written = [_case(name, runs) for name, runs in cases.items()]
-    text = yaml_text({"cases": written})
+    site, pages = _site_and_pages({name: _start(runs) for name, runs in cases.items()})
+    written = [_case(name, pages[name], runs) for name, runs in cases.items()]
+    text = yaml_text({**({"url": site} if site else {}), "cases": written})
     suite = parse_suite(text, Path("baseline.yaml"))
     for name, runs in cases.items():
         for trial in runs:
@@ -69,8 +71,37 @@ def _by_case(trials: Sequence[Trial], chosen: str | None) -> dict[str, list[Tria
     return cases
 
 
-def _case(name: str, trials: Sequence[Trial]) -> Json:
+def _site_and_pages(starts: dict[str, str]) -> tuple[str, dict[str, str]]:
+    """Pages of one site are written as paths, so that `run --url` can move them all."""
+    first, *others = set(starts.values())
+    if not others:
+        return first, dict.fromkeys(starts, "")
+    site = urljoin(first, "/")
+    paths = {name: url[len(site) - 1 :] for name, url in starts.items()}
+    if all(url and urljoin(site, paths[name]) == url for name, url in starts.items()):
+        return site, paths
+    return "", starts
+
+
+def _start(trials: Sequence[Trial]) -> str:
+    """Empty, unless every run began at one address that can be opened again."""
+    url, *others = {_first_address(trial) for trial in trials}
+    can_be_opened = url.startswith(("http://", "https://")) and "[redacted" not in url
+    return url if can_be_opened and not others else ""
+
+
+def _first_address(trial: Trial) -> str:
+    pages = (page for page in trial.records(Navigated) if page.parent is None and not page.failed)
+    return next((page.url for page in pages if not page.url.startswith(("about:", "chrome:"))), "")
+
+
+def _case(name: str, url: str, trials: Sequence[Trial]) -> Json:
     asked = {next((said.text for said in trial.conversation if said.role == "user"), "") for trial in trials}
     user = asked.pop()
     is_a_task = user and not asked and len(user) <= 500
-    return {"id": name, **({"user": user} if is_a_task else {}), "checks": checks_for(trials)}
+    return {
+        "id": name,
+        **({"url": url} if url else {}),
+        **({"user": user} if is_a_task else {}),
+        "checks": checks_for(trials),
+    }

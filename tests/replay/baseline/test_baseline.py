@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from cdprecorder import InputError, grade, load_suite
 from replay.baseline.loosening import loosened
 from replay.baseline.suite_text import baseline
-from replay.cassette.records import Action, Blob, RequestDetailed, RequestSent, Stack
+from replay.cassette.records import Action, Blob, Navigated, RequestDetailed, RequestSent, Stack
 from replay.checks.matcher import matches
 from replay.suites.document import parse_document
 from replay.suites.yaml_writing import yaml_text
@@ -189,3 +189,22 @@ def test_what_was_stable_may_not_change(tmp_path, same, changed):
 def test_only_what_varied_in_a_url_is_loosened(tmp_path, first, second, later, verdict):
     *good_runs, later_run = ([f"http://{url}"] for url in (first, second, later))
     assert verdict_on(tmp_path, good_runs, later_run) == verdict
+
+
+@pytest.mark.parametrize(
+    ("starts", "of_suite", "of_cases"),
+    [
+        (["http://x/", "http://x/", "http://x/"], "http://x/", [None, None]),
+        (["http://x/", "http://x/", "http://x/b"], "http://x/", ["/", "/b"]),
+        (["http://x/", "http://x/", "http://y/b"], None, ["http://x/", "http://y/b"]),
+        (["http://x/", "http://x/a", "http://x/b"], None, [None, "http://x/b"]),
+        (["http://x/?key=[redacted:1]"] * 3, None, [None, None]),
+    ],
+)
+def test_the_url_is_where_the_runs_agree_they_began(tmp_path, starts, of_suite, of_cases):
+    for number, (case, start) in enumerate(zip("aab", starts, strict=True)):
+        run = CassetteBuilder(tmp_path / f"{number}.cassette", case=case)
+        run.add(*(Navigated(tab=TAB, frame=TAB, url=url) for url in ("about:blank", start, "http://x/end")))
+        run.call("buy").end()
+    suite = yaml.safe_load(baseline([tmp_path]))
+    assert (suite.get("url"), [case.get("url") for case in suite["cases"]]) == (of_suite, of_cases)
