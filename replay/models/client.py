@@ -77,10 +77,7 @@ class ModelClient:
                     key = self.endpoint.key.encode()
                     return reply.replace(key, b"[redacted]") if len(key) >= _SHORTEST_SECRET else reply
                 problem, wait = f"HTTP {status}: {_complaint(reply)}", retry_after(headers)
-                if (
-                    not (status in (408, 409, 429) or status >= 500)
-                    or headers.get("x-should-retry") == "false"
-                ):
+                if not is_worth_retrying(status, headers):
                     break
                 if wait and wait > _LONGEST_WAIT:
                     problem = f"told to wait {wait:.0f} s; {problem}"
@@ -107,6 +104,12 @@ class ModelClient:
                 if len(reply) > _MOST_REPLY_BYTES:
                     raise ModelError(f"the reply is over {_MOST_REPLY_BYTES >> 20} MiB", response.status)
             return response.status, response.headers, bytes(reply)
+
+
+def is_worth_retrying(status: int, headers: Mapping[str, str]) -> bool:
+    """The server's own word comes first, as it does in the official clients."""
+    advice = headers.get("x-should-retry")
+    return advice == "true" or (advice != "false" and (status in (408, 409, 429) or status >= 500))
 
 
 def retry_after(headers: Mapping[str, str]) -> float | None:

@@ -9,7 +9,7 @@ from aiohttp import web
 
 from replay.errors import InputError
 from replay.models.chat import Chat
-from replay.models.client import ModelClient, ModelError, retry_after
+from replay.models.client import ModelClient, ModelError, is_worth_retrying, retry_after
 from replay.models.dialects import Tool, ToolResult, ToolUse
 from replay.models.providers import PROVIDERS, Endpoint
 from replay.models.tool_names import ToolNames
@@ -128,3 +128,11 @@ def test_a_bad_endpoint_is_refused_before_any_request(monkeypatch, arguments, me
     with pytest.raises(InputError, match=message) as raised:
         Endpoint.of(*arguments)
     assert KEY not in str(raised.value)
+
+
+@pytest.mark.parametrize(
+    ("status", "advice", "retried"),
+    [(400, "true", True), (400, "", False), (529, "", True), (529, "false", False)],
+)
+def test_the_servers_advice_on_retrying_outranks_the_status(status, advice, retried):
+    assert is_worth_retrying(status, {"x-should-retry": advice}) is retried
