@@ -39,12 +39,17 @@ def grade(
     given = list(map(location, cast(Iterable[PathName], paths if several else [paths])))
     chosen = None if case is None else suite.case(case)
     cassettes = find_cassettes(given)
+    if given and not cassettes:
+        raise InputError(f"{given[0]}: there is no *.cassette file in this folder")
     if grouping and grouping.by:
         _require_groups(suite, cassettes, chosen, grouping)
     has_folder = any(path.is_dir() for path in set(given).difference(cassettes))
-    if cluster:
+    lone = len(cassettes) == 1 and not has_folder
+    if cluster is not None:
         trials = list(progress(on_a_cluster(suite, case, judging, cassettes, cluster), len(cassettes)))
-    elif len(cassettes) == 1 and not has_folder:
+        if lone and trials[0].verdict == "error" and trials[0].recording is None:
+            raise InputError(trials[0].checks[0].message)
+    elif lone:
         trials = [grade_cassette(suite, cassettes[0], chosen, convene(suite, cassettes, chosen, judging))]
     else:
         job = Job(suite, case, convene(suite, cassettes, chosen, judging))

@@ -25,5 +25,13 @@ class LocalPath(click.Path):
         return super().convert(value, param, ctx)
 
 
+def _not_blank(_context: click.Context, _option: click.Parameter, address: str | None) -> str | None:
+    if address is not None and not address.strip():  # as from an unset variable
+        raise InputError("--cluster needs an address")
+    return address
+
+
 LOCATION = _Location()  # a path, or an fsspec URL
-cluster_option = click.option("--cluster", metavar="ADDRESS", help="Send the work to this Dask scheduler.")
+cluster_option = click.option(
+    "--cluster", metavar="ADDRESS", callback=_not_blank, help="Send the work to this Dask scheduler."
+)

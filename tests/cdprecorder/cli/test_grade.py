@@ -87,8 +87,16 @@ def test_a_folder_with_a_missing_case_and_an_unreadable_file():
     assert verdicts("runs") == (3, [("buy", "pass"), (None, "error"), (None, "error"), ("find", "pass")])
 
 
-def test_an_empty_folder_does_not_pass():
-    assert verdicts("runs", "--case", "find") == (3, [("find", "unknown")])
+@pytest.mark.parametrize(
+    ("more", "said"),
+    [
+        ([], "runs: there is no *.cassette file in this folder"),
+        (["--cluster", ""], "--cluster needs an address"),
+    ],
+)
+def test_an_empty_folder_or_address_gets_one_line(more, said):
+    result = CliRunner().invoke(main, ["grade", "suite.yaml", "runs", *more])
+    assert (result.exit_code, result.output) == (2, f"error: {said}\n")
 
 
 def test_the_case_can_be_overridden_and_a_lone_case_needs_no_name():

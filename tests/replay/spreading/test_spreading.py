@@ -80,6 +80,8 @@ def test_a_cluster_gives_the_same_report_even_if_a_worker_is_killed(job, tmp_pat
         }
         with dask_cluster(tmp_path / "elsewhere", **own) as (address, workers):
             assert job("--cluster", address) == (alone, 2)
+            lone = run_cli("grade", "suite.yaml", "runs/broken.cassette", "--cluster", address, cwd=tmp_path)
+            assert (lone.returncode, lone.stderr.count("\n")) == (2, 1), lone.stderr
             once.touch()
             assert job("--cluster", address)[0] == alone
             assert sorted(worker.poll() or 0 for worker in workers) == [-9, 0]
