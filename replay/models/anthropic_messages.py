@@ -78,6 +78,10 @@ class AnthropicMessages(WireFormat):
     def reply_turns(self, reply: Object) -> list[Turn]:
         return self.turns(reply | {"role": "assistant"})
 
+    def stopped_early(self, reply: Object) -> str | None:
+        reason = reply.get("stop_reason")
+        return reason if reason in ("max_tokens", "model_context_window_exceeded", "pause_turn") else None
+
     def usage(self, counts: Object) -> Usage:
         """Unlike OpenAI's, `input_tokens` leaves out what was read from or written to the cache."""
         read = count(counts, "input_tokens")

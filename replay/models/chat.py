@@ -85,7 +85,11 @@ class Chat:
         if reply.flaw:
             raise self.client.error(f"the reply {reply.flaw}{f': {reply.error}' if reply.error else ''}", 200)
         try:
-            echo = self.client.dialect.echo(loads(reply.body))
+            body = loads(reply.body)
+            # Taken as finished, half a reply would look like a choice to do nothing more.
+            if reason := wire.stopped_early(body):
+                raise self.client.error(f"the provider stopped the reply early ({reason})", 200)
+            echo = self.client.dialect.echo(body)
             ids = [call["id"] for item in echo for turn in wire.turns(item) for call in turn.tool_calls]
             made = [call for turn in reply.turns for call in turn.tool_calls]
             calls = [

@@ -101,5 +101,9 @@ class ChatCompletions(WireFormat):
         """Of several choices, only the first is part of the conversation."""
         return self.turns(reply["choices"][0]["message"] | {"role": "assistant"})
 
+    def stopped_early(self, reply: Object) -> str | None:
+        reason = reply["choices"][0].get("finish_reason")
+        return reason if reason in ("length", "content_filter") else None
+
     def usage(self, counts: Object) -> Usage:
         return Usage(count(counts, "prompt_tokens"), count(counts, "completion_tokens"))

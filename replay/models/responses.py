@@ -88,6 +88,11 @@ class Responses(WireFormat):
                 turns.append(said)
         return turns
 
+    def stopped_early(self, reply: Object) -> str | None:
+        if reply.get("status") != "incomplete":
+            return None
+        return str((reply.get("incomplete_details") or {}).get("reason") or "incomplete")
+
     def usage(self, counts: Object) -> Usage:
         return Usage(count(counts, "input_tokens"), count(counts, "output_tokens"))
 

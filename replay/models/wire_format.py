@@ -73,6 +73,10 @@ class WireFormat(ABC):
     def usage(self, counts: Object) -> Usage:
         """Read the `usage` of a reply."""
 
+    @abstractmethod
+    def stopped_early(self, reply: Object) -> str | None:
+        """The provider's reason, if it was not the model that ended the reply."""
+
     def continues(self, request: Object) -> Json:
         """Names the history that the server holds, if the request leaves it out."""
         return None

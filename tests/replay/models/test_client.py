@@ -13,7 +13,7 @@ from replay.models.client import ModelClient, ModelError, is_worth_retrying, ret
 from replay.models.dialects import Tool, ToolResult, ToolUse
 from replay.models.providers import PROVIDERS, Endpoint
 from replay.models.tool_names import ToolNames
-from tests.support.model_server import ModelServer, Say
+from tests.support.model_server import ModelServer, Say, reply
 
 KEY = "sk-made-up-0123456789"
 
@@ -136,3 +136,16 @@ def test_a_bad_endpoint_is_refused_before_any_request(monkeypatch, arguments, me
 )
 def test_the_servers_advice_on_retrying_outranks_the_status(status, advice, retried):
     assert is_worth_retrying(status, {"x-should-retry": advice}) is retried
+
+
+@pytest.mark.parametrize("provider", PROVIDERS)
+async def test_a_reply_that_ran_out_of_tokens_is_not_a_finished_turn(server, provider):
+    async with client_of(server, provider) as client:
+        cut = reply(client.wire.api, Say("I will now"))
+        cut |= {"stop_reason": "max_tokens", "status": "incomplete"}
+        cut["choices"] = [choice | {"finish_reason": "length"} for choice in cut.get("choices", ())]
+        server.will(web.json_response(cut))
+        chat = Chat(client)
+        with pytest.raises(ModelError, match="stopped the reply early"):
+            await chat.complete()
+    assert chat.history == []
