@@ -1,5 +1,6 @@
 """`cdprecorder grade`"""
 
+import gc
 import os
 import sys
 from collections.abc import Iterable, Iterator
@@ -17,6 +18,7 @@ from replay.reports.model import TrialReport
 from replay.suites.loading import load_suite
 
 _FEWEST_FOR_PROGRESS = 50
+_OBJECTS_BETWEEN_COLLECTIONS = 100_000
 
 
 @click.command("grade")
@@ -46,6 +48,8 @@ def command(suite: Path, cassettes: tuple[Path, ...], reporting: Reporting, **op
     os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")
     with lasting_objects():
         loaded = load_suite(suite)
+    # By default the collector would walk a long cassette's objects again and again as they are read.
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     reporting.finish(
         grade(loaded, cassettes, grouping=reporting.grouping, progress=_with_progress, **options)
     )
