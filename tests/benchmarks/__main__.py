@@ -3,7 +3,17 @@ import os
 import platform
 import sys
 
-BENCHMARKS = ("recording", "round_trip", "regrading", "auditing", "scaling", "memory", "running", "unusual")
+BENCHMARKS = (
+    "recording",
+    "round_trip",
+    "regrading",
+    "auditing",
+    "scaling",
+    "memory",
+    "running",
+    "unusual",
+    "conversation",
+)
 
 # Users' installs have their bytecode cached, and so do the peers'.
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)

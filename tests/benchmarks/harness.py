@@ -1,5 +1,6 @@
 """Peers' environments, and the printing of results."""
 
+import os
 import statistics
 import subprocess
 import sys
@@ -25,17 +26,12 @@ def peer(name, *requirements):
 
 
 @contextmanager
-def recording(cassette, browser):
-    """A `record` process that waits for us to be its agent. Yields its socket's URL, and the process."""
-    waiting = [
-        sys.executable,
-        "-c",
-        "import sys; print(sys.argv[1], flush=True); sys.stdin.read()",
-        "{cdp_ws_url}",
-    ]
+def recording(cassette, browser, wanted="CDP_WS_URL", **variables):
+    """A `record` process that waits for us to be its agent. Yields a variable that it set, and the process."""
+    waiting = [sys.executable, "-c", f"import os; print(os.environ['{wanted}'], flush=True); os.read(0, 1)"]
     command = [CDPRECORDER, "record", "-o", cassette, "--force", "--attach", browser.url, "--", *waiting]
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
-    with subprocess.Popen(command, text=True, **pipes) as recorder:
+    with subprocess.Popen(command, text=True, env={**os.environ, **variables}, **pipes) as recorder:
         yield recorder.stdout.readline().strip(), psutil.Process(recorder.pid)
 
 
@@ -43,7 +39,7 @@ def peak_megabytes(process):
     """Only Linux keeps the peak; elsewhere it is the present size."""
     status = Path(f"/proc/{process.pid}/status")
     kilobytes = status.read_text().split("VmHWM:")[1].split()[0] if status.exists() else None
-    return int(kilobytes) / 1e3 if kilobytes else process.memory_info().rss / 1e6
+    return int(kilobytes) * 1024 / 1e6 if kilobytes else process.memory_info().rss / 1e6
 
 
 def seconds_to_run(*command, expect=0, **options):

@@ -1,32 +1,39 @@
 """Whether grading time grows faster than the work, and whether memory grows with it."""
 
-import os
 import subprocess
+import sys
 import tempfile
-import time
 from pathlib import Path
 
 from tests.benchmarks.harness import CDPRECORDER, report
 from tests.benchmarks.regrading import CALLS, copies, record_trial, write_suite
 from tests.support.cassettes import CassetteBuilder
 
+# Run from a small process, since a child's peak memory starts at the size of its parent.
+MEASURE = """
+import resource, subprocess, sys, time
+start = time.perf_counter()
+subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, check=True)
+print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss * 1024 / 1e6)
+"""
+
 
 def measured(*arguments):
     """The best of three runs: its seconds, and its peak memory in MB."""
-    runs = []
-    for _ in range(3):
-        start = time.perf_counter()
-        process = subprocess.Popen([CDPRECORDER, *arguments], stdout=subprocess.DEVNULL)
-        _, status, usage = os.wait4(process.pid, 0)
-        process.returncode = os.waitstatus_to_exitcode(status)
-        assert process.returncode == 0
-        runs.append((time.perf_counter() - start, usage.ru_maxrss / 1024))
-    return min(runs)
+    command = [sys.executable, "-c", MEASURE, CDPRECORDER, *arguments]
+    return min(tuple(map(float, subprocess.check_output(command).split())) for _ in range(3))
 
 
-def compare(work, small, large):
+def compare(work, least, small, large):
+    """The time of the least work is start-up, which would flatter the ratio."""
     larger, smaller = (f"{seconds:.2f} s, {memory:.0f} MB" for seconds, memory in (large, small))
-    report(work, larger, f"a tenth of the work, {smaller}", large[0] / small[0], 10)
+    report(
+        work,
+        larger,
+        f"a tenth of the work, {smaller}; start-up {least[0]:.2f} s",
+        (large[0] - least[0]) / (small[0] - least[0]),
+        10,
+    )
 
 
 def long_trial(path, calls):
@@ -41,7 +48,7 @@ def main():
         folder = Path(name)
         record_trial(one := folder / "one.cassette")
         suite = write_suite(folder / "suite.json", CALLS)
-        folders = (copies(one, folder / str(count), count) for count in (1_000, 10_000))
+        folders = (copies(one, folder / str(count), count) for count in (1, 1_000, 10_000))
         compare(
             "Grading 10,000 cassettes",
             *(measured("grade", suite, each, "-o", folder / "r.json") for each in folders),
@@ -49,5 +56,5 @@ def main():
 
         checks = {"called": "search"}, {"never_called": "book"}, {"no_effect": {"mutating": True}}
         suite = write_suite(folder / "long.json", *checks, {"dom": {"selector": "p", "text": "Hello"}})
-        trials = (long_trial(folder / f"{calls}.cassette", calls) for calls in (5_000, 50_000))
-        compare("Grading a cassette of 50,000 calls", *(measured("grade", suite, each) for each in trials))
+        trials = (long_trial(folder / f"{calls}.cassette", calls) for calls in (1, 20_000, 200_000))
+        compare("Grading a cassette of 200,000 calls", *(measured("grade", suite, each) for each in trials))

@@ -9,6 +9,7 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import cdprecorder
 from cdprecorder import Trial
 from tests.benchmarks.harness import CDPRECORDER, ROOT, peak_megabytes, recording, seconds_to_run
 from tests.benchmarks.regrading import copies, write_suite
@@ -73,10 +74,22 @@ def time_commands(cassette, folder):
         "view": ["view", cassette, "-o", folder / "view.html"],
         "export": ["export", cassette, "-o", folder / "run.har"],
         "scrub": ["scrub", cassette, "-o", folder / "copy.cassette", "--force"],
+        "baseline": ["baseline", cassette],
     }
-    return ", ".join(
-        f"{name} {seconds_to_run(CDPRECORDER, *arguments):.2f} s" for name, arguments in commands.items()
-    )
+    seconds = {name: seconds_to_run(CDPRECORDER, *arguments) for name, arguments in commands.items()}
+    start = time.perf_counter()
+    assert cdprecorder.grade(cdprecorder.load_suite(suite), cassette).verdict == "pass"
+    seconds["cdprecorder.grade()"] = time.perf_counter() - start
+    replaying = [
+        "replay",
+        cassette,
+        "-o",
+        folder / "again.cassette",
+        "--force",
+        f"--browser-arg={LOOPBACK_ONLY}",
+    ]
+    seconds["replay"] = seconds_to_run(CDPRECORDER, *replaying)
+    return ", ".join(f"{name} {each:.2f} s" for name, each in seconds.items())
 
 
 def pages(site, browser, folder):
@@ -155,6 +168,10 @@ def large_grading(folder):
     suite = write_suite(folder / "fails.json", {"never_called": "add"})
     seconds = seconds_to_run(CDPRECORDER, "grade", suite, many, "-o", folder / "report.html", expect=1)
     print(f"10,000 failed trials to HTML: {seconds:.2f} s, {(folder / 'report.html').stat().st_size:,} bytes")
+    seconds_to_run(CDPRECORDER, "grade", suite, many, "-o", (saved := folder / "report.json"), expect=1)
+    print(
+        f"    check against itself: {seconds_to_run(CDPRECORDER, 'check', saved, '--against', saved):.2f} s"
+    )
 
 
 def main():

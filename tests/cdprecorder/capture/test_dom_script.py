@@ -1,6 +1,5 @@
 """What the DOM script records of pages that are awkward to record."""
 
-
 import pytest
 
 from cdprecorder.capture.page_scripts import dom_script
