@@ -1,5 +1,6 @@
 import os
 import shlex
+import signal
 from contextlib import contextmanager
 
 import pytest
@@ -17,6 +18,8 @@ os.environ["CDPRECORDER_BROWSER_ARGS"] = shlex.quote(LOOPBACK_ONLY)
 # No test may reach a vendor, whatever the developer's own settings are.
 os.environ["OPENAI_BASE_URL"] = "http://127.0.0.1:9/v1"
 os.environ["ANTHROPIC_BASE_URL"] = "http://127.0.0.1:9"
+# A shell's background job ignores Ctrl-C, and so would the programs that tests send it to.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture
