@@ -22,7 +22,6 @@ def test_bodies_of_every_sort(recorded_client, site, cassette):
     site["/zipped"] = lambda _: web.Response(
         body=gzip.compress(b"inside"), headers={"Content-Encoding": "gzip"}
     )
-    site["/unread"] = lambda _: web.Response(text="never read", headers={"Cache-Control": "no-store"})
     site["/empty"] = lambda _: web.Response(status=204)
     site["/moved"] = lambda _: web.Response(status=307, headers={"Location": "/zipped", "Set-Cookie": "a=1"})
     with recorded_client(site.page("")) as client:
@@ -30,7 +29,6 @@ def test_bodies_of_every_sort(recorded_client, site, cassette):
             await (await fetch('/noise.png')).blob();
             await (await fetch('/noise.png?again')).blob();
             await (await fetch('/moved', {method: 'POST', body: 'é'.repeat(100000)})).text();
-            await fetch('/unread');
             await fetch('/empty', {method: 'PUT', body: new Blob([new Uint8Array([0, 255])])});
             const form = new FormData(); form.append('file', new File(['content'], 'a.txt'));
             await (await fetch('/upload', {method: 'POST', body: form})).text();
@@ -39,10 +37,7 @@ def test_bodies_of_every_sort(recorded_client, site, cassette):
     trial = Trial.open(cassette)
     requests = by_path(trial)
     responses = {path: trial.body(request.response_body) for path, request in requests.items()}
-    assert (
-        responses | {"noise.png": noise, "zipped": b"inside", "unread": b"never read", "empty": b""}
-        == responses
-    )
+    assert responses | {"noise.png": noise, "zipped": b"inside", "empty": b""} == responses
     assert [blob.data for blob in trial.records(Blob)].count(noise) == 1
     assert trial.body(requests["zipped"].body) == "é".encode() * 100_000
     assert trial.body(requests["empty"].body) == b"\0\xff"
@@ -53,6 +48,20 @@ def test_bodies_of_every_sort(recorded_client, site, cassette):
     assert ("Cookie", "a=1") in zipped.headers
     assert (requests["refused"].error, responses["refused"]) == ("net::ERR_UNSAFE_PORT", None)
     assert trial.gaps() == []
+
+
+def test_a_body_that_the_page_never_reads_is_kept_or_named_in_a_gap(recorded_client, site, cassette):
+    site["/unread"] = lambda _: web.Response(text="never read", headers={"Cache-Control": "no-store"})
+    for _ in range(3):  # Chrome now and then has no copy of such a body
+        cassette.unlink(missing_ok=True)
+        with recorded_client(site.page("")) as client:
+            client.evaluate("fetch('/unread').then(() => {})")
+        trial = Trial.open(cassette)
+        request = by_path(trial)["unread"]
+        if request.response_body:
+            break
+        assert [gap.request for gap in trial.gaps("bodies")] == [request.sent.number]
+    assert (trial.body(request.response_body), trial.gaps()) == (b"never read", [])
 
 
 def test_bodies_survive_quick_navigation(recorded_client, site, cassette):
