@@ -1,4 +1,5 @@
 import threading
+from contextlib import contextmanager
 
 import cdprecorder
 from cdprecorder import BrowserOptions, Trial
@@ -9,6 +10,18 @@ from tests.support.mock_browser import MockBrowser
 def act_on(client, tab):
     client.session = f"on-{tab}"
     return client.post("Page.reload")
+
+
+@contextmanager
+def recorded_tab(cassette):
+    with (
+        MockBrowser(["tab"], lambda *_: False) as browser,
+        cdprecorder.record(cassette, browser=BrowserOptions(attach=browser.url)) as recorder,
+        raw_client(recorder.cdp_ws_url) as client,
+    ):
+        client.send("Target.setAutoAttach")
+        client.reply(act_on(client, "tab"))
+        yield browser
 
 
 def test_one_silent_tab_does_not_stall_the_other(cassette):
@@ -31,13 +44,7 @@ def test_one_silent_tab_does_not_stall_the_other(cassette):
 
 
 def test_a_result_that_comes_before_its_call_is_kept(cassette):
-    with (
-        MockBrowser(["tab"], lambda *_: False) as browser,
-        cdprecorder.record(cassette, browser=BrowserOptions(attach=browser.url)) as recorder,
-        raw_client(recorder.cdp_ws_url) as client,
-    ):
-        client.send("Target.setAutoAttach")
-        client.reply(act_on(client, "tab"))
+    with recorded_tab(cassette) as browser:
         browser.to_recorder(
             "WebMCP.toolResponded", "tab", invocationId="1", status="Completed", output={"n": 1}
         )
@@ -50,13 +57,7 @@ def test_a_result_that_comes_before_its_call_is_kept(cassette):
 
 
 def test_an_event_of_an_unknown_shape_leaves_a_gap_and_recording_goes_on(cassette):
-    with (
-        MockBrowser(["tab"], lambda *_: False) as browser,
-        cdprecorder.record(cassette, browser=BrowserOptions(attach=browser.url)) as recorder,
-        raw_client(recorder.cdp_ws_url) as client,
-    ):
-        client.send("Target.setAutoAttach")
-        client.reply(act_on(client, "tab"))
+    with recorded_tab(cassette) as browser:
         browser.to_recorder("WebMCP.toolInvoked", "tab", renamed="everything")
         browser.to_recorder("WebMCP.toolsAdded", "tab", tools=[{"name": "later", "frameId": "tab"}])
     trial = Trial.open(cassette)
