@@ -1,6 +1,5 @@
 """Trying out what a recording depends on, and saying how to fix what does not work."""
 
-import os
 import tempfile
 from collections.abc import AsyncIterator, Iterator, Sequence
 from pathlib import Path
@@ -17,7 +16,8 @@ from cdprecorder.session import open_session
 from replay.errors import CdprecorderError
 from replay.models.chat import Chat
 from replay.models.client import ModelClient, ModelError
-from replay.models.providers import PROVIDERS, Endpoint
+from replay.models.endpoint import Endpoint, first_set
+from replay.models.providers import PROVIDERS
 
 _PAGE = """<!doctype html><link rel=icon href="data:,"><script>
 document.modelContext?.registerTool({name: "ping", description: "Answers", execute: () => "pong"})</script>"""
@@ -76,21 +76,20 @@ async def _try_the_browser(browser: BrowserOptions) -> list[Finding]:
 def _settings() -> Iterator[Finding]:
     """Nothing is sent. A provider that is not set up is a problem only once it is used."""
     for name, provider in PROVIDERS.items():
-        variables = (*provider.key_variables, provider.base_url_variable)
-        if provider.needs_key and not any(map(os.environ.get, variables)):
-            yield Finding("unset", name, f"to use it, set {provider.key_variables[0]}")
+        key, base_url = first_set(provider.key_variables), first_set(provider.base_url_variables)
+        if provider.needs_key and not (key or base_url):
+            yield Finding("unset", name, f"to use it, set {' or '.join(provider.key_variables)}")
             continue
+        extras = (*provider.header_variables, provider.custom_headers_variable)
+        headers = [variable for variable in extras if first_set([variable])]
         try:
             endpoint = Endpoint.of(f"{name}:model")
         except CdprecorderError as error:
-            yield Finding(
-                "problem", name, f"{error}; check {' and '.join(filter(os.environ.get, variables))}"
-            )
+            suspects = " and ".join(filter(None, (key, base_url, *headers)))
+            yield Finding("problem", name, f"{error}; check {suspects}")
         else:
-            address = endpoint.base_url.partition("?")[0]
-            yield Finding(
-                "ok", name, f"{address}, {'with a key' if endpoint.key else 'with no key'} (not tried)"
-            )
+            used = " and ".join([f"the key in {key}" if key else "no key", *headers])
+            yield Finding("ok", name, f"{endpoint.base_url.partition('?')[0]}, with {used} (not tried)")
 
 
 async def _ask(model: str) -> Finding:
@@ -101,10 +100,10 @@ async def _ask(model: str) -> Finding:
             await chat.complete()
     except ModelError as error:
         provider = endpoint.provider
-        suspect = {401: provider.key_variables[0], 403: provider.key_variables[0], 404: "the model's name"}
-        return Finding(
-            "problem", model, f"{error}; check {suspect.get(error.status or 0, provider.base_url_variable)}"
-        )
+        refused = error.status in (401, 403)
+        variables = provider.key_variables if refused else provider.base_url_variables
+        suspect = "the model's name" if error.status == 404 else first_set(variables) or variables[0]
+        return Finding("problem", model, f"{error}; check {suspect}")
     except CdprecorderError as error:
         return Finding("problem", model, str(error))
     return Finding("ok", model, "it answered")

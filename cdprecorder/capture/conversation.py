@@ -13,10 +13,11 @@ from replay.cassette.records import Gap, Json, Message, ModelReplied, ModelReque
 from replay.cassette.redaction.media import CONVERSATION_MIME
 from replay.cassette.writer import CassetteWriter
 from replay.models.bodies import BodyCopy, json_bytes
+from replay.models.content import turn
 from replay.models.history import Fingerprint, History, fingerprint
 from replay.models.replies import Reply, read_reply
 from replay.models.requests import split_request
-from replay.models.wire_format import MALFORMED, Object, Turn, WireFormat, turn
+from replay.models.wire_format import MALFORMED, Object, Turn, WireFormat
 
 logger = logging.getLogger("cdprecorder")
 
@@ -195,13 +196,13 @@ class Conversation:
                 events=reply.events,
                 input_tokens=reply.usage.input_tokens,
                 output_tokens=reply.usage.output_tokens,
-                error=reply.error or (error or f"HTTP {call.status}" if failed else None),
+                error=reply.error or (error or f"HTTP {call.status}" if failed else reply.stopped_early),
             )
         )
         if not failed:
             turns = [said for said in reply.turns if said.text or said.tool_calls or not reply.flaw]
             fingerprints = [fingerprint(said) for said in turns]
-            self._history.replied(None if reply.flaw else call.last_turn, fingerprints)
+            self._history.replied(None if reply.flaw or reply.stopped_early else call.last_turn, fingerprints)
             self._only_tapped.update(fingerprints)
             for said in turns:
                 self._write(said, at, call.number)

@@ -13,7 +13,7 @@ from cdprecorder.proxy.access import Route, refuse_web_pages
 from cdprecorder.proxy.desk import Desk
 from cdprecorder.proxy.model_tap_exchange import Exchange
 from cdprecorder.proxy.model_tap_upstreams import Upstream, proxy_exemption, read_upstreams
-from replay.models.formats import format_of
+from replay.models.formats import wire_format_at
 
 TAP_PATH = "/model/"
 
@@ -59,7 +59,7 @@ class ModelTap:
         for recording in speakers:
             headers = [*request.headers.items(), *upstream.headers.items()]
             recording.redactor.learn(headers=headers, value=str(exchange.url))
-        if wire := format_of(request.method, path):
+        if wire := wire_format_at(request.method, path):
             if len(speakers) == 1 and conversations:
                 exchange.record(conversations[0], wire)
             else:

@@ -10,14 +10,10 @@ from urllib.parse import unquote
 from yarl import URL
 
 from replay.errors import InputError
+from replay.models.endpoint import proxy_for
+from replay.models.providers import tapped_providers
 
-_VENDORS = {"OPENAI_BASE_URL": "https://api.openai.com/v1", "ANTHROPIC_BASE_URL": "https://api.anthropic.com"}
-_NAMES = {
-    "OPENAI_BASE_URL": "openai",
-    "ANTHROPIC_BASE_URL": "anthropic",
-    "OPENAI_API_BASE": "litellm-openai",
-    "ANTHROPIC_API_BASE": "litellm-anthropic",
-}
+_LITELLM_VARIABLES = {"openai": "OPENAI_API_BASE", "anthropic": "ANTHROPIC_API_BASE"}
 _PARENT = re.compile(r"(?:^|[/\\])\.\.(?:$|[/\\;])")
 
 
@@ -55,21 +51,28 @@ class Upstream:
 
 def read_upstreams(only: str | None = None) -> dict[str, Upstream]:
     """By the name that each has in the tap's paths. `only` is a local server that takes the place of all."""
-    if only:
-        paths = {variable: "v1" * variable.startswith("OPENAI") for variable in _NAMES}
-        return {
-            name: Upstream(variable, URL(only) / paths[variable], None) for variable, name in _NAMES.items()
+    upstreams: dict[str, Upstream] = {}
+    for name, provider in tapped_providers().items():
+        variable, usual = provider.base_url_variables[0], URL(provider.base_url)
+        variables = {name: variable}
+        if name in _LITELLM_VARIABLES:
+            variables[f"litellm-{name}"] = _LITELLM_VARIABLES[name]
+        if only:
+            local = URL(only).with_path(usual.path)
+            upstreams |= {each: Upstream(variables[each], local, None) for each in variables}
+            continue
+        bases = {each: base for each in variables if (base := _base_url(variables[each]))}
+        # LiteLLM prefers the OpenAI variable that we add, so that one must lead where its own did.
+        bases.setdefault(name, bases.get("litellm-openai", usual))
+        upstreams |= {
+            each: Upstream(variables[each], base, proxy_for(str(base))) for each, base in bases.items()
         }
-    given = {variable: value for variable in _NAMES if (value := os.environ.get(variable, "").strip())}
-    bases = {variable: _base_url(variable, value) for variable, value in given.items()}
-    # LiteLLM prefers the variable that we add, so that one must lead where its own did.
-    if "OPENAI_API_BASE" in bases:
-        bases.setdefault("OPENAI_BASE_URL", bases["OPENAI_API_BASE"])
-    bases = {variable: URL(url) for variable, url in _VENDORS.items()} | bases
-    return {_NAMES[variable]: Upstream(variable, base, _proxy_for(base)) for variable, base in bases.items()}
+    return upstreams
 
 
-def _base_url(variable: str, value: str) -> URL:
+def _base_url(variable: str) -> URL | None:
+    if not (value := os.environ.get(variable, "").strip()):
+        return None
     try:
         url = URL(value)
         if url.scheme in ("http", "https") and url.host:
@@ -77,14 +80,6 @@ def _base_url(variable: str, value: str) -> URL:
     except ValueError:
         pass
     raise InputError(f"{variable} is not an http:// or https:// URL; correct it, or use --no-model-tap")
-
-
-def _proxy_for(url: URL) -> str | None:
-    proxies = urllib.request.getproxies()
-    proxy = proxies.get(url.scheme) or proxies.get("all")
-    if not proxy or urllib.request.proxy_bypass(url.host_port_subcomponent or ""):
-        return None
-    return proxy if "://" in proxy else f"http://{proxy}"
 
 
 def proxy_exemption(host: str) -> dict[str, str]:

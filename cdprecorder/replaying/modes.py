@@ -21,10 +21,9 @@ from cdprecorder.session import open_session
 from replay.cassette.records import NO_BROWSER, Action, Ended
 from replay.diff.noise import Noise, site_of
 from replay.errors import InputError
+from replay.models.providers import tapped_providers
 from replay.trial.trial import Trial
 from replay.urls import origin_of, path_and_query
-
-_MODEL_KEYS = ("OPENAI_API_KEY", "ANTHROPIC_API_KEY")
 
 
 @dataclass
@@ -129,6 +128,7 @@ class Replay:
             options = replace(self._options(), url=start, command=command, model_upstream=upstream)
             async with open_session(self.output, options, self.browser) as session:
                 # Clients refuse to start without a key, though none is needed.
-                session.environment |= {name: "unused" for name in _MODEL_KEYS if name not in os.environ}
+                keys = [provider.key_variables for provider in tapped_providers().values()]
+                session.environment |= {each[0]: "unused" for each in keys if not any(map(os.getenv, each))}
                 await run_agent(session, command, stop)
         return [model.diverged.result()] if model.diverged.done() else []

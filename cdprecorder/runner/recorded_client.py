@@ -8,7 +8,8 @@ from cdprecorder.runner.outages import WatchedClient
 from replay.cassette.records import Json
 from replay.models.bodies import json_bytes
 from replay.models.client import ModelError
-from replay.models.providers import PROVIDERS, Endpoint
+from replay.models.endpoint import Endpoint
+from replay.models.providers import PROVIDERS
 
 ModelFunction = Callable[[Json], Awaitable[Json]]
 

@@ -85,16 +85,18 @@ def is_event_stream(body: bytes) -> bool:
     return _EVENT_STREAM.match(body) is not None
 
 
-def event_data(body: bytes) -> Iterator[bytes]:
-    """The data of each server-sent event, including a last one that no blank line ends."""
-    lines: list[bytes] = []
+def server_sent_events(body: bytes) -> Iterator[tuple[bytes, bytes]]:
+    """The name and the data of each, including a last one that no blank line ends."""
+    name, lines = b"", []
     for line in [*body.removeprefix(b"\xef\xbb\xbf").splitlines(), b""]:
         if line.startswith(b"data:"):
             lines.append(line[5:])
+        elif line.startswith(b"event:"):
+            name = line[6:].strip()
         elif not line:
             if data := b"\n".join(lines).strip():
-                yield data
-            lines = []
+                yield name, data
+            name, lines = b"", []
 
 
 def json_bytes(value: Json) -> bytes:

@@ -7,10 +7,9 @@ from typing import Literal
 
 from replay.models.bodies import json_bytes
 from replay.models.client import ModelClient
-from replay.models.dialects import Tool, ToolResult, ToolUse
 from replay.models.replies import read_reply
-from replay.models.tool_names import ToolNames
-from replay.models.wire_format import MALFORMED, Object, Usage
+from replay.models.tools import Tool, ToolNames, ToolResult, ToolUse
+from replay.models.wire_format import MALFORMED, Object
 
 _NO_INPUT = {"type": "object", "properties": {}}
 
@@ -19,9 +18,6 @@ _NO_INPUT = {"type": "object", "properties": {}}
 class Completion:
     text: str
     calls: list[ToolUse]  # under the tools' own names
-    usage: Usage
-    request: bytes  # the bodies as they crossed the wire, in the format of `ModelClient.wire`
-    reply: bytes
 
 
 class Chat:
@@ -37,67 +33,62 @@ class Chat:
         settings: Object | None = None,
     ) -> None:
         self.client = client
-        self.names = ToolNames()
+        self._names = ToolNames()
         self.history: list[Object] = []
         provider = client.endpoint.provider
         self._settings: Object = {"model": client.endpoint.name}
-        if limit := max_tokens or client.dialect.default_limit:
+        if limit := max_tokens or client.wire.default_limit:
             self._settings[provider.limit_field] = limit
         if seed is not None and provider.takes_seed:
             self._settings["seed"] = seed
         if system and client.wire.system_field:
             self._settings[client.wire.system_field] = system
         elif system:
-            self.history.append({"role": "system", "content": system})
+            self.history.append(client.wire.message("system", system))
         self._settings |= settings or {}
 
     def add(self, role: Literal["user", "assistant"], text: str) -> None:
-        self.history.append({"role": role, "content": text})
+        self.history.append(self.client.wire.message(role, text))
 
     def add_calls(self, uses: Sequence[ToolUse]) -> None:
         """Calls from earlier context. The model's own are added by `complete`."""
-        self.history += self.client.dialect.calls(
-            [use._replace(name=self.names.alias(use.name)) for use in uses]
+        self.history += self.client.wire.calls(
+            [use._replace(name=self._names.alias(use.name)) for use in uses]
         )
 
     def add_results(self, results: Sequence[ToolResult]) -> None:
         """All the results of one reply's calls, together."""
-        self.history += self.client.dialect.results(results)
+        self.history += self.client.wire.results(results)
 
-    def request(self, tools: Sequence[Tool] = (), json_schema: Object | None = None) -> bytes:
-        """The body that `complete` would send now."""
-        dialect = self.client.dialect
-        body = self._settings | {self.client.wire.history_field: self.history}
+    def _request(self, tools: Sequence[Tool], json_schema: Object | None) -> bytes:
+        wire = self.client.wire
+        body = self._settings | {wire.history_field: self.history}
         if tools:
             body["tools"] = [
-                dialect.tool(
-                    self.names.alias(tool.name), tool.description, _NO_INPUT | (tool.input_schema or {})
-                )
-                for tool in tools
+                wire.tool(Tool(self._names.alias(name), description, _NO_INPUT | (schema or {})))
+                for name, description, schema in tools
             ]
-        return json_bytes(body | (dialect.json_output(json_schema) if json_schema else {}))
+        return json_bytes(body | (wire.json_output(json_schema) if json_schema else {}))
 
     async def complete(self, tools: Sequence[Tool] = (), json_schema: Object | None = None) -> Completion:
         """Get the next reply and add it to the history. `ModelError` leaves the history as it was."""
-        wire, request = self.client.wire, self.request(tools, json_schema)
-        received = await self.client.post(request)
-        reply = read_reply(wire, received)
+        wire = self.client.wire
+        reply = read_reply(wire, await self.client.post(self._request(tools, json_schema)))
         if reply.flaw:
             raise self.client.error(f"the reply {reply.flaw}{f': {reply.error}' if reply.error else ''}", 200)
+        if reply.stopped_early:  # taken as finished, half a reply would look like a choice to do nothing more
+            raise self.client.error(reply.stopped_early, 200)
         try:
-            body = loads(reply.body)
-            # Taken as finished, half a reply would look like a choice to do nothing more.
-            if reason := wire.stopped_early(body):
-                raise self.client.error(f"the provider stopped the reply early ({reason})", 200)
-            echo = self.client.dialect.echo(body)
+            echo = wire.echo(loads(reply.body))
             ids = [call["id"] for item in echo for turn in wire.turns(item) for call in turn.tool_calls]
             made = [call for turn in reply.turns for call in turn.tool_calls]
             calls = [
-                ToolUse(identity, self.names.name(call["name"]), call["input"])
+                ToolUse(identity, self._names.name(call["name"]), call["input"])
                 for identity, call in zip(ids, made, strict=True)
             ]
         except MALFORMED:
             raise self.client.error("the reply could not be read", 200) from None
         self.history += echo
-        text = "\n".join(turn.text for turn in reply.turns if turn.text)
-        return Completion(text, calls, reply.usage, request, received)
+        said = [turn for turn in reply.turns if turn.text]
+        final = [turn for turn in said if not turn.commentary]
+        return Completion("\n".join(turn.text for turn in final or said), calls)

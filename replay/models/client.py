@@ -1,10 +1,9 @@
-"""Posting to a model, with bounded retries. No error holds the key."""
+"""Posting to a model, with bounded retries. No error holds a credential."""
 
 import asyncio
 import json
 import random
 import time
-import urllib.request
 from collections.abc import Mapping
 from contextlib import suppress
 from email.utils import parsedate_to_datetime
@@ -14,13 +13,13 @@ from urllib.parse import urlsplit
 import aiohttp
 
 from replay.errors import CdprecorderError
-from replay.models.dialects import DIALECTS
-from replay.models.formats import FORMATS
-from replay.models.providers import Endpoint
+from replay.models.endpoint import Endpoint, proxy_for
+from replay.models.formats import wire_format
 from replay.models.wire_format import MALFORMED
 from replay.terminal_text import one_line
 
 _LONGEST_WAIT = 120
+_CONNECT_SECONDS = 10
 _MOST_REPLY_BYTES = 32 << 20
 _SHORTEST_SECRET = 8  # local servers take stand-ins such as "x", which are also ordinary text
 
@@ -37,23 +36,26 @@ class ModelClient:
     """Use it with `async with`. One client serves any number of chats at a time."""
 
     def __init__(
-        self, endpoint: Endpoint, *, timeout: float = 180, retries: int = 3, backoff: float = 0.5
+        self, endpoint: Endpoint, *, timeout: float = 600, retries: int = 3, backoff: float = 0.5
     ) -> None:
         """`timeout` is for each attempt, and `backoff` the first wait, in seconds."""
         self.endpoint = endpoint
-        self.wire, self.dialect = FORMATS[endpoint.provider.api], DIALECTS[endpoint.provider.api]
+        self.wire = wire_format(endpoint.provider.api)
         self._timeout, self._retries, self._backoff = timeout, retries, backoff
         base = urlsplit(endpoint.base_url)
-        self._url = base._replace(path=self.dialect.base_path(base.path) + self.wire.path).geturl()
+        self._url = base._replace(path=self.wire.request_path(base.path)).geturl()
         self._host = base.netloc
-        direct = base.hostname in ("localhost", "127.0.0.1", "::1") or urllib.request.proxy_bypass(
-            base.netloc
-        )
-        self._proxy = None if direct else urllib.request.getproxies().get(base.scheme)
+        self._proxy = None if base.hostname in ("localhost", "127.0.0.1", "::1") else proxy_for(self._url)
+        self._headers = {
+            "content-type": "application/json",
+            **self.wire.headers(endpoint.key),
+            **endpoint.headers,
+        }
 
     async def __aenter__(self) -> Self:
         self._http = aiohttp.ClientSession(
-            connector=aiohttp.TCPConnector(limit=0), timeout=aiohttp.ClientTimeout(total=self._timeout)
+            connector=aiohttp.TCPConnector(limit=0),
+            timeout=aiohttp.ClientTimeout(total=self._timeout, sock_connect=_CONNECT_SECONDS),
         )
         return self
 
@@ -62,10 +64,14 @@ class ModelClient:
 
     async def post(self, body: bytes) -> bytes:
         """The body of a successful reply, or `ModelError`."""
+        if self._proxy and not self._proxy.startswith("http"):
+            raise self.error(f"the proxy that is set for {self._host} is not an HTTP proxy")
         for attempt in range(self._retries + 1):
             status, wait = None, None
             try:
                 status, headers, reply = await self._attempt(body)
+            except aiohttp.ConnectionTimeoutError:
+                problem = f"no connection to {self._host} in {_CONNECT_SECONDS} s"
             except TimeoutError:
                 problem = f"{self._host} did not answer in {self._timeout:g} s"
             except aiohttp.ClientError as error:
@@ -74,8 +80,10 @@ class ModelClient:
                 problem = f"no reply from {self._host}: {cause or type(error).__name__}"
             else:
                 if status == 200:
-                    key = self.endpoint.key.encode()
-                    return reply.replace(key, b"[redacted]") if len(key) >= _SHORTEST_SECRET else reply
+                    for secret in self.endpoint.secrets:
+                        if len(secret) >= _SHORTEST_SECRET:
+                            reply = reply.replace(secret.encode(), b"[redacted]")
+                    return reply
                 problem, wait = f"HTTP {status}: {_complaint(reply)}", retry_after(headers)
                 if not is_worth_retrying(status, headers):
                     break
@@ -89,14 +97,14 @@ class ModelClient:
         raise self.error(problem, status)
 
     def error(self, problem: str, status: int | None = None) -> ModelError:
-        key = self.endpoint.key
-        return ModelError(one_line(problem.replace(key, "[redacted]") if key else problem, 400), status)
+        for secret in self.endpoint.secrets:
+            problem = problem.replace(secret, "[redacted]")
+        return ModelError(one_line(problem, 400), status)
 
     async def _attempt(self, body: bytes) -> tuple[int, Mapping[str, str], bytes]:
-        headers = {"Content-Type": "application/json"} | self.dialect.headers(self.endpoint.key)
         # A redirect would carry the key to another host.
         async with self._http.post(
-            self._url, data=body, headers=headers, proxy=self._proxy, allow_redirects=False
+            self._url, data=body, headers=self._headers, proxy=self._proxy, allow_redirects=False
         ) as response:
             reply = bytearray()
             async for piece in response.content.iter_any():

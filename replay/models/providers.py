@@ -1,33 +1,38 @@
-"""Where a model lives. A provider that speaks one of the wire formats is one line of `PROVIDERS`."""
+"""The providers, and the variables that their official clients read."""
 
-import os
-from dataclasses import dataclass, field
+from collections.abc import Mapping
 from typing import NamedTuple
-from urllib.parse import urlsplit
 
-from replay.cassette.records import ModelApi
 from replay.errors import InputError
 
 
 class Provider(NamedTuple):
-    api: ModelApi
+    api: str  # the name of its wire format's module in `formats`
     base_url: str
-    base_url_variable: str
+    base_url_variables: tuple[str, ...]  # of these, and of the keys', the first that is set counts
     key_variables: tuple[str, ...]
+    header_variables: Mapping[str, str] = {}  # each with the header that it fills
+    custom_headers_variable: str = ""  # holds a `Name: value` on each line
     limit_field: str = "max_tokens"  # what it calls the limit on output
     takes_seed: bool = False
     needs_key: bool = True
+    tapped: bool = False  # the model tap takes over its first base URL variable
 
 
-_OPENAI = ("https://api.openai.com/v1", "OPENAI_BASE_URL", ("OPENAI_API_KEY",))
-_GOOGLE = "https://generativelanguage.googleapis.com/v1beta/openai"
+_OPENAI = Provider(
+    "chat", "https://api.openai.com/v1", ("OPENAI_BASE_URL",), ("OPENAI_API_KEY",),
+    {"OPENAI_ORG_ID": "OpenAI-Organization", "OPENAI_PROJECT_ID": "OpenAI-Project"}, "OPENAI_CUSTOM_HEADERS",
+)  # fmt: skip
 PROVIDERS = {
-    "openai": Provider("chat", *_OPENAI, "max_completion_tokens", takes_seed=True),
-    "openai-responses": Provider("responses", *_OPENAI, "max_output_tokens"),
-    "anthropic": Provider("messages", "https://api.anthropic.com", "ANTHROPIC_BASE_URL", ("ANTHROPIC_API_KEY",)),
-    "google": Provider("chat", _GOOGLE, "GOOGLE_GEMINI_BASE_URL", ("GEMINI_API_KEY", "GOOGLE_API_KEY")),
-    "ollama": Provider("chat", "http://127.0.0.1:11434/v1", "OLLAMA_BASE_URL", ("OLLAMA_API_KEY",),
-                       takes_seed=True, needs_key=False),
+    "openai": _OPENAI._replace(limit_field="max_completion_tokens", takes_seed=True, tapped=True),
+    "openai-responses": _OPENAI._replace(api="responses", limit_field="max_output_tokens"),
+    "anthropic": Provider("messages", "https://api.anthropic.com", ("ANTHROPIC_BASE_URL",),
+                          ("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN"),
+                          custom_headers_variable="ANTHROPIC_CUSTOM_HEADERS", tapped=True),
+    "google": Provider("chat", "https://generativelanguage.googleapis.com/v1beta/openai",
+                       ("GOOGLE_GEMINI_BASE_URL",), ("GOOGLE_API_KEY", "GEMINI_API_KEY")),
+    "ollama": Provider("chat", "http://127.0.0.1:11434/v1", ("OLLAMA_BASE_URL", "OLLAMA_HOST"),
+                       ("OLLAMA_API_KEY",), takes_seed=True, needs_key=False),
 }  # fmt: skip
 
 
@@ -38,43 +43,5 @@ def split_model(model: str) -> tuple[Provider, str]:
     return PROVIDERS[provider], name
 
 
-@dataclass(frozen=True)
-class Endpoint:
-    """One role's model: the agent, the user and the judge can each have their own."""
-
-    provider: Provider
-    name: str
-    base_url: str
-    key: str = field(default="", repr=False)
-
-    @classmethod
-    def of(cls, model: str, base_url: str | None = None, api_key_env: str | None = None) -> "Endpoint":
-        """What is not given comes from the vendor's usual variables."""
-        provider, name = split_model(model)
-        base_url = _complete(
-            base_url or os.environ.get(provider.base_url_variable) or provider.base_url, provider, model
-        )
-        variables = (api_key_env,) if api_key_env else provider.key_variables
-        key = next(filter(None, (os.environ.get(variable, "").strip() for variable in variables)), "")
-        if api_key_env and not key:
-            # Not named, as people paste the key itself here.
-            raise InputError(
-                f"the variable named for the key of {model} is not set; give a name, not the key"
-            )
-        if not key and provider.needs_key and base_url == provider.base_url:
-            raise InputError(f"{model} needs a key in {' or '.join(variables)}")
-        if not (key.isascii() and key.isprintable()):
-            raise InputError(f"the key for {model} has a character that a header cannot hold")
-        return cls(provider, name, base_url, key)
-
-
-def _complete(base_url: str, provider: Provider, model: str) -> str:
-    """A bare host gets the provider's usual path."""
-    try:
-        parts = urlsplit(base_url.strip())
-        sound = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
-    except ValueError:
-        sound = False
-    if not sound or "@" in parts.netloc:
-        raise InputError(f"the base URL for {model} must be an http or https URL without a user or password")
-    return parts._replace(path=parts.path.rstrip("/") or urlsplit(provider.base_url).path).geturl()
+def tapped_providers() -> dict[str, Provider]:
+    return {name: provider for name, provider in PROVIDERS.items() if provider.tapped}

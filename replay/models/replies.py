@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 
 from replay.cassette.records import Json
-from replay.models.bodies import event_data, is_event_stream, json_bytes
+from replay.models.bodies import is_event_stream, json_bytes, server_sent_events
 from replay.models.wire_format import MALFORMED, Object, Turn, Usage, WireFormat
 
 # These spell the text out token by token, where no search would find a secret.
@@ -21,6 +21,7 @@ class Reply:
     events: int = 0
     error: str | None = None  # as the server put it
     flaw: str | None = None  # why some of it may be missing; completes "the reply …"
+    stopped_early: str | None = None  # all of it arrived, but the model had not finished; a whole clause
 
 
 def read_reply(wire: WireFormat, data: bytes) -> Reply:
@@ -36,6 +37,8 @@ def read_reply(wire: WireFormat, data: bytes) -> Reply:
         with suppress(*MALFORMED):
             reply.usage = wire.usage(body["usage"])
         reply.turns = wire.reply_turns(body)
+        if reason := wire.stopped_early(body):
+            reply.stopped_early = f"the provider stopped the reply early ({_if_short(reason)})"
     except MALFORMED:
         reply.flaw = reply.flaw or "could not be read"
     if reply.error:
@@ -45,9 +48,9 @@ def read_reply(wire: WireFormat, data: bytes) -> Reply:
 
 def _assemble(wire: WireFormat, data: bytes, reply: Reply) -> Object:
     assembly, done = wire.assembly(), False
-    for text in event_data(data):
-        if text == b"[DONE]":
-            done = True
+    for name, text in server_sent_events(data):
+        done |= text == b"[DONE]"
+        if text == b"[DONE]" or name == b"ping":
             continue
         reply.events += 1
         try:
@@ -56,7 +59,9 @@ def _assemble(wire: WireFormat, data: bytes, reply: Reply) -> Object:
             assembly.add(event)
         except MALFORMED:
             reply.flaw = "has an event that could not be read"
-    if not (assembly.finished or (done and wire.api == "chat")):
+        if name == b"error":
+            reply.error = reply.error or _if_short(text.decode(errors="replace"))
+    if not (assembly.finished or (done and wire.ends_with_done)):
         reply.flaw = "was cut off"
     return assembly.body()
 
@@ -65,14 +70,21 @@ def _error_in(body: Object) -> str | None:
     error = body.get("error") or (body if body.get("type") == "error" else None)
     if not error:
         return None
-    text = str(error.get("message") or error if isinstance(error, dict) else error)
-    # Cutting it short could leave the start of a secret, which would no longer be recognised.
+    return _if_short(str(error.get("message") or error if isinstance(error, dict) else error))
+
+
+def _if_short(text: str) -> str:
+    """Cutting it short could leave the start of a secret, which would no longer be recognised."""
     return text if len(text) <= _LONGEST_ERROR else "see the reply's body"
 
 
 def _without_token_lists(value: Json) -> Json:
-    if isinstance(value, dict):
-        return {
-            name: None if name in _TOKEN_LISTS else _without_token_lists(item) for name, item in value.items()
-        }
-    return [_without_token_lists(item) for item in value] if isinstance(value, list) else value
+    if isinstance(value, list):
+        return [_without_token_lists(item) for item in value]
+    if not isinstance(value, dict):
+        return value
+    return {
+        # `input` is a call's own arguments, where such a name is data.
+        name: None if name in _TOKEN_LISTS else item if name == "input" else _without_token_lists(item)
+        for name, item in value.items()
+    }

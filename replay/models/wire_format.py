@@ -1,26 +1,18 @@
-"""What the three APIs have in common."""
+"""What a wire format has to do, and the terms that all of them share."""
 
-import json
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from json import dumps
 from typing import ClassVar, NamedTuple
 
-from replay.cassette.records import Json, ModelApi, Role
+from replay.cassette.records import Json, Role
+from replay.models.tools import Tool, ToolResult, ToolUse
 
 Object = dict[str, Json]
 
 # What reading JSON raises when it is not JSON, or not of the shape that the API documents.
 MALFORMED = (ValueError, TypeError, LookupError, AttributeError, RecursionError)
-
-_ROLES: dict[str, Role] = {
-    "system": "system",
-    "developer": "system",
-    "assistant": "assistant",
-    "tool": "tool",
-    "function": "tool",
-}
-_ATTACHMENTS = {"image": "image", "screenshot": "image", "audio": "audio", "file": "file", "document": "file"}
 
 
 @dataclass
@@ -32,6 +24,7 @@ class Turn:
     attachments: list[str] = field(default_factory=list)  # each is image, audio or file
     tool_calls: list[Object] = field(default_factory=list)
     answers: str = ""  # the id of the tool call that this is the result of
+    commentary: bool = False  # said on the way to the answer
 
 
 class Usage(NamedTuple):
@@ -54,13 +47,21 @@ class Assembly(ABC):
 
 
 class WireFormat(ABC):
-    """Methods raise one of `MALFORMED` for JSON of another shape."""
+    """Methods that read raise one of `MALFORMED` for JSON of another shape."""
 
-    api: ClassVar[ModelApi]
     path: ClassVar[str]  # how the URL's path ends
+    assembly: ClassVar[type[Assembly]]
     history_field: ClassVar[str] = "messages"
     system_field: ClassVar[str | None] = None
-    assembly: ClassVar[type[Assembly]]
+    ends_with_done: ClassVar[bool] = False  # a stream's events have no names, and the last is `[DONE]`
+    default_limit: ClassVar[int | None] = None  # on output, where the API requires one
+
+    @property
+    def api(self) -> str:
+        """Its name in `PROVIDERS` and in cassettes."""
+        return self.__module__.rpartition(".")[2]
+
+    # Reading
 
     @abstractmethod
     def turns(self, message: Json) -> list[Turn]:
@@ -81,38 +82,44 @@ class WireFormat(ABC):
         """Names the history that the server holds, if the request leaves it out."""
         return None
 
+    # Writing requests
 
-def turn(role: str, content: Json) -> Turn:
-    """`content` is text, null, or a list of parts in any of the three spellings."""
-    texts, attachments = [], []
-    for part in content if isinstance(content, list) else [content]:
-        if isinstance(part, str):
-            texts.append(part)
-        elif isinstance(part, dict):
-            texts.append(part.get("text") or part.get("refusal") or "")
-            kind = str(part.get("type"))
-            attachments += [name for word, name in _ATTACHMENTS.items() if word in kind]
-    return Turn(_ROLES.get(role, "user"), "\n".join(filter(None, texts)), attachments)
+    def request_path(self, base_path: str) -> str:
+        return base_path + self.path
 
+    def headers(self, key: str) -> dict[str, str]:
+        """With names in lower case."""
+        return {"authorization": f"Bearer {key}"} if key else {}
 
-def tool_call(identity: Json, name: Json, arguments: Json) -> Object:
-    """Arguments that are not JSON, such as those that were cut off, stay text."""
-    if isinstance(arguments, str):
-        arguments = parsed_arguments(arguments)
-    return {"id": str(identity or ""), "name": str(name or ""), "input": arguments}
+    def message(self, role: Role, text: str) -> Object:
+        return {"role": role, "content": text}
 
+    def json_output(self, schema: Object) -> Object:
+        """The settings that hold a reply to a schema, where every model of the API takes them."""
+        return {}
 
-def parsed_arguments(text: str) -> Json:
-    try:
-        return json.loads(text or "{}")
-    except ValueError:
-        return text
+    @abstractmethod
+    def tool(self, tool: Tool) -> Object: ...
 
+    @abstractmethod
+    def calls(self, uses: Sequence[ToolUse]) -> list[Object]:
+        """Calls that no reply made, such as those of earlier context."""
 
-def count(counts: Mapping[str, Json], name: str) -> int | None:
-    value = counts.get(name)
-    return value if type(value) is int and 0 <= value < 2**48 else None
+    @abstractmethod
+    def results(self, results: Sequence[ToolResult]) -> list[Object]: ...
 
+    @abstractmethod
+    def echo(self, reply: Object) -> list[Object]:
+        """The reply as history: as received, but for what servers would refuse, such as missing ids."""
 
-def without_nulls(fields: Object | None) -> Object:
-    return {name: value for name, value in (fields or {}).items() if value is not None}
+    # Replaying
+
+    @abstractmethod
+    def events(self, reply: Object, request: Object) -> Iterator[Object]:
+        """The reverse of `assembly`, with each part in one piece."""
+
+    def stream(self, reply: Object, request: Object) -> str:
+        events = self.events(reply, request)
+        if self.ends_with_done:
+            return "".join(f"data: {dumps(event)}\n\n" for event in events) + "data: [DONE]\n\n"
+        return "".join(f"event: {event['type']}\ndata: {dumps(event)}\n\n" for event in events)

@@ -14,7 +14,7 @@ from replay.cassette.compression import Decompressor
 from replay.cassette.records import Stream
 from replay.diff import diff
 from replay.exports import FORMATS as EXPORTS
-from replay.models.formats import FORMATS
+from replay.models.formats import wire_formats
 from replay.models.replies import read_reply
 from replay.timeline import summary, timeline_lines
 from tests.support.model_server import Say, events
@@ -56,11 +56,11 @@ def cassette_seeds():
 
 
 def read_stream(data):
-    return [read_reply(wire, data) for wire in FORMATS.values()]
+    return [read_reply(wire, data) for wire in wire_formats().values()]
 
 
 def stream_seeds():
-    return (b"".join(events(api, Say("Hello", [("find", {"q": 1})]))) for api in FORMATS)
+    return (b"".join(events(api, Say("Hello", [("find", {"q": 1})]))) for api in wire_formats())
 
 
 TARGETS = {"cassettes": (read_cassette, cassette_seeds), "streams": (read_stream, stream_seeds)}

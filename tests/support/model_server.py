@@ -17,6 +17,7 @@ class Say:
     text: str = ""
     calls: tuple = ()  # (name, input) pairs
     usage: tuple | None = (11, 7)  # tokens read and written
+    out_of_tokens: bool = False
 
 
 class ModelServer(Site):
@@ -66,6 +67,10 @@ def reply(api, say, number=1):
     """The unstreamed reply, as JSON."""
     calls = [(f"call_{number}_{index}", *call) for index, call in enumerate(say.calls)]
     body = {"chat": _chat, "responses": _responses, "messages": _messages}[api](say.text, calls, number)
+    if say.out_of_tokens and api == "chat":
+        body["choices"][0]["finish_reason"] = "length"
+    elif say.out_of_tokens:
+        body |= {"stop_reason": "max_tokens"} if api == "messages" else {"status": "incomplete"}
     if say.usage:
         names = ("prompt_tokens", "completion_tokens") if api == "chat" else ("input_tokens", "output_tokens")
         body["usage"] = dict(zip(names, say.usage, strict=True))
@@ -75,7 +80,11 @@ def reply(api, say, number=1):
 def events(api, say, number=1):
     """The same reply as server-sent events, with its text in pieces of four characters."""
     split = {"chat": _chat_events, "responses": _responses_events, "messages": _messages_events}[api]
-    whole = list(split(reply(api, say, number)))
+    return encoded(api, split(reply(api, say, number)))
+
+
+def encoded(api, whole):
+    """The bytes of each event of a stream."""
     if api == "chat":
         return [*(f"data: {json.dumps(event)}\n\n".encode() for event in whole), b"data: [DONE]\n\n"]
     return [f"event: {event['type']}\ndata: {json.dumps(event)}\n\n".encode() for event in whole]
@@ -148,7 +157,7 @@ def _responses_events(body):
             for piece in _pieces(item["arguments"]):
                 yield {"type": "response.function_call_arguments.delta", **place, "delta": piece}
         yield {"type": "response.output_item.done", **place, "item": item}
-    yield {"type": "response.completed", "response": body}
+    yield {"type": f"response.{body['status']}", "response": body}
 
 
 def _messages(text, calls, number):

@@ -7,7 +7,7 @@ from urllib.parse import unquote
 
 from replay.cassette.records import Headers
 from replay.cassette.redaction.known import KnownSecrets
-from replay.cassette.redaction.names import Secrecy, looks_random, secrecy_of
+from replay.cassette.redaction.names import Secrecy, looks_random, secrecy_of, secrecy_of_header
 from replay.cassette.redaction.text import TextRules
 
 _EACH_COOKIE = re.compile(r"(?:^|(?<=;))(\s*)(?:([^=;]*)=)?([^;]*)")
@@ -41,7 +41,7 @@ class HeaderRules:
             return _PROTOCOL_TOKEN.sub(lambda found: self._secrets.mask(found[0], Secrecy.TOKEN), value)
         if name.endswith("authorization"):
             return self._mask_authorization(value)
-        secrecy = Secrecy.TOKEN if name.endswith(("-key", "-auth")) else secrecy_of(name)
+        secrecy = secrecy_of_header(name)
         if secrecy and not name.startswith(_NOT_CREDENTIALS):
             return self._text.mask_whole(value, secrecy)
         return self._text.mask_text(value)

@@ -72,6 +72,16 @@ def field_secrecy(attributes: Mapping[str, str]) -> Secrecy | None:
     return next((secrecy for secrecy in named if secrecy and secrecy is not Secrecy.IN_URL), None)
 
 
+def secrecy_of_header(name: str) -> Secrecy | None:
+    return Secrecy.TOKEN if name.lower().endswith(("-key", "-auth")) else secrecy_of(name)
+
+
+def custom_headers(lines: str) -> list[tuple[str, str]]:
+    """Those in a variable such as `OPENAI_CUSTOM_HEADERS`."""
+    pairs = (line.split(":", 1) for line in lines.split("\n") if ":" in line)
+    return [(name.strip(), value.strip()) for name, value in pairs]
+
+
 def is_secret_variable(name: str) -> bool:
     return _SECRET_VARIABLE.search(name) is not None
 

@@ -12,15 +12,23 @@ def doctor(*arguments, **variables):
 
 
 def test_all_is_well_and_no_key_is_shown():
+    token = {"ANTHROPIC_API_KEY": "", "ANTHROPIC_AUTH_TOKEN": "made-up-key-2", "OPENAI_ORG_ID": "org-1"}
     with ModelServer() as model:
         code, lines = doctor(
-            "--model", "openai:a", OPENAI_API_KEY="made-up-key", GEMINI_API_KEY="", **model.environment
+            "--model",
+            "openai:a",
+            OPENAI_API_KEY="made-up-key",
+            GEMINI_API_KEY="",
+            **model.environment,
+            **token,
         )
     assert (code, len(model.hits)) == (0, 1)
     assert [lines[subject].split()[0] for subject in ("browser", "WebMCP", "openai", "openai:a")] == [
         "ok"
     ] * 4
-    assert "set GEMINI_API_KEY" in lines["google"]
+    assert "set GOOGLE_API_KEY or GEMINI_API_KEY" in lines["google"]
+    assert "with the key in ANTHROPIC_AUTH_TOKEN" in lines["anthropic"]
+    assert "with the key in OPENAI_API_KEY and OPENAI_ORG_ID" in lines["openai"]
     assert "made-up-key" not in str(lines)
 
 

@@ -1,5 +1,4 @@
 import asyncio
-import json
 import re
 import time
 from email.utils import formatdate
@@ -10,10 +9,10 @@ from aiohttp import web
 from replay.errors import InputError
 from replay.models.chat import Chat
 from replay.models.client import ModelClient, ModelError, is_worth_retrying, retry_after
-from replay.models.dialects import Tool, ToolResult, ToolUse
-from replay.models.providers import PROVIDERS, Endpoint
-from replay.models.tool_names import ToolNames
-from tests.support.model_server import ModelServer, Say, reply
+from replay.models.endpoint import Endpoint
+from replay.models.providers import PROVIDERS
+from replay.models.tools import Tool, ToolNames, ToolResult, ToolUse
+from tests.support.model_server import ModelServer, Say
 
 KEY = "sk-made-up-0123456789"
 
@@ -44,18 +43,21 @@ async def test_a_conversation_with_tools(server, provider):
         chat.add_results([ToolResult(first.calls[0].id, "added")])
         second = await chat.complete([Tool("cart.add")])
     assert first.calls == [ToolUse("call_1_0", "cart.add", {"n": 1})]
-    assert (second.text, second.calls, second.usage) == ("Done", [], (11, 7))
+    assert (second.text, second.calls) == ("Done", [])
     sent = server.requests[1]
-    assert second.request == server.hits[1].body
     assert (sent["model"], sent.get("seed")) == ("m:1b", 7 if provider in ("openai", "ollama") else None)
-    assert b"Be brief" in second.request and b"cart." not in second.request and "temperature" not in sent
+    assert (
+        b"Be brief" in server.hits[1].body
+        and b"cart." not in server.hits[1].body
+        and "temperature" not in sent
+    )
     turns = [turn for message in sent[client.wire.history_field] for turn in client.wire.turns(message)]
     assert [(turn.answers, turn.text) for turn in turns if turn.answers] == [
         ("early", "empty"),
         ("call_1_0", "added"),
     ]
     assert [call["name"] for turn in turns for call in turn.tool_calls] == ["cart_list", "cart_add"]
-    assert headers[0]["x-api-key" if provider == "anthropic" else "Authorization"].endswith(KEY)
+    assert headers[0]["Authorization"] == f"Bearer {KEY}"
 
 
 async def test_a_reply_goes_back_as_received_with_only_ids_and_arguments_repaired(server):
@@ -67,6 +69,23 @@ async def test_a_reply_goes_back_as_received_with_only_ids_and_arguments_repaire
     assert use.id and use.input == '{"cut'
     repaired = call | {"id": use.id, "function": {"name": "a", "arguments": "{}"}}
     assert chat.history == [{"role": "assistant", "reasoning": "hm", "tool_calls": [repaired]}]
+
+
+async def test_commentary_is_no_part_of_a_judges_reply(server):
+    said = [("commentary", "Let me read it."), ("final_answer", "{}")]
+    output = [{"role": "assistant", "phase": phase, "content": text} for phase, text in said]
+    server.will(web.json_response({"output": output}))
+    async with client_of(server, "openai-responses") as client:
+        chat = Chat(client)
+        assert ((await chat.complete()).text, chat.history) == ("{}", output)
+
+
+async def test_thinking_goes_back_unchanged_and_empty_text_does_not(server):
+    thinking = {"type": "thinking", "thinking": "", "signature": "s"}
+    server.will(web.json_response({"content": [thinking, {"type": "text", "text": ""}]}))
+    async with client_of(server, "anthropic") as client:
+        await (chat := Chat(client)).complete()
+    assert chat.history == [{"role": "assistant", "content": [thinking]}]
 
 
 def test_any_name_gets_a_distinct_alias_that_providers_take():
@@ -99,7 +118,7 @@ async def test_retry_after_is_obeyed(server):
     server.will(web.Response(status=429, headers={"Retry-After": "0.2"}), "Now")
     async with client_of(server) as client:
         started = time.monotonic()
-        assert json.loads((await Chat(client).complete()).reply)["choices"][0]["message"]["content"] == "Now"
+        assert (await Chat(client).complete()).text == "Now"
     assert time.monotonic() - started >= 0.19
     assert retry_after({"retry-after": formatdate(time.time() + 3600, usegmt=True)}) > 3000
     assert retry_after({"retry-after": "soon"}) is None
@@ -141,10 +160,7 @@ def test_the_servers_advice_on_retrying_outranks_the_status(status, advice, retr
 @pytest.mark.parametrize("provider", PROVIDERS)
 async def test_a_reply_that_ran_out_of_tokens_is_not_a_finished_turn(server, provider):
     async with client_of(server, provider) as client:
-        cut = reply(client.wire.api, Say("I will now"))
-        cut |= {"stop_reason": "max_tokens", "status": "incomplete"}
-        cut["choices"] = [choice | {"finish_reason": "length"} for choice in cut.get("choices", ())]
-        server.will(web.json_response(cut))
+        server.will(Say("I will now", out_of_tokens=True))
         chat = Chat(client)
         with pytest.raises(ModelError, match="stopped the reply early"):
             await chat.complete()

@@ -7,11 +7,12 @@ import zstandard
 
 from replay.models import bodies
 from replay.models.bodies import BodyCopy
-from replay.models.formats import FORMATS
+from replay.models.formats import wire_formats
 from replay.models.replies import read_reply
 from replay.models.requests import split_request
 from tests.support.model_server import Say, events, reply
 
+FORMATS = wire_formats()
 SAY = Say("Zażółć 😀 \u2028 it", [("search", {"to": "Łódź"}), ("book", {})])
 
 

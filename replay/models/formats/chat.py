@@ -1,20 +1,16 @@
 """OpenAI's Chat Completions, and the servers that imitate it."""
 
-from replay.cassette.records import Json
-from replay.models.wire_format import (
-    Assembly,
-    Object,
-    Turn,
-    Usage,
-    WireFormat,
-    count,
-    tool_call,
-    turn,
-    without_nulls,
-)
+import copy
+from collections.abc import Iterator, Sequence
 
-_SENT_WHOLE = frozenset({"id", "type", "role", "name", "format", "channel"})
+from replay.cassette.records import Json
+from replay.models.content import count, new_call_id, sendable_arguments, tool_call, turn, without_nulls
+from replay.models.tools import Tool, ToolResult, ToolUse
+from replay.models.wire_format import Assembly, Object, Turn, Usage, WireFormat
+
+_SENT_WHOLE = frozenset({"id", "type", "role", "format", "channel"})
 _LISTS_OF_WHOLE_ITEMS = frozenset({"annotations", "images"})
+_EARLY_STOPS = ("length", "content_filter", "model_length", "abort", "error")  # the last three are imitators'
 
 
 class ChatAssembly(Assembly):
@@ -23,7 +19,8 @@ class ChatAssembly(Assembly):
         self._choices: dict[int, Object] = {}
 
     def add(self, event: Object) -> None:
-        self._reply |= without_nulls(event)
+        # Azure's content filter sends chunks whose id and model are blank.
+        self._reply |= {name: value for name, value in event.items() if value or name not in self._reply}
         for piece in event.get("choices") or ():
             index = piece.get("index") or 0
             choice = self._choices.setdefault(
@@ -38,7 +35,8 @@ class ChatAssembly(Assembly):
             for call in choice["message"].get("tool_calls") or ():
                 call.pop("index", None)
         self._reply.pop("obfuscation", None)
-        return self._reply | {"object": "chat.completion", "choices": list(self._choices.values())}
+        choices = [self._choices[index] for index in sorted(self._choices)]
+        return without_nulls(self._reply) | {"object": "chat.completion", "choices": choices}
 
 
 def _merge(whole: Object, delta: Object) -> None:
@@ -57,7 +55,9 @@ def _merge(whole: Object, delta: Object) -> None:
         elif isinstance(piece, dict) and held:
             _merge(held, piece)
         elif isinstance(piece, str) and held:
-            whole[name] = (piece or held) if name in _SENT_WHOLE else held + piece
+            # Some servers repeat a tool's name in each delta, and some send it in pieces.
+            repeated = name in _SENT_WHOLE or (name == "name" and piece == held)
+            whole[name] = (piece or held) if repeated else held + piece
         else:
             whole[name] = piece
 
@@ -81,14 +81,14 @@ def _continued_by(item: Json, held: list[Json], name: str) -> Json:
 
 
 class ChatCompletions(WireFormat):
-    api = "chat"
     path = "/chat/completions"
     assembly = ChatAssembly
+    ends_with_done = True
 
     def turns(self, message: Json) -> list[Turn]:
         spoken = (message.get("audio") or {}).get("transcript")
-        said = turn(message["role"], message.get("content") or message.get("refusal") or spoken)
-        said.answers = str(message.get("tool_call_id") or "")
+        content = message.get("content") or message.get("refusal") or spoken
+        said = turn(message["role"], content, message.get("tool_call_id"))
         for call in message.get("tool_calls") or ():
             tool = call.get("function") or call.get("custom") or {}
             arguments = tool.get("arguments", tool.get("input", ""))
@@ -103,7 +103,57 @@ class ChatCompletions(WireFormat):
 
     def stopped_early(self, reply: Object) -> str | None:
         reason = reply["choices"][0].get("finish_reason")
-        return reason if reason in ("length", "content_filter") else None
+        return reason if reason in _EARLY_STOPS else None
 
     def usage(self, counts: Object) -> Usage:
         return Usage(count(counts, "prompt_tokens"), count(counts, "completion_tokens"))
+
+    def json_output(self, schema: Object) -> Object:
+        named = {"name": "reply", "strict": True, "schema": schema}
+        return {"response_format": {"type": "json_schema", "json_schema": named}}
+
+    def tool(self, tool: Tool) -> Object:
+        described = {"name": tool.name, "description": tool.description, "parameters": tool.input_schema}
+        return {"type": "function", "function": described}
+
+    def calls(self, uses: Sequence[ToolUse]) -> list[Object]:
+        calls = [
+            {
+                "id": use.id,
+                "type": "function",
+                "function": {"name": use.name, "arguments": sendable_arguments(use.input)},
+            }
+            for use in uses
+        ]
+        return [{"role": "assistant", "content": None, "tool_calls": calls}]
+
+    def results(self, results: Sequence[ToolResult]) -> list[Object]:
+        return [{"role": "tool", "tool_call_id": result.id, "content": result.text} for result in results]
+
+    def echo(self, reply: Object) -> list[Object]:
+        message = copy.deepcopy(reply["choices"][0]["message"]) | {"role": "assistant"}
+        for call in message.get("tool_calls") or ():
+            call["id"] = call.get("id") or new_call_id()
+            call["function"]["arguments"] = sendable_arguments(call["function"].get("arguments"))
+        return [message]
+
+    def events(self, reply: Object, request: Object) -> Iterator[Object]:
+        head = {name: value for name, value in reply.items() if name not in ("usage", "error")}
+        head["object"] = "chat.completion.chunk"
+        usage = {"usage": reply["usage"]} if reply.get("usage") else {}
+        # Only a client that asks for a chunk of usage is ready for one without choices.
+        apart = (request.get("stream_options") or {}).get("include_usage")
+        for position, choice in enumerate(reply["choices"]):
+            delta = dict(choice["message"])
+            if calls := delta.get("tool_calls"):
+                delta["tool_calls"] = [{**call, "index": index} for index, call in enumerate(calls)]
+            yield head | {"choices": [{"index": position, "delta": delta, "finish_reason": None}]}
+            end = {"index": position, "delta": {}, "finish_reason": choice.get("finish_reason")}
+            yield head | {"choices": [end]} | ({} if apart else usage)
+        if error := reply.get("error"):
+            yield {"error": error}
+        elif apart and usage:
+            yield head | {"choices": []} | usage
+
+
+WIRE = ChatCompletions()

@@ -1,13 +1,34 @@
-"""WebMCP allows names, such as `cart.add`, that providers refuse."""
+"""Tools as a model sees them."""
 
 import hashlib
 import re
+from typing import NamedTuple
+
+from replay.cassette.records import Json
 
 _ACCEPTED = re.compile(r"[A-Za-z_][A-Za-z0-9_-]{0,63}")
 
 
+class Tool(NamedTuple):
+    name: str
+    description: str = ""
+    input_schema: Json = None
+
+
+class ToolUse(NamedTuple):
+    id: str
+    name: str
+    input: Json  # text, if the model's arguments were not JSON
+
+
+class ToolResult(NamedTuple):
+    id: str
+    text: str
+    failed: bool = False
+
+
 class ToolNames:
-    """A reversible mapping, in which a name keeps the alias that it first got."""
+    """WebMCP allows names, such as `cart.add`, that providers refuse. Each gets an alias, and keeps it."""
 
     def __init__(self) -> None:
         self._aliases: dict[str, str] = {}
