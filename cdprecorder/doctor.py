@@ -10,8 +10,8 @@ from aiohttp import web
 from cdprecorder.browser.finder import find_browser
 from cdprecorder.browser.options import BrowserOptions
 from cdprecorder.local_server import local_server
+from cdprecorder.recording.driver import Driver
 from cdprecorder.recording.options import RecordOptions
-from cdprecorder.runner.driver import Driver
 from cdprecorder.session import open_session
 from replay.errors import CdprecorderError
 from replay.models.chat import Chat

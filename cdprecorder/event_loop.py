@@ -3,12 +3,14 @@
 import asyncio
 import signal
 import sys
-from collections.abc import Coroutine
+from collections.abc import Callable, Coroutine
+from contextlib import suppress
 from typing import Any, TypeVar
 
 from replay.cassette.records import EndReason
 
 T = TypeVar("T")
+_POLL_SECONDS = 0.002
 
 
 def run(work: Coroutine[Any, Any, T]) -> T:
@@ -21,6 +23,15 @@ def run(work: Coroutine[Any, Any, T]) -> T:
 
 async def first_of(*futures: "asyncio.Future[Any]") -> None:
     await asyncio.wait(futures, return_when=asyncio.FIRST_COMPLETED)
+
+
+async def until(condition: Callable[[], object], seconds: float | None) -> bool:
+    """False if the time ran out first."""
+    with suppress(TimeoutError):
+        async with asyncio.timeout(seconds):
+            while not condition():
+                await asyncio.sleep(_POLL_SECONDS)
+    return bool(condition())
 
 
 def stop_signal() -> "asyncio.Future[signal.Signals]":

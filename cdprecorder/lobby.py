@@ -44,7 +44,7 @@ class Lobby:
         self, folder: Path, options: RecordOptions, browser: BrowserOptions, saved: Callable[[Path], None]
     ) -> None:
         self._folder, self._options, self._browser, self._saved = folder, options, browser, saved
-        self._state = read_storage_state(browser.storage_state) if browser.storage_state else None
+        self._state = read_storage_state(browser.storage_state)
         self._clients: list[_Client] = []
         self._serial = itertools.count(1)
         self._lock = asyncio.Lock()

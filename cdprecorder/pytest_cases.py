@@ -1,19 +1,17 @@
 """Grading a folder of cassettes under pytest, as one test for each case."""
 
-import os
 from collections.abc import Callable
 from functools import cache
 from typing import Any
 
 import pytest
 
-from replay.grading import grade
+from replay.grading.cassettes import grade
+from replay.locations import PathName
 from replay.reports.model import Report
 from replay.suites.loading import load_suite
 from replay.suites.model import Suite
 from replay.terminal_text import one_line
-
-PathName = str | os.PathLike[str]
 
 
 def case_tests(suite: Suite | PathName, cassettes: PathName, **options: Any) -> Callable[[str], None]:

@@ -12,9 +12,9 @@ from cdprecorder.proxy.notes import Note
 from cdprecorder.recording.observer import Observer
 from cdprecorder.recording.options import SAFE_CANNOT_ATTACH, RecordOptions
 from cdprecorder.recording.recording import Recording
-from replay.cassette.block_file import refuse_to_overwrite
 from replay.cassette.records import Ended
 from replay.errors import InputError
+from replay.output_files import refuse_to_overwrite
 
 
 class Session:
@@ -53,18 +53,17 @@ async def open_session(
     """Given an `Observer`, the session shares that browser, in a context of its own."""
     if not options.force:
         refuse_to_overwrite(path)
-    if options.safe and (browser.options if isinstance(browser, Observer) else browser).attach:
+    settings = browser.options if isinstance(browser, Observer) else browser
+    if options.safe and settings.attach:
         raise InputError(SAFE_CANNOT_ATTACH)
+    state = read_storage_state(settings.storage_state)
     async with AsyncExitStack() as stack:
-        shared = isinstance(browser, Observer)
-        state_file = (browser.options if isinstance(browser, Observer) else browser).storage_state
-        state = read_storage_state(state_file) if state_file else None
         observer = (
             browser
             if isinstance(browser, Observer)
             else await stack.enter_async_context(Observer.open(browser))
         )
-        recording = await Recording.prepare(observer, state, fenced=shared, safe=options.safe)
+        recording = await Recording.prepare(observer, state, fenced=observer is browser, safe=options.safe)
         stack.push_async_callback(recording.discard_tabs)
         session = Session(recording)
         endpoint = await stack.enter_async_context(

@@ -6,6 +6,7 @@ from collections.abc import Callable, Mapping
 
 from aiohttp import web
 
+from cdprecorder.local_server import local_server
 from cdprecorder.proxy.access import authorise, refuse_web_pages
 from replay.errors import CdprecorderError
 
@@ -27,11 +28,6 @@ async def serve_pages(pages: Mapping[str, Callable[[], str]], ready: Callable[[s
         except CdprecorderError as error:
             raise web.HTTPGone(text=ascii(str(error))) from None
 
-    runner = web.ServerRunner(web.Server(handle, access_log=None), shutdown_timeout=0.1)
-    await runner.setup()
-    try:
-        await web.TCPSite(runner, "127.0.0.1", 0).start()
-        ready(f"http://127.0.0.1:{runner.addresses[0][1]}/token/{token}/")
+    async with local_server(handle) as origin:
+        ready(f"{origin}/token/{token}/")
         await asyncio.Event().wait()
-    finally:
-        await runner.cleanup()

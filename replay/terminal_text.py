@@ -1,11 +1,22 @@
-"""Recorded text made safe to print."""
+"""Recorded text made safe to print, and to store."""
 
+import os
 import re
 
 # Controls move the cursor or start escapes; the rest reorder or break lines, or cannot be encoded.
 _UNPRINTABLE = re.compile(
     "[\x00-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
 )
+_SURROGATE = re.compile("[\ud800-\udfff]")
+
+
+def wants_colour() -> bool:
+    return not os.environ.get("NO_COLOR")
+
+
+def well_formed(text: str) -> str:
+    """Half an emoji cannot be written as UTF-8, in a cassette or in any report."""
+    return text if text.isascii() else _SURROGATE.sub("\ufffd", text)
 
 
 def one_line(text: str, limit: int | None = None) -> str:

@@ -7,10 +7,12 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 
-from cdprecorder.capture.stacks import Place, place_of
-from cdprecorder.capture.target import Params, Target
+from cdprecorder.capture.page_scripts import hook_call
+from cdprecorder.capture.stacks import CodePlace, place_of
+from cdprecorder.capture.target import Target
+from cdprecorder.cdp import Params
+from cdprecorder.event_loop import until
 from cdprecorder.recording.recording import Recording
-from cdprecorder.runner.driver import until
 
 # A call's timers get this long to come by themselves, since some look at the clock. Later ones are run early.
 _PATIENCE_SECONDS = 2.0
@@ -40,7 +42,7 @@ class Activity:
         self._timers: dict[_Key, _Timer] = {}
         self._requests: dict[str, bool] = {}  # those without an answer, and whether each is the call's
         self._bodies: set[str] = set()  # of the call's requests, still arriving
-        self._places: set[Place] = set()  # from which the call has set timers or sent requests
+        self._places: set[CodePlace] = set()  # from which the call has set timers or sent requests
         self._calling = False
         self._last = 0.0
         self._capture.reports |= {"timer": self._timer_set, "timerOver": self._timer_over}
@@ -71,10 +73,9 @@ class Activity:
 
     async def drawn(self, target: Target, frame: str) -> None:
         """Wait for the animation frames that the page has asked for."""
-        script = "console[Symbol.for('cdprecorder')].drawn()"
-        asked = {"expression": script, "contextId": target.page_contexts.get(frame), "awaitPromise": True}
         replied = asyncio.Event()
-        target.post("Runtime.evaluate", asked | {"silent": True}, lambda _: replied.set())
+        context = target.page_contexts.get(frame)
+        target.evaluate(hook_call("drawn"), context, lambda _: replied.set(), awaitPromise=True)
         with suppress(TimeoutError):
             await asyncio.wait_for(replied.wait(), _STEP_SECONDS)
 
@@ -121,9 +122,7 @@ class Activity:
         hurried = sorted(timers, key=lambda timer: timer.due)
         for timer in hurried:
             target, context, number = timer.key
-            script = f"console[Symbol.for('cdprecorder')].hurry({number})"
-            asked = {"expression": script, "contextId": context, "silent": True}
-            target.post("Runtime.evaluate", asked, partial(replied, timer))
+            target.evaluate(hook_call("hurry", number), context, partial(replied, timer))
         await until(lambda: not any(map(self._is_pending, hurried)), _STEP_SECONDS)
         await self._recording.flush()
 

@@ -15,14 +15,15 @@ from cdprecorder.audit.activity import Activity
 from cdprecorder.audit.inputs import NoInput, checked, made_from
 from cdprecorder.browser.options import BrowserOptions
 from cdprecorder.browser.storage_state import read_storage_state
-from cdprecorder.capture.target import Params
 from cdprecorder.capture.tools import Offered
+from cdprecorder.cdp import Params
+from cdprecorder.event_loop import until
+from cdprecorder.recording.driver import Driver
 from cdprecorder.recording.observer import Observer
 from cdprecorder.recording.options import RecordOptions
 from cdprecorder.recording.recording import Recording
-from cdprecorder.runner.driver import Driver, until
 from replay.cassette.records import Ended, Gap, Json, StateNoted
-from replay.checks.effects import Contract, ToolContract
+from replay.checks.effects.checks import Contract, ToolContract
 from replay.errors import InputError
 from replay.file_names import safe_name
 from replay.suites.model import Case, Suite
@@ -94,15 +95,13 @@ def _submit(tool: Offered) -> None:
     name = json.dumps(tool.definition["name"])
     form = f"[...document.forms].find((form) => form.getAttribute('toolname') === {name})"
     script = f"HTMLFormElement.prototype.requestSubmit.call({form})"
-    context = tool.target.page_contexts.get(tool.frame)
-    tool.target.post("Runtime.evaluate", {"expression": script, "contextId": context, "silent": True}, None)
+    tool.evaluate(script)
 
 
 class _Auditor:
     def __init__(self, audit: Audit, observer: Observer) -> None:
         self._audit, self._observer = audit, observer
-        state_file = observer.options.storage_state
-        self._state = read_storage_state(state_file) if state_file else None
+        self._state = read_storage_state(observer.options.storage_state)
 
     async def record(self) -> None:
         calls = await self.discover()

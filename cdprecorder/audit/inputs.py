@@ -9,9 +9,9 @@ from urllib.parse import unquote
 
 from replay.cassette.records import Json
 from replay.checks.tool_schemas import schema_validator
-from replay.checks.verdicts import CheckError
 from replay.example_text import text_matching
 from replay.terminal_text import one_line
+from replay.verdicts import CheckError
 
 _FORMATS = {
     "date": "2030-01-01",

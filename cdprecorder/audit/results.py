@@ -6,11 +6,11 @@ from pathlib import Path
 
 from cdprecorder.audit.auditor import DISCOVERY
 from replay.cassette.records import Json
-from replay.checks.effect_audit import site_of_call
-from replay.checks.effect_matcher import Observed
-from replay.checks.effect_prints import stable_target
-from replay.checks.effect_scope import Traffic
-from replay.checks.effects import ToolContract
+from replay.checks.effects.audit import site_of_call
+from replay.checks.effects.checks import ToolContract
+from replay.checks.effects.fingerprints import stable_target
+from replay.checks.effects.matcher import Observed
+from replay.checks.effects.scope import Traffic
 from replay.reports.model import Report
 from replay.terminal_text import one_line
 from replay.trial.audit import audit_note
@@ -21,7 +21,7 @@ def tool_lines(folder: Path) -> Iterator[str]:
     tools = Trial.open(folder / DISCOVERY).tools
     width = max((len(one_line(tool.name)) for tool in tools), default=0)
     for tool in tools:
-        claim = "read-only" if tool.annotations.get("readOnly") is True else "may write"
+        claim = "read-only" if tool.read_only else "may write"
         yield f"{one_line(tool.name):{width}}  {claim}  {one_line(tool.description, 200)}"
 
 
@@ -40,10 +40,9 @@ def contract_text(url: str, folder: Path, earlier: Mapping[str, ToolContract]) -
         trial, allowed = Trial.open(folder / planned.file), entry.setdefault("allow", [])
         entry["strictEffects"] = True
         for call in trial.agent_calls[:1]:
-            read_only = call.tool is not None and call.tool.annotations.get("readOnly") is True
             for seen in Traffic().of_call(call, trial):
                 matcher = _matcher(seen, site_of_call(call, trial))
-                if matcher not in allowed and not _breaks_a_rule(seen, rules, read_only):
+                if matcher not in allowed and not _breaks_a_rule(seen, rules, call.read_only):
                     allowed.append(matcher)
     return json.dumps({"version": 1, "url": url, "tools": tools}, indent=2) + "\n"
 

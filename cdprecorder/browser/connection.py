@@ -5,14 +5,14 @@ import itertools
 import json
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager, suppress
-from typing import Any, Literal, Self
+from typing import Literal, Self
 
 import aiohttp
 from yarl import URL
 
+from cdprecorder.cdp import Params
 from replay.errors import RecordingError
 
-Params = dict[str, Any]
 Listener = Callable[[str, Params, str | None], None]
 Socket = aiohttp.ClientWebSocketResponse[Literal[False]]
 

@@ -1,17 +1,17 @@
 """Starting logged in, from the storage state file that Playwright saves."""
 
-import base64
 import json
 from pathlib import Path
 
 import msgspec
 
-from cdprecorder.browser.connection import CommandFailed, Connection, Params
+from cdprecorder.browser.connection import CommandFailed, Connection
 from cdprecorder.browser.tabs import in_context, load, new_tab, session_on
+from cdprecorder.cdp import Params, fulfilled
 from replay.errors import InputError
 
 # With an icon of its own, so that the browser asks the real site for nothing.
-_EMPTY_PAGE = base64.b64encode(b"<link rel=icon href=data:,>").decode()
+_EMPTY_PAGE = fulfilled(200, [("Content-Type", "text/html")], b"<link rel=icon href=data:,>")
 _COOKIE_FIELDS = ("name", "value", "url", "domain", "path", "expires", "httpOnly", "secure", "sameSite")
 
 
@@ -34,7 +34,9 @@ class StorageState(msgspec.Struct):
         return [{item.name: item.value} for origin in self.origins for item in origin.local_storage]
 
 
-def read_storage_state(path: Path) -> StorageState:
+def read_storage_state(path: Path | None) -> StorageState | None:
+    if path is None:
+        return None
     try:
         return msgspec.convert(json.loads(path.read_bytes()), StorageState)
     except OSError as error:
@@ -60,9 +62,8 @@ async def _fill_local_storage(connection: Connection, state: StorageState, conte
 
         def serve_empty_page(method: str, params: Params, seen_session: str | None) -> None:
             if (method, seen_session) == ("Fetch.requestPaused", session):
-                headers = [{"name": "Content-Type", "value": "text/html"}]
-                reply = {"requestId": params["requestId"], "responseCode": 200, "responseHeaders": headers}
-                connection.post("Fetch.fulfillRequest", {**reply, "body": _EMPTY_PAGE}, session)
+                command, reply = _EMPTY_PAGE
+                connection.post(command, {"requestId": params["requestId"], **reply}, session)
 
         connection.listeners.append(serve_empty_page)
         try:

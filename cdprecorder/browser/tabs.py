@@ -4,7 +4,8 @@ import asyncio
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 
-from cdprecorder.browser.connection import CommandFailed, Connection, Params
+from cdprecorder.browser.connection import CommandFailed, Connection
+from cdprecorder.cdp import Params
 from replay.errors import InputError
 
 LOAD_SECONDS = 30

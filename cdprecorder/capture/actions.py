@@ -8,7 +8,8 @@ from collections import Counter
 from typing import Any
 
 from cdprecorder.capture.calls import CallTracker
-from cdprecorder.capture.target import Handlers, Params, Target
+from cdprecorder.capture.target import Handlers, Target
+from cdprecorder.cdp import Params
 from replay.cassette.placeholders import OMITTED
 from replay.cassette.records import Action, TabUsed
 from replay.cassette.writer import CassetteWriter

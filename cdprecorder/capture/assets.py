@@ -4,7 +4,8 @@ from functools import partial
 
 from cdprecorder.capture.bodies import BodyFetcher, too_large
 from cdprecorder.capture.frames import subtrees
-from cdprecorder.capture.target import Params, Target
+from cdprecorder.capture.target import Target
+from cdprecorder.cdp import Params
 from replay.cassette.records import AssetKept
 from replay.cassette.writer import CassetteWriter
 

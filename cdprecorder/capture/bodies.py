@@ -6,7 +6,8 @@ from collections.abc import Callable
 from functools import partial
 from typing import NamedTuple
 
-from cdprecorder.capture.target import Params, Target
+from cdprecorder.capture.target import Target
+from cdprecorder.cdp import Params
 from replay.cassette.blocks import MAX_BODY_BYTES
 from replay.cassette.writer import CassetteWriter
 

@@ -6,7 +6,8 @@ from dataclasses import dataclass, field
 
 from cdprecorder.capture.remote_objects import describe
 from cdprecorder.capture.stacks import Stacks
-from cdprecorder.capture.target import Handlers, Params, Target
+from cdprecorder.capture.target import Handlers, Target
+from cdprecorder.cdp import Params
 from replay.cassette.records import CallEnded, CallStarted, CallStatus, CallTraced, Json
 from replay.cassette.writer import CassetteWriter
 
@@ -42,9 +43,8 @@ class CallTracker:
         self._running: dict[str, _Running] = {}
         self._expected: dict[tuple[str, str], list[CallEnded]] = {}
         self._early_responses: dict[str, Params] = {}
-        self._callers: dict[
-            str, tuple[str, int]
-        ] = {}  # by ticket: the tool asked for, and the call that asks
+        # By ticket: the tool that is asked for, and the call that asks.
+        self._callers: dict[str, tuple[str, int]] = {}
         self.events: Handlers = {"WebMCP.toolInvoked": self._invoked, "WebMCP.toolResponded": self._responded}
         self.reports: Handlers = {
             "entered": self._entered,

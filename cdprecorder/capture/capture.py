@@ -18,10 +18,11 @@ from cdprecorder.capture.frames import WORLD, FrameTracker
 from cdprecorder.capture.network import ENABLE_NETWORK, NetworkTracker
 from cdprecorder.capture.page_scripts import dom_script, hooks_script
 from cdprecorder.capture.sockets import SocketTracker
-from cdprecorder.capture.stacks import Stacks
-from cdprecorder.capture.target import Handler, Handlers, Params, Target
+from cdprecorder.capture.stacks import ASYNC_DEPTH, Stacks
+from cdprecorder.capture.target import Handler, Handlers, Target
 from cdprecorder.capture.tools import ToolTracker
 from cdprecorder.capture.unannounced import Sighting
+from cdprecorder.cdp import Params
 from replay.cassette.records import SUBJECTS, Gap, Json, Subject, TargetClosed, TargetOpened
 from replay.cassette.writer import CassetteWriter
 
@@ -86,7 +87,7 @@ class Capture:
             post("Page.enable", {}, None)
             post("Page.getFrameTree", {}, partial(self.frames.seed, target))
         post("Runtime.enable", {}, partial(self._answered, target))
-        post("Runtime.setAsyncCallStackDepth", {"maxDepth": 32}, None)
+        post("Runtime.setAsyncCallStackDepth", {"maxDepth": ASYNC_DEPTH}, None)
         post("Inspector.enable", {}, None)
         if not target.has_frames:
             (self._hook_worker if target.was_running else self._hook_worker_at_start)(target)
@@ -115,9 +116,8 @@ class Capture:
             work(*arguments)
         except Exception as error:
             logger.debug("could not record %s", what, exc_info=True)
-            reason, now = f"could not record {what} ({type(error).__name__})", self.writer.now()
-            self._warn(reason)
-            self.writer.write(Gap(at=now, until=now, subjects=_PAGE_SUBJECTS, reason=reason))
+            self._warn(reason := f"could not record {what} ({type(error).__name__})")
+            self.writer.missed(_PAGE_SUBJECTS, reason)
 
     def closed(self, target: Target) -> None:
         del self.targets[target.id]
@@ -126,15 +126,13 @@ class Capture:
             self.network.wrap_up(target.tab)
         self.writer.write(TargetClosed(target=target.id, crashed=target.crashed))
 
-    def gap(self, target: Target, reason: str, *, since: float = 0, until: float | None = None) -> None:
-        subjects = _PAGE_SUBJECTS if target.has_frames else _WORKER_SUBJECTS
-        self.writer.write(
-            Gap(at=since, until=until, subjects=list(subjects), reason=reason, tab=target.tab or None)
-        )
+    def missed(self, target: Target, reason: str) -> None:
+        self.writer.missed(_subjects_of(target), reason, target.tab or None)
 
     def unresponsive(self, target: Target) -> None:
         if not target.answering:
-            self.gap(target, f"a {target.type} never answered the recorder")
+            reason = f"a {target.type} never answered the recorder"
+            self.writer.write(Gap(subjects=_subjects_of(target), reason=reason, tab=target.tab or None))
         elif target.has_frames:
             now, reason = self.writer.now(), "the page was too busy to report its last changes"
             self.writer.write(Gap(at=now, subjects=["dom"], reason=reason, tab=target.tab))
@@ -142,7 +140,7 @@ class Capture:
     def flush_target(self, target: Target, then: Callable[[], None]) -> None:
         """Have the page send what it holds back. All earlier events have arrived when `then` runs."""
         self._in_our_world(target, "cdprecorderSync()")
-        target.post("Runtime.evaluate", {"expression": "0", "silent": True}, lambda _: then())
+        target.evaluate("0", then=lambda _: then())
 
     def tick(self) -> None:
         self.actions.tick()
@@ -161,9 +159,7 @@ class Capture:
 
     def _in_our_world(self, target: Target, expression: str) -> None:
         for context in target.our_contexts.values():
-            target.post(
-                "Runtime.evaluate", {"expression": expression, "contextId": context, "silent": True}, None
-            )
+            target.evaluate(expression, context)
 
     def _hook_worker_at_start(self, target: Target) -> None:
         """A worker gets `caches` and other globals only as its script is about to run, so stop it there."""
@@ -173,7 +169,7 @@ class Capture:
         )
 
     def _hook_worker(self, target: Target, _: Params | None = None) -> None:
-        target.post("Runtime.evaluate", {"expression": self._hooks, "silent": True}, None)
+        target.evaluate(self._hooks)
         target.post("Debugger.disable", {}, None)
 
     def _answered(self, target: Target, _: Params | None) -> None:
@@ -185,15 +181,14 @@ class Capture:
                 self.tools.webmcp_is_off()
 
         if reply is None:
-            target.post("Runtime.evaluate", {"expression": "0", "silent": True}, unless_gone)
+            target.evaluate("0", then=unless_gone)
 
     def _crashed(self, target: Target, _: Params) -> None:
         # For a worker this only means that it has stopped.
         if target.has_frames:
             target.crashed = True
             self.crashed_tabs.add(target.id)
-            now = self.writer.now()
-            self.gap(target, f"a {'tab' if target.type == 'page' else 'frame'} crashed", since=now, until=now)
+            self.missed(target, f"a {'tab' if target.type == 'page' else 'frame'} crashed")
 
     def _restarted(self, target: Target, _: Params) -> None:
         target.crashed = False
@@ -218,6 +213,10 @@ class Capture:
         context = event["executionContextId"]
         report |= {"frameId": target.frame_of_context.get(context, target.id), "contextId": context}
         self.reports[kind](target, report)
+
+
+def _subjects_of(target: Target) -> list[Subject]:
+    return list(_PAGE_SUBJECTS if target.has_frames else _WORKER_SUBJECTS)
 
 
 def _hook_report(params: Params) -> str | None:

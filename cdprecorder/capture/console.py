@@ -2,7 +2,8 @@
 
 from cdprecorder.capture.remote_objects import describe, describe_exception
 from cdprecorder.capture.stacks import page_frame
-from cdprecorder.capture.target import Handlers, Params, Target
+from cdprecorder.capture.target import Handlers, Target
+from cdprecorder.cdp import Params
 from replay.cassette.records import ConsoleMessage
 from replay.cassette.writer import CassetteWriter
 

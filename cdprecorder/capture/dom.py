@@ -4,7 +4,8 @@ from functools import partial
 
 import msgspec
 
-from cdprecorder.capture.target import Handlers, Params, Target
+from cdprecorder.capture.target import Handlers, Target
+from cdprecorder.cdp import Params
 from replay.cassette.dom_changes import FRAME
 from replay.cassette.records import DomChanged, EffectSeen, Json
 from replay.cassette.writer import CassetteWriter
@@ -33,12 +34,8 @@ class DomTracker:
                 )
             )
         for node in report.get("owners", ()):
-            lookup = {"expression": f"cdprecorderNode({int(node)})", "contextId": report["contextId"]}
-            target.post(
-                "Runtime.evaluate",
-                lookup,
-                partial(self._found, target, frame, self._snapshots.get(frame), node),
-            )
+            found = partial(self._found, target, frame, self._snapshots.get(frame), node)
+            target.evaluate(f"cdprecorderNode({int(node)})", report["contextId"], found)
 
     def _write(self, target: Target, frame: str, changes: Json, snapshot: bool) -> None:
         number = self._writer.next_number(DomChanged)

@@ -6,7 +6,8 @@ from typing import get_args
 
 from cdprecorder.capture.blocking import Blocker
 from cdprecorder.capture.stacks import Stacks
-from cdprecorder.capture.target import Handler, Handlers, Params, Target
+from cdprecorder.capture.target import Handler, Handlers, Target
+from cdprecorder.cdp import Params
 from replay.cassette.records import EffectKind, EffectSeen, Json
 from replay.cassette.writer import CassetteWriter
 
@@ -40,22 +41,29 @@ class EffectTracker:
         }
         self.reports: Handlers = {"effect": self._reported}
 
-    def _write(self, target: Target, kind: EffectKind, operation: str, what: str, value: Json = None) -> None:
-        number = self._writer.next_number(EffectSeen)
+    def _write(
+        self,
+        target: Target,
+        kind: EffectKind,
+        operation: str,
+        what: str,
+        value: Json = None,
+        method: str | None = None,
+        trace: Params | None = None,
+    ) -> None:
         self._writer.write(
             EffectSeen(
-                number=number,
+                number=self._writer.next_number(EffectSeen),
                 kind=kind,
                 operation=operation,
                 target=what,
                 tab=target.tab,
                 value=value,
-                blocked=self._is_blocked(kind, operation, None),
+                method=method,
+                blocked=self._guard is not None and self._guard.stops_effect(kind, operation, method),
+                stack=self._stacks.read(trace),
             )
         )
-
-    def _is_blocked(self, kind: str, operation: str, method: str | None) -> bool:
-        return self._guard is not None and self._guard.stops_effect(kind, operation, method)
 
     def _reported(self, target: Target, report: Params) -> None:
         if report["kind"] not in get_args(EffectKind):
@@ -63,19 +71,8 @@ class EffectTracker:
         operation, what, value = str(report["operation"]), str(report["target"]), report.get("value")
         if report["kind"] == "storage":
             self._recent(operation, what, value).recorded += 1
-        self._writer.write(
-            EffectSeen(
-                number=self._writer.next_number(EffectSeen),
-                kind=report["kind"],
-                operation=operation,
-                target=what,
-                tab=target.tab,
-                value=value,
-                method=str(report["method"]) if "method" in report else None,
-                blocked=self._is_blocked(report["kind"], operation, report.get("method")),
-                stack=self._stacks.read(report["stackTrace"]),
-            )
-        )
+        method = str(report["method"]) if "method" in report else None
+        self._write(target, report["kind"], operation, what, value, method, report["stackTrace"])
 
     def _storage_handler(self, verb: str) -> Handler:
         """These catch what no hook can, such as `localStorage.key = value`."""

@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator
 
-from cdprecorder.capture.target import Handlers, Params, Target
+from cdprecorder.capture.target import Handlers, Target
+from cdprecorder.cdp import Params
 from replay.cassette.records import FrameRemoved, Navigated
 from replay.cassette.writer import CassetteWriter
 from replay.urls import origin_of
@@ -23,9 +24,8 @@ class FrameTracker:
         self._writer = writer
         self._urls: dict[str, str] = {}
         self._parents: dict[str, str] = {}
-        self.owners: dict[
-            str, Target
-        ] = {}  # of every frame so far: one that has gone may still send a request
+        # Of every frame so far: one that has gone may still send a request.
+        self.owners: dict[str, Target] = {}
         self.loading: set[str] = set()
         self.events: Handlers = {
             "Page.frameRequestedNavigation": self._will_load,

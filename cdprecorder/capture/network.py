@@ -1,25 +1,22 @@
-"""Requests and responses, with their bodies."""
+"""Requests and responses, followed from their first sign to their end."""
 
-import base64
 import math
 from collections import OrderedDict
-from dataclasses import dataclass, field
-from functools import partial
 
 from cdprecorder.capture.blocking import Blocker
-from cdprecorder.capture.bodies import BodyFetcher, too_large
+from cdprecorder.capture.bodies import BodyFetcher
+from cdprecorder.capture.exchange import Exchange, header_list, response_record
 from cdprecorder.capture.frames import FrameTracker
+from cdprecorder.capture.request_bodies import RequestBodies
 from cdprecorder.capture.stacks import Stacks
-from cdprecorder.capture.target import Handlers, Params, Target
+from cdprecorder.capture.target import Handlers, Target
 from cdprecorder.capture.unannounced import Sighting, Sightings, stand_in_key
+from cdprecorder.cdp import Params
 from replay.cassette.blocks import MAX_BODY_BYTES
 from replay.cassette.records import (
     Gap,
-    Headers,
-    RequestDetailed,
     RequestEnded,
     RequestSent,
-    ResponseReceived,
 )
 from replay.cassette.writer import CassetteWriter
 from replay.urls import origin_of
@@ -32,31 +29,9 @@ ENABLE_NETWORK = {
     "enableDurableMessages": True,
 }
 _RECORDED_SCHEMES = ("http", "ws", "file:", "blob:")
-_FINISHING_SECONDS = 0.25
+_WITHOUT_A_BODY = ("Preflight", "WebSocket", "EventSource")
+_UNREAD_SECONDS = 0.25
 _REMEMBERED = 2000  # finished requests, whose wire headers may still arrive
-
-
-@dataclass
-class Exchange:
-    """A request with its redirects, which share one id in Chrome."""
-
-    target: Target
-    last_heard: float
-    hops: list[int] = field(default_factory=list)
-    wire_requests: list[Params | None] = field(default_factory=list)
-    wire_responses: list[Params | None] = field(default_factory=list)
-    method: str = ""
-    url: str = ""
-    type: str = ""
-    bodiless: bool = False
-    mime: str | None = None  # None until the response
-    size: int = 0
-    streamed: bytearray | None = None
-
-
-def header_list(headers: Params | None) -> Headers:
-    """Chrome joins the values of a repeated header with line breaks."""
-    return [(name, value) for name, values in (headers or {}).items() for value in str(values).split("\n")]
 
 
 class NetworkTracker:
@@ -66,6 +41,7 @@ class NetworkTracker:
         self._guard = guard
         self._writer, self._frames, self._stacks = writer, frames, stacks
         self.bodies = BodyFetcher(writer)
+        self._kept = RequestBodies(writer, self.bodies)
         self.open: dict[str, Exchange] = {}
         self._done: OrderedDict[str, Exchange] = OrderedDict()
         self.sightings = Sightings()
@@ -100,7 +76,7 @@ class NetworkTracker:
 
     def about_to_finish(self, tab: str | None) -> bool:
         """Chrome finishes a response that the page has not read only after a delay of its own."""
-        recent = self._writer.now() - _FINISHING_SECONDS
+        recent = self._writer.now() - _UNREAD_SECONDS
         return any(
             exchange.last_heard > recent and tab in (None, exchange.target.tab)
             for exchange in self.open.values()
@@ -117,9 +93,8 @@ class NetworkTracker:
     def sent(self, target: Target, params: Params) -> None:
         now, key, request = self._writer.now(), params["requestId"], params["request"]
         if target.assets_being_read and not request.get("headers"):
-            self._done[key] = self.open.pop(
-                key, Exchange(target, now)
-            )  # Chrome is reading its own cache, for us
+            # Chrome is reading its own cache, for us.
+            self._done[key] = self.open.pop(key, Exchange(target, now))
             return
         self._take_over_stand_in(target, params, request["url"])
         if "redirectResponse" in params and not self._exchange(target, key).hops:
@@ -132,12 +107,12 @@ class NetworkTracker:
         exchange = self._exchange(target, key)
         earlier = exchange.hops[-1] if exchange.hops else None
         if "redirectResponse" in params:
-            self._write_response(earlier, params["redirectResponse"])
             if earlier:
+                if response := params["redirectResponse"]:
+                    self._writer.write(response_record(earlier, response))
                 self._writer.write(RequestEnded(request=earlier))
             if not params.get("redirectHasExtraInfo", True):
-                exchange.wire_requests.insert(len(exchange.hops) - 1, None)
-                exchange.wire_responses.insert(len(exchange.hops) - 1, None)
+                exchange.skip_wire_headers()
         elif earlier:
             return
         if not request["url"].startswith(_RECORDED_SCHEMES):
@@ -147,11 +122,7 @@ class NetworkTracker:
         exchange.hops.append(number)
         exchange.method = request["method"]
         exchange.url, exchange.type = request["url"], params.get("type", "Other")
-        exchange.bodiless = request["method"] == "HEAD" or exchange.type in (
-            "Preflight",
-            "WebSocket",
-            "EventSource",
-        )
+        exchange.bodiless = request["method"] == "HEAD" or exchange.type in _WITHOUT_A_BODY
         frame = params.get("frameId", "")
         self._writer.write(
             RequestSent(
@@ -171,38 +142,8 @@ class NetworkTracker:
             )
         )
         if request.get("hasPostData"):
-            self._keep_request_body(target, key, number, request)
+            self._kept.keep_sent(target, key, number, request)
         self._pair_wire_headers(exchange)
-
-    def _keep_request_body(self, target: Target, key: str, number: int, request: Params) -> None:
-        mime = next(
-            (value for name, value in header_list(request.get("headers")) if name.lower() == "content-type"),
-            "",
-        )
-
-        def keep(data: bytes | None) -> None:
-            if body := self._store(target, number, "request", data, mime):
-                self._writer.write(RequestDetailed(request=number, body=body))
-
-        entries = request.get("postDataEntries")
-        if entries and all("bytes" in entry for entry in entries):
-            keep(b"".join(base64.b64decode(entry["bytes"]) for entry in entries))
-        else:
-            self.bodies.fetch(target, "Network.getRequestPostData", {"requestId": key}, 0, keep)
-
-    def _store(self, target: Target, number: int, side: str, data: bytes | None, mime: str) -> int | None:
-        if data is not None and not too_large(len(data)):
-            return self._writer.store(data, mime, outgoing=side == "request")
-        self._body_gap(
-            target, number, side, too_large(len(data or b"")) or "could not be read from the browser"
-        )
-        return None
-
-    def _body_gap(self, target: Target, number: int, side: str, problem: str) -> None:
-        now, reason = self._writer.now(), f"the {side} body of request:{number} {problem}"
-        self._writer.write(
-            Gap(at=now, until=now, subjects=["bodies"], reason=reason, tab=target.tab, request=number)
-        )
 
     def _exchange(self, target: Target, key: str) -> Exchange:
         if key not in self.open and key not in self._done:
@@ -220,21 +161,8 @@ class NetworkTracker:
         self._pair_wire_headers(exchange)
 
     def _pair_wire_headers(self, exchange: Exchange) -> None:
-        """The headers as they really went, cookies included, can come before or after their hop."""
-        for hop, number in enumerate(exchange.hops):
-            if hop < len(exchange.wire_requests) and (wire := exchange.wire_requests[hop]):
-                exchange.wire_requests[hop] = None
-                self._writer.write(RequestDetailed(request=number, headers=header_list(wire["headers"])))
-            if hop < len(exchange.wire_responses) and (wire := exchange.wire_responses[hop]):
-                exchange.wire_responses[hop] = None
-                self._write_response(number, {"status": wire["statusCode"], "headers": wire["headers"]})
-
-    def _write_response(self, number: int | None, response: Params) -> None:
-        if number and response:
-            headers, mime = header_list(response.get("headers")), response.get("mimeType", "")
-            self._writer.write(
-                ResponseReceived(request=number, status=response["status"], headers=headers, mime=mime)
-            )
+        for record in exchange.take_wire_headers():
+            self._writer.write(record)
 
     def _responded(self, target: Target, params: Params) -> None:
         key, response = params["requestId"], params["response"]
@@ -245,12 +173,8 @@ class NetworkTracker:
         exchange.target, exchange.mime = target, response.get("mimeType", "")
         exchange.last_heard = self._writer.now()
         exchange.bodiless = exchange.bodiless or response["status"] in (204, 205)
-        self._write_response(exchange.hops[-1], response)
-        if exchange.mime in ("text/event-stream", "application/x-ndjson") and not exchange.bodiless:
-            # Chrome keeps nothing of a stream that never ends, unless it is asked to pass it on.
-            target.post(
-                "Network.streamResourceContent", {"requestId": key}, partial(self._streaming, exchange)
-            )
+        self._writer.write(response_record(exchange.hops[-1], response))
+        self._kept.follow(exchange, key)
 
     def _take_over_stand_in(self, target: Target, params: Params, url: str) -> None:
         """Chrome tells, late, of a request that we have recorded from seeing it leave."""
@@ -283,17 +207,11 @@ class NetworkTracker:
         self._start(target, {**params, "request": {"url": url, "method": "GET"}}, now)
         if url != target.url and url.startswith("http"):  # only a worker's own script is sure to be a GET
             reason = "a request went out unseen, so its method is not known"
-            self._writer.write(Gap(at=now, until=now, subjects=["network"], reason=reason, tab=target.tab))
-
-    def _streaming(self, exchange: Exchange, reply: Params | None) -> None:
-        if reply is not None:
-            exchange.streamed = bytearray(base64.b64decode(reply["bufferedData"]))
+            self._writer.missed(["network"], reason, target.tab)
 
     def _data(self, _: Target, params: Params) -> None:
         if exchange := self.open.get(params["requestId"]):
-            exchange.size += params["dataLength"]
-            if exchange.streamed is not None and not too_large(exchange.size):
-                exchange.streamed += base64.b64decode(params.get("data", ""))
+            self._kept.received(exchange, params)
 
     def _finished(self, target: Target, params: Params) -> None:
         if exchange := self.open.get(params["requestId"]):
@@ -314,11 +232,12 @@ class NetworkTracker:
         exchange = self._done[key] = self.open.pop(key)
         if len(self._done) > _REMEMBERED:
             self._done.popitem(last=False)
-        target, streamed, exchange.streamed = exchange.target, exchange.streamed, None
         if not exchange.hops:
             if exchange.wire_requests:
                 reason, at = "a request went out that Chrome did not announce", exchange.last_heard
-                self._writer.write(Gap(at=at, until=at, subjects=["network"], reason=reason, tab=target.tab))
+                self._writer.write(
+                    Gap(at=at, until=at, subjects=["network"], reason=reason, tab=exchange.target.tab)
+                )
             return
         number = exchange.hops[-1]
         if self._guard and self._guard.stopped_request(exchange.method, exchange.url):
@@ -326,19 +245,4 @@ class NetworkTracker:
         ended = RequestEnded(
             at=self._writer.now(), request=number, error=error, blocked=blocked, unfinished=unfinished
         )
-
-        def keep(data: bytes | None) -> None:
-            # Chrome can answer with nothing, and no error, for a body that it has dropped.
-            data = None if data == b"" and exchange.size else data
-            ended.body = self._store(target, number, "response", data, exchange.mime or "")
-            self._writer.write(ended)
-
-        if exchange.mime is None or exchange.type in ("WebSocket", "EventSource"):
-            self._writer.write(ended)
-        elif problem := too_large(exchange.size):
-            self._body_gap(target, number, "response", problem)
-            self._writer.write(ended)
-        elif exchange.bodiless or streamed is not None:
-            keep(bytes(streamed or b""))
-        else:
-            self.bodies.fetch(target, "Network.getResponseBody", {"requestId": key}, exchange.size, keep)
+        self._kept.keep_received(exchange, key, ended)

@@ -1,5 +1,6 @@
 """The scripts that run in a page, put together from their files."""
 
+import json
 from functools import cache
 from importlib.resources import files
 
@@ -23,3 +24,8 @@ def dom_script() -> str:
     """For the recorder's isolated world."""
     parts = _joined(*(f"dom/{part}.js" for part in _DOM_PARTS))
     return f'(() => {{\n"use strict";\n{parts}\n}})();\n{_joined("input.js")}'
+
+
+def hook_call(name: str, *arguments: object) -> str:
+    """A script that calls one of the functions which the hooks offer to the recorder."""
+    return f"console[Symbol.for('cdprecorder')].{name}(...{json.dumps(arguments)})"

@@ -2,7 +2,7 @@
 
 import json
 
-from cdprecorder.capture.target import Params
+from cdprecorder.cdp import Params
 
 
 def describe(remote: Params) -> str:

@@ -4,9 +4,11 @@ import base64
 from functools import partial
 
 from cdprecorder.capture.bodies import too_large
-from cdprecorder.capture.network import NetworkTracker, header_list
-from cdprecorder.capture.target import Handlers, Params, Target
-from replay.cassette.records import Gap, RequestDetailed, ResponseReceived, SocketMessage
+from cdprecorder.capture.exchange import header_list, response_record
+from cdprecorder.capture.network import NetworkTracker
+from cdprecorder.capture.target import Handlers, Target
+from cdprecorder.cdp import Params
+from replay.cassette.records import RequestDetailed, SocketMessage
 from replay.cassette.writer import CassetteWriter
 
 _TEXT_OPCODE = 1
@@ -44,8 +46,7 @@ class SocketTracker:
 
     def _handshake_answered(self, _: Target, params: Params) -> None:
         if number := self._number(params):
-            status, headers = params["response"]["status"], header_list(params["response"]["headers"])
-            self._writer.write(ResponseReceived(request=number, status=status, headers=headers))
+            self._writer.write(response_record(number, params["response"]))
 
     def _frame(self, target: Target, params: Params, *, sent: bool) -> None:
         payload = params["response"]["payloadData"]
@@ -66,7 +67,6 @@ class SocketTracker:
             self._created(target, {"requestId": params["requestId"], "url": "ws://unknown/"})
             number = self._number(params) or 0
         if problem := too_large(len(data)):
-            now, reason = self._writer.now(), f"a message of request:{number} {problem}"
-            self._writer.write(Gap(at=now, until=now, subjects=["bodies"], reason=reason, request=number))
+            self._writer.missed(["bodies"], f"a message of request:{number} {problem}", request=number)
         body = None if problem else self._writer.store(data, mime, outgoing=sent)
         self._writer.write(SocketMessage(request=number, sent=sent, body=body))

@@ -2,13 +2,14 @@
 
 from collections.abc import Iterator
 
-from cdprecorder.capture.target import Params
+from cdprecorder.cdp import Params
 from replay.cassette.records import Stack
 
 HOOKS_URL = "cdprecorder://hooks.js"
+ASYNC_DEPTH = 32  # parents that Chrome is asked to keep
 _TIMERS = frozenset({"setTimeout", "setInterval", "requestAnimationFrame", "requestIdleCallback"})
 
-Place = tuple[tuple[str, int, int], ...]
+CodePlace = tuple[tuple[str, int, int], ...]
 
 
 def _segments(trace: Params | None) -> Iterator[Params]:
@@ -23,7 +24,7 @@ def page_frame(trace: Params | None) -> Params | None:
     return next((frame for frame in frames if frame.get("url") not in ("", HOOKS_URL)), None)
 
 
-def place_of(trace: Params | None) -> Place:
+def place_of(trace: Params | None) -> CodePlace:
     """Where in the page's code a trace was taken, without its async parents."""
     frames = (frame for frame in (trace or {}).get("callFrames", ()) if frame.get("url") != HOOKS_URL)
     return tuple((frame["scriptId"], frame["lineNumber"], frame["columnNumber"]) for frame in frames)
@@ -36,11 +37,14 @@ class Stacks:
     def read(self, trace: Params | None) -> Stack | None:
         if not trace:
             return None
-        timer, outermost = False, {}
-        for segment in _segments(trace):
+        timer, outermost, segments = False, {}, list(_segments(trace))
+        for segment in segments:
             timer = timer or segment.get("description") in _TIMERS
             for frame in segment.get("callFrames", ()):
                 outermost = frame
                 if call := self.call_of_mark.get(frame.get("functionName")):
                     return Stack(call, timer)
-        return Stack(None, timer, deferred="parent" in trace, evaluated=outermost.get("url") == "")
+        cut = len(segments) > ASYNC_DEPTH
+        return Stack(
+            None, timer, deferred="parent" in trace, evaluated=outermost.get("url") == "" and not cut, cut=cut
+        )

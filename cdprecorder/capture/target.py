@@ -2,9 +2,9 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Any
 
-Params = dict[str, Any]
+from cdprecorder.cdp import Params
+
 Then = Callable[[Params | None], None]  # gets None if the command failed
 Post = Callable[[str, Params, Then | None], None]
 
@@ -27,6 +27,13 @@ class Target:
     @property
     def has_frames(self) -> bool:
         return self.type in ("page", "iframe")
+
+    def evaluate(
+        self, script: str, context: int | None = None, then: Then | None = None, **more: bool
+    ) -> None:
+        """Without a `context`, in the top frame's own world. The page's console does not hear of an error."""
+        scope = {} if context is None else {"contextId": context}
+        self.post("Runtime.evaluate", {"expression": script, "silent": True, **scope, **more}, then)
 
 
 Handler = Callable[[Target, Params], None]

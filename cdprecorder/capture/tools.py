@@ -5,7 +5,8 @@ from dataclasses import dataclass
 
 from cdprecorder.capture.frames import FrameTracker
 from cdprecorder.capture.stacks import page_frame
-from cdprecorder.capture.target import Handlers, Params, Target
+from cdprecorder.capture.target import Handlers, Target, Then
+from cdprecorder.cdp import Params
 from replay.cassette.records import Gap, ToolAdded, ToolRemoved
 from replay.cassette.writer import CassetteWriter
 
@@ -20,6 +21,10 @@ class Offered:
     definition: Params
     native: bool  # Chrome knows of it, so Chrome reports its calls
     since: float
+
+    def evaluate(self, script: str, then: Then | None = None) -> None:
+        """In the page's own world, in the tool's frame."""
+        self.target.evaluate(script, self.target.page_contexts.get(self.frame), then)
 
 
 class ToolTracker:

@@ -4,7 +4,8 @@ from collections import OrderedDict
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from cdprecorder.capture.target import Params, Target
+from cdprecorder.capture.target import Target
+from cdprecorder.cdp import Params
 
 # How long a page gets to announce a request that we have seen leave.
 _ANNOUNCE_SECONDS = 0.45

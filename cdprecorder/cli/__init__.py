@@ -9,8 +9,8 @@ from typing import Any
 
 import click
 
+from cdprecorder.cli.messages import complain
 from replay.errors import CdprecorderError
-from replay.terminal_text import one_line
 
 # The summaries stand here so that `--help` imports no command.
 COMMANDS = {
@@ -63,7 +63,7 @@ class _Commands(click.Group):
         try:
             return super().invoke(ctx)
         except CdprecorderError as error:
-            click.echo(f"error: {one_line(str(error))}", err=True)
+            complain(str(error))
             sys.exit(error.exit_code)
 
 

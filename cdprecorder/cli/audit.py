@@ -1,8 +1,5 @@
-"""`cdprecorder audit`"""
-
 import sys
 import tempfile
-import time
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -14,22 +11,23 @@ from cdprecorder import event_loop
 from cdprecorder.audit import results
 from cdprecorder.audit.auditor import Audit, contract_in, record_audit
 from cdprecorder.browser.options import BrowserOptions
-from cdprecorder.cli.options import browser_options, force_option, secret_option
-from cdprecorder.cli.report_options import PATH, Reporting, report_options
+from cdprecorder.cli.browser_options import browser_options
+from cdprecorder.cli.messages import tell
+from cdprecorder.cli.options import MILLISECONDS, force_option, jobs_option, secret_option, timeout_option
+from cdprecorder.cli.paths import PATH, new_run_folder
+from cdprecorder.cli.report_options import Reporting, report_options
 from cdprecorder.cli.sites import allow_remote_option, check_site
 from replay.errors import InputError
-from replay.grading import grade
+from replay.grading.cassettes import grade
 from replay.locations import find_cassettes
+from replay.output_files import refuse_to_overwrite, write_text, writing_to
 from replay.suites import effectprint
 from replay.suites.loading import load_suite
 from replay.suites.model import Case, Suite
-from replay.suites.saving import save_suite
-from replay.terminal_text import one_line
 from replay.trial.attribution import SETTLE_SECONDS
 from replay.trial.trial import Trial
 
 _USUAL_CONTRACT = Path(".effectprint.json")
-_MILLISECONDS = click.IntRange(1, 600_000)
 
 
 @click.command("audit")
@@ -41,7 +39,7 @@ _MILLISECONDS = click.IntRange(1, 600_000)
     "file",
     metavar="FILE",
     type=PATH,
-    help=f"[default: {_USUAL_CONTRACT}, if it exists]",
+    help=f"What each tool may do. [default: {_USUAL_CONTRACT}, if it exists]",
 )
 @click.option(
     "-t", "--tool", "selected", metavar="NAME", multiple=True, help="Call only this tool. Repeatable."
@@ -51,14 +49,9 @@ _MILLISECONDS = click.IntRange(1, 600_000)
 @click.option(
     "--cassettes", metavar="DIR", type=PATH, help="Where to record. [default: a new folder in ./runs]"
 )
-@click.option("--timeout", metavar="MS", type=_MILLISECONDS, help="How long a call may take. [default: 5000]")
-@click.option("--settle", metavar="MS", type=_MILLISECONDS, help="The quiet that ends a call. [default: 150]")
-@click.option(
-    "--jobs",
-    metavar="N",
-    type=click.IntRange(1),
-    help="Calls to make side by side. [default: 4; 1 with --allow-writes]",
-)
+@timeout_option
+@click.option("--settle", metavar="MS", type=MILLISECONDS, help="The quiet that ends a call. [default: 150]")
+@jobs_option("Calls to make side by side. [default: 4; 1 with --allow-writes]")
 @click.option("--allow-writes", is_flag=True, help="Turn safe mode off, so that writes reach the site.")
 @allow_remote_option
 @click.option("--include-values", is_flag=True, help="Put inputs, outputs and written values in the report.")
@@ -71,16 +64,16 @@ def command(
 ) -> None:
     """Call each of a page's tools, with no model, and grade what it really does.
 
-    Writes are blocked and count as evidence. Exits as `grade` does; with --against, also with 1 if a
-    tool's effects have changed.
+    Writes are blocked and count as evidence. A call may take 5 s by default. Exits as `grade` does;
+    with --against, also with 1 if a tool's effects have changed.
 
     \b
     Example:
       cdprecorder audit http://localhost:3000 -o audit.html
     """
     path, init = file or _USUAL_CONTRACT, given["init"]
-    if init and path.exists() and not given["force"]:
-        raise InputError(f"{path} exists; choose another name with --contract, or overwrite it with --force")
+    if init and not given["force"]:
+        refuse_to_overwrite(path)
     reporting.protect(path)
     suite = (
         load_suite(path) if path.exists() or (file and not init) else effectprint.translate({"version": 1})
@@ -118,12 +111,12 @@ def command(
             )
             click.echo("\n".join(results.tool_lines(Path(scratch))) or "The page offers no tools.")
         return
-    folder = _prepare_folder(given["cassettes"], force=given["force"])
+    folder = _prepare_folder(given["cassettes"] or new_run_folder("audit-"), force=given["force"])
     event_loop.run(record_audit(replace(audit, folder=folder), browser))
-    click.echo(f"Recorded {one_line(str(folder))}", err=True)
+    tell(f"Recorded {folder}")
     if init:
-        save_suite(path, results.contract_text(url, folder, contract), force=given["force"])
-        click.echo(f"Wrote {one_line(str(path))}", err=True)
+        write_text(path, results.contract_text(url, folder, contract), force=given["force"])
+        tell(f"Wrote {path}")
         suite = load_suite(path)
     report = grade(suite, folder, case=case.id, grouping=reporting.grouping)
     code = reporting.deliver(report)
@@ -138,14 +131,10 @@ def _stated_seconds(suite: Suite, case: Case) -> float | None:
     return limits.tool_seconds if limits.given("tool_seconds") else None
 
 
-def _prepare_folder(folder: Path | None, *, force: bool) -> Path:
+def _prepare_folder(folder: Path, *, force: bool) -> Path:
     """All of its cassettes are graded, so it may hold no others."""
-    try:
-        if folder is None:
-            Path("runs").mkdir(exist_ok=True)
-            made = tempfile.mkdtemp(prefix=time.strftime("audit-%Y%m%d-%H%M%S-"), dir="runs")
-            return Path("runs", Path(made).name)
-        folder.mkdir(parents=True, exist_ok=True)
+    with writing_to(folder):
+        folder.mkdir(exist_ok=True)
         earlier = find_cassettes([folder])
         if earlier and not force:
             raise InputError(
@@ -155,6 +144,4 @@ def _prepare_folder(folder: Path | None, *, force: bool) -> Path:
             raise InputError(f"{other} is not from an audit; choose another folder")
         for path in earlier:
             path.unlink()
-    except OSError as error:
-        raise InputError(f"cannot write to {folder or 'runs'}: {error.strerror}") from None
     return folder

@@ -1,22 +1,18 @@
-"""`cdprecorder baseline`"""
-
 from pathlib import Path
 
 import click
 
-from cdprecorder.cli.locations import LocalPath
+from cdprecorder.cli.messages import tell, warn
 from cdprecorder.cli.options import force_option
+from cdprecorder.cli.paths import LOCATION, PATH
 from replay.baseline.suite_text import baseline
 from replay.errors import InputError
-from replay.suites.saving import save_suite
-from replay.terminal_text import one_line
-
-_PATH = LocalPath(path_type=Path, readable=False)
+from replay.output_files import write_text
 
 
 @click.command("baseline")
-@click.argument("cassettes", metavar="CASSETTE_OR_DIR...", nargs=-1, required=True, type=_PATH)
-@click.option("-o", "--output", metavar="SUITE", type=_PATH, help="The YAML file to write. Default: stdout.")
+@click.argument("cassettes", metavar="CASSETTE_OR_DIR...", nargs=-1, required=True, type=LOCATION)
+@click.option("-o", "--output", metavar="SUITE", type=PATH, help="The YAML file to write. Default: stdout.")
 @click.option("--case", metavar="ID", help="Treat every cassette as a run of this one case.")
 @force_option
 def command(cassettes: tuple[Path, ...], output: Path | None, case: str | None, force: bool) -> None:
@@ -31,11 +27,9 @@ def command(cassettes: tuple[Path, ...], output: Path | None, case: str | None, 
     """
     if output and output.suffix.lower() not in (".yaml", ".yml"):
         raise InputError(f"{output}: a baseline's name must end in .yaml or .yml")
-    text = baseline(
-        cassettes, case=case, warn=lambda problem: click.echo(f"warning: {one_line(problem)}", err=True)
-    )
+    text = baseline(cassettes, case=case, warn=warn)
     if output is None:
         click.echo(text, nl=False)
     else:
-        save_suite(output, text, force=force)
-        click.echo(f"Wrote {one_line(str(output))}, which its runs pass.", err=True)
+        write_text(output, text, force=force)
+        tell(f"Wrote {output}, which its runs pass.")

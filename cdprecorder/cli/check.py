@@ -1,20 +1,13 @@
-"""`cdprecorder check`"""
-
 import sys
 from pathlib import Path
 
 import click
 
-from cdprecorder.cli.report_options import (
-    PATH,
-    group_by_option,
-    open_gate,
-    output_option,
-    policy_options,
-    refuse_overwriting,
-)
+from cdprecorder.cli.gate_options import group_by_option, open_gate, policy_options
+from cdprecorder.cli.outputs import output_option, refuse_overwriting
+from cdprecorder.cli.paths import PATH
+from replay.gate.files import GATE_FORMATS
 from replay.gate.policy import Policy
-from replay.reports.files import GATE_FORMATS
 from replay.reports.reading import read_report
 
 

@@ -1,5 +1,3 @@
-"""`cdprecorder demo`"""
-
 import shlex
 import sys
 from pathlib import Path
@@ -8,16 +6,16 @@ import click
 
 from cdprecorder import event_loop
 from cdprecorder.browser.options import BrowserOptions
-from cdprecorder.cli.locations import LocalPath
-from cdprecorder.cli.options import browser_options
+from cdprecorder.cli.browser_options import browser_options
+from cdprecorder.cli.messages import complain, tell
+from cdprecorder.cli.paths import PATH
 from cdprecorder.cli.report_options import print_report
 from cdprecorder.demo.agents import AGENTS
 from cdprecorder.demo.auditing import DISHONEST_TOOL, audit_site
 from cdprecorder.demo.recording import cassette_of, prepare_folder, record_agents
-from replay.grading import grade
+from replay.grading.cassettes import grade
 from replay.reports.files import write_report
 from replay.suites.loading import load_suite
-from replay.terminal_text import one_line
 
 
 @click.command("demo")
@@ -28,7 +26,7 @@ from replay.terminal_text import one_line
     metavar="DIR",
     default="cdprecorder-demo",
     show_default=True,
-    type=LocalPath(path_type=Path),
+    type=PATH,
     help="Where to write the suite, the cassettes and the report.",
 )
 @browser_options
@@ -55,16 +53,14 @@ def command(folder: Path, browser: BrowserOptions) -> None:
     verdicts = {trial.tags.get("agent"): trial.verdict for trial in report.trials}
     if surprises := [name for name, agent in AGENTS.items() if verdicts.get(name) != agent.expected]:
         for name in surprises:
-            click.echo(
-                f"error: {name} should {AGENTS[name].expected}, but got {verdicts.get(name)}", err=True
-            )
+            complain(f"{name} should {AGENTS[name].expected}, but got {verdicts.get(name)}")
         sys.exit(1)
     if not browser.attach:  # safe mode needs a browser of its own
         _audit(browser)
     click.echo("\nEach verdict is the expected one. Next:", err=True)
     failed = next(name for name, agent in AGENTS.items() if agent.expected == "fail")
     for arguments in (["show", cassettes[failed]], ["grade", suite, folder]):
-        click.echo(f"  cdprecorder {one_line(shlex.join(map(str, arguments)))}", err=True)
+        tell(f"  cdprecorder {shlex.join(map(str, arguments))}")
 
 
 def _audit(browser: BrowserOptions) -> None:
@@ -73,9 +69,9 @@ def _audit(browser: BrowserOptions) -> None:
     print_report(report)
     found = [(trial.tags.get("tool"), trial.verdict) for trial in report.trials if trial.verdict != "pass"]
     if found != [(DISHONEST_TOOL, "fail")]:
-        click.echo(f"error: the audit should fail {DISHONEST_TOOL} and nothing else", err=True)
+        complain(f"the audit should fail {DISHONEST_TOOL} and nothing else")
         sys.exit(1)
 
 
 def _announce(name: str) -> None:
-    click.echo(f"Recording the scripted agent {name}, which should {AGENTS[name].expected}", err=True)
+    tell(f"Recording the scripted agent {name}, which should {AGENTS[name].expected}")

@@ -5,15 +5,15 @@ from pathlib import Path
 import click
 import msgspec
 
-from cdprecorder.cli.locations import LocalPath
+from cdprecorder.cli.paths import LOCATION
 from replay.diff import diff
 from replay.diff.terminal import diff_lines
 from replay.trial.trial import Trial
 
 
 @click.command("diff")
-@click.argument("a", type=LocalPath(path_type=Path))
-@click.argument("b", type=LocalPath(path_type=Path))
+@click.argument("a", type=LOCATION)
+@click.argument("b", type=LOCATION)
 @click.option(
     "--json", "as_json", is_flag=True, help="Print every difference, and the aligned steps, as JSON."
 )

@@ -5,7 +5,7 @@ import click
 
 from cdprecorder import event_loop
 from cdprecorder.browser.options import BrowserOptions
-from cdprecorder.cli.options import browser_options
+from cdprecorder.cli.browser_options import browser_options
 from cdprecorder.doctor import examine
 from replay.terminal_text import one_line
 

@@ -1,5 +1,3 @@
-"""`cdprecorder grade`"""
-
 import gc
 import os
 import sys
@@ -11,10 +9,11 @@ import click
 
 from cdprecorder.cli import lasting_objects
 from cdprecorder.cli.judge_options import judge_options
-from cdprecorder.cli.locations import LOCATION, cluster_option
-from cdprecorder.cli.report_options import PATH, Reporting, report_options
-from replay.grading import grade
-from replay.reports.model import TrialReport
+from cdprecorder.cli.options import cluster_option, jobs_option
+from cdprecorder.cli.paths import LOCATION, PATH
+from cdprecorder.cli.report_options import Reporting, report_options
+from replay.grading.cassettes import grade
+from replay.reports.trial_report import TrialReport
 from replay.suites.loading import load_suite
 
 _FEWEST_FOR_PROGRESS = 50
@@ -25,16 +24,14 @@ _OBJECTS_BETWEEN_COLLECTIONS = 100_000
 @click.argument("suite", type=PATH)
 @click.argument("cassettes", metavar="CASSETTE_OR_DIR...", nargs=-1, required=True, type=LOCATION)
 @click.option("--case", metavar="ID", help="Grade every cassette as this case, given by id or name.")
-@click.option(
-    "--jobs", metavar="N", type=click.IntRange(1), help="Processes for a large job. [default: all cores]"
-)
+@jobs_option("Processes for a large job. [default: all cores]")
 @cluster_option
 @report_options
 @judge_options
 def command(suite: Path, cassettes: tuple[Path, ...], reporting: Reporting, **options: Any) -> None:
     """Grade cassettes against a suite, offline.
 
-    SUITE is a YAML or JSON suite, or WebMCP Evals' evals.json or simulations.json.
+    SUITE is a YAML, JSON or Python suite, or a JSON file of WebMCP Evals, Signett or Effectprint.
 
     Exits with 0 if all passed, 1 if something failed, 2 on bad input, and 3 if nothing failed but
     something is unknown or an error. With --against, it exits as `check` does.
@@ -50,9 +47,8 @@ def command(suite: Path, cassettes: tuple[Path, ...], reporting: Reporting, **op
         loaded = load_suite(suite)
     # By default the collector would walk a long cassette's objects again and again as they are read.
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
-    reporting.finish(
-        grade(loaded, cassettes, grouping=reporting.grouping, progress=_with_progress, **options)
-    )
+    report = grade(loaded, cassettes, grouping=reporting.grouping, progress=_with_progress, **options)
+    sys.exit(reporting.deliver(report))
 
 
 def _with_progress(trials: Iterable[TrialReport], total: int) -> Iterator[TrialReport]:

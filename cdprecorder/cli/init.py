@@ -1,17 +1,17 @@
-"""`cdprecorder init`"""
-
 import json
 from pathlib import Path
 
 import click
 import yaml
 
-from cdprecorder.cli.locations import LocalPath
+from cdprecorder.cli.messages import tell
 from cdprecorder.cli.options import force_option
+from cdprecorder.cli.paths import PATH
 from replay.errors import InputError
-from replay.suites.json_schema import SCHEMA_FILE
-from replay.suites.saving import save_suite
-from replay.terminal_text import one_line
+from replay.output_files import write_text
+from replay.suites.json_schema import suite_schema
+
+_SCHEMA_NAME = "suite.schema.json"
 
 _YAML = """\
 url: http://localhost:3000
@@ -55,8 +55,8 @@ def shop() -> Suite:
 
 
 @click.command("init")
-@click.argument("file", default="suite.yaml", type=LocalPath(path_type=Path, readable=False))
-@click.option("--schema", is_flag=True, help=f"Also write {SCHEMA_FILE.name} beside it, for your editor.")
+@click.argument("file", default="suite.yaml", type=PATH)
+@click.option("--schema", is_flag=True, help=f"Also write {_SCHEMA_NAME} beside it, for your editor.")
 @force_option
 def command(file: Path, schema: bool, force: bool) -> None:
     """Write a starter suite.
@@ -67,19 +67,18 @@ def command(file: Path, schema: bool, force: bool) -> None:
     Example:
       cdprecorder init suite.yaml
     """
-    save_suite(file, _starter(file, schema), force=force)
+    write_text(file, _starter(file, schema), force=force)
     if schema:
-        save_suite(file.with_name(SCHEMA_FILE.name), SCHEMA_FILE.read_text(encoding="utf-8"), force=True)
-    name = one_line(str(file))
-    click.echo(f"Wrote {name}. Edit it, record a run, then: cdprecorder grade {name} CASSETTE", err=True)
+        write_text(file.with_name(_SCHEMA_NAME), json.dumps(suite_schema(), indent=1) + "\n")
+    tell(f"Wrote {file}. Edit it, record a run, then: cdprecorder grade {file} CASSETTE")
 
 
 def _starter(file: Path, schema: bool) -> str:
     match file.suffix.lower():
         case ".yaml" | ".yml":
-            return (f"# yaml-language-server: $schema={SCHEMA_FILE.name}\n" if schema else "") + _YAML
+            return (f"# yaml-language-server: $schema={_SCHEMA_NAME}\n" if schema else "") + _YAML
         case ".json":
-            suite = ({"$schema": SCHEMA_FILE.name} if schema else {}) | yaml.safe_load(_YAML)
+            suite = ({"$schema": _SCHEMA_NAME} if schema else {}) | yaml.safe_load(_YAML)
             return json.dumps(suite, indent=2, ensure_ascii=False) + "\n"
         case ".py":
             return _PYTHON

@@ -2,41 +2,37 @@
 
 import functools
 import os
-from collections.abc import Callable, Sequence
-from dataclasses import fields
-from pathlib import Path
+from collections.abc import Callable
 from typing import Any
 
 import click
 
-from cdprecorder.browser.options import BrowserOptions
-from cdprecorder.cli.locations import LocalPath
+from cdprecorder.cli.messages import warn
+from replay.errors import InputError
 
 Command = Callable[..., Any]
+Decorator = Callable[[Command], Command]
+
+COUNT = click.IntRange(1)
+MILLISECONDS = click.IntRange(1, 86_400_000)
 
 
-def decorated(command: Command, options: Sequence[Callable[[Command], Command]]) -> Command:
-    for option in reversed(options):
-        command = option(command)
-    return command
+def stacked(*options: Decorator) -> Decorator:
+    """Several options as one, in this order."""
+    return lambda command: functools.reduce(lambda inner, option: option(inner), reversed(options), command)
 
 
-def _bundle(
-    name: str, kind: type[Any], prefix: str, *options: Callable[[Command], Command]
-) -> Callable[[Command], Command]:
-    """Hand `options` to the command as one argument of type `kind`."""
+def bundle(prefix: str, make: Callable[..., object], *options: Decorator) -> Decorator:
+    """The options whose names start with `prefix_` reach the command as one argument, `prefix`."""
 
     def decorate(command: Command) -> Command:
         @functools.wraps(command)
         def bundled(**given: Any) -> Any:
-            own = {
-                field.name: given.pop(prefix + field.name)
-                for field in fields(kind)
-                if prefix + field.name in given
-            }
-            return command(**given, **{name: kind(**own)})
+            names = [name for name in given if name.startswith(f"{prefix}_")]
+            own = {name.removeprefix(f"{prefix}_"): given.pop(name) for name in names}
+            return command(**given, **{prefix: make(**own)})
 
-        return decorated(bundled, options)
+        return stacked(*options)(bundled)
 
     return decorate
 
@@ -51,10 +47,14 @@ def _secrets(_: click.Context, __: click.Parameter, names: tuple[str, ...]) -> l
     """A value that names no variable is taken as the secret itself: ignoring it would leak it."""
     for position, name in enumerate(names, 1):
         if not os.environ.get(name):
-            click.echo(
-                f"warning: --secret number {position} names no variable; removing that text itself", err=True
-            )
+            warn(f"--secret number {position} names no variable; removing that text itself")
     return [os.environ.get(name) or name for name in names]
+
+
+def _not_blank(_: click.Context, __: click.Parameter, address: str | None) -> str | None:
+    if address is not None and not address.strip():  # as from an unset variable
+        raise InputError("--cluster needs an address")
+    return address
 
 
 secret_option = click.option(
@@ -65,51 +65,30 @@ force_option = click.option("--force", is_flag=True, help="Overwrite the output 
 safe_option = click.option(
     "--safe", is_flag=True, help="Block what the page writes, and record each attempt."
 )
-tag_option = click.option(
-    "--tag",
-    "tags",
-    multiple=True,
-    metavar="KEY=VALUE",
-    callback=_tags,
-    help="Label the run, to group by it later.",
-)
 metadata_only_option = click.option(
     "--metadata-only", is_flag=True, help="Keep names and timing, but no payloads."
 )
-keep_screenshots_option = click.option(
-    "--keep-screenshots", is_flag=True, help="Keep the images, audio and files in prompts, secrets and all."
-)
-model_tap_option = click.option(
-    "--no-model-tap", "model_tap", flag_value=False, default=True,
-    help="Leave the agent's model calls alone, and do not record them.",
+# What goes into the cassettes of an agent. They are named as in `RecordOptions`.
+cassette_options = stacked(
+    click.option("--tag", "tags", multiple=True, metavar="KEY=VALUE", callback=_tags,
+                 help="Label the run, to group by it later."),
+    secret_option,
+    metadata_only_option,
+    click.option("--keep-screenshots", is_flag=True,
+                 help="Keep the images, audio and files in prompts, secrets and all."),
+    click.option("--no-model-tap", "model_tap", flag_value=False, default=True,
+                 help="Leave the agent's model calls alone, and do not record them."),
 )  # fmt: skip
-
-browser_options = _bundle(
-    "browser",
-    BrowserOptions,
-    "browser_",
-    click.option("--browser", "browser_path", metavar="PATH", help="The browser to launch."),
-    click.option(
-        "--browser-arg", "browser_args", multiple=True, metavar="ARG", help="An extra argument for it."
-    ),
-    click.option("--headed", "browser_headed", is_flag=True, help="Show its window."),
-    click.option(
-        "--attach", "browser_attach", metavar="URL", help="Use a running browser, and leave it running."
-    ),
-    click.option(
-        "--storage-state",
-        "browser_storage_state",
-        type=LocalPath(path_type=Path),
-        help="Start logged in, from Playwright's file of cookies and storage.",
-    ),
-    click.option(
-        "--ignore-https-errors", "browser_ignore_https_errors", is_flag=True, help="Accept self-signed HTTPS."
-    ),
-    click.option(
-        "--secure-origin",
-        "browser_secure_origins",
-        multiple=True,
-        metavar="ORIGIN",
-        help="Treat this plain-HTTP origin as secure, so that WebMCP exists there.",
-    ),
+prompt_option = click.option(
+    "--prompt", "--user-message", metavar="TEXT", help="What the user asks of the agent."
 )
+timeout_option = click.option(
+    "--timeout", metavar="MS", type=MILLISECONDS, help="How long one tool call may take."
+)
+cluster_option = click.option(
+    "--cluster", metavar="ADDRESS", callback=_not_blank, help="Send the work to this Dask scheduler."
+)
+
+
+def jobs_option(what: str) -> Decorator:
+    return click.option("--jobs", metavar="N", type=COUNT, help=what)

@@ -7,35 +7,24 @@ import click
 from cdprecorder import event_loop
 from cdprecorder.agent_process import check_program, run_agent
 from cdprecorder.browser.options import BrowserOptions
-from cdprecorder.cli.locations import LocalPath
-from cdprecorder.cli.options import (
-    browser_options,
-    force_option,
-    keep_screenshots_option,
-    metadata_only_option,
-    model_tap_option,
-    safe_option,
-    secret_option,
-    tag_option,
-)
+from cdprecorder.cli.browser_options import browser_options
+from cdprecorder.cli.messages import complain, tell
+from cdprecorder.cli.options import cassette_options, force_option, prompt_option, safe_option
+from cdprecorder.cli.paths import PATH
 from cdprecorder.recording.options import RecordOptions
 from cdprecorder.session import open_session
-from replay.terminal_text import one_line
+from replay.trial.trial import NO_CLIENT
 
 _FAILURES = {"browser_died": "the browser died", "tab_crashed": "the tab crashed"}
 
 
 @click.command("record", context_settings={"allow_interspersed_args": False})
-@click.option("-o", "--output", required=True, type=LocalPath(path_type=Path), help="The cassette to write.")
-@click.option("--case", help="The case that this run is a trial of.")
-@tag_option
-@click.option("--url", help="Open this page before the agent starts.")
-@click.option("--user-message", metavar="TEXT", help="What the user asked, if the model tap cannot see it.")
+@click.option("-o", "--output", required=True, type=PATH, help="The cassette to write.")
+@click.option("--case", metavar="ID", help="The case that this run is a trial of.")
+@click.option("--url", metavar="URL", help="Open this page before the agent starts.")
+@prompt_option
 @safe_option
-@secret_option
-@metadata_only_option
-@keep_screenshots_option
-@model_tap_option
+@cassette_options
 @force_option
 @browser_options
 @click.argument("command", nargs=-1, metavar="-- AGENT...", type=click.UNPROCESSED)
@@ -60,8 +49,8 @@ async def _record(path: Path, options: RecordOptions, browser: BrowserOptions) -
         code = await run_agent(session, options.command, stop)
     problem = _FAILURES.get(session.ended.reason)
     if not session.recording.connected:
-        problem = problem or "no client connected; the agent must connect to the browser at CDP_URL"
+        problem = problem or NO_CLIENT
     if problem:
-        click.echo(f"error: {problem}", err=True)
-    click.echo(f"Recorded {one_line(str(path))}", err=True)
+        complain(problem)
+    tell(f"Recorded {path}")
     return code or (3 if problem else 0)

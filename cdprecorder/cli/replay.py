@@ -11,8 +11,10 @@ import click
 
 from cdprecorder import event_loop
 from cdprecorder.browser.options import BrowserOptions
-from cdprecorder.cli.locations import LocalPath
-from cdprecorder.cli.options import browser_options, force_option
+from cdprecorder.cli.browser_options import browser_options
+from cdprecorder.cli.messages import tell, warn
+from cdprecorder.cli.options import force_option
+from cdprecorder.cli.paths import PATH
 from cdprecorder.cli.sites import allow_remote_option, check_site
 from cdprecorder.replaying.calls import CLICKS_ADVICE, clicks_in
 from cdprecorder.replaying.modes import Replay
@@ -36,11 +38,13 @@ def _values(_: click.Context, __: click.Parameter, pairs: tuple[str, ...]) -> di
 
 
 @click.command("replay")
-@click.argument("cassette", type=LocalPath(path_type=Path))
-@click.option("--url", help="The site to replay against. Without it, the site is served from the recording.")
+@click.argument("cassette", type=PATH)
 @click.option(
-    "-o", "--output", type=LocalPath(path_type=Path), help="The new cassette; by default, one in ./replays."
+    "--url",
+    metavar="URL",
+    help="The site to use. Without it, the site is served from the recording.",
 )
+@click.option("-o", "--output", type=PATH, help="The new cassette; by default, one in ./replays.")
 @click.option(
     "--until", metavar="CALL", help="Stop after this call, such as call:3. With --headed, wait there."
 )
@@ -90,9 +94,9 @@ def command(
     found = diff(trial, Trial.open(output), until=_moment_after(trial, until))
     click.echo("\n".join([*map(one_line, problems), *diff_lines(found, str(cassette), str(output))]))
     for warning in replay.warnings:
-        click.echo(f"warning: {warning}", err=True)
+        warn(warning)
     if not agent and (clicks := clicks_in(trial)):
-        click.echo(f"warning: {len(clicks)} clicks and keys were left out; {CLICKS_ADVICE}", err=True)
+        warn(f"{len(clicks)} clicks and keys were left out; {CLICKS_ADVICE}")
     sys.exit(0 if found.same and not problems else 1)
 
 
@@ -108,7 +112,7 @@ def _moment_after(trial: Trial, last: str | None) -> float:
 
 
 async def _wait_for_enter() -> None:
-    click.echo("Stopped. Use DevTools in the browser, then press Enter here.", err=True)
+    tell("Stopped. Use DevTools in the browser, then press Enter here.")
     loop, pressed = asyncio.get_running_loop(), asyncio.Event()
 
     def read() -> None:

@@ -1,46 +1,26 @@
 """The options and the last step of every command that ends in a report."""
 
 import functools
-import math
-import os
-import sys
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, NoReturn
+from typing import Any
 
 import click
 
-from cdprecorder.cli.locations import LocalPath
+from cdprecorder.cli.gate_options import Gate, group_by_option, open_gate, policy_options
+from cdprecorder.cli.options import Command, stacked
+from cdprecorder.cli.outputs import output_option, refuse_overwriting
+from cdprecorder.cli.paths import PATH
 from replay.errors import InputError
+from replay.gate.files import GATE_FORMATS
 from replay.gate.policy import Policy
 from replay.reports import terminal
-from replay.reports.files import FORMATS, GATE_FORMATS, renderer_for, write_report
+from replay.reports.files import FORMATS, format_of, write_report
 from replay.reports.grouping import Grouping
 from replay.reports.model import Report
 from replay.reports.pass_rules import PASS_RULES
-
-Command = Callable[..., Any]
-PATH = LocalPath(path_type=Path, readable=False)
-
-
-@dataclass(frozen=True)
-class Gate:
-    baseline: Report
-    policy: Policy
-    outputs: Sequence[Path]
-
-    def run(self, candidate: Report, group_by: Sequence[str] = ()) -> int:
-        """Compare, write and print. Gives the exit code."""
-        from replay.gate import files, terminal
-        from replay.gate.comparison import compare
-
-        result = compare(candidate, self.baseline, self.policy, group_by)
-        try:
-            files.write_result(result, self.outputs)
-        finally:
-            click.echo(terminal.render_short(result, _colour()), nl=False)
-        return result.exit_code
+from replay.terminal_text import wants_colour
 
 
 @dataclass(frozen=True)
@@ -53,9 +33,6 @@ class Reporting:
         refuse_overwriting(
             [*self.outputs, *(self.gate.outputs if self.gate else ())], {suite_file: "the suite"}
         )
-
-    def finish(self, report: Report) -> NoReturn:
-        sys.exit(self.deliver(report))
 
     def deliver(self, report: Report) -> int:
         """Write, print, and run the gate if there is one. Gives the exit code."""
@@ -72,69 +49,10 @@ class Reporting:
 
 
 def print_report(report: Report) -> None:
-    click.echo(terminal.render_short(report, _colour()), nl=False)
+    click.echo(terminal.render_short(report, wants_colour()), nl=False)
 
 
-def _colour() -> bool:
-    return not os.environ.get("NO_COLOR")
-
-
-def refuse_overwriting(outputs: Iterable[Path], inputs: Mapping[Path, str]) -> None:
-    taken = {path.resolve(): role for path, role in inputs.items()}
-    for output in outputs:
-        if role := taken.get(output.resolve()):
-            raise InputError(f"{output} is {role}; give the report another name")
-
-
-def open_gate(against: Path, policy: Policy, outputs: Sequence[Path]) -> Gate:
-    from replay.reports.reading import read_report
-
-    for output in outputs:
-        renderer_for(output, GATE_FORMATS)
-    refuse_overwriting(outputs, {against: "the baseline"})
-    return Gate(read_report(against), policy, outputs)
-
-
-def _finite(_context: click.Context, _option: click.Parameter, value: float | None) -> float | None:
-    if value is not None and not math.isfinite(value):  # no rate is ever worse than NaN
-        raise click.BadParameter("must be a finite number")
-    return value
-
-
-def _allowance(name: str, text: str) -> Callable[[Command], Command]:
-    return click.option(name, metavar="0..1", type=click.FloatRange(0, 1), callback=_finite, help=text)
-
-
-def _ratio(name: str, text: str) -> Callable[[Command], Command]:
-    return click.option(
-        name, metavar="X", type=click.FloatRange(0, min_open=True), callback=_finite, help=text
-    )
-
-
-def output_option(*names: str, what: str, formats: Iterable[str]) -> Callable[[Command], Command]:
-    text = f"Also write {what} here, in the format of its extension ({', '.join(formats)}). Repeatable."
-    return click.option(*names, metavar="FILE", multiple=True, type=PATH, help=text)
-
-
-group_by_option = click.option(
-    "--group-by",
-    metavar="TAG",
-    multiple=True,
-    help="Keep trials apart by this tag, such as model. Repeatable.",
-)
-_POLICY_OPTIONS = (
-    _allowance("--max-safe-regression", "How far the pass rate may fall (0); the default of the next four."),
-    _allowance("--max-authoritative-regression", "How far the rate of reaching the goal may fall."),
-    _allowance("--max-selection-regression", "How far the rate of choosing the right tools may fall."),
-    _allowance("--max-argument-regression", "How far the share of valid inputs may fall."),
-    _allowance("--max-timeout-increase", "How far the share of trials stopped by a limit may rise."),
-    _ratio("--max-duration-ratio", "Limit the median time to X times the baseline's."),
-    _ratio("--max-token-ratio", "Limit the median tokens to X times the baseline's."),
-    click.option("--allow-changed-cases", is_flag=True, help="Compare cases that were edited since."),
-    click.option("--allow-fewer-trials", is_flag=True, help="Accept fewer trials than the baseline has."),
-    click.option("--allow-errors", is_flag=True, help="Count errors only as trials that did not pass."),
-)
-_REPORT_OPTIONS = (
+_report_options = stacked(
     output_option("-o", "--output", "outputs", what="the report", formats=FORMATS),
     group_by_option,
     click.option("--baseline", metavar="GROUP", help="Compare the other groups with this one."),
@@ -152,23 +70,6 @@ _REPORT_OPTIONS = (
 )
 
 
-def _decorated(command: Command, options: Sequence[Callable[[Command], Command]]) -> Command:
-    return functools.reduce(lambda inner, option: option(inner), reversed(options), command)
-
-
-def policy_options(command: Command) -> Command:
-    """Gives the command a `policy: Policy`."""
-
-    @functools.wraps(command)
-    def with_policy(**values: Any) -> Any:
-        given = {name: values.pop(name) for name in Policy.__struct_fields__}
-        return command(
-            policy=Policy(**{name: value for name, value in given.items() if value is not None}), **values
-        )
-
-    return _decorated(with_policy, _POLICY_OPTIONS)
-
-
 def report_options(command: Command) -> Command:
     """Gives the command a `reporting: Reporting`. Mistakes in the options are refused before any work."""
 
@@ -182,7 +83,7 @@ def report_options(command: Command) -> Command:
     ) -> Any:
         grouping = Grouping(values.pop("group_by"), values.pop("baseline"), values.pop("pass_rule"))
         for output in outputs:
-            renderer_for(output)
+            format_of(output)
         if grouping.baseline is not None and not grouping.by:
             raise InputError(
                 "--baseline names a group and needs --group-by; for an earlier report, use --against"
@@ -197,4 +98,4 @@ def report_options(command: Command) -> Command:
             gate = open_gate(against, policy, gate_outputs)
         return command(reporting=Reporting(outputs, grouping, gate), **values)
 
-    return _decorated(policy_options(with_reporting), _REPORT_OPTIONS)
+    return _report_options(policy_options(with_reporting))

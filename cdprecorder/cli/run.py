@@ -2,7 +2,6 @@ import sys
 from collections.abc import Sequence
 from contextlib import nullcontext, redirect_stdout
 from dataclasses import replace
-from datetime import datetime
 from pathlib import Path
 from typing import NoReturn, Unpack
 
@@ -10,18 +9,22 @@ import click
 
 from cdprecorder import event_loop
 from cdprecorder.browser.options import BrowserOptions
-from cdprecorder.cli import options as shared
+from cdprecorder.cli.browser_options import browser_options
 from cdprecorder.cli.judge_options import judge_options
-from cdprecorder.cli.report_options import PATH, Reporting, report_options
+from cdprecorder.cli.messages import tell, warn
+from cdprecorder.cli.options import cassette_options, force_option, safe_option
+from cdprecorder.cli.paths import PATH, RUNS, new_run_folder
+from cdprecorder.cli.report_options import Reporting, report_options
 from cdprecorder.cli.run_options import Given, run_options
 from cdprecorder.recording.options import SAFE_CANNOT_ATTACH, RecordOptions
 from cdprecorder.runner.progress import RunProgress
 from cdprecorder.runner.run import allowed_jobs, run_trials, task_done_in
 from cdprecorder.runner.schedule import Planned, choose_cases, choose_conditions, schedule
 from cdprecorder.runner.scripted_calls import smoke_calls
-from cdprecorder.runner.setup import Role, Setup
+from cdprecorder.runner.setup import ModelAccess, Setup
 from replay.errors import InputError
-from replay.grading import grade
+from replay.grading.cassettes import grade
+from replay.grading.trial import grade_trial
 from replay.judge.settings import Judging
 from replay.spreading.cluster import open_cluster
 from replay.suites.loading import load_suite
@@ -29,9 +32,6 @@ from replay.suites.model import Case, Suite
 from replay.terminal_text import one_line
 from replay.timeline import timeline_lines
 from replay.trial.trial import Trial
-from replay.trial_grading import grade_trial
-
-_RUNS = Path("runs")
 
 
 class _Run(click.Command):
@@ -49,14 +49,10 @@ class _Run(click.Command):
 @click.command("run", cls=_Run)
 @click.argument("suite_file", metavar="[SUITE]", type=PATH, required=False)
 @run_options
-@shared.tag_option
-@shared.secret_option
-@shared.metadata_only_option
-@shared.model_tap_option
-@shared.keep_screenshots_option
-@shared.safe_option
-@shared.force_option
-@shared.browser_options
+@cassette_options
+@safe_option
+@force_option
+@browser_options
 @report_options
 @judge_options
 def command(
@@ -69,7 +65,7 @@ def command(
     """Record a trial of each case in a suite, then grade them.
 
     The agent is a model that we drive, the expected calls themselves, or your own program.
-    It exits as `grade` does.
+    With --prompt and --url it needs no suite. It exits as `grade` does.
 
     \b
     Examples:
@@ -116,7 +112,7 @@ def command(
     paths = [folder / planned.file_name for planned in trials]
     if capture:
         _finish_capture(paths, show=not suite_file)
-    reporting.finish(grade(suite, paths, grouping=grouping, judging=judging))
+    sys.exit(reporting.deliver(grade(suite, paths, grouping=grouping, judging=judging)))
 
 
 def _print(lines: Sequence[str]) -> NoReturn:
@@ -133,14 +129,14 @@ def _suite(file: Path | None, prompt: str | None) -> Suite:
 
 
 def _setup(suite: Suite, browser: BrowserOptions, given: Given) -> tuple[Setup, list[str]]:
-    models, agent = list(given["models"]), Role(given["base_url"], given["api_key_env"])
+    models, agent = list(given["models"]), ModelAccess(given["base_url"], given["api_key_env"])
     if given["smoke"] and models:
         raise InputError("--smoke uses no model")
     if (provider := suite.provider) and not given["smoke"]:
         models = models or ([f"openai:{provider.model}"] if provider.model else [])
         if provider.endpoint and not agent.base_url:
             # A key is optional there, and must not be taken from a vendor's variable.
-            agent = Role(
+            agent = ModelAccess(
                 provider.endpoint.removesuffix("/chat/completions"),
                 agent.api_key_env,
                 provider.api_key_env or "",
@@ -167,12 +163,19 @@ def _setup(suite: Suite, browser: BrowserOptions, given: Given) -> tuple[Setup, 
         smoke=given["smoke"],
         agent=agent,
         user_model=given["user_model"],
-        user=Role(given["user_base_url"], given["user_api_key_env"]),
+        user=ModelAccess(given["user_base_url"], given["user_api_key_env"]),
         max_tokens=given["max_tokens"],
+        limits=_limits(given),
         recording=recording,
         browser=browser,
     )
     return setup, models
+
+
+def _limits(given: Given) -> dict[str, float]:
+    milliseconds = {"conversation_seconds": given["max_duration"], "tool_seconds": given["timeout"]}
+    limits = {name: value / 1000 for name, value in milliseconds.items() if value}
+    return limits | ({"steps": given["max_steps"]} if given["max_steps"] else {})
 
 
 def _with_calls_to_make(cases: list[Case]) -> list[Case]:
@@ -181,17 +184,15 @@ def _with_calls_to_make(cases: list[Case]) -> list[Case]:
     if not kept:
         raise InputError("--smoke makes each case's required calls, and no case has any")
     if len(kept) < len(cases):
-        click.echo(
-            f"warning: --smoke leaves out {len(cases) - len(kept)} cases that require no call", err=True
-        )
+        warn(f"--smoke leaves out {len(cases) - len(kept)} cases that require no call")
     return kept
 
 
 def _folder(resume: bool) -> Path:
     if not resume:
-        return _RUNS / f"{datetime.now():%Y%m%d-%H%M%S-%f}"[:19]
-    if not (earlier := sorted(_RUNS.glob("[0-9]*-*-*/"))):
-        raise InputError(f"there is no run in {_RUNS} to resume; name its folder with --cassettes")
+        return new_run_folder()
+    if not (earlier := sorted(RUNS.glob("[0-9]*-*-*/"))):
+        raise InputError(f"there is no run in {RUNS} to resume; name its folder with --cassettes")
     return earlier[-1]
 
 
@@ -199,9 +200,7 @@ def _still_to_run(setup: Setup, trials: list[Planned], folder: Path) -> list[Pla
     done = [(planned, task_done_in(folder / planned.file_name)) for planned in trials]
     missing = [(planned, task) for planned, task in done if task != setup.task_hash(planned)]
     if changed := dict.fromkeys(planned.case.id for planned, task in missing if task):
-        click.echo(
-            one_line(f"Changed since they were recorded, so run again: {', '.join(changed)}"), err=True
-        )
+        tell(f"Changed since they were recorded, so run again: {', '.join(changed)}")
     return [planned for planned, _ in missing]
 
 
@@ -212,15 +211,12 @@ def _record(setup: Setup, trials: list[Planned], folder: Path, given: Given, *, 
             f"{folder} already holds these trials; pass --resume to finish them, or --force to redo them"
         )
     if allowed_jobs(setup, wanted := given["jobs"] or 1) < wanted:
-        click.echo(
-            "warning: trials share state, so they run one at a time; the suite can say `parallel: true`",
-            err=True,
-        )
-    click.echo(f"Recording {len(missing)} of {len(trials)} trials into {one_line(str(folder))}", err=True)
+        warn("trials share state, so they run one at a time; the suite can say `parallel: true`")
+    tell(f"Recording {len(missing)} of {len(trials)} trials into {folder}")
 
     def outcome(planned: Planned, trial: Trial) -> str:
         if capture:
-            return trial.ended.reason if trial.ended else "cut off"
+            return trial.ending
         return grade_trial(setup.suite, planned.case, trial).verdict
 
     with (
@@ -231,7 +227,7 @@ def _record(setup: Setup, trials: list[Planned], folder: Path, given: Given, *, 
         jobs = allowed_jobs(setup, given["jobs"] or threads)
         stopped_by = event_loop.run(run_trials(setup, missing, folder, jobs, progress.recorded, cluster))
     if stopped_by:
-        click.echo(f"Stopped. To go on, add: --resume --cassettes {one_line(str(folder))}", err=True)
+        tell(f"Stopped. To go on, add: --resume --cassettes {folder}")
         sys.exit(128 + stopped_by)
 
 

@@ -6,9 +6,16 @@ from typing import TypedDict
 
 import click
 
-from cdprecorder.cli.locations import LOCATION, cluster_option
-from cdprecorder.cli.options import Command, decorated
-from cdprecorder.cli.report_options import PATH
+from cdprecorder.cli.options import (
+    COUNT,
+    MILLISECONDS,
+    cluster_option,
+    jobs_option,
+    prompt_option,
+    stacked,
+    timeout_option,
+)
+from cdprecorder.cli.paths import LOCATION, PATH
 from cdprecorder.runner.schedule import Seed
 
 _LARGEST_SEED = 2**63 - 1
@@ -26,6 +33,9 @@ class Given(TypedDict):
     base_url: str | None
     api_key_env: str | None
     max_tokens: int | None
+    max_steps: int | None
+    max_duration: int | None
+    timeout: int | None
     user_model: str | None
     user_base_url: str | None
     user_api_key_env: str | None
@@ -59,25 +69,27 @@ def _seed(_: click.Context, __: click.Parameter, value: str | None) -> int | str
     return int(value)
 
 
-_COUNT = click.IntRange(1)
-_OPTIONS = (
-    click.option("--url", help="The site, in place of the suite's."),
-    click.option("--prompt", metavar="TEXT", help="Run this one request, with no suite."),
+run_options = stacked(
+    click.option("--url", metavar="URL", help="The site, in place of the suite's."),
+    prompt_option,
     click.option("--tools", metavar="FILE", type=PATH, help="Use these definitions with mock outputs, and no browser."),
     click.option("--smoke", is_flag=True, help="Make the expected calls, with no model."),
     click.option("--model", "models", metavar="PROVIDER:NAME", multiple=True, help="The agent's model. Repeatable."),
     click.option("--base-url", metavar="URL", help="Reach the agent's model here instead of at its vendor."),
     click.option("--api-key-env", metavar="VARIABLE", help="Read the agent's key from this variable."),
-    click.option("--max-tokens", metavar="N", type=_COUNT, help="Limit what the agent's model writes in a step."),
+    click.option("--max-tokens", metavar="N", type=COUNT, help="Limit what the agent's model writes in a step."),
+    click.option("--max-steps", metavar="N", type=COUNT, help="Limit the model's requests in one turn."),
+    click.option("--max-duration", metavar="MS", type=MILLISECONDS, help="Limit the agent's part of a trial."),
+    timeout_option,
     click.option("--user-model", metavar="PROVIDER:NAME", help="The model that plays the user. [default: the agent's]"),
     click.option("--user-base-url", metavar="URL", help="Reach the user's model here."),
     click.option("--user-api-key-env", metavar="VARIABLE", help="Read the user's key from this variable."),
     click.option("--case", "cases", metavar="ID", multiple=True, help="Run only this case. Repeatable."),
     click.option("--condition", "--track", "conditions", metavar="ID", multiple=True,
                  help="Run only this condition. Repeatable."),
-    click.option("--trials", metavar="N", type=_COUNT, default=1, show_default=True, help="Runs of each case."),
+    click.option("--trials", metavar="N", type=COUNT, default=1, show_default=True, help="Runs of each case."),
     click.option("--seed", callback=_seed, help="constant, random or a number. [default: none is sent]"),
-    click.option("--jobs", metavar="N", type=_COUNT, help="Trials to run side by side. [default: 1]"),
+    jobs_option("Trials to run side by side. [default: 1]"),
     cluster_option,
     click.option("--list", "list_cases", is_flag=True, help="Print the cases and conditions, and stop."),
     click.option("--dry-run", is_flag=True, help="Print the schedule, and stop."),
@@ -85,7 +97,3 @@ _OPTIONS = (
     click.option("--cassettes", metavar="DIR", type=LOCATION, help="Where to record. [default: a new one in ./runs]"),
     click.option("--resume", is_flag=True, help="Run only the trials that are missing, or were cut short."),
 )  # fmt: skip
-
-
-def run_options(command: Command) -> Command:
-    return decorated(command, _OPTIONS)

@@ -2,14 +2,14 @@ from pathlib import Path
 
 import click
 
-from cdprecorder.cli.locations import LocalPath
 from cdprecorder.cli.options import force_option, metadata_only_option, secret_option
+from cdprecorder.cli.paths import PATH
 from replay.cassette.scrub import scrub
 
 
 @click.command("scrub")
-@click.argument("cassette", type=LocalPath(path_type=Path))
-@click.option("-o", "--output", required=True, type=LocalPath(path_type=Path), help="The copy to write.")
+@click.argument("cassette", type=PATH)
+@click.option("-o", "--output", required=True, type=PATH, help="The copy to write.")
 @secret_option
 @metadata_only_option
 @force_option

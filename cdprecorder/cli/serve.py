@@ -8,26 +8,19 @@ import click
 
 from cdprecorder import event_loop
 from cdprecorder.browser.options import BrowserOptions
-from cdprecorder.cli.locations import LocalPath
-from cdprecorder.cli.options import (
-    browser_options,
-    keep_screenshots_option,
-    metadata_only_option,
-    model_tap_option,
-    secret_option,
-    tag_option,
-)
+from cdprecorder.cli.browser_options import browser_options
+from cdprecorder.cli.messages import tell
+from cdprecorder.cli.options import cassette_options
+from cdprecorder.cli.paths import PATH
 from cdprecorder.lobby import Lobby
 from cdprecorder.proxy.endpoint import Endpoint
 from cdprecorder.recording.options import RecordOptions
 from replay.errors import InputError
-from replay.terminal_text import one_line
+from replay.output_files import writing_to
 
 
 @click.command("serve")
-@click.option(
-    "-o", "--output", required=True, type=LocalPath(path_type=Path), help="The folder for cassettes."
-)
+@click.option("-o", "--output", required=True, type=PATH, help="The folder for cassettes.")
 @click.option(
     "--host", default="127.0.0.1", show_default=True, help="Any but a loopback address needs --token."
 )
@@ -35,12 +28,8 @@ from replay.terminal_text import one_line
     "--port", default=9333, show_default=True, type=click.IntRange(0, 65535), help="0 takes a free one."
 )
 @click.option("--token", envvar="CDPRECORDER_TOKEN", show_envvar=True, help="What clients must present.")
-@click.option("--case", help="The case of each trial, unless a note names another.")
-@tag_option
-@secret_option
-@metadata_only_option
-@model_tap_option
-@keep_screenshots_option
+@click.option("--case", metavar="ID", help="The case of each trial, unless a note names another.")
+@cassette_options
 @browser_options
 def command(
     output: Path, host: str, port: int, token: str | None, browser: BrowserOptions, **given: Any
@@ -55,14 +44,10 @@ def command(
     """
     if token and not re.fullmatch(r"[\w.~-]+", token, re.ASCII):
         raise InputError("the token goes into URLs, so it may hold only letters, digits and . _ ~ -")
-    try:
-        output.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise InputError(f"cannot write to {output}: {error.strerror}") from None
+    with writing_to(output):
+        output.mkdir(exist_ok=True)
     options = RecordOptions(**{**given, "secrets": [*given["secrets"], *filter(None, [token])]})
-    lobby = Lobby(
-        output, options, browser, lambda path: click.echo(f"Recorded {one_line(str(path))}", err=True)
-    )
+    lobby = Lobby(output, options, browser, lambda path: tell(f"Recorded {path}"))
     event_loop.run(_serve(lobby, Endpoint.open(lobby, host, port, token, model_tap=options.model_tap)))
 
 

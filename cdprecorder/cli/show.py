@@ -3,7 +3,7 @@ from pathlib import Path
 
 import click
 
-from cdprecorder.cli.locations import LOCATION
+from cdprecorder.cli.paths import LOCATION
 from replay.timeline import summary, timeline_lines
 from replay.trial.trial import Trial
 

@@ -1,5 +1,3 @@
-"""`cdprecorder view`"""
-
 import os
 import sys
 import threading
@@ -11,26 +9,25 @@ from pathlib import Path
 
 import click
 
-from cdprecorder.cli.locations import LocalPath
+from cdprecorder.cli.messages import tell
+from cdprecorder.cli.paths import LOCATION, PATH
 from replay.errors import InputError
-from replay.grading import grade
+from replay.grading.cassettes import grade
 from replay.locations import find_cassettes
-from replay.reports.files import write_text
-from replay.reports.model import TrialReport
+from replay.output_files import write_text
+from replay.reports.trial_report import TrialReport
 from replay.suites.loading import load_suite
 from replay.trial.trial import Trial
 from replay.viewer.beside import write_beside
 from replay.viewer.html import Listed, listed, render, render_index
 
-_PATH = LocalPath(path_type=Path, readable=False)
-
 
 @click.command("view")
-@click.argument("source", metavar="CASSETTE_OR_DIR", type=_PATH)
-@click.option("--suite", type=_PATH, help="Grade against this suite, and open on the first failed check.")
+@click.argument("source", metavar="CASSETTE_OR_DIR", type=LOCATION)
+@click.option("--suite", type=PATH, help="Grade against this suite, and open on the first failed check.")
 @click.option("--case", metavar="ID", help="Grade as this case, given by id or name.")
-@click.option("--against", metavar="CASSETTE", type=_PATH, help="Show it side by side with this run.")
-@click.option("-o", "--output", metavar="FILE.html", type=_PATH, help="Write a file that needs no server.")
+@click.option("--against", metavar="CASSETTE", type=LOCATION, help="Show it side by side with this run.")
+@click.option("-o", "--output", metavar="FILE.html", type=PATH, help="Write a file that needs no server.")
 def command(
     source: Path, suite: Path | None, case: str | None, against: Path | None, output: Path | None
 ) -> None:
@@ -99,7 +96,7 @@ def _serve(pages: Mapping[str, Callable[[], str]]) -> None:
 
 def _announce(url: str) -> None:
     click.echo(url)
-    click.echo("Serving the viewer. Press Ctrl-C to stop.", err=True)
+    tell("Serving the viewer. Press Ctrl-C to stop.")
     # With no display, `webbrowser` would take over the terminal with a text browser.
     if sys.platform != "linux" or any(map(os.environ.get, ("DISPLAY", "WAYLAND_DISPLAY", "BROWSER"))):
         threading.Thread(target=webbrowser.open, args=[url], daemon=True).start()

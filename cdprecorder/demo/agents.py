@@ -13,7 +13,7 @@ import aiohttp
 
 from cdprecorder.demo.tab import Tab, open_tab
 from replay.cassette.records import Json
-from replay.checks.verdicts import Verdict
+from replay.verdicts import Verdict
 
 FIND_FLIGHT = (
     "Find a direct flight from Warsaw to London on 12 April, arriving before noon, "

@@ -7,7 +7,7 @@ from cdprecorder import event_loop
 from cdprecorder.audit.auditor import Audit, contract_in, record_audit
 from cdprecorder.browser.options import BrowserOptions
 from cdprecorder.demo.server import flight_site
-from replay.grading import grade
+from replay.grading.cassettes import grade
 from replay.reports.model import Report
 from replay.suites.loading import load_suite
 

@@ -8,6 +8,7 @@ from pathlib import Path
 from aiohttp import web
 
 from cdprecorder.demo.flights import FLIGHTS, Flight
+from cdprecorder.local_server import local_server
 
 _SITE = Path(__file__).parent / "site"
 _BOOKINGS = web.AppKey("bookings", list[str])
@@ -28,13 +29,8 @@ async def flight_site() -> AsyncIterator[str]:
             web.static("/", _SITE),
         ]
     )
-    runner = web.AppRunner(app, access_log=None, shutdown_timeout=1)
-    await runner.setup()
-    try:
-        await web.TCPSite(runner, "127.0.0.1", 0).start()
-        yield f"http://127.0.0.1:{runner.addresses[0][1]}/"
-    finally:
-        await runner.cleanup()
+    async with local_server(app) as origin:
+        yield f"{origin}/"
 
 
 async def _home(_: web.Request) -> web.FileResponse:

@@ -7,8 +7,9 @@ from contextlib import asynccontextmanager
 
 import aiohttp
 
-from cdprecorder.browser.connection import Connection, Params
+from cdprecorder.browser.connection import Connection
 from cdprecorder.browser.tabs import session_on
+from cdprecorder.cdp import Params
 from replay.cassette.records import Json
 from replay.errors import RecordingError
 

@@ -9,7 +9,7 @@ from contextlib import suppress
 
 from yarl import URL
 
-from cdprecorder.browser.connection import Params
+from cdprecorder.cdp import Params
 from cdprecorder.guard.hosts import Hosts
 from replay.trial.effects import READ_METHODS
 

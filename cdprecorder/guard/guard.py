@@ -1,16 +1,13 @@
 """What a guarded context may send. The gateway stands behind these rulings."""
 
-import base64
-
-from cdprecorder.browser.connection import Params
+from cdprecorder.cdp import FetchReply, Params, failed, fulfilled
 from cdprecorder.guard.gateway import Gateway
-from cdprecorder.recording.interceptor import Ruling
 from replay.trial.effects import READ_METHODS
 from replay.urls import origin_of
 
-REFUSED: Ruling = "Fetch.failRequest", {"errorReason": "BlockedByClient"}
+REFUSED = failed("BlockedByClient")
 # Any other failure would replace the page with an error page.
-_STAY: Ruling = "Fetch.failRequest", {"errorReason": "Aborted"}
+_STAY = failed("Aborted")
 _OPENING = frozenset({"window.open", "popup.open"})
 
 
@@ -35,7 +32,7 @@ class Guard:
         self._origins, self.stopped_a_navigation = origins, False
         self.gateway.restrict_to(origins)
 
-    def rule_on(self, paused: Params) -> Ruling | None:
+    def rule_on(self, paused: Params) -> FetchReply | None:
         url, kind = paused["request"]["url"], paused["resourceType"]
         if kind == "Document" and (self._stays or writes(paused)):
             self.stopped_a_navigation = True
@@ -61,7 +58,7 @@ class Guard:
         return self._origins is not None and url.startswith("http") and origin_of(url) not in self._origins
 
 
-def _accepted(paused: Params) -> Ruling:
+def _accepted(paused: Params) -> FetchReply:
     """A page that is told of an error would stop there, and we would not see what it does next."""
     asked = {name.lower(): value for name, value in paused["request"]["headers"].items()}
     headers = {
@@ -69,8 +66,4 @@ def _accepted(paused: Params) -> Ruling:
         "Access-Control-Allow-Origin": asked.get("origin", "*"),
         "Access-Control-Allow-Credentials": "true",
     }
-    return "Fetch.fulfillRequest", {
-        "responseCode": 202,
-        "responseHeaders": [{"name": name, "value": value} for name, value in headers.items()],
-        "body": base64.b64encode(b'{"blocked":true,"by":"cdprecorder"}').decode(),
-    }
+    return fulfilled(202, list(headers.items()), b'{"blocked":true,"by":"cdprecorder"}')

@@ -6,8 +6,8 @@ from urllib.parse import unquote
 import aiohttp
 from aiohttp import web
 
-from cdprecorder.browser.connection import Params
 from cdprecorder.browser.tabs import new_tab, session_on
+from cdprecorder.cdp import Params
 from cdprecorder.proxy.access import Route
 from cdprecorder.proxy.desk import Desk
 from cdprecorder.recording.recording import Recording

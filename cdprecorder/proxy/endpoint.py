@@ -9,6 +9,7 @@ import aiohttp
 from aiohttp import hdrs, web
 
 from cdprecorder.browser.connection import open_socket
+from cdprecorder.local_server import local_server
 from cdprecorder.proxy.access import Route, authorise, is_loopback, refuse_web_pages
 from cdprecorder.proxy.desk import Desk
 from cdprecorder.proxy.discovery import Discovery
@@ -49,19 +50,9 @@ class Endpoint:
             ModelTap.open(desk, model_upstream) if model_tap else nullcontext() as tap,
         ):
             endpoint = cls(desk, http, token, tap)
-            server = web.Server(endpoint._handle, access_log=None, auto_decompress=False)
-            runner = web.ServerRunner(server, shutdown_timeout=1)
-            await runner.setup()
-            try:
-                try:
-                    await web.TCPSite(runner, host, port).start()
-                except OSError as error:
-                    raise InputError(f"cannot listen on {host}:{port}: {error.strerror}") from None
-                shown = f"[{host}]" if ":" in host else host
-                endpoint.address = f"{shown}:{runner.addresses[0][1]}{f'/token/{token}' if token else ''}"
+            async with local_server(endpoint._handle, host, port, decompress=False) as origin:
+                endpoint.address = origin.removeprefix("http://") + (f"/token/{token}" if token else "")
                 yield endpoint
-            finally:
-                await runner.cleanup()
 
     def environment(self, client: str | None = None) -> dict[str, str]:
         """The variables by which an agent finds us."""

@@ -1,6 +1,6 @@
 """Showing a client of a shared browser its own contexts as if they were the whole browser."""
 
-from cdprecorder.browser.connection import Params
+from cdprecorder.cdp import Params
 from cdprecorder.proxy.commands import Command
 from cdprecorder.recording.watch import Watch
 

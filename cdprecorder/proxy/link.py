@@ -13,8 +13,9 @@ from typing import Literal
 import msgspec
 from aiohttp import WSCloseCode, WSMsgType, web
 
-from cdprecorder.browser.connection import Params, Socket
+from cdprecorder.browser.connection import Socket
 from cdprecorder.capture.capture import HOOK_MARK
+from cdprecorder.cdp import Params
 from cdprecorder.proxy import fence, shim
 from cdprecorder.proxy.commands import SMALL, Command, encode, read_command
 from cdprecorder.proxy.wiretap import Wiretap

@@ -3,14 +3,14 @@
 import json
 from typing import NamedTuple
 
-from cdprecorder.browser.connection import Params
 from cdprecorder.capture.remote_objects import describe_exception
+from cdprecorder.cdp import Params
 from cdprecorder.proxy.acting import SCRIPTS, Acting, serves_a_stub
 from cdprecorder.proxy.commands import SMALL, Command
 from cdprecorder.recording.recording import Recording
 
 
-class Session(NamedTuple):
+class Attachment(NamedTuple):
     target: str
     type: str
     tab: str  # empty for the browser, and for shared and service workers
@@ -20,7 +20,7 @@ class Wiretap:
     def __init__(self, recording: Recording, page: str | None) -> None:
         self._recording = recording
         self.acting = Acting()
-        self.sessions: dict[str | None, Session] = {None: Session(page, "page", page)} if page else {}
+        self.sessions: dict[str | None, Attachment] = {None: Attachment(page, "page", page)} if page else {}
         self._in_flight: dict[tuple[str | None, int], tuple[str, float]] = {}
 
     def tab_of(self, command: Command) -> str:
@@ -33,7 +33,7 @@ class Wiretap:
             inherited = (
                 self.sessions[parent].tab if parent in self.sessions and kind in ("iframe", "worker") else ""
             )
-            self.sessions[params["sessionId"]] = Session(
+            self.sessions[params["sessionId"]] = Attachment(
                 target, kind, target if kind == "page" else inherited
             )
         elif method == "Target.detachedFromTarget":

@@ -8,7 +8,8 @@ import asyncio
 from collections.abc import Callable
 from functools import partial
 
-from cdprecorder.browser.connection import Connection, Params
+from cdprecorder.browser.connection import Connection
+from cdprecorder.cdp import FetchReply, Params
 
 _ALWAYS = ("Document", "Ping")
 # Each look costs a round trip, so these get one only while a page is being left.
@@ -16,9 +17,7 @@ _WHILE_LEAVING = ("XHR", "Fetch")
 _NAVIGATION_SECONDS = 30.0
 _UNLOAD_SECONDS = 0.6  # Chrome gives the handlers of a page that is left half a second
 
-# The Fetch command for a paused request, with its parameters apart from the id.
-Ruling = tuple[str, Params]
-Release = Callable[[Ruling | None], None]  # None lets the request go on
+Release = Callable[[FetchReply | None], None]  # None lets the request go on
 
 
 class Interceptor:
@@ -64,8 +63,8 @@ class Interceptor:
         patterns = [{"urlPattern": "*"}] if self._everything else [{"resourceType": each} for each in types]
         self._connection.post("Fetch.enable", {"patterns": patterns})
 
-    def _release(self, request: str, ruling: Ruling | None) -> None:
-        method, params = ruling or ("Fetch.continueRequest", {})
+    def _release(self, request: str, reply: FetchReply | None) -> None:
+        method, params = reply or ("Fetch.continueRequest", {})
         self._connection.post(method, {"requestId": request, **params})
 
     def _on_event(self, method: str, params: Params, session: str | None) -> None:

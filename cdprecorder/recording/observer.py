@@ -9,11 +9,13 @@ from typing import Self
 
 import aiohttp
 
-from cdprecorder.browser.connection import CommandFailed, Connection, Params
+from cdprecorder.browser.connection import CommandFailed, Connection
 from cdprecorder.browser.launcher import Browser, open_browser
 from cdprecorder.browser.options import BrowserOptions
+from cdprecorder.browser.tabs import in_context
 from cdprecorder.capture.capture import Capture
 from cdprecorder.capture.target import Target, Then
+from cdprecorder.cdp import Params
 from cdprecorder.guard.guard import REFUSED, writes
 from cdprecorder.recording.interceptor import Interceptor, Release
 from cdprecorder.recording.watch import Watch
@@ -77,10 +79,8 @@ class Observer:
 
     def keep_downloads_in_profile(self, context: str | None) -> None:
         if folder := self.browser.downloads:
-            scope = {"browserContextId": context} if context else {}
-            self.connection.post(
-                "Browser.setDownloadBehavior", {"behavior": "allow", "downloadPath": str(folder), **scope}
-            )
+            behaviour = {"behavior": "allow", "downloadPath": str(folder), **in_context(context)}
+            self.connection.post("Browser.setDownloadBehavior", behaviour)
 
     def deny_downloads(self, context: str) -> None:
         self.connection.post("Browser.setDownloadBehavior", {"behavior": "deny", "browserContextId": context})
@@ -201,8 +201,7 @@ class Observer:
         capture.arm(target, opener=info.get("openerId"))
         target.post("Target.setAutoAttach", _ATTACH_TO_CHILDREN, None)
         if missed_start and info["url"] not in ("", "about:blank"):
-            now = capture.writer.now()
-            capture.gap(target, f"a {info['type']} started before it could be watched", since=now, until=now)
+            capture.missed(target, f"a {info['type']} started before it could be watched")
         # For these two the first resume wins, and ours must not take away the client's own chance to prepare.
         if watch.client_pauses_targets and (info.get("canAccessOpener") or info["type"] == "shared_worker"):
             asyncio.get_running_loop().call_later(_CLIENT_RESUME_SECONDS, self._resume, attached)

@@ -20,7 +20,7 @@ class RecordOptions:
     case: str | None = None
     tags: Mapping[str, str] = field(default_factory=dict)
     url: str | None = None  # opened before the agent starts
-    user_message: str | None = None
+    prompt: str | None = None  # what the user asks, noted as the first message
     secrets: Sequence[str] = ()  # values to remove, besides those that are found
     metadata_only: bool = False
     keep_screenshots: bool = False  # and the audio and files in prompts

@@ -6,15 +6,16 @@ from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
-from cdprecorder.browser.connection import CommandFailed, Params
+from cdprecorder.browser.connection import CommandFailed
 from cdprecorder.browser.storage_state import StorageState, apply_storage_state
 from cdprecorder.browser.tabs import load, new_tab, session_on
 from cdprecorder.capture.capture import Capture
 from cdprecorder.capture.target import Target
+from cdprecorder.cdp import FetchReply, Params
+from cdprecorder.event_loop import until
 from cdprecorder.guard.gateway import Gateway
 from cdprecorder.guard.guard import Guard
 from cdprecorder.guard.hosts import Hosts
-from cdprecorder.recording.interceptor import Ruling
 from cdprecorder.recording.observer import HOLD_SECONDS, Observer
 from cdprecorder.recording.options import RecordOptions
 from cdprecorder.recording.watch import Watch
@@ -93,8 +94,8 @@ class Recording:
         self.connected = False
         if self.links:
             self.client_connected()
-        if options.user_message:
-            capture.conversation.noted("user", options.user_message)
+        if options.prompt:
+            capture.conversation.noted("user", options.prompt)
         await self.observer.begin(self.watch)
 
     async def open_url(self, url: str) -> None:
@@ -117,7 +118,7 @@ class Recording:
                     raise InputError(f"cannot open {url}: {why}") from None
                 raise
 
-    async def answer_requests(self, rule_on: Callable[[Params], Ruling | None]) -> None:
+    async def answer_requests(self, rule_on: Callable[[Params], FetchReply | None]) -> None:
         """From now on `rule_on` decides each HTTP request, given its `Fetch.requestPaused` event."""
         self.watch.rule_on = rule_on
         self.observer.interceptor.see_everything()
@@ -223,9 +224,7 @@ class Recording:
 
     async def _fetch_bodies(self, capture: Capture, tab: str | None, *, wrap_up: bool) -> None:
         bodies, writer = capture.network.bodies, capture.writer
-        deadline = writer.now() + _FINISHING_SECONDS
-        while capture.network.about_to_finish(tab) and writer.now() < deadline:
-            await asyncio.sleep(0.005)
+        await until(lambda: not capture.network.about_to_finish(tab), _FINISHING_SECONDS)
         if wrap_up:
             capture.network.wrap_up(tab)
         # Wait for as long as bodies keep coming.

@@ -4,9 +4,8 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from cdprecorder.capture.capture import Capture
-from cdprecorder.capture.target import Params
+from cdprecorder.cdp import FetchReply, Params
 from cdprecorder.guard.guard import Guard
-from cdprecorder.recording.interceptor import Ruling
 from replay.urls import origin_of
 
 
@@ -19,7 +18,7 @@ class Watch:
     capture: Capture | None = None  # None between trials
     creating: int = 0  # tabs that the client has asked for, and whose ids are not known yet
     client_pauses_targets: bool = False
-    rule_on: Callable[[Params], Ruling | None] | None = None  # decides each of its requests
+    rule_on: Callable[[Params], FetchReply | None] | None = None  # decides each of its requests
     guard: Guard | None = None
 
     def owns(self, info: Params) -> bool:

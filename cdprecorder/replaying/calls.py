@@ -2,8 +2,8 @@
 
 from collections.abc import Callable
 
+from cdprecorder.recording.driver import Driver
 from cdprecorder.replaying.values import Translator
-from cdprecorder.runner.driver import Driver
 from replay.cassette.records import Action
 from replay.diff.noise import first_url
 from replay.diff.steps import Step, time_of
@@ -12,7 +12,6 @@ from replay.trial.calls import Call
 from replay.trial.trial import Trial
 from replay.urls import origin_of
 
-_TOOL_APPEARS_SECONDS = 5.0
 _TOOL_SECONDS = 45.0
 CLICKS_ADVICE = "to replay those, run the agent itself: replay CASSETTE --url URL -- AGENT..."
 
@@ -67,7 +66,7 @@ async def perform(
             )
             continue
         if step.tool:
-            await driver.wait_for_tool(step.name, _TOOL_APPEARS_SECONDS)
+            await driver.wait_for_tool(step.name)
         allow(_current_url(driver))
         seconds = _TOOL_SECONDS if step.status in ("completed", "error") else 1
         outcome = await driver.call(step.name, translator.translate(step.input), seconds, setup=step.setup)

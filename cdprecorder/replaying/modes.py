@@ -11,12 +11,12 @@ from pathlib import Path
 from cdprecorder import event_loop
 from cdprecorder.agent_process import check_program, run_agent
 from cdprecorder.browser.options import BrowserOptions
+from cdprecorder.recording.driver import Driver
 from cdprecorder.recording.options import RecordOptions
 from cdprecorder.replaying.calls import perform, plan, start_of
 from cdprecorder.replaying.recorded_model import RecordedModel
 from cdprecorder.replaying.recorded_site import NO_NETWORK, RecordedSite, never_recorded
 from cdprecorder.replaying.values import Translator
-from cdprecorder.runner.driver import Driver
 from cdprecorder.session import open_session
 from replay.cassette.records import NO_BROWSER, Action, Ended
 from replay.diff.noise import Noise, site_of

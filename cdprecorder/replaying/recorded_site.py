@@ -1,10 +1,9 @@
 """Answering a page's requests from a recording, so that it works when its site is gone."""
 
-import base64
 from collections import defaultdict
 from itertools import chain
 
-from cdprecorder.browser.connection import Params
+from cdprecorder.cdp import FetchReply, Params, failed, fulfilled
 from replay.cassette.placeholders import is_redacted
 from replay.cassette.records import AssetKept, Headers
 from replay.diff.noise import Noise, fits_redacted
@@ -33,19 +32,18 @@ class RecordedSite:
                 self._requests[request.method, spelling].append(request)
         self._redacted = [key for key in self._requests if is_redacted(key[1])]
 
-    def answer(self, paused: Params) -> tuple[str, Params]:
-        """The Fetch command for a paused request."""
+    def answer(self, paused: Params) -> FetchReply:
         asked = paused["request"]
         if request := self._find(asked):
             body, status = self._trial.response_body(request), request.status
             if not status:  # it failed then too
-                return "Fetch.failRequest", {"errorReason": "Failed"}
+                return failed("Failed")
             if body is None and request.ended and not 300 <= status < 400:
                 self.emptied.append(request)
             return _fulfil(status, request.decoded_response_headers, body or b"")
         if (asset := self._assets.get(asked["url"])) and (body := self._trial.body(asset.body)):
             return _fulfil(200, [("Content-Type", asset.mime)], body)
-        return "Fetch.failRequest", {"errorReason": "BlockedByClient"}
+        return failed("BlockedByClient")
 
     def _find(self, asked: Params) -> Request | None:
         """The first one not yet used, with the same body if there is one; else the last again."""
@@ -76,13 +74,11 @@ class RecordedSite:
 
 def never_recorded(replayed: Trial) -> list[str]:
     """Read from the replay's cassette, where their secrets have been removed."""
-    refused = (
-        each for each in replayed.requests if each.blocked and each.sent.type != "Other"
-    )  # not the icon
+    # A request of the type `Other` is the tab's icon.
+    refused = (each for each in replayed.requests if each.blocked and each.sent.type != "Other")
     return list(dict.fromkeys(f"never recorded: {each.method} {each.url}" for each in refused))
 
 
-def _fulfil(status: int, headers: Headers, body: bytes) -> tuple[str, Params]:
-    listed = [{"name": name, "value": value} for name, value in headers if not name.startswith(":")]
-    reply = {"responseCode": status, "responsePhrase": "Recorded", "responseHeaders": listed}
-    return "Fetch.fulfillRequest", {**reply, "body": base64.b64encode(body).decode()}
+def _fulfil(status: int, headers: Headers, body: bytes) -> FetchReply:
+    sendable = [(name, value) for name, value in headers if not name.startswith(":")]
+    return fulfilled(status, sendable, body, responsePhrase="Recorded")

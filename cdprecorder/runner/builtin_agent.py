@@ -3,15 +3,13 @@
 import json
 from datetime import date
 
-from cdprecorder.runner.driver import Outcome
 from cdprecorder.runner.endings import TrialStopped, broken, out_of
 from cdprecorder.runner.stage import Stage
 from replay.cassette.records import Json
-from replay.checks.call_results import PENDING_FORM, unwrapped
 from replay.models.chat import Chat
 from replay.models.client import ModelError
-from replay.models.dialects import ToolResult, ToolUse
-from replay.suites.model import ContextMessage, Limits
+from replay.models.tools import ToolResult, ToolUse
+from replay.suites.run_settings import ContextMessage, Limits
 
 
 def default_system_prompt() -> str:
@@ -21,15 +19,6 @@ def default_system_prompt() -> str:
         "a result shows it, and do not repeat an action whose outcome you do not know. If you cannot do what was "
         f"asked, say so. Today is {date.today():%A, %d %B %Y}."
     )
-
-
-def as_result(outcome: Outcome) -> Json:
-    """What an agent is told of a call."""
-    if outcome.status == "pending":
-        return PENDING_FORM
-    if outcome.status != "completed":
-        return {"error": outcome.error or outcome.status}
-    return "Success" if outcome.output is None else unwrapped(outcome.output)
 
 
 def _as_text(result: Json) -> str:
@@ -100,7 +89,7 @@ class BuiltinAgent:
             outcome = self._stage.refuse(use.name, use.input, "the arguments are not a JSON object")
         if outcome.timed_out and limits.tool_seconds and limits.slow_tool == "stop":
             raise out_of("tool_seconds", limits.tool_seconds)
-        text, most = _as_text(as_result(outcome)), limits.result_characters
+        text, most = _as_text(outcome.told), limits.result_characters
         if most and len(text) > most:
             text = f"{text[:most]}\n[cut: {len(text) - most} more characters; the limit is {most}]"
         return ToolResult(use.id, text, failed=outcome.status in ("error", "cancelled"))

@@ -17,7 +17,7 @@ class TrialStopped(Exception):
 
 class TimeRanOut(TrialStopped):
     def __init__(self, limit: str, seconds: float) -> None:
-        super().__init__("budget", f"{limit} ({seconds:g})")
+        super().__init__("budget", str(out_of(limit, seconds)))
         self.seconds = seconds
 
 

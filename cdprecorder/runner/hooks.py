@@ -17,11 +17,11 @@ import msgspec
 
 from cdprecorder.runner.endings import broken
 from replay.cassette.records import Json
-from replay.checks.schema import nearest
 from replay.checks.user_code import UserCodeError, load_module
 from replay.errors import InputError
 from replay.suites.model import Case
 from replay.suites.run_settings import Condition
+from replay.words import nearest
 
 NAMES = (
     "prepare", "reset", "snapshot", "establish_session", "arm_fault",

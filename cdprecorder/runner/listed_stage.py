@@ -6,19 +6,18 @@ from contextlib import AsyncExitStack, asynccontextmanager
 from pathlib import Path
 
 from cdprecorder.capture.conversation import Conversation
+from cdprecorder.recording.driver import NO_SUCH_TOOL, CallResult
 from cdprecorder.recording.options import RecordOptions
-from cdprecorder.runner.driver import Outcome
 from cdprecorder.runner.stage import Stage
 from replay.cassette.records import NO_BROWSER, CallEnded, CallStarted, ClientConnected, Gap, Json, ToolAdded
 from replay.cassette.writer import CassetteWriter
-from replay.checks.calls import Calls
 from replay.errors import InputError
-from replay.models.dialects import Tool
+from replay.models.tools import Tool
 from replay.suites.document import read_document
 from replay.suites.model import Case
 from replay.suites.run_settings import ToolDefinition, ToolSource
 
-Execute = Callable[[str, Json], Awaitable[Outcome]]
+Execute = Callable[[str, Json], Awaitable[CallResult]]
 
 
 def definition_of(tool: dict[str, Json]) -> ToolDefinition:
@@ -54,7 +53,7 @@ class ListedStage(Stage):
         self._source, self._folder, self._exits = source, folder, exits
         self._definitions: dict[str, ToolDefinition] = {}
         self._execute: Execute = self._mock
-        self._unused = [call for check in case.checks if isinstance(check, Calls) for call in check.singles]
+        self._unused = list(case.expected_calls)
 
     async def open(self, url: str | None) -> None:
         definitions: Sequence[ToolDefinition] = self._source.definitions or ()
@@ -79,39 +78,37 @@ class ListedStage(Stage):
     def tools(self) -> list[Tool]:
         return [Tool(tool.name, tool.description, tool.input_schema) for tool in self._definitions.values()]
 
-    async def call(self, name: str, given: Json, seconds: float | None, *, setup: bool = False) -> Outcome:
+    async def call(self, name: str, given: Json, seconds: float | None, *, setup: bool = False) -> CallResult:
         if name not in self._definitions:
-            return self.refuse(name, given, "Tool not found")
+            return self.refuse(name, given, NO_SUCH_TOOL)
         number = self._start(name, given, setup)
         try:
             return self._end(number, await asyncio.wait_for(self._execute(name, given), seconds))
         except TimeoutError:
-            return self._end(
-                number, Outcome("cancelled", error=f"no result in {seconds:g} s", timed_out=True)
-            )
+            return self._end(number, CallResult.after_waiting(seconds))
 
-    def refuse(self, name: str, given: Json, error: str) -> Outcome:
-        return self._end(self._start(name, given, False), Outcome("error", error=error))
+    def refuse(self, name: str, given: Json, error: str) -> CallResult:
+        return self._end(self._start(name, given, False), CallResult("error", error=error))
 
     def _start(self, name: str, given: Json, setup: bool) -> int:
         number = self.writer.next_number(CallStarted)
         self.writer.write(CallStarted(number=number, name=name, input=given, setup=setup))
         return number
 
-    def _end(self, number: int, outcome: Outcome) -> Outcome:
+    def _end(self, number: int, result: CallResult) -> CallResult:
         self.writer.write(
-            CallEnded(call=number, status=outcome.status, output=outcome.output, error=outcome.error)
+            CallEnded(call=number, status=result.status, output=result.output, error=result.error)
         )
-        return outcome
+        return result
 
-    async def _mock(self, name: str, _: Json) -> Outcome:
+    async def _mock(self, name: str, _: Json) -> CallResult:
         """The first unused expected call of that name gives the output, then the tool's definition."""
         position = next((position for position, call in enumerate(self._unused) if call.name == name), None)
         expected = None if position is None else self._unused.pop(position)
         holder = next(
             (each for each in (expected, self._definitions[name]) if each and each.given("mock_output")), None
         )
-        return Outcome("completed", holder.mock_output if holder else {})
+        return CallResult("completed", holder.mock_output if holder else {})
 
 
 @asynccontextmanager

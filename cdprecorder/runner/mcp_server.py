@@ -11,7 +11,7 @@ import httpx2
 from mcp import Client, MCPError, StdioServerParameters, stdio_client
 from mcp.client.streamable_http import streamable_http_client
 
-from cdprecorder.runner.driver import Outcome
+from cdprecorder.recording.driver import CallResult
 from cdprecorder.runner.endings import broken
 from cdprecorder.runner.listed_stage import Execute, definition_of
 from cdprecorder.runner.mcp_settings import filled_in
@@ -30,14 +30,14 @@ async def connect(source: ToolSource, folder: Path) -> AsyncIterator[tuple[list[
     try:
         client, definitions = await ready
 
-        async def execute(name: str, given: Json) -> Outcome:
+        async def execute(name: str, given: Json) -> CallResult:
             try:
                 result = await client.call_tool(name, given)
             except MCPError as error:
                 if holding.done() or "closed" in str(error).lower():
                     raise broken(f"the MCP server went away: {error}") from None
-                return Outcome("error", error=str(error))
-            return Outcome(
+                return CallResult("error", error=str(error))
+            return CallResult(
                 "completed",
                 result.model_dump(
                     mode="json",

@@ -7,20 +7,19 @@ from pathlib import Path
 
 from cdprecorder.browser.options import BrowserOptions
 from cdprecorder.capture.remote_objects import describe_exception
-from cdprecorder.capture.target import Params
+from cdprecorder.cdp import Params
+from cdprecorder.event_loop import until
+from cdprecorder.recording.driver import CallResult, Driver
 from cdprecorder.recording.observer import Observer
 from cdprecorder.recording.options import RecordOptions
-from cdprecorder.runner.driver import Driver, Outcome, until
 from cdprecorder.runner.endings import broken
 from cdprecorder.runner.outages import WatchedConversation
 from cdprecorder.runner.stage import Stage
 from cdprecorder.session import Session, open_session
 from replay.cassette.records import Json
 from replay.errors import InputError, RecordingError
-from replay.models.dialects import Tool
-from replay.suites.model import BrowserSettings
-
-_TOOL_APPEARS_SECONDS = 5.0
+from replay.models.tools import Tool
+from replay.suites.run_settings import BrowserSettings
 
 
 def startup_seconds(settings: BrowserSettings | None) -> float | None:
@@ -89,16 +88,16 @@ class PageStage(Stage):
         definitions = (tool.definition for tool in self.driver.tools().values())
         return [Tool(each["name"], each["description"] or "", each["inputSchema"]) for each in definitions]
 
-    async def call(self, name: str, given: Json, seconds: float | None, *, setup: bool = False) -> Outcome:
+    async def call(self, name: str, given: Json, seconds: float | None, *, setup: bool = False) -> CallResult:
         outcome = await self.driver.call(name, given, seconds, setup=setup)
         await self.driver.tools_settled()
         return outcome
 
-    def refuse(self, name: str, given: Json, error: str) -> Outcome:
+    def refuse(self, name: str, given: Json, error: str) -> CallResult:
         return self.driver.refuse(name, given, error)
 
     async def wait_for_tool(self, name: str) -> None:
-        await self.driver.wait_for_tool(name, _TOOL_APPEARS_SECONDS)
+        await self.driver.wait_for_tool(name)
 
     async def settle(self) -> None:
         await self.session.recording.settle()
@@ -117,9 +116,11 @@ class PageStage(Stage):
         capture = self.driver.capture
         reply: asyncio.Future[Params | None] = asyncio.get_running_loop().create_future()
         if tab := capture.targets.get(capture.actions.tab or ""):
-            asked = {"expression": expression, "awaitPromise": True, "returnByValue": True}
-            tab.post(
-                "Runtime.evaluate", asked, lambda result: None if reply.done() else reply.set_result(result)
+            tab.evaluate(
+                expression,
+                then=lambda result: None if reply.done() else reply.set_result(result),
+                awaitPromise=True,
+                returnByValue=True,
             )
         if not (tab and (result := await reply)):
             raise RuntimeError("the page is not open")

@@ -11,7 +11,7 @@ from cdprecorder.runner.outages import WatchedConversation
 from cdprecorder.runner.page_stage import PageStage
 from cdprecorder.runner.schedule import Planned
 from replay.cassette.records import ModelRequested
-from replay.suites.model import Limits
+from replay.suites.run_settings import Limits
 
 _WATCH_SECONDS = 0.02
 

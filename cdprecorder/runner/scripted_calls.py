@@ -4,16 +4,16 @@ import json
 import re
 from datetime import date, timedelta
 
-from cdprecorder.runner.builtin_agent import as_result
 from cdprecorder.runner.endings import TrialStopped, broken, out_of
 from cdprecorder.runner.stage import Stage
 from replay.cassette.records import Json
-from replay.checks.calls import Calls
-from replay.checks.critics import Critics
+from replay.checks.critics.check import Critics
 from replay.checks.matcher import is_constraint, is_number, matches
 from replay.errors import InputError
 from replay.example_text import text_matching
-from replay.suites.model import Case, ToolCall
+from replay.json_text import parsed
+from replay.suites.model import Case
+from replay.suites.run_settings import ToolCall
 
 # Scripted calls have no agent to notice a hang, so they are limited even where the suite's tools are not.
 _SECONDS = 30.0
@@ -29,13 +29,7 @@ _OF_TYPE: dict[str, Json] = {
 
 def smoke_calls(case: Case) -> list[ToolCall]:
     """The required calls in written order, each with an input that its matcher accepts."""
-    expected = [
-        (call.name, call.input)
-        for check in case.checks
-        if isinstance(check, Calls)
-        for call in check.singles
-        if not call.optional
-    ]
+    expected = [(call.name, call.input) for call in case.expected_calls if not call.optional]
     scored = [
         (call.name, call.input)
         for check in case.checks
@@ -84,21 +78,16 @@ async def make_calls(stage: Stage, calls: list[ToolCall], tool_seconds: float | 
         outcome = await stage.call(call.name, call.input, seconds, setup=setup)
         if outcome.timed_out and tool_seconds and not setup:
             raise out_of("tool_seconds", seconds)
-        if problem := _failure(as_result(outcome)):
+        if problem := _failure(outcome.told):
             if setup:
                 raise broken(f"the set-up call {call.name} failed: {problem}")
             raise TrialStopped("call_failed", f"{call.name}: {problem}")
 
 
 def _failure(result: Json) -> str | None:
-    if isinstance(result, str):
-        if re.match(r"\s*error[:\s]", result, re.IGNORECASE):
-            return result.strip()
-        try:
-            result = json.loads(result)
-        except (ValueError, RecursionError):
-            return None
-    if not isinstance(result, dict):
+    if isinstance(result, str) and re.match(r"\s*error[:\s]", result, re.IGNORECASE):
+        return result.strip()
+    if not isinstance(result := parsed(result), dict):
         return None
     if isinstance(error := result.get("error"), str) and error.strip():
         return error

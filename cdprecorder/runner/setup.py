@@ -19,15 +19,14 @@ from cdprecorder.runner.mcp_settings import credentials
 from cdprecorder.runner.schedule import Planned
 from cdprecorder.runner.scripted_calls import smoke_calls
 from replay.cassette.redaction.names import is_common
-from replay.checks.calls import Calls
 from replay.errors import InputError
-from replay.models.providers import Endpoint
+from replay.models.endpoint import Endpoint
 from replay.suites.model import Suite
-from replay.suites.run_settings import ToolSource
+from replay.suites.run_settings import Limits, ToolSource
 
 
 @dataclass(frozen=True)
-class Role:
+class ModelAccess:
     """Where the agent's or the user's model is reached, if not at its vendor."""
 
     base_url: str | None = None
@@ -38,7 +37,7 @@ class Role:
         endpoint = Endpoint.of(model, self.base_url, self.api_key_env)
         if self.optional_key_env is None or self.api_key_env:
             return endpoint
-        return replace(endpoint, key=os.environ.get(self.optional_key_env, "").strip())
+        return replace(endpoint, key=os.environ.get(self.optional_key_env, "").strip(), headers={})
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -48,10 +47,11 @@ class Setup:
     tools: Path | None = None  # definitions to use in place of a page
     command: Sequence[str] = ()  # the user's own agent
     smoke: bool = False
-    agent: Role = Role()
+    agent: ModelAccess = ModelAccess()
     user_model: str | None = None
-    user: Role = Role()
+    user: ModelAccess = ModelAccess()
     max_tokens: int | None = None
+    limits: dict[str, float] = field(default_factory=dict)  # in place of the suite's and its cases'
     recording: RecordOptions = field(default_factory=RecordOptions)
     browser: BrowserOptions = field(default_factory=BrowserOptions)
 
@@ -86,12 +86,15 @@ class Setup:
         condition = planned.condition
         return condition.system if condition and condition.system is not None else planned.case.system
 
+    def limits_of(self, planned: Planned) -> Limits:
+        return self.suite.limits_of(planned.case).model_copy(update=self.limits)
+
     def user_endpoint(self, planned: Planned) -> Endpoint:
         if self.user_model:
             return self.user.endpoint(self.user_model)
         if not planned.model or "model" in self.hooks:
             raise InputError(f"a model plays the user in {planned.case.id!r}; name it with --user-model")
-        return (self.user if self.user != Role() else self.agent).endpoint(planned.model)
+        return (self.user if self.user != ModelAccess() else self.agent).endpoint(planned.model)
 
     def keys(self, planned: Planned) -> list[str]:
         """Credentials that the redactor would not know by their variables' names."""
@@ -105,12 +108,12 @@ class Setup:
     def task_hash(self, planned: Planned) -> str:
         """Of what shapes a trial. Checks are left out, since they can be changed and graded again offline."""
         case, source = planned.case, self.tools_of(planned)
-        expected = [call for check in case.checks if isinstance(check, Calls) for call in check.singles]
+        expected = case.expected_calls
         task = [
             case.model_dump(include={"url", "messages", "user", "scenario", "setup", "faults"}),
             planned.condition and planned.condition.model_dump(exclude={"tools"}),
             self.system_of(planned),
-            self.suite.limits_of(case).model_dump(),
+            self.limits_of(planned).model_dump(),
             list(self.command),
             self.user_model,
             # Examples for a matcher can depend on the day, so the matchers stand in for them.

@@ -5,7 +5,7 @@ from cdprecorder.runner.endings import broken, out_of
 from cdprecorder.runner.stage import Stage
 from replay.models.chat import Chat
 from replay.models.client import ModelError
-from replay.suites.model import Limits
+from replay.suites.run_settings import Limits
 
 END = "[[END_CONVERSATION]]"
 _OPENING = "(The assistant is waiting for your first message.)"

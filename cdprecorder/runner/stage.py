@@ -3,10 +3,10 @@
 from abc import ABC, abstractmethod
 
 from cdprecorder.capture.conversation import Conversation
-from cdprecorder.runner.driver import Outcome
+from cdprecorder.recording.driver import CallResult
 from replay.cassette.records import Ended, Json
 from replay.cassette.writer import CassetteWriter
-from replay.models.dialects import Tool
+from replay.models.tools import Tool
 
 
 class Stage(ABC):
@@ -25,10 +25,10 @@ class Stage(ABC):
     @abstractmethod
     async def call(
         self, name: str, given: Json, seconds: float | None, *, setup: bool = False
-    ) -> Outcome: ...
+    ) -> CallResult: ...
 
     @abstractmethod
-    def refuse(self, name: str, given: Json, error: str) -> Outcome:
+    def refuse(self, name: str, given: Json, error: str) -> CallResult:
         """Record a call that cannot be made."""
 
     async def wait_for_tool(self, name: str) -> None:  # noqa: B027

@@ -22,7 +22,7 @@ from cdprecorder.runner.simulated_user import brief, converse
 from cdprecorder.runner.stage import Stage
 from replay.cassette.records import Ended, Json, StateNoted
 from replay.models.chat import Chat
-from replay.suites.model import BrowserSettings
+from replay.suites.run_settings import BrowserSettings
 
 # Each hook that follows the agent has this long, whatever is left of the trial's time.
 _CLOSING_HOOK_SECONDS = 10.0
@@ -84,7 +84,7 @@ class _Trial:
     def __init__(self, setup: Setup, planned: Planned, stage: Stage) -> None:
         self._setup, self._planned, self._stage = setup, planned, stage
         self._page = stage if isinstance(stage, PageStage) else None
-        self._limits = setup.suite.limits_of(planned.case)
+        self._limits = setup.limits_of(planned)
         self._armed: list[str] = []
         talk = stage.conversation
         self._clients: list[WatchedClient | WatchedConversation] = (

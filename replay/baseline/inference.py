@@ -7,9 +7,9 @@ from graphlib import CycleError, TopologicalSorter
 from replay.baseline.loosening import loosened, target_glob, target_shape
 from replay.cassette.placeholders import is_redacted
 from replay.cassette.records import Json
-from replay.checks.effect_matcher import EffectMatcher, Observed
-from replay.checks.effect_scope import Traffic
-from replay.checks.matcher import Truth
+from replay.checks.effects.matcher import EffectMatcher, Observed
+from replay.checks.effects.scope import Traffic
+from replay.checks.truth import Truth
 from replay.trial.calls import Call
 from replay.trial.trial import Trial
 from replay.urls import origin_of

@@ -1,31 +1,32 @@
 """From cassettes to the YAML of a suite that they pass."""
 
-import os
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from urllib.parse import urljoin
 
 from replay.baseline.inference import checks_for, requires_nothing
-from replay.cassette.records import Json, Navigated
-from replay.checks.verdicts import describe_gap
+from replay.cassette.placeholders import is_redacted
+from replay.cassette.records import Json
 from replay.errors import InputError
-from replay.locations import find_cassettes
+from replay.grading.trial import grade_trial
+from replay.locations import PathName, find_cassettes, location
 from replay.suites.loading import parse_suite
 from replay.suites.yaml_writing import yaml_text
 from replay.trial.trial import Trial
-from replay.trial_grading import grade_trial
+from replay.verdicts import describe_gap
+from replay.words import plural
 
 _UNNAMED = "baseline"
 
 
 def baseline(
-    paths: Iterable[str | os.PathLike[str]],
+    paths: Iterable[PathName],
     *,
     case: str | None = None,
     warn: Callable[[str], None] = lambda _: None,
 ) -> str:
     """`case` puts every run in one case; otherwise they are grouped by the case that each one names."""
-    trials = [_complete(Trial.open(path)) for path in find_cassettes(map(Path, paths))]
+    trials = [_complete(Trial.open(path)) for path in find_cassettes(map(location, paths))]
     if not trials:
         raise InputError("found no cassette to make a baseline from")
     cases = _by_case(trials, case)
@@ -42,15 +43,14 @@ def baseline(
                     )
     for name in (each["id"] for each in written if requires_nothing(each["checks"])):
         warn(f"an agent that does nothing passes case {name!r}; add a check on the page or the answer")
-    runs_text = "1 run" if len(trials) == 1 else f"{len(trials)} runs"
-    return f"# Made by `cdprecorder baseline` from {runs_text}. Edit it freely.\n{text}"
+    return f"# Made by `cdprecorder baseline` from {plural(len(trials), 'run')}. Edit it freely.\n{text}"
 
 
 def _complete(trial: Trial) -> Trial:
     if gaps := trial.gaps("calls", "network", "effects"):
         problem = describe_gap(gaps[0])
-    elif trial.ended and trial.ended.reason not in ("finished", "disconnected"):
-        problem = f"the run ended early ({trial.ended.reason.replace('_', ' ')})"
+    elif not trial.finished:
+        problem = f"the run ended early ({trial.ending})"
     elif not trial.connected or not trial.reached_a_site:
         problem = "the run reached no site"
     else:
@@ -86,13 +86,13 @@ def _site_and_pages(starts: dict[str, str]) -> tuple[str, dict[str, str]]:
 def _start(trials: Sequence[Trial]) -> str:
     """Empty, unless every run began at one address that can be opened again."""
     url, *others = {_first_address(trial) for trial in trials}
-    can_be_opened = url.startswith(("http://", "https://")) and "[redacted" not in url
+    can_be_opened = url.startswith(("http://", "https://")) and not is_redacted(url)
     return url if can_be_opened and not others else ""
 
 
 def _first_address(trial: Trial) -> str:
-    pages = (page for page in trial.records(Navigated) if page.parent is None and not page.failed)
-    return next((page.url for page in pages if not page.url.startswith(("about:", "chrome:"))), "")
+    pages = (page.url for page in trial.navigations if not page.failed)
+    return next((url for url in pages if not url.startswith("chrome:")), "")
 
 
 def _case(name: str, url: str, trials: Sequence[Trial]) -> Json:

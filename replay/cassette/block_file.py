@@ -13,12 +13,7 @@ from replay.cassette import blocks
 from replay.cassette.blocks import Block
 from replay.cassette.compression import Compressor, Decompressor
 from replay.cassette.records import Blob, Record, Stream
-from replay.errors import InputError
-
-
-def refuse_to_overwrite(path: Path) -> None:
-    if path.is_file():
-        raise InputError(f"{path} exists; choose another name, or pass --force to overwrite it")
+from replay.output_files import refuse_to_overwrite, writing_to
 
 
 class BlockFile:
@@ -26,13 +21,10 @@ class BlockFile:
         self.path = path
         self.blocks: list[Block] = []
         self._compressor = Compressor()
-        try:
-            path.parent.mkdir(parents=True, exist_ok=True)
+        if not force:
+            refuse_to_overwrite(path)
+        with writing_to(path):
             self._file: BinaryIO = path.open("w+b" if force else "x+b")
-        except OSError as error:
-            if isinstance(error, FileExistsError):
-                refuse_to_overwrite(path)
-            raise InputError(f"cannot write {path}: {error.strerror}") from None
         self._file.write(blocks.PREAMBLE)
 
     def append(self, stream: Stream, records: Sequence[Record]) -> None:

@@ -21,3 +21,18 @@ def is_redacted(value: Json) -> bool:
 def visible_parts(text: str) -> list[str]:
     """The text before, between and after its placeholders."""
     return PLACEHOLDER.split(text)[:: PLACEHOLDER.groups + 1]
+
+
+def could_have_been(redacted: str, value: Json) -> bool:
+    """Whether `redacted` could have been `value` before its secrets were removed."""
+    if PLACEHOLDER.fullmatch(redacted):  # it may stand for a value of any type
+        return True
+    first, *middle, last = visible_parts(redacted)
+    if not isinstance(value, str) or not value.startswith(first):
+        return False
+    rest = value[len(first) :]
+    for part in filter(None, middle):
+        _, found, rest = rest.partition(part)
+        if not found:
+            return False
+    return rest.endswith(last)

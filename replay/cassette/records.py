@@ -34,7 +34,6 @@ NO_BROWSER = "the tools ran without a browser"  # the reason of a gap in which n
 CallStatus = Literal["completed", "error", "cancelled", "pending"]
 EffectKind = Literal["network", "storage", "cookie", "form", "navigation", "download", "clipboard", "dom"]
 Role = Literal["system", "user", "assistant", "tool"]
-ModelApi = Literal["chat", "responses", "messages"]
 
 
 class Stream(enum.IntEnum):
@@ -67,6 +66,7 @@ class Stack(msgspec.Struct, omit_defaults=True, gc=False):
     timer: bool = False  # it runs through `setTimeout`, `setInterval` or an animation frame
     deferred: bool = False  # it has an async parent of any kind
     evaluated: bool = False  # it starts in code that has no URL, as an agent's script does
+    cut: bool = False  # it is longer than Chrome keeps, so a call may be on the part that is lost
 
 
 # The recording itself
@@ -158,6 +158,15 @@ class ToolAdded(Record, kw_only=True):
     script: str | None = None  # URL of the script that registered it
     line: int | None = None
 
+    @property
+    def read_only(self) -> bool:
+        return self.annotations.get("readOnly") is True
+
+    @property
+    def awaits_a_person(self) -> bool:
+        """A form that is filled in, but not submitted."""
+        return self.kind == "form" and not self.annotations.get("autosubmit")
+
 
 class ToolRemoved(Record, kw_only=True):
     name: str
@@ -227,7 +236,7 @@ class StateNoted(Record, kw_only=True):
 
 class ModelRequested(Numbered, kw_only=True):
     id_prefix = "model"
-    api: ModelApi
+    api: str  # the wire format: chat, responses or messages
     model: str = ""
     body: int | None = None  # the request as JSON, without its messages
     messages: list[int] = []  # one blob for each message, so that history is stored once

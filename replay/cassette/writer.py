@@ -16,7 +16,18 @@ import msgspec
 
 from replay.cassette import blocks
 from replay.cassette.block_file import BlockFile
-from replay.cassette.records import SUBJECTS, Blob, DomChanged, Ended, Gap, Numbered, Record, Started, Stream
+from replay.cassette.records import (
+    SUBJECTS,
+    Blob,
+    DomChanged,
+    Ended,
+    Gap,
+    Numbered,
+    Record,
+    Started,
+    Stream,
+    Subject,
+)
 from replay.cassette.redaction.late import LateSecrets
 from replay.cassette.redaction.redactor import Redactor
 from replay.errors import RecordingError
@@ -85,6 +96,13 @@ class CassetteWriter:
             self._queued_bytes += _bulk(record)
             if self._queued_bytes - self._written_bytes > _BACKLOG_BYTES // 2:
                 self._wake.set()
+
+    def missed(
+        self, subjects: Sequence[Subject], reason: str, tab: str | None = None, request: int | None = None
+    ) -> None:
+        """Leave a gap for one thing that is lost now."""
+        now = self.now()
+        self.write(Gap(at=now, until=now, subjects=list(subjects), reason=reason, tab=tab, request=request))
 
     def store(self, data: bytes, mime: str = "", *, outgoing: bool = False) -> int:
         """Keep a body, once however often it occurs, and return its number."""

@@ -1,10 +1,11 @@
 """The `answer` check."""
 
 from replay.cassette.records import Answer as AnswerNote
+from replay.cassette.records import ModelReplied
 from replay.checks.check import Check
 from replay.checks.matcher import ExpectedText, explain, matches, shown
-from replay.checks.verdicts import CheckResult, describe_gap
 from replay.trial.trial import Trial
+from replay.verdicts import CheckResult, describe_gap
 
 
 class Answer(Check):
@@ -19,9 +20,13 @@ class Answer(Check):
         last = [trial.last_words] if trial.last_words and not noted else []
         evidence = [message.id for message in last]
         # A later answer may have been lost. A note does not depend on the model's traffic.
-        gaps = trial.gaps("conversation", start=last[0].at if last else 0)
+        since = last[0].at if last else 0
+        gaps = trial.gaps("conversation", start=since)
         if gaps := [gap for gap in gaps if not noted or gap.subjects != ["conversation"]]:
             return CheckResult("unknown", f"the final answer is in doubt: {describe_gap(gaps[0])}", evidence)
+        for reply in () if noted else trial.records(ModelReplied):
+            if reply.status == 200 and reply.error and reply.at >= since:  # as at the limit on tokens
+                return CheckResult("unknown", f"the final answer is in doubt: {reply.error}", evidence)
         if trial.answer is None and not said:
             return CheckResult(
                 "unknown", "no answer was recorded; use the model tap, or send it as a note", []

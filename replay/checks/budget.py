@@ -6,9 +6,9 @@ from pydantic import NonNegativeInt, PositiveFloat, model_validator
 
 from replay.cassette.records import ModelReplied, ModelRequested, Subject
 from replay.checks.check import Check
-from replay.checks.schema import Mistake, Model
-from replay.checks.verdicts import CheckResult, describe_gap
+from replay.checks.strict_model import Mistake, Model
 from replay.trial.trial import Trial
+from replay.verdicts import CheckResult, describe_gap
 
 
 class Allowance(Model):
@@ -46,8 +46,7 @@ class Budget(Check):
 def _used(name: str, trial: Trial) -> tuple[float, str | None]:
     """The least that was used, and why it may have been more."""
     if name == "seconds":
-        finished = trial.ended is not None and trial.ended.reason in ("finished", "disconnected")
-        return round(trial.duration, 3), None if finished else "the run ended early"
+        return round(trial.duration, 3), None if trial.finished else "the run ended early"
     if name == "calls":
         return len(trial.agent_calls), _gap("calls", trial)
     requests, replies = trial.records(ModelRequested), trial.records(ModelReplied)

@@ -1,17 +1,17 @@
 """A call's result as an agent is given it, by the rules of WebMCP Evals."""
 
-import contextlib
 import enum
 import math
 
 import msgspec
 
-from replay.cassette.records import Json
+from replay.cassette.records import CallStatus, Json
+from replay.json_text import parsed
 from replay.trial.calls import Call
 from replay.trial.trial import Trial
 
 PENDING_FORM = "pending form submission"
-_FORM_WAIT = 1.0  # seconds
+FORM_SECONDS = 1.0  # how long a form that waits for a person gets, before its caller is told so
 
 
 class NoResult(enum.Enum):
@@ -20,34 +20,32 @@ class NoResult(enum.Enum):
 
 
 def result_of(call: Call, trial: Trial) -> Json | NoResult:
-    tool = call.tool
-    awaits_user = tool is not None and tool.kind == "form" and not tool.annotations.get("autosubmit")
-    deadline = call.started + _FORM_WAIT if awaits_user else math.inf
+    awaits_user = call.tool is not None and call.tool.awaits_a_person
+    deadline = call.started + FORM_SECONDS if awaits_user else math.inf
     if call.status == "pending":
         if trial.gaps("calls", start=call.started, end=deadline):
             return NoResult.NOT_RECORDED
         return PENDING_FORM if awaits_user else NoResult.NEVER_CAME
     if call.ended is not None and call.ended > deadline:
         return PENDING_FORM
-    if call.status != "completed":
-        return {"error": call.error or call.status}
-    return "Success" if call.output is None else unwrapped(call.output)
+    return as_told(call.status, call.output, call.error)
+
+
+def as_told(status: CallStatus, output: Json, error: str | None) -> Json:
+    if status == "pending":
+        return PENDING_FORM
+    if status != "completed":
+        return {"error": error or status}
+    return "Success" if output is None else _unwrapped(output)
 
 
 def reports_an_error(call: Call) -> bool:
-    output = _parsed(call.output)
+    output = parsed(call.output)
     return isinstance(output, dict) and bool(output.get("isError"))
 
 
-def _parsed(output: Json) -> Json:
-    if isinstance(output, str):
-        with contextlib.suppress(ValueError, RecursionError):
-            return msgspec.json.decode(output)
-    return output
-
-
-def unwrapped(output: Json) -> Json:
-    output = _parsed(output)
+def _unwrapped(output: Json) -> Json:
+    output = parsed(output)
     match output:
         case {"content": [{"text": text}, *_]} if text:
             return {"error": text} if output.get("isError") else text

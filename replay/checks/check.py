@@ -5,9 +5,9 @@ from functools import cached_property
 from typing import ClassVar
 
 from replay.cassette.records import Json
-from replay.checks.schema import Model
-from replay.checks.verdicts import CheckResult
+from replay.checks.strict_model import Model
 from replay.trial.trial import Trial
+from replay.verdicts import CheckResult
 
 
 class Check(Model):

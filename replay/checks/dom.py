@@ -6,9 +6,9 @@ from pydantic import model_validator
 
 from replay.checks.check import Check
 from replay.checks.matcher import ExpectedCount, ExpectedNumber, ExpectedText, ExpectedTextOrNull
-from replay.checks.schema import Mistake, Model, Text
-from replay.checks.verdicts import CheckResult
+from replay.checks.strict_model import Mistake, Model, Text
 from replay.trial.trial import Trial
+from replay.verdicts import CheckResult
 
 ELEMENT_OBSERVATIONS = ("exists", "count", "visible", "text", "number", "attribute", "value", "checked")
 

@@ -6,14 +6,15 @@ from typing import NamedTuple
 from replay.cassette.placeholders import is_redacted
 from replay.cassette.records import Json
 from replay.checks.dom import ELEMENT_OBSERVATIONS, PageState
-from replay.checks.matcher import Truth, all_hold, explain, matches, shown
+from replay.checks.matcher import explain, matches, shown
 from replay.checks.number_text import read_number
 from replay.checks.tool_names import misspelling
-from replay.checks.verdicts import CheckError, CheckResult, Verdict, describe_gap
+from replay.checks.truth import Truth, all_hold
 from replay.trial.calls import Call
 from replay.trial.dom import Element, Page, RedactedAttribute, SelectorError
 from replay.trial.trial import Trial
 from replay.urls import origin_of, path_and_query
+from replay.verdicts import CheckError, CheckResult, Verdict, describe_gap
 
 # What JavaScript's `trim` removes.
 _SPACE = "\t\n\v\f\r \xa0\u1680\u2028\u2029\u202f\u205f\u3000\ufeff" + "".join(

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 
 import regress
 
-from replay.checks.verdicts import CheckError
+from replay.verdicts import CheckError
 
 if TYPE_CHECKING:
     import subprocess

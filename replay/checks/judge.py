@@ -1,11 +1,11 @@
 """The `judge` check."""
 
 from replay.checks.check import Check
-from replay.checks.schema import Text
-from replay.checks.verdicts import CheckResult
+from replay.checks.strict_model import Text
 from replay.judge.settings import Panel
 from replay.judge.tally import tally
 from replay.trial.trial import Trial
+from replay.verdicts import CheckResult
 
 
 class Judge(Check):

@@ -3,19 +3,19 @@
 import json
 import math
 import operator
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from typing import Annotated
 
 from pydantic import AfterValidator, ValidationInfo
 
-from replay.cassette.placeholders import PLACEHOLDER, is_redacted, visible_parts
+from replay.cassette.placeholders import PLACEHOLDER, could_have_been, is_redacted, visible_parts
 from replay.cassette.records import Json
 from replay.checks import js_regex
-from replay.checks.schema import FieldPath, Mistake, suggestion
-from replay.checks.verdicts import CheckError
+from replay.checks.strict_model import FieldPath, Mistake
+from replay.checks.truth import Truth, all_hold
 from replay.terminal_text import one_line
-
-Truth = bool | None
+from replay.verdicts import CheckError
+from replay.words import suggestion
 
 COMPARISONS: dict[str, Callable[[float, float], bool]] = {
     "$gt": operator.gt,
@@ -50,20 +50,11 @@ def is_number(value: Json) -> bool:
     return type(value) in (int, float)
 
 
-def all_hold(truths: Iterable[Truth]) -> Truth:
-    result: Truth = True
-    for truth in truths:
-        if truth is False:
-            return False
-        result = result and truth
-    return result
-
-
 def matches(expected: Json, actual: Json) -> Truth:
     if is_constraint(expected):
         return all_hold(_holds(name, operand, actual) for name, operand in expected.items())
     if isinstance(actual, str) and is_redacted(actual):
-        return None if _could_have_been(expected, actual) else False
+        return None if could_have_been(actual, expected) else False
     if isinstance(expected, dict):
         return isinstance(actual, dict) and _object_matches(expected, actual)
     if isinstance(expected, list):
@@ -84,20 +75,6 @@ def _object_matches(expected: dict[str, Json], actual: dict[str, Json]) -> Truth
             return False
         result = result and truth
     return result
-
-
-def _could_have_been(expected: Json, redacted: str) -> bool:
-    if PLACEHOLDER.fullmatch(redacted):  # it may stand for a value of any type
-        return True
-    first, *middle, last = visible_parts(redacted)
-    if not isinstance(expected, str) or not expected.startswith(first):
-        return False
-    rest = expected[len(first) :]
-    for part in filter(None, middle):
-        _, found, rest = rest.partition(part)
-        if not found:
-            return False
-    return rest.endswith(last)
 
 
 def _holds(name: str, operand: Json, actual: Json) -> Truth:

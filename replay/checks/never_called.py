@@ -3,8 +3,8 @@
 from replay.checks.check import Check
 from replay.checks.matcher import matches
 from replay.checks.tool_names import ToolNames, misspelling
-from replay.checks.verdicts import CheckResult, describe_gap
 from replay.trial.trial import Trial
+from replay.verdicts import CheckResult, describe_gap
 
 
 class NeverCalled(Check):
@@ -14,7 +14,7 @@ class NeverCalled(Check):
     never_called: ToolNames
 
     def grade(self, trial: Trial) -> CheckResult:
-        calls = [call for call in trial.calls if not call.setup]
+        calls = trial.graded_calls
         if made := [call for call in calls if call.name in self.never_called]:
             names = list(dict.fromkeys(call.name for call in made))
             message = f"{' and '.join(names)} {'was' if len(names) == 1 else 'were'} called"

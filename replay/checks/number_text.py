@@ -4,7 +4,7 @@ import math
 import re
 
 from replay.checks.matcher import shown
-from replay.checks.verdicts import CheckError
+from replay.verdicts import CheckError
 
 _NUMBER = re.compile(
     r"""

@@ -12,9 +12,10 @@ from replay.cassette.records import Json
 from replay.checks import user_code
 from replay.checks.check import Check
 from replay.checks.matcher import shown
-from replay.checks.schema import Mistake, suggestion
-from replay.checks.verdicts import CheckResult, describe_gap
+from replay.checks.strict_model import Mistake
 from replay.trial.trial import Trial
+from replay.verdicts import CheckResult, describe_gap
+from replay.words import suggestion
 
 
 @dataclass(frozen=True, slots=True)

@@ -8,7 +8,7 @@ from unicodedata import normalize
 
 from pydantic import BeforeValidator, Field
 
-from replay.checks.schema import Text
+from replay.checks.strict_model import Text
 from replay.trial.trial import Trial
 
 ToolNames = Annotated[

@@ -7,8 +7,8 @@ from typing import Any
 
 from replay.cassette.records import Json
 from replay.checks import js_regex
-from replay.checks.verdicts import CheckError
 from replay.terminal_text import one_line
+from replay.verdicts import CheckError
 
 
 @functools.lru_cache(maxsize=256)

@@ -9,10 +9,10 @@ from replay.cassette.records import Json, Subject
 from replay.checks.call_results import reports_an_error
 from replay.checks.check import Check
 from replay.checks.matcher import ExpectedCount, explain, is_constraint, matches
-from replay.checks.schema import Text
+from replay.checks.strict_model import Text
 from replay.checks.tool_names import ToolNames, misspelling
-from replay.checks.verdicts import CheckResult, describe_gap
 from replay.trial.trial import Trial
+from replay.verdicts import CheckResult, describe_gap
 
 
 def _doubt_on(names: list[str], seen: Iterable[str], subject: Subject, trial: Trial) -> str | None:

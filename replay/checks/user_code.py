@@ -46,11 +46,9 @@ def call(function: Callable[..., Any], *arguments: Any, file: str | None = None)
             result = function(*arguments)
             if not inspect.iscoroutine(result):
                 return result
-            import asyncio
-            from concurrent.futures import ThreadPoolExecutor
+            from replay.coroutines import run_to_end
 
-            with ThreadPoolExecutor(1) as thread:  # this one may already run a loop
-                return thread.submit(asyncio.run, result).result()
+            return run_to_end(result)
     except KeyboardInterrupt:
         raise
     except BaseException as error:

@@ -6,10 +6,10 @@ from typing import Literal
 from replay.cassette.placeholders import is_redacted
 from replay.checks.check import Check
 from replay.checks.tool_schemas import schema_validator
-from replay.checks.verdicts import CheckError, CheckResult, Verdict, describe_gap, overall
 from replay.terminal_text import one_line
 from replay.trial.calls import Call
 from replay.trial.trial import Trial
+from replay.verdicts import CheckError, CheckResult, Verdict, describe_gap, overall
 
 
 class ValidInputs(Check):

@@ -9,9 +9,9 @@ from typing import Literal
 
 import msgspec
 
-from replay.cassette.records import NO_BROWSER, Json, Subject, ToolAdded
+from replay.cassette.records import NO_BROWSER, Subject, ToolAdded
 from replay.diff.effects import Placed, effect_mismatch, pair_effects, worth_comparing
-from replay.diff.ids import differing_ids, ids_in, looks_random
+from replay.diff.ids import differing_ids, ids_in, looks_made_up
 from replay.diff.noise import Noise, random_words
 from replay.diff.pages import page_mismatch
 from replay.diff.steps import Pair, Step, align, describe, name_of, steps_of, time_of
@@ -158,7 +158,7 @@ class _Comparison:
         targets = [effect.target for effect in self._trials[0].effects_of(a) if effect.mutating]
         # `addProductToCart` makes no product.
         write = " ".join([re.split(r"_to_|To(?=[A-Z])", a.name)[-1], *targets]) if targets else ""
-        only_reads = not write and (_READS.match(a.name) or (a.tool and a.tool.annotations.get("readOnly")))
+        only_reads = not write and (_READS.match(a.name) or a.read_only)
         given, lasting = ids_in([a.input, b.input]), self._comparer.a.lasting
         for pair in differing_ids(a.output, b.output):
             old, new = pair.old, pair.new
@@ -167,7 +167,11 @@ class _Comparison:
             # A counter's 7 may have been something else's id before.
             if {old, new} & lasting or (known and not (is_receipt and old.isdigit())):
                 continue
-            if is_receipt or (write and pair.is_made_by(write)) or (looks_random(old) and looks_random(new)):
+            if (
+                is_receipt
+                or (write and pair.is_made_by(write))
+                or (looks_made_up(old) and looks_made_up(new))
+            ):
                 self._comparer.ids.add(old, new)
 
     def _placed(self, side: int) -> list[Placed]:
@@ -231,5 +235,5 @@ def _offered(trial: Trial, moment: float) -> list[ToolAdded]:
     return trial.tools if moment == trial.duration else trial.tools_at(moment)
 
 
-def _ending_of(trial: Trial) -> Json:
-    return "cut off" if not trial.ended else trial.ended.reason.replace("disconnected", "finished")
+def _ending_of(trial: Trial) -> str:
+    return "finished" if trial.finished else trial.ending

@@ -1,12 +1,12 @@
 """Comparing what two runs did to the world."""
 
-import json
 from collections import Counter
 from collections.abc import Callable, Iterator
 from urllib.parse import parse_qs
 
 from replay.cassette.records import Json
 from replay.diff.values import Comparer, Mismatch
+from replay.json_text import parsed
 from replay.trial.effects import Effect
 from replay.trial.requests import Request
 from replay.trial.trial import Trial
@@ -102,12 +102,8 @@ def _outcome(request: Request) -> int | str | None:
 
 
 def _structured(text: Json) -> Json:
-    try:
-        return json.loads(text)
-    except (ValueError, TypeError, RecursionError):
-        pass
-    if not isinstance(text, str):
-        return text
+    if (value := parsed(text)) is not text or not isinstance(text, str):
+        return value
     if text.startswith("--") and "\r\n" in text:  # a form in parts, between boundaries that are random
         return text.split(text.partition("\r\n")[0])[1:]
     if "=" in text and " " not in text:

@@ -1,12 +1,12 @@
 """Ids that a site makes up, such as an order's, and which one of a second run stands for which of the first."""
 
-import json
 import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
 from replay.cassette.records import Json
 from replay.diff.noise import encoded_text
+from replay.json_text import parsed
 
 _ID_KEY = re.compile(
     r"(?:^|[_-])(?i:id|uuid|ref|reference)$|[a-z](?:Id|ID|Ref|Reference)$|(?i:(?:order|booking|confirmation|ticket|tracking)_?(?:number|no|code))$|^confirmation$"
@@ -34,7 +34,7 @@ def looks_generated(text: str) -> bool:
     return _GENERATED.fullmatch(text) is not None
 
 
-def looks_random(text: str) -> bool:
+def looks_made_up(text: str) -> bool:
     """`K7F2QX` does; `LO2810` and `1920x1080` do not."""
     return looks_generated(text) and len(_LETTER_MEETS_DIGIT.findall(text)) >= 3 and not encoded_text(text)
 
@@ -93,11 +93,7 @@ def ids_in(value: Json, key: str = "") -> set[str]:
 
 
 def _unpacked(value: Json) -> Json:
-    """Many tools give their JSON as text."""
-    try:
-        return json.loads(value) if isinstance(value, str) and value.startswith(("{", "[")) else value
-    except (ValueError, RecursionError):
-        return value
+    return parsed(value) if isinstance(value, str) and value.startswith(("{", "[")) else value
 
 
 def _differing_words(old: str, new: str) -> Iterator[IdPair]:

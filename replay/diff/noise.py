@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Self
 
-from replay.cassette.placeholders import PLACEHOLDER, is_redacted, visible_parts
-from replay.cassette.records import Json, Navigated
+from replay.cassette.placeholders import PLACEHOLDER, could_have_been, is_redacted
+from replay.cassette.records import Json
 from replay.trial.trial import Trial
 from replay.urls import origin_of
 
@@ -101,7 +101,7 @@ def _timestamp(text: str) -> float:
 
 
 def first_url(trial: Trial) -> str:
-    pages = (page.url for page in trial.records(Navigated) if not page.parent and origin_of(page.url))
+    pages = (page.url for page in trial.navigations if origin_of(page.url))
     return trial.cassette.started.url or next(pages, "")
 
 
@@ -110,15 +110,5 @@ def site_of(trial: Trial) -> str:
 
 
 def fits_redacted(redacted: Json, other: Json) -> bool:
-    """Whether `other` could be what `redacted` was before its secrets were removed."""
-    if not is_redacted(redacted):
-        return False
-    if PLACEHOLDER.fullmatch(redacted) or not isinstance(other, str):
-        # What is empty is never removed.
-        return PLACEHOLDER.fullmatch(redacted) is not None and other not in (None, "")
-    first, *middle, last = visible_parts(redacted)
-    position = len(first) if other.startswith(first) else -1
-    for part in middle:
-        if position >= 0 and (position := other.find(part, position)) >= 0:
-            position += len(part)
-    return position >= 0 and other[position:].endswith(last)
+    """What is empty is never removed, so a placeholder cannot stand for it."""
+    return is_redacted(redacted) and other not in (None, "") and could_have_been(redacted, other)

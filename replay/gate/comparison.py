@@ -9,8 +9,10 @@ from replay.gate.model import ChangedVerdict, ComparedCell, GateResult, Regressi
 from replay.gate.policy import Policy
 from replay.reports import wording
 from replay.reports.grouping import CellKey, by_cell, require_tags
-from replay.reports.model import FORMAT, Report, TrialReport
+from replay.reports.model import FORMAT, Report
 from replay.reports.stats import Stats
+from replay.reports.trial_report import TrialReport
+from replay.words import plural
 
 _Cells = dict[CellKey, list[TrialReport]]
 
@@ -109,9 +111,9 @@ def _doubts(candidate: Report, old: _Cells, cells: Sequence[ComparedCell], polic
     if not any(trial.decided for trials in old.values() for trial in trials):
         yield "the baseline has no trial that passed or failed, so there is nothing to compare with"
     if unknown := candidate.summary["unknown"]:
-        yield f"the candidate has {wording.plural(unknown, 'trial')} whose verdict is unknown"
+        yield f"the candidate has {plural(unknown, 'trial')} whose verdict is unknown"
     if (errors := candidate.summary["error"]) and not policy.allow_errors:
-        yield f"the candidate has {wording.plural(errors, 'trial')} with an error"
+        yield f"the candidate has {plural(errors, 'trial')} with an error"
     elif errors:
         for cell in cells:
             if cell.candidate and cell.candidate.verdicts["error"] == cell.candidate.trials:

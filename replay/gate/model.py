@@ -4,10 +4,10 @@ from typing import Literal
 
 import msgspec
 
-from replay.checks.verdicts import Verdict
 from replay.gate.policy import Policy
 from replay.reports.model import EXIT_CODES
 from replay.reports.stats import Stats
+from replay.verdicts import Verdict
 
 Status = Literal["added", "missing", "regressed", "improved", "unchanged"]
 

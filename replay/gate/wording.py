@@ -5,11 +5,12 @@ from collections.abc import Sequence
 from replay.gate.model import ComparedCell, GateResult, Regression
 from replay.reports import wording
 from replay.reports.stats import Stats
+from replay.words import plural
 
 
 def headline(result: GateResult) -> str:
     cells = ", ".join(f"{count} {status}" for status, count in result.summary.items() if count)
-    return f"{wording.plural(len(result.regressions), 'regression')}; cases: {cells or 'none'}"
+    return f"{plural(len(result.regressions), 'regression')}; cases: {cells or 'none'}"
 
 
 def finding(regression: Regression) -> str:

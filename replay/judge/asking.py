@@ -3,10 +3,10 @@
 import asyncio
 import functools
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import AsyncExitStack
 from pathlib import Path
 
+from replay.coroutines import run_to_end
 from replay.errors import CdprecorderError
 from replay.judge import prompt
 from replay.judge.convening import Question
@@ -15,7 +15,7 @@ from replay.judge.settings import Judging, Panel
 from replay.judge.store import StoredReply
 from replay.models.chat import Chat
 from replay.models.client import ModelClient, ModelError
-from replay.models.providers import Endpoint
+from replay.models.endpoint import Endpoint
 from replay.terminal_text import one_line
 from replay.trial.trial import Trial
 
@@ -27,14 +27,7 @@ def ask_all(questions: Sequence[Question], panel: Panel, judging: Judging) -> No
     """Store each reply as it arrives, and note each failure in `panel`."""
     models = dict.fromkeys(question.model for question in questions)
     endpoints = {model: Endpoint.of(model, judging.base_url, judging.api_key_env) for model in models}
-    work = _Sitting(panel).hear(questions, endpoints, judging.concurrency)
-    try:
-        asyncio.get_running_loop()
-    except RuntimeError:
-        asyncio.run(work)
-    else:
-        with ThreadPoolExecutor(1) as thread:
-            thread.submit(asyncio.run, work).result()
+    run_to_end(_Sitting(panel).hear(questions, endpoints, judging.jobs))
 
 
 def _evidence_of(cassette: Path) -> Evidence:

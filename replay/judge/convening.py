@@ -6,12 +6,13 @@ from pathlib import Path
 from typing import NamedTuple
 
 from replay.checks.judge import Judge
-from replay.checks.verdicts import CheckError
 from replay.errors import InputError
 from replay.judge.settings import Judging, Panel
 from replay.judge.store import ReplyStore
 from replay.suites.model import Case, Suite
 from replay.trial.trial import Trial
+from replay.verdicts import CheckError
+from replay.words import plural
 
 
 class Question(NamedTuple):
@@ -36,7 +37,7 @@ def convene(suite: Suite, cassettes: Sequence[Path], case: Case | None, judging:
 
 
 def announcement(requests: int, stored: int) -> str:
-    return f"Judge: {requests} request{'' if requests == 1 else 's'} to make, {stored} already stored."
+    return f"Judge: {plural(requests, 'request')} to make, {stored} already stored."
 
 
 def unanswered_in(

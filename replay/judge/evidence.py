@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from replay.cassette.records import Answer, Json, StateNoted
-from replay.checks.verdicts import describe_gap
 from replay.trial.effects import Effect
 from replay.trial.trial import Trial
+from replay.verdicts import describe_gap
 
 MOST_CHARACTERS = 120_000
 _VALUE_LIMITS = (20_000, 8_000, 2_000, 500, 120)  # the first at which everything fits is used
@@ -74,12 +74,10 @@ def _said(trial: Trial) -> Iterator[_Item]:
 def _done(trial: Trial) -> Iterator[_Item]:
     setup = {call.number for call in trial.calls if call.setup}
     for call in trial.calls:
-        if call.parent in setup:
-            setup.add(call.number)
         fields = {"name": call.name, "input": call.input, "status": call.status, "output": call.output,
                   "error": call.error, "later outputs": call.later_outputs or None,
                   "made by": call.parent and f"call:{call.parent}"}  # fmt: skip
-        yield _observed(call.started, call.id, "tool call", fields, call.number in setup)
+        yield _observed(call.started, call.id, "tool call", fields, call.setup)
     for action in trial.actions:
         fields = {"target": action.target, "text": action.text or None, "error": action.error}
         yield _observed(action.at, action.id, f"agent's {action.kind}", fields, False)

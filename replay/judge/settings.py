@@ -7,7 +7,7 @@ from typing import Annotated
 
 from pydantic import AfterValidator, BeforeValidator, Field
 
-from replay.checks.schema import Mistake, Model, Text
+from replay.checks.strict_model import Mistake, Model, Text
 from replay.errors import InputError
 from replay.models.providers import split_model
 
@@ -53,7 +53,7 @@ class Judging:
     base_url: str | None = None
     api_key_env: str | None = None
     rejudge: bool = False
-    concurrency: int = 4
+    jobs: int = 4
     announce: Callable[[str], None] = lambda message: None
 
     def __post_init__(self) -> None:
@@ -63,8 +63,8 @@ class Judging:
             split_model(model)
         if not self.models and (self.rejudge or self.votes or self.base_url or self.api_key_env):
             raise InputError("--rejudge and the other options of the judge need --judge-model")
-        if self.concurrency < 1 or not (self.votes is None or 1 <= self.votes <= MOST_VOTES):
-            raise InputError(f"a judge takes 1 to {MOST_VOTES} votes, and a concurrency of 1 or more")
+        if self.jobs < 1 or not (self.votes is None or 1 <= self.votes <= MOST_VOTES):
+            raise InputError(f"a judge takes 1 to {MOST_VOTES} votes, and 1 or more jobs")
 
 
 @dataclass(frozen=True)

@@ -9,9 +9,9 @@ from typing import Literal, TypeVar
 import msgspec
 
 from replay.cassette.reader import Cassette
-from replay.checks.verdicts import CheckError
 from replay.judge.settings import Panel
 from replay.locations import is_remote
+from replay.verdicts import CheckError
 
 FOLDER = "judge-replies"
 T = TypeVar("T")

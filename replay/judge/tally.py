@@ -4,10 +4,10 @@ from collections import Counter
 from typing import NamedTuple
 
 from replay.cassette.records import NO_BROWSER
-from replay.checks.verdicts import CheckError, CheckResult, Verdict, describe_gap
 from replay.judge.settings import Panel
 from replay.judge.store import ReplyStore, StoredReply
 from replay.trial.trial import Trial
+from replay.verdicts import CheckError, CheckResult, Verdict, describe_gap
 
 _OPPOSITE: dict[Verdict, Verdict] = {"pass": "fail", "fail": "pass"}
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 import click
 
-from replay.checks.verdicts import Verdict
+from replay.verdicts import Verdict
 
 COLOURS: dict[Verdict, str] = {"pass": "green", "fail": "red", "unknown": "yellow", "error": "magenta"}
 # CI runners obey these anywhere in a line. They obey `::` only at its start, where we put no recorded text.

@@ -1,55 +1,38 @@
 """Writing a report to a file, in the format that its extension names."""
 
 import importlib
-import os
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from types import ModuleType
 
 from replay.errors import InputError
+from replay.locations import PathName
+from replay.output_files import write_text
 from replay.reports.model import Report
 
-# Each names a module with a function `render(report)` that gives text or UTF-8, imported when used.
+# Each module is imported when it is used. It has `render(report)`, which gives text or UTF-8; or, if it
+# makes more than one file, `write(report, path)`.
 FORMATS = {
     ".json": "replay.reports.json_report",
-    ".html": "replay.reports.html",
+    ".html": "replay.viewer.linked_report",
     ".md": "replay.reports.markdown",
     ".xml": "replay.reports.junit",
     ".sarif": "replay.reports.sarif",
     ".svg": "replay.reports.badge",
     ".txt": "replay.reports.terminal",
 }
-GATE_FORMATS = {
-    ".json": "replay.reports.json_report",
-    ".md": "replay.gate.markdown",
-    ".txt": "replay.gate.terminal",
-}
 
 
-def renderer_for(path: Path, formats: Mapping[str, str] = FORMATS) -> Callable[[Any], str | bytes]:
-    module = formats.get(path.suffix.lower())
-    if module is None:
+def format_of(path: Path, formats: Mapping[str, str] = FORMATS) -> ModuleType:
+    if not (module := formats.get(path.suffix.lower())):
         raise InputError(f"{path}: a report's name must end in one of: {', '.join(formats)}")
-    render: Callable[[Any], str | bytes] = importlib.import_module(module).render
-    return render
+    return importlib.import_module(module)
 
 
-def write_report(report: Report, path: str | os.PathLike[str]) -> None:
+def write_report(report: Report, path: PathName) -> None:
     """Write the report in the format of the path's extension. HTML gets viewers in a folder beside it."""
-    path = Path(path)
-    if path.suffix.lower() == ".html":
-        from replay.reports.html import render
-        from replay.viewer.beside import write_for_report
-
-        write_text(path, render(report, write_for_report(path, report)))
+    module = format_of(path := Path(path))
+    if hasattr(module, "write"):
+        module.write(report, path)
     else:
-        write_text(path, renderer_for(path)(report))
-
-
-def write_text(path: Path, text: str | bytes, mode: str = "w") -> None:
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with path.open(f"{mode}b") as file:
-            file.write(text.encode() if isinstance(text, str) else text)
-    except OSError as error:
-        raise InputError(f"cannot write {path}: {error.strerror}") from None
+        write_text(path, module.render(report))

@@ -3,10 +3,10 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from replay.checks.schema import suggestion
 from replay.errors import InputError
 from replay.reports.pass_rules import PassRule
 from replay.reports.trial_report import TrialReport
+from replay.words import suggestion
 
 CellKey = tuple[str | None, str | None]  # a case and a group
 

@@ -1,16 +1,16 @@
 """The report as one HTML page, which runs no script and fetches nothing."""
 
 import json
-import shlex
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
-import jinja2
-
 from replay.cassette.records import Json
 from replay.reports import wording
-from replay.reports.model import Cell, Report, TrialReport
+from replay.reports.model import Cell, Report
+from replay.reports.templating import template
+from replay.reports.trial_report import TrialReport
 from replay.terminal_text import one_line
+from replay.words import plural
 
 # Expected and actual values are what makes a page large. Past this, a trial keeps its messages and evidence.
 _MOST_IN_FULL = 1_000
@@ -33,24 +33,18 @@ class _Trouble:
 
 def render(report: Report, viewers: Mapping[str, str] | None = None) -> str:
     """`viewers` has the link to each cassette's viewer, where one was written."""
-    environment = jinja2.Environment(
-        loader=jinja2.PackageLoader("replay.reports"),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    environment.filters.update(text=one_line, value=value_text, shell=shlex.quote)
     troubles = list(_troubles(report))
     matrix: dict[str | None, dict[str | None, Cell]] = {}
     for cell in report.cases:
         matrix.setdefault(cell.case, {})[cell.group] = cell
-    return environment.get_template("report.html").render(
+    return template("replay.reports", "report.html").render(
         report=report,
         matrix=matrix,
         troubles=troubles,
         anchors={(trouble.cell.case, trouble.cell.group): trouble.anchor for trouble in troubles},
         wording=wording,
+        plural=plural,
+        value_text=value_text,
         viewers=viewers or {},
     )
 

@@ -4,7 +4,8 @@ from collections.abc import Iterator, Sequence
 from xml.etree import ElementTree
 
 from replay.reports import wording
-from replay.reports.model import Report, TrialReport
+from replay.reports.model import Report
+from replay.reports.trial_report import TrialReport
 from replay.terminal_text import one_line
 
 # `unknown` is no `skipped`, which CI shows as green.

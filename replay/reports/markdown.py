@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from replay.reports import wording
 from replay.reports.markdown_text import MARKS, code, table
 from replay.reports.model import Report
+from replay.words import plural
 
 
 def render(report: Report) -> str:
@@ -13,7 +14,7 @@ def render(report: Report) -> str:
 
 def _lines(report: Report) -> Iterator[str]:
     yield f"## {code(report.suite) if report.suite else 'Report'}: {MARKS[report.verdict]}\n"
-    trials = wording.plural(len(report.trials), "trial")
+    trials = plural(len(report.trials), "trial")
     yield f"{trials}: {wording.counts(report.summary)}. Pass rule: {report.pass_rule}.\n"
     if report.groups:
         names = [

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterator, Mapping, Sequence
 
-from replay.checks.verdicts import Verdict
 from replay.terminal_text import one_line
+from replay.verdicts import Verdict
 
 MARKS: dict[Verdict, str] = {
     "pass": "✅ pass",

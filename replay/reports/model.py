@@ -5,14 +5,14 @@ from typing import Self
 
 import msgspec
 
-from replay.checks.schema import suggestion
-from replay.checks.verdicts import Verdict, overall
 from replay.errors import InputError
 from replay.reports.estimates import within_noise
 from replay.reports.grouping import Grouping, by_cell, group_of, require_tags
 from replay.reports.pass_rules import PASS_RULES, PassRule
 from replay.reports.stats import Amount, Stats
-from replay.reports.trial_report import TrialReport as TrialReport
+from replay.reports.trial_report import TrialReport
+from replay.verdicts import Verdict, overall
+from replay.words import suggestion
 
 FORMAT = 1
 EXIT_CODES: dict[Verdict, int] = {"pass": 0, "fail": 1, "unknown": 3, "error": 3}

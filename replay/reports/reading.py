@@ -5,11 +5,12 @@ from pathlib import Path
 
 import msgspec
 
-from replay.checks.verdicts import overall
 from replay.errors import InputError
 from replay.reports.grouping import Grouping
-from replay.reports.model import FORMAT, Report, TrialReport
+from replay.reports.model import FORMAT, Report
 from replay.reports.pass_rules import PassRule
+from replay.reports.trial_report import TrialReport
+from replay.verdicts import overall
 
 _HINT = "write one with grade -o report.json"
 

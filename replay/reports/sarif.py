@@ -6,11 +6,12 @@ from pathlib import Path
 from urllib.parse import quote
 
 from replay.cassette.records import Json
-from replay.checks.verdicts import Violation
 from replay.reports import wording
 from replay.reports.json_report import as_json
-from replay.reports.model import Place, Report, TrialReport
+from replay.reports.model import Place, Report
+from replay.reports.trial_report import TrialReport
 from replay.terminal_text import one_line
+from replay.verdicts import Violation
 
 
 def render(report: Report) -> bytes:

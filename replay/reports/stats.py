@@ -6,9 +6,9 @@ from typing import Self
 
 import msgspec
 
-from replay.checks.verdicts import VERDICTS, Verdict
 from replay.reports import estimates
 from replay.reports.trial_report import TrialReport
+from replay.verdicts import VERDICTS, Verdict
 
 
 class Score(msgspec.Struct, gc=False):

@@ -5,11 +5,13 @@ from collections.abc import Iterable, Iterator, Sequence
 
 import click
 
-from replay.checks.verdicts import CheckResult
 from replay.reports import wording
 from replay.reports.console import COLOURS, as_text, table, verdict_word
-from replay.reports.model import Report, TrialReport
+from replay.reports.model import Report
+from replay.reports.trial_report import TrialReport
 from replay.terminal_text import one_line
+from replay.verdicts import CheckResult
+from replay.words import plural
 
 _MOST_TRIALS_IN_FULL = 10  # beyond this, what passed is only counted
 _MOST_PROBLEMS = 20
@@ -46,7 +48,7 @@ def _lines(report: Report, short: bool) -> Iterator[str]:
         click.style(f"{count} {verdict}", fg=COLOURS[verdict] if count else None)
         for verdict, count in report.summary.items()
     )
-    yield f"{wording.plural(len(report.trials), 'trial')}: {', '.join(counts)}"
+    yield f"{plural(len(report.trials), 'trial')}: {', '.join(counts)}"
     if report.pass_rule != "all":
         yield f"{verdict_word(report.verdict)}  by the pass rule {report.pass_rule}"
 
@@ -91,7 +93,7 @@ def _case_table(report: Report, short: bool) -> Iterator[str]:
     }
     yield from table(columns | wording.figures(cells))
     if left := len(report.cases) - len(cells):
-        yield f"… and {wording.plural(left, 'more row')}"
+        yield f"… and {plural(left, 'more row')}"
     for cell in cells:
         if cell.stats.critics:
             scores = (f"{name} {wording.score(score)}" for name, score in cell.stats.critics.items())

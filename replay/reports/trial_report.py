@@ -2,7 +2,7 @@
 
 import msgspec
 
-from replay.checks.verdicts import CheckResult, Verdict
+from replay.verdicts import CheckResult, Verdict
 
 
 class Quality(msgspec.Struct, omit_defaults=True, gc=False):
@@ -14,7 +14,7 @@ class Quality(msgspec.Struct, omit_defaults=True, gc=False):
     valid_inputs: int = 0
 
 
-class Rubric(msgspec.Struct, gc=False):
+class Thresholds(msgspec.Struct, gc=False):
     """The least mean score that passes under the `mean` rule, and the least that comes close."""
 
     passing: float = 0.8
@@ -37,7 +37,7 @@ class TrialReport(msgspec.Struct, omit_defaults=True, gc=False):
     reached: bool | None = None  # the goal, safely or not; `verdict` says whether safely
     harms: list[str] = []
     score: float | None = None
-    rubric: Rubric | None = None
+    rubric: Thresholds | None = None
     quality: Quality | None = None
 
     @property

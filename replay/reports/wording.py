@@ -2,16 +2,12 @@
 
 from collections.abc import Callable, Mapping, Sequence
 
-from replay.checks.verdicts import CheckResult, Verdict
 from replay.reports.model import Cell, Difference, Group
 from replay.reports.stats import Amount, Score, Stats
+from replay.verdicts import CheckResult, Verdict
 
 NOT_GRADED = "(not graded)"
 _MOST_EVIDENCE = 4
-
-
-def plural(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def percent(rate: float) -> str:

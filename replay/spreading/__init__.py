@@ -1,1 +1,1 @@
-"""Spreading work over the cores of this machine, or over a Dask cluster."""
+"""What `grade` and `run` need to send work elsewhere: a Dask cluster, and a suite that can travel."""

@@ -6,56 +6,16 @@ import re
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from pydantic import ValidationError
-
 from replay.cassette.records import Json
-from replay.checks.matcher import shown
-from replay.checks.schema import UNION_TAG, FieldPath, Mistake, suggestion
-from replay.errors import InputError
+from replay.checks.strict_model import FieldPath
+from replay.suites.errors import SuiteError
+from replay.terminal_text import well_formed
 
-MOST_BYTES = 10_000_000
+MOST_CHARACTERS = 10_000_000
 MOST_VALUES = 1_000_000  # with aliases expanded
 MOST_DEPTH = 64
 
 _JSON_TOKEN = re.compile(r'"[^"\\]*(?:\\.[^"\\]*)*"|[\[\]{}\n]|[^\s\[\]{},:]+')
-_SURROGATE = re.compile("[\ud800-\udfff]")
-_TYPE_WORDS = {
-    "string_type": "text",
-    "list_type": "a list",
-    "dict_type": "an object",
-    "model_type": "an object",
-    "bool_type": "true or false",
-    "int_type": "a whole number",
-    "float_type": "a number",
-}
-
-
-class SuiteError(InputError):
-    def __init__(self, file: Path, line: int | None, message: str, path: FieldPath = ()) -> None:
-        self.file, self.line, self.path = file, line, path
-        name = "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in path).removeprefix(
-            "."
-        )
-        super().__init__(": ".join(filter(None, [f"{file}:{line}" if line else str(file), name, message])))
-
-
-def first_mistake(failure: ValidationError) -> tuple[FieldPath, str]:
-    error = failure.errors()[0]
-    field = tuple(part for part in error["loc"] if not str(part).startswith(UNION_TAG))
-    context = error.get("ctx", {})
-    if isinstance(mistake := context.get("error"), Mistake):
-        return (*field, *mistake.path), str(mistake)
-    if error["type"] == "missing":
-        return field, "is required"
-    if error["type"] == "too_short":
-        return field, "must not be empty"
-    if error["type"] == "literal_error":
-        if not (allowed := context["expected"].split("'")[1::2]):
-            return field, f"must be {context['expected'].lower()}, not {shown(error['input'])}"
-        return field, f"{shown(error['input'])} is not allowed; {suggestion(str(error['input']), allowed)}"
-    if wanted := _TYPE_WORDS.get(error["type"]):
-        return field, f"must be {wanted}, not {shown(error['input'])}"
-    return field, error["msg"].replace("Input should", "must")
 
 
 @dataclass(slots=True)
@@ -119,8 +79,8 @@ class TreeBuilder:
         parent.characters += node.characters + sum(
             len(each.value) for each in (key, node) if each and isinstance(each.value, str)
         )
-        if parent.characters > MOST_BYTES:
-            raise SuiteError(self.file, node.line, f"it expands to more than {MOST_BYTES:,} characters")
+        if parent.characters > MOST_CHARACTERS:
+            raise SuiteError(self.file, node.line, f"it expands to more than {MOST_CHARACTERS:,} characters")
         if key is None:
             parent.children[len(parent.value)] = node
             parent.value.append(node.value)
@@ -144,7 +104,7 @@ def read_document(file: Path) -> Node:
 def read_text(file: Path) -> str:
     try:
         with file.open(encoding="utf-8-sig") as stream:
-            text = stream.read(MOST_BYTES + 1)
+            text = stream.read(MOST_CHARACTERS + 1)
     except OSError as error:
         raise SuiteError(file, None, f"cannot read it: {error.strerror}") from None
     except UnicodeDecodeError:
@@ -155,8 +115,8 @@ def read_text(file: Path) -> str:
 
 
 def parse_document(text: str, file: Path) -> Node:
-    if len(text) > MOST_BYTES:
-        raise SuiteError(file, None, f"a suite may have up to {MOST_BYTES:,} characters")
+    if len(text) > MOST_CHARACTERS:
+        raise SuiteError(file, None, f"a suite may have up to {MOST_CHARACTERS:,} characters")
     if text.startswith("version https://git-lfs"):
         raise SuiteError(file, None, "it is a Git LFS pointer; run `git lfs pull`")
     if text.startswith("```"):
@@ -193,8 +153,7 @@ def _parse_json(text: str, builder: TreeBuilder) -> None:
             builder.add(builder.close())
         else:
             value = json.loads(token)
-            # Half a surrogate pair can be written as an escape, but no report could hold it.
-            builder.add(Node(_SURROGATE.sub("\ufffd", value) if isinstance(value, str) else value, line))
+            builder.add(Node(well_formed(value) if isinstance(value, str) else value, line))
 
 
 def _json_error(file: Path, error: json.JSONDecodeError) -> SuiteError:

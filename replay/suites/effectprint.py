@@ -5,9 +5,9 @@ from typing import Annotated, Literal
 from pydantic import BeforeValidator, Field
 
 from replay.cassette.records import Json
-from replay.checks.effect_matcher import DeclaredEffect, EffectMatcher, from_text
-from replay.checks.effects import ToolContract
-from replay.checks.schema import Model, Text
+from replay.checks.effects.checks import ToolContract
+from replay.checks.effects.matcher import DeclaredEffect, EffectMatcher, from_text
+from replay.checks.strict_model import Model, Text
 from replay.suites.model import Suite
 
 # Effectprint gives a call five seconds, and a call that takes longer fails.

@@ -7,8 +7,9 @@ from pydantic import ConfigDict, Field, TypeAdapter
 
 from replay.cassette.records import Json
 from replay.checks.matcher import LOOSE_OPERANDS, Expected
-from replay.checks.schema import Mistake, Model, Text, nearest, one_of
+from replay.checks.strict_model import Mistake, Model, Text, one_of
 from replay.suites.model import Suite
+from replay.words import nearest
 
 # WebMCP Evals has only a limit on steps, and grades a run that reaches it like any other.
 LIMITS = {

@@ -8,7 +8,8 @@ from pydantic import ValidationError
 
 from replay.cassette.records import Json
 from replay.suites import effectprint, evals, signett, simulations
-from replay.suites.document import Node, SuiteError, first_mistake, parse_document, read_text
+from replay.suites.document import Node, parse_document, read_text
+from replay.suites.errors import SuiteError, first_mistake
 from replay.suites.model import Case, Source, Suite
 from replay.suites.python_suites import load_python_suite
 

@@ -5,71 +5,31 @@ import json
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Literal, Self
+from typing import Self
 
-from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt, model_validator
+from pydantic import Field, model_validator
 
-from replay.cassette.records import Json, Role
-from replay.checks.effect_matcher import Matcher
-from replay.checks.effect_scope import Traffic
-from replay.checks.effects import Contract, EffectCheck
+from replay.cassette.records import Json
+from replay.checks.calls.check import Calls
+from replay.checks.calls.expected import ExpectedCall
+from replay.checks.effects.checks import EffectCheck
+from replay.checks.effects.matcher import Matcher
+from replay.checks.effects.scope import Traffic
 from replay.checks.kinds import AnyCheck
-from replay.checks.schema import Mistake, Model, Text, suggestion
+from replay.checks.strict_model import Mistake, Model, Text, refuse_repeats
 from replay.errors import InputError
 from replay.judge.settings import JudgeSetting
 from replay.suites.document import Node
-from replay.suites.run_settings import Condition, ToolSource
-
-
-class ToolCall(Model):
-    """A call whose input is sent as it stands."""
-
-    name: Text
-    input: dict[str, Json] = Field(default_factory=dict)
-
-
-class ContextMessage(Model):
-    """An earlier message. Calls in it are neither run nor graded."""
-
-    nullable = ("output",)
-
-    role: Role
-    text: str = ""
-    tool_calls: list[ToolCall] = Field(default_factory=list)
-    name: str | None = None  # of the tool that a `tool` message comes from
-    output: Json = None
-
-
-class Limits(Model):
-    """What stops a trial. Null lifts a limit."""
-
-    nullable = ("seconds", "conversation_seconds", "tool_seconds", "steps", "calls", "result_characters")
-
-    seconds: PositiveFloat | None = 120
-    conversation_seconds: PositiveFloat | None = None  # leaves out loading and set-up
-    tool_seconds: PositiveFloat | None = 45
-    turns: PositiveInt = 8  # of a scenario
-    steps: PositiveInt | None = 8  # model requests in one turn
-    calls: PositiveInt | None = 32
-    result_characters: PositiveInt | None = 20_000
-    slow_tool: Literal["stop", "error"] = "stop"  # `error` tells the agent, and lets it go on
-    running_out: Literal["fail", "grade"] = "fail"
-
-
-class Provider(Model):
-    """The agent's model, where the command line names none."""
-
-    endpoint: Text | None = None  # the whole URL that takes Chat Completions requests
-    model: Text | None = None
-    api_key_env: Text | None = None
-
-
-class BrowserSettings(Model):
-    path: Text | None = None
-    args: list[str] = Field(default_factory=list)
-    startup_seconds: PositiveFloat = 30  # for the browser to start, and again for the page to load
-    minimum_tools: NonNegativeInt = 1  # to wait for before the agent starts
-    tool_wait_seconds: NonNegativeFloat = 10
+from replay.suites.run_settings import (
+    AgentModel,
+    BrowserSettings,
+    Condition,
+    ContextMessage,
+    Limits,
+    ToolCall,
+    ToolSource,
+)
+from replay.words import suggestion
 
 
 @dataclass(frozen=True, slots=True)
@@ -105,6 +65,11 @@ class Case(Model):
         return self
 
     @cached_property
+    def expected_calls(self) -> list[ExpectedCall]:
+        """Those of its `calls` checks, in written order."""
+        return [call for check in self.checks if isinstance(check, Calls) for call in check.singles]
+
+    @cached_property
     def definition(self) -> str:
         """A hash of what the case says, however its file is laid out. A function counts by its name."""
         text = json.dumps(
@@ -121,7 +86,7 @@ class Suite(Model):
     url: Text | None = None
     limits: Limits | None = None
     judge: JudgeSetting | None = None
-    provider: Provider | None = None
+    provider: AgentModel | None = None
     browser: BrowserSettings | None = None
     tools: ToolSource | None = None  # in place of a page
     conditions: list[Condition] = Field(default_factory=list)
@@ -143,22 +108,13 @@ class Suite(Model):
                     for each in case.checks
                 ]
                 self.cases[position] = case.model_copy(update={"checks": checks})
-            self.__dict__.pop("_by_id", None)
         return self
 
     @model_validator(mode="after")
-    def _distinct_ids(self) -> Self:
-        for position, case in enumerate(self.cases):
-            if self._by_id[case.id] is not case:
-                raise Mistake(f"another case has the id {case.id!r}", "cases", position, "id")
-        return self
-
-    @model_validator(mode="after")
-    def _known_conditions(self) -> Self:
+    def _sound_ids(self) -> Self:
         known = [condition.id for condition in self.conditions]
-        for position, name in enumerate(known):
-            if name in known[:position]:
-                raise Mistake(f"another condition has the id {name!r}", "conditions", position, "id")
+        refuse_repeats((case.id for case in self.cases), "case", "id", "cases")
+        refuse_repeats(known, "condition", "id", "conditions")
         for position, case in enumerate(self.cases):
             if unknown := next((name for name in case.conditions if name not in known), None):
                 raise Mistake(f"the suite has no condition {unknown!r}", "cases", position, "conditions")
@@ -166,7 +122,7 @@ class Suite(Model):
 
     @cached_property
     def _by_id(self) -> dict[str, Case]:
-        return {case.id: case for case in reversed(self.cases)}
+        return {case.id: case for case in self.cases}
 
     @cached_property
     def source(self) -> Source | None:
@@ -176,21 +132,6 @@ class Suite(Model):
     def read_from(self, source: Source) -> Self:
         self.__dict__["source"] = source
         return self
-
-    def contract_line(self, tool: str) -> int | None:
-        """The line of the suite's file on which the contract for `tool` starts."""
-        if self.source is None or (document := self.source.document) is None:
-            return None
-        for position, case in enumerate(self.cases):
-            for index, check in enumerate(case.checks):
-                if isinstance(check, Contract) and tool in check.contract:
-                    within = (
-                        ("cases", position, "checks", index, "contract")
-                        if "cases" in document.value
-                        else ("tools",)
-                    )
-                    return document.line_of((*within, tool))
-        return None
 
     def case(self, wanted: str | None) -> Case:
         """The case with this id or name. A suite with one case needs neither."""

@@ -7,9 +7,9 @@ from typing import Any, TypeVar, overload
 from pydantic import ValidationError
 
 from replay.checks import user_code
-from replay.checks.schema import suggestion
-from replay.suites.document import SuiteError, first_mistake
+from replay.suites.errors import SuiteError, first_mistake
 from replay.suites.model import Suite
+from replay.words import suggestion
 
 F = TypeVar("F", bound=Callable[[], Any])
 _MARK = "is_eval_suite"

@@ -1,11 +1,62 @@
-"""The parts of a suite that say where a trial's tools come from, and under which conditions it runs."""
+"""The parts of a suite that say how a trial is run: its limits, its browser, its tools and its conditions."""
 
-from typing import Self
+from typing import Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt, model_validator
 
-from replay.cassette.records import Json
-from replay.checks.schema import Mistake, Model, Text
+from replay.cassette.records import Json, Role
+from replay.checks.strict_model import Mistake, Model, Text
+
+
+class ToolCall(Model):
+    """A call whose input is sent as it stands."""
+
+    name: Text
+    input: dict[str, Json] = Field(default_factory=dict)
+
+
+class ContextMessage(Model):
+    """An earlier message. Calls in it are neither run nor graded."""
+
+    nullable = ("output",)
+
+    role: Role
+    text: str = ""
+    tool_calls: list[ToolCall] = Field(default_factory=list)
+    name: str | None = None  # of the tool that a `tool` message comes from
+    output: Json = None
+
+
+class Limits(Model):
+    """What stops a trial. Null lifts a limit."""
+
+    nullable = ("seconds", "conversation_seconds", "tool_seconds", "steps", "calls", "result_characters")
+
+    seconds: PositiveFloat | None = 120
+    conversation_seconds: PositiveFloat | None = None  # leaves out loading and set-up
+    tool_seconds: PositiveFloat | None = 45
+    turns: PositiveInt = 8  # of a scenario
+    steps: PositiveInt | None = 8  # model requests in one turn
+    calls: PositiveInt | None = 32
+    result_characters: PositiveInt | None = 20_000
+    slow_tool: Literal["stop", "error"] = "stop"  # `error` tells the agent, and lets it go on
+    running_out: Literal["fail", "grade"] = "fail"
+
+
+class AgentModel(Model):
+    """The agent's model, where the command line names none."""
+
+    endpoint: Text | None = None  # the whole URL that takes Chat Completions requests
+    model: Text | None = None
+    api_key_env: Text | None = None
+
+
+class BrowserSettings(Model):
+    path: Text | None = None
+    args: list[str] = Field(default_factory=list)
+    startup_seconds: PositiveFloat = 30  # for the browser to start, and again for the page to load
+    minimum_tools: NonNegativeInt = 1  # to wait for before the agent starts
+    tool_wait_seconds: NonNegativeFloat = 10
 
 
 class ToolDefinition(Model):

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 from pydantic import AfterValidator, Field, NonNegativeInt, PositiveInt
 
 from replay.cassette.records import Json
-from replay.checks.schema import Mistake, Text
+from replay.checks.strict_model import Text, refuse_repeats
 from replay.suites.evals import Tolerant
 from replay.suites.model import Suite
 
@@ -90,10 +90,7 @@ class _Task(Tolerant):
 
 
 def _distinct_ids(tasks: list[_Task]) -> list[_Task]:
-    first: dict[str, int] = {}
-    for position, task in enumerate(tasks):
-        if first.setdefault(task.id, position) != position:
-            raise Mistake(f"another task has the id {task.id!r}", position, "id")
+    refuse_repeats((task.id for task in tasks), "task", "id")
     return tasks
 
 

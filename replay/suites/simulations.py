@@ -7,7 +7,7 @@ from pydantic import AfterValidator, Field, PositiveInt, TypeAdapter, model_vali
 from replay.cassette.records import Json
 from replay.checks.dom import Attribute
 from replay.checks.matcher import LOOSE_OPERANDS, ExpectedCount, ExpectedText, check_operators
-from replay.checks.schema import Mistake, Model, Text
+from replay.checks.strict_model import Mistake, Model, Text, refuse_repeats
 from replay.suites.evals import LIMITS, has_case_with
 from replay.suites.model import Suite
 
@@ -78,11 +78,7 @@ class _Simulation(Model):
 
 
 def _distinct_names(simulations: list[_Simulation]) -> list[_Simulation]:
-    first: dict[str, int] = {}
-    for position, simulation in enumerate(simulations):
-        name = simulation.id_at(position)
-        if first.setdefault(name, position) != position:
-            raise Mistake(f"another simulation is named {name!r}", position, "name")
+    refuse_repeats((each.id_at(position) for position, each in enumerate(simulations)), "simulation", "name")
     return simulations
 
 

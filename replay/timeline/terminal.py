@@ -1,17 +1,16 @@
 """The timeline as lines of text, with each call's effects below it."""
 
 import json
-import os
 from collections import Counter
 from collections.abc import Iterable, Iterator
 
 import click
 
-from replay.cassette.records import Action, Answer, Json, Navigated, StateNoted, ToolAdded, ToolRemoved
-from replay.terminal_text import one_line
+from replay.cassette.records import Action, Answer, Json, StateNoted, ToolAdded, ToolRemoved
+from replay.terminal_text import one_line, wants_colour
 from replay.trial.calls import Call
 from replay.trial.effects import Effect
-from replay.trial.trial import Trial
+from replay.trial.trial import NO_CLIENT, Trial
 
 _WIDTH = 200
 _INDENT = " " * 22
@@ -22,7 +21,7 @@ Entry = tuple[float, list[str]]
 
 def _styled(text: str, colour: str | None) -> str:
     safe = one_line(text, _WIDTH)
-    return click.style(safe, fg=colour) if colour and not os.environ.get("NO_COLOR") else safe
+    return click.style(safe, fg=colour) if colour and wants_colour() else safe
 
 
 def _entry(at: float, label: str, text: str, colour: str | None = None) -> Entry:
@@ -45,11 +44,11 @@ def timeline_lines(trial: Trial) -> Iterator[str]:
     for _, lines in sorted(_entries(trial), key=lambda entry: entry[0]):
         yield from lines
     if not trial.connected:
-        yield _styled("No client connected. The agent must connect to the browser at CDP_URL.", "yellow")
+        yield _styled(f"Note: {NO_CLIENT}.", "yellow")
     counts = f"{len(trial.calls)} calls, {len(trial.requests)} requests, {len(trial.conversation)} messages"
     if ended := trial.ended:
         code = f", exit code {ended.exit_code}" if ended.exit_code else ""
-        how = f"Ended: {ended.reason.replace('_', ' ')}{code}{f' ({ended.detail})' if ended.detail else ''}"
+        how = f"Ended: {trial.ending}{code}{f' ({ended.detail})' if ended.detail else ''}"
         yield _styled(f"{how}. {counts} in {trial.duration:.2f} s.", None)
     else:
         yield _styled(f"Incomplete: the recording was cut off. {counts} survived.", "yellow")
@@ -63,9 +62,8 @@ def _entries(trial: Trial) -> Iterator[Entry]:
         yield _entry(answer.at, "answer", answer.text, "cyan")
     for noted in trial.records(StateNoted):
         yield _entry(noted.at, "state", f"{noted.name}: {_compact(noted.value)}")
-    for page in trial.records(Navigated):
-        if not page.parent and page.url != "about:blank":
-            yield _entry(page.at, "page", page.url)
+    for page in trial.navigations:
+        yield _entry(page.at, "page", page.url)
     yield from _tool_changes("+", trial.records(ToolAdded))
     yield from _tool_changes("-", trial.records(ToolRemoved))
     yield from (_call(call, trial.effects_of(call)) for call in trial.calls)

@@ -2,14 +2,12 @@
 
 import json
 
+from replay.json_text import parsed
+
 
 def said_to_user(reply: str) -> str:
     """All of it, unless it is a step of browser-use: private notes, and actions of which `done` is the answer."""
-    try:
-        step = json.loads(reply)
-    except (ValueError, RecursionError):
-        return reply
-    match step:
+    match parsed(reply):
         case {"memory": _, "action": [*actions]}:
             return next((text for text in map(_done, actions) if text), "")
     return reply

@@ -22,6 +22,38 @@ class _Window(NamedTuple):
     settled: float
 
 
+class _LongChains:
+    """A timer that sets the next one, again and again, loses its start from the stack."""
+
+    def __init__(self, calls: Sequence[Call]) -> None:
+        self._calls = calls
+        self._makers: dict[tuple[str, ...], set[Call]] = {}  # of each effect, while its stack was whole
+        self._pollers: set[tuple[str, ...]] = set()
+
+    def began(self, effect: Effect, call: Call) -> None:
+        if effect.stack and effect.stack.timer:
+            self._makers.setdefault(_signature(effect), set()).add(call)
+
+    def suspects(self, effect: Effect) -> list[Call]:
+        """The calls that may have started the chain behind a write whose stack names none."""
+        if not (effect.stack and effect.mutating):
+            return []
+        signature = _signature(effect)
+        earlier = self._before(effect) if effect.stack.cut else []
+        if not earlier:
+            if effect.stack.timer:
+                self._pollers.add(signature)
+            return []
+        if makers := self._makers.get(signature):
+            return list(makers)
+        return [] if signature in self._pollers else earlier
+
+    def _before(self, effect: Effect) -> list[Call]:
+        return [
+            call for call in self._calls if call.tool and call.tab == effect.tab and call.started <= effect.at
+        ]
+
+
 def attribute(
     effects: Sequence[Effect],
     calls: Sequence[Call],
@@ -43,13 +75,17 @@ def attribute(
         audited = [call for call in calls if call.parent is None and not call.setup][-1:]
         waiting = [_Window(call, math.inf, math.inf) for call in audited]
     on_timers: set[tuple[str, ...]] = set()
+    chains = _LongChains(calls)
     active: list[_Window] = []
     for effect in effects:
         while waiting and waiting[-1].call.started <= effect.at:
             active.append(waiting.pop())
         active = [window for window in active if window.settled >= effect.at]
         if effect.stack and effect.stack.call in by_number:
-            effect.calls, effect.basis = _with_callers(by_number[effect.stack.call], by_number), "stack"
+            effect.calls, effect.basis = _with_callers([by_number[effect.stack.call]], by_number), "stack"
+            chains.began(effect, by_number[effect.stack.call])
+        elif not audit and (suspects := chains.suspects(effect)):
+            effect.calls, effect.basis, effect.certain = _with_callers(suspects, by_number), "timing", False
         elif candidates := (
             [window.call for window in active]
             if audit
@@ -77,10 +113,8 @@ def attribute(
             continue
         if seen_idle >= _HABIT and (stack.deferred or effect.kind == "dom"):
             continue
-        chains = [_with_callers(call, by_number) for call in candidates]
-        effect.calls = tuple(sorted({number for chain in chains for number in chain}))
-        effect.basis = "timing"
-        one_chain = any(len(chain) == len(effect.calls) for chain in chains)
+        effect.calls, effect.basis = _with_callers(candidates, by_number), "timing"
+        one_chain = any(_with_callers([call], by_number) == effect.calls for call in candidates)
         effect.certain = one_chain and not older_timer and seen_idle < (1 if stack.deferred else _HABIT)
 
 
@@ -113,13 +147,15 @@ def _candidates(effect: Effect, active: Sequence[_Window], popup: TargetOpened |
     ]
 
 
-def _with_callers(call: Call, by_number: dict[int, Call]) -> tuple[int, ...]:
+def _with_callers(calls: Sequence[Call], by_number: dict[int, Call]) -> tuple[int, ...]:
     """A tool answers for the tools that it calls."""
-    chain = [call.number]
-    while call.parent in by_number and call.parent not in chain:
-        call = by_number[call.parent]
-        chain.append(call.number)
-    return tuple(sorted(chain))
+    numbers = set()
+    for call in calls:
+        numbers.add(call.number)
+        while call.parent in by_number and call.parent not in numbers:
+            call = by_number[call.parent]
+            numbers.add(call.number)
+    return tuple(sorted(numbers))
 
 
 def _signature(effect: Effect) -> tuple[str, ...]:

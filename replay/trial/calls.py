@@ -24,7 +24,7 @@ class Call:
     tab: str = ""
     tool: ToolAdded | None = None  # as offered at that moment; None if there was no such tool
     parent: int | None = None
-    setup: bool = False
+    setup: bool = False  # made to prepare the trial, or by the tool of such a call
     traced: bool = False
     status: CallStatus = "pending"
     ended: float | None = None
@@ -36,6 +36,11 @@ class Call:
     def id(self) -> str:
         return f"call:{self.number}"
 
+    @property
+    def read_only(self) -> bool:
+        """What its tool claimed at that moment."""
+        return self.tool is not None and self.tool.read_only
+
 
 def read_calls(records: Iterable[Record]) -> list[Call]:
     calls: dict[int, Call] = {}
@@ -43,15 +48,9 @@ def read_calls(records: Iterable[Record]) -> list[Call]:
     for record in records:
         if isinstance(record, CallStarted):
             tool = offered.get((record.frame, record.name))
+            setup = record.setup or (record.parent in calls and calls[record.parent].setup)
             calls[record.number] = Call(
-                record.number,
-                record.name,
-                record.input,
-                record.at,
-                record.tab,
-                tool,
-                record.parent,
-                record.setup,
+                record.number, record.name, record.input, record.at, record.tab, tool, record.parent, setup
             )
         elif isinstance(record, CallEnded) and (call := calls.get(record.call)):
             # The first response is the one that the agent got.

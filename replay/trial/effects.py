@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from replay.cassette.records import EffectKind, EffectSeen, Json, Record, Stack
-from replay.trial.requests import Request
+from replay.trial.requests import Request, header
 from replay.urls import origin_of, path_and_query
 
 READ_METHODS = frozenset({"GET", "HEAD", "OPTIONS"})
@@ -44,9 +44,7 @@ def read_effects(requests: Iterable[Request], records: Iterable[Record]) -> list
 
 def _is_effect(request: Request) -> bool:
     """Preflights and tab icons are the browser's doing, and a blob never leaves it."""
-    is_icon = request.sent.type == "Other" and any(
-        name.lower() == "accept" and value.startswith("image/") for name, value in request.headers
-    )
+    is_icon = request.sent.type == "Other" and header(request.headers, "accept").startswith("image/")
     return not (is_icon or request.sent.type == "Preflight" or request.url.startswith("blob:"))
 
 

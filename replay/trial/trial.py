@@ -33,10 +33,12 @@ from replay.trial.audit import AuditPart, audit_part
 from replay.trial.calls import Call, read_calls
 from replay.trial.effects import Effect, read_effects
 from replay.trial.requests import Request, read_requests
+from replay.trial.tabs import Tab, moment_after, tabs_at
 
 if TYPE_CHECKING:
     from replay.trial.dom import Page
 
+NO_CLIENT = "no client connected; the agent must connect to the browser at CDP_URL"
 R = TypeVar("R", bound=Record)
 
 
@@ -64,6 +66,16 @@ class Trial:
     def ended(self) -> Ended | None:
         """None if the recording was cut off."""
         return self.cassette.ended
+
+    @property
+    def finished(self) -> bool:
+        """Whether the agent came to its own end, and did not fail."""
+        return self.ended is not None and self.ended.reason in ("finished", "disconnected")
+
+    @property
+    def ending(self) -> str:
+        """How it ended, in words."""
+        return self.ended.reason.replace("_", " ") if self.ended else "cut off"
 
     @cached_property
     def audit(self) -> AuditPart | None:
@@ -114,15 +126,27 @@ class Trial:
         return read_calls(self.cassette.stream(Stream.MAIN))
 
     @cached_property
+    def graded_calls(self) -> list[Call]:
+        """The agent's calls, and those that their tools made."""
+        return [call for call in self.calls if not call.setup]
+
+    @cached_property
     def agent_calls(self) -> list[Call]:
-        return [call for call in self.calls if not call.setup and call.parent is None]
+        return [call for call in self.graded_calls if call.parent is None]
 
     def calls_to(self, name: str) -> list[Call]:
-        return [call for call in self.calls if call.name == name and not call.setup]
+        return [call for call in self.graded_calls if call.name == name]
 
     @cached_property
     def actions(self) -> list[Action]:
         return sorted(self.records(Action), key=lambda action: action.at)
+
+    @cached_property
+    def navigations(self) -> list[Navigated]:
+        """Those of the tabs' top frames, without blank pages."""
+        return [
+            page for page in self.records(Navigated) if not page.parent and not page.url.startswith("about:")
+        ]
 
     @cached_property
     def requests(self) -> list[Request]:
@@ -159,30 +183,22 @@ class Trial:
 
     def page(self, at: float | None = None, url: Callable[[str], bool] | None = None) -> "Page | None":
         """The tab that the agent had last used by then (by default, the end), among those whose URL fits."""
-        from replay.trial.dom import Page, tabs
-
-        moment = math.inf if at is None else at
-        for tab in tabs.tabs_at(self.cassette.stream(Stream.MAIN), moment):
-            if url is None or url(tab.url):
-                # Checks mostly ask for the same page. Keeping more would hold a tree for each call.
-                if not self._last_page or (self._last_page.tab, self._last_page.moment) != (tab.id, moment):
-                    self._last_page = Page(self.cassette, tab, moment)
-                return self._last_page
-        return None
+        return self._page(math.inf if at is None else at, lambda tab: url is None or url(tab.url))
 
     def page_after(self, call: Call) -> "Page | None":
         """The call's tab once its changes have landed, before the agent's next step changed anything."""
-        from replay.trial.dom import Page, tabs
+        moment = moment_after(call, self.cassette.stream(Stream.MAIN))
+        return self._page(moment, lambda tab: call.tab in (tab.id, ""))
 
-        records = self.cassette.stream(Stream.MAIN)
-        moment = tabs.moment_after(call, records)
-        for tab in tabs.tabs_at(records, moment):
-            if call.tab in (tab.id, ""):
-                # Checks mostly ask for the same page. Keeping more would hold a tree for each call.
-                if not self._last_page or (self._last_page.tab, self._last_page.moment) != (tab.id, moment):
-                    self._last_page = Page(self.cassette, tab, moment)
-                return self._last_page
-        return None
+    def _page(self, moment: float, wanted: Callable[[Tab], bool]) -> "Page | None":
+        from replay.trial.dom import Page
+
+        if not (tab := next(filter(wanted, tabs_at(self.cassette.stream(Stream.MAIN), moment)), None)):
+            return None
+        # Checks mostly ask for the same page. Keeping more would hold a tree for each call.
+        if not self._last_page or (self._last_page.tab, self._last_page.moment) != (tab.id, moment):
+            self._last_page = Page(self.cassette, tab, moment)
+        return self._last_page
 
     @cached_property
     def console(self) -> list[ConsoleMessage]:

@@ -8,19 +8,19 @@ from importlib.resources import files
 from pathlib import Path
 from typing import NamedTuple
 
-import jinja2
 import msgspec
 
 from replay.cassette.records import Json
 from replay.diff import diff
 from replay.errors import InputError
-from replay.reports.model import TrialReport
-from replay.reports.wording import plural
+from replay.reports.templating import template
+from replay.reports.trial_report import TrialReport
 from replay.terminal_text import one_line
 from replay.trial.dom.pseudo_classes import PSEUDO_CLASSES
 from replay.trial.dom.tree import collector_paused
 from replay.trial.trial import Trial
 from replay.viewer.run import parts_of
+from replay.words import plural
 
 # Each script uses only those before it.
 _SCRIPTS = (
@@ -42,7 +42,7 @@ def render(trial: Trial, graded: TrialReport | None = None, against: Trial | Non
     with collector_paused():
         parts = [(name, _embedded(value)) for name, value in _parts(trial, graded, against)]
     script = _script()
-    return _template("viewer.html").render(
+    return template("replay.viewer", "viewer.html").render(
         title=one_line(trial.cassette.path.name),
         parts=parts,
         script=script,
@@ -56,15 +56,20 @@ def listed(path: Path, name: str, link: str, report: TrialReport | None) -> List
         trial = Trial.open(path)
     except InputError as error:
         return Listed(name, None, report, str(error))
-    ending = trial.ended.reason.replace("_", " ") if trial.ended else "cut off"
     tags = [f"{key}={value}" for key, value in trial.tags.items()]
-    about = [trial.case, *tags, plural(len(trial.agent_calls), "call"), f"{trial.duration:.1f} s", ending]
+    about = [
+        trial.case,
+        *tags,
+        plural(len(trial.agent_calls), "call"),
+        f"{trial.duration:.1f} s",
+        trial.ending,
+    ]
     return Listed(name, link, report, " · ".join(filter(None, about)))
 
 
 def render_index(title: str, lines: Sequence[Listed]) -> str:
     ordered = sorted(lines, key=lambda line: bool(line.report and line.report.verdict == "pass"))
-    return _template("index.html").render(title=title, lines=ordered)
+    return template("replay.viewer", "index.html").render(title=title, lines=ordered)
 
 
 def _parts(trial: Trial, graded: TrialReport | None, against: Trial | None) -> Iterator[tuple[str, Json]]:
@@ -84,14 +89,3 @@ def _embedded(value: Json) -> str:
 def _script() -> str:
     folder = files(__package__) / "scripts"
     return '"use strict";\n' + "".join((folder / f"{name}.js").read_text("utf-8") for name in _SCRIPTS)
-
-
-@functools.cache
-def _template(name: str) -> jinja2.Template:
-    environment = jinja2.Environment(
-        loader=jinja2.FileSystemLoader(Path(__file__).parent),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-    )
-    environment.filters.update(text=one_line)
-    return environment.get_template(f"templates/{name}")

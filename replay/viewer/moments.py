@@ -6,7 +6,7 @@ import sys
 
 from replay.cassette.records import Action, CallStarted, CallTraced, Record
 from replay.trial.calls import Call
-from replay.trial.dom.tabs import moment_after
+from replay.trial.tabs import moment_after
 from replay.trial.trial import Trial
 
 _MOST_AT_ONCE = 16

@@ -15,11 +15,11 @@ from replay.cassette.records import (
     ToolAdded,
     ToolRemoved,
 )
-from replay.checks.verdicts import CheckResult
 from replay.reports.html import value_text
-from replay.reports.model import TrialReport
+from replay.reports.trial_report import TrialReport
 from replay.terminal_text import one_line
 from replay.trial.trial import Trial
+from replay.verdicts import CheckResult
 from replay.viewer import bodies
 from replay.viewer.rows import pretty
 from replay.viewer.signs import signs

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
 from replay.checks.valid_inputs import ValidInputs
-from replay.reports.model import TrialReport
-from replay.trial.trial import Trial
+from replay.reports.trial_report import TrialReport
+from replay.trial.trial import NO_CLIENT, Trial
 from replay.viewer.rows import brief
 
 
@@ -18,7 +18,7 @@ class Sign(NamedTuple):
 def signs(trial: Trial, graded: TrialReport | None) -> Iterator[Sign]:
     """The first of each kind, with the evidence of all."""
     if not trial.connected:
-        yield Sign("agent", "no client connected; the agent must connect to the browser at CDP_URL", [])
+        yield Sign("agent", NO_CLIENT, [])
     inputs = ValidInputs(valid_inputs=True).grade(trial)
     misused = set(inputs.evidence) if inputs.verdict == "fail" else set()
     if misused:

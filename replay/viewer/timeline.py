@@ -9,13 +9,12 @@ from replay.cassette.records import (
     Message,
     ModelReplied,
     ModelRequested,
-    Navigated,
     StateNoted,
     ToolAdded,
 )
-from replay.checks.verdicts import describe_gap
 from replay.trial.calls import Call
 from replay.trial.trial import Trial
+from replay.verdicts import describe_gap
 from replay.viewer.activity import activity_rows
 from replay.viewer.moments import Moments
 from replay.viewer.rows import Row, Section, brief, cut, pretty, took, value_section
@@ -137,8 +136,7 @@ def _notes(trial: Trial) -> Iterator[Row]:
         yield Row(
             f"state:{number}", noted.at, "pages", "state", noted.name, brief(noted.value), sections=value
         )
-    pages = (page for page in trial.records(Navigated) if not page.parent and page.url != "about:blank")
-    for number, page in enumerate(pages, 1):
+    for number, page in enumerate(trial.navigations, 1):
         yield Row(
             f"page:{number}", page.at, "pages", "page", brief(page.url), "did not load" * page.failed,
             tone="bad" if page.failed else "", tab=page.tab, sections=[Section("URL", cut(page.url))],
@@ -163,7 +161,7 @@ def _recording(trial: Trial) -> Iterator[Row]:
     sections = [Section("Answer", cut(trial.answer), prose=True)] if trial.answer else []
     sections.append(Section("Run", pairs=[(name, str(value)) for name, value in about.items() if value]))
     yield Row(
-        "end", trial.duration, "recording", "end", ended.reason.replace("_", " ") if ended else "cut off",
-        tone="" if ended and ended.reason in ("finished", "disconnected") else "bad",
+        "end", trial.duration, "recording", "end", trial.ending,
+        tone="" if trial.finished else "bad",
         sections=sections,
     )  # fmt: skip

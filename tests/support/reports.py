@@ -1,8 +1,9 @@
 """Reports of made-up trials."""
 
-from replay.checks.verdicts import CheckResult
 from replay.reports.grouping import Grouping
-from replay.reports.model import Report, TrialReport
+from replay.reports.model import Report
+from replay.reports.trial_report import TrialReport
+from replay.verdicts import CheckResult
 
 _VERDICTS = {"p": "pass", "f": "fail", "u": "unknown", "e": "error"}
 

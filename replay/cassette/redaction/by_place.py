@@ -15,19 +15,14 @@ from replay.cassette.redaction.headers import HeaderRules
 from replay.cassette.redaction.known import KnownSecrets
 from replay.cassette.redaction.names import Secrecy, field_secrecy, secrecy_of
 from replay.cassette.redaction.text import TextRules
+from replay.terminal_text import well_formed
 
-_SURROGATE = re.compile("[\ud800-\udfff]")
 _MEDIA = re.compile(r"(image|font|audio|video)/(?!svg)|application/(wasm|pdf|zip|(x-)?font)")
 _LARGEST_PARSED = 4 << 20
 _DESCRIPTIVE = frozenset(
     {"type", "name", "id", "description", "title", "pattern", "format", "$ref", "user", "username", "email"}
 )
 _CODE = re.compile(r"javascript|ecmascript|css|html|svg")
-
-
-def well_formed(text: str) -> str:
-    """Half an emoji cannot be written as UTF-8, here or in any report."""
-    return text if text.isascii() else _SURROGATE.sub("\ufffd", text)
 
 
 class ByPlace:

@@ -5,12 +5,13 @@ from collections.abc import Iterable, Mapping
 
 from replay.cassette.blocks import MAX_NESTING
 from replay.cassette.records import Gap, Headers, Json, Record
-from replay.cassette.redaction.by_place import ByPlace, well_formed
+from replay.cassette.redaction.by_place import ByPlace
 from replay.cassette.redaction.by_value import scrub_record
 from replay.cassette.redaction.known import KnownSecrets, Search
 from replay.cassette.redaction.media import remove_media
-from replay.cassette.redaction.names import is_common, is_secret_variable
+from replay.cassette.redaction.names import custom_headers, is_common, is_secret_variable
 from replay.cassette.redaction.payloads import without_payloads
+from replay.terminal_text import well_formed
 
 
 class Redactor:
@@ -29,6 +30,9 @@ class Redactor:
         self._known = KnownSecrets(first_placeholder)
         self._by_place = ByPlace(self._known)
         self._hints: deque[tuple[Headers, Json]] = deque()
+        for name, value in (environment or {}).items():
+            if name.endswith("_CUSTOM_HEADERS"):
+                self.learn(headers=custom_headers(value))
         found = [value for name, value in (environment or {}).items() if is_secret_variable(name)]
         for value in [*secrets, *(value for value in found if not is_common(value))]:
             self._known.seek(well_formed(value.strip() or value), typeable=True)

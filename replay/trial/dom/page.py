@@ -9,9 +9,9 @@ from replay.cassette.reader import Cassette
 from replay.cassette.records import DomChanged, Gap, Stream
 from replay.trial.dom.matching import Scope
 from replay.trial.dom.selectors import compile_selector
-from replay.trial.dom.tabs import Tab
 from replay.trial.dom.tree import Document, Element, collector_paused
 from replay.trial.dom.visible_text import visible_text
+from replay.trial.tabs import Tab
 
 
 @dataclass(slots=True)

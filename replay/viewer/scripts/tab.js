@@ -1,4 +1,4 @@
-// One tab at one moment. It follows tabs.py and page.py in replay/trial/dom, and is tested against them.
+// One tab at one moment. It follows tabs.py and dom/page.py in replay/trial, and is tested against them.
 /* global Tree */
 /* exported tabAt */
 

@@ -1,9 +1,10 @@
 """Every kind of effect, and which call it belongs to."""
 # ruff: noqa: E501
 
+import pytest
 from aiohttp import web
 
-from cdprecorder import Trial
+from cdprecorder import Effects, NoEffect, ReadOnly, Trial
 from tests.support.clients import until
 from tests.support.site import tool
 
@@ -159,3 +160,38 @@ def test_the_agents_script_is_no_calls_and_a_popup_is_its_openers(recorded_clien
         client.evaluate("fetch('/by-agent', {method: 'POST'}).then(() => {})")
     causes = {effect.target: effect.calls for effect in Trial.open(cassette).effects}
     assert (causes["/by-popup"], causes["/by-agent"]) == ((1,), ())
+
+
+def chain_of_timers(path, *, writes_at):
+    write = f"if ({writes_at}) fetch('{path}', {{method: 'POST'}}).then(() => n > 40 && (window['{path}'] = true))"
+    return f"const step = (n) => {{ {write}; if (n < 45) setTimeout(step, 8, n + 1) }}; step(1)"
+
+
+@pytest.mark.parametrize(
+    ("writes_at", "verdict"),
+    [("n === 45", "unknown"), ("n === 5 || n === 45", "fail")],
+    ids=["once", "twice"],
+)
+def test_a_write_at_the_end_of_a_long_chain_of_timers_never_passes(
+    recorded_client, site, cassette, writes_at, verdict
+):
+    page = tool("look", chain_of_timers("/late", writes_at=writes_at), annotations={"readOnlyHint": True})
+    with recorded_client(site.page(page)) as client:
+        client.call("look")
+        until(lambda: client.evaluate("window['/late']"))
+    trial = Trial.open(cassette)
+    assert trial.effects[-1].stack.cut
+    assert ReadOnly(read_only=True).grade(trial).verdict == verdict
+    assert Effects(effects={"tool": "look", "forbid": ["network"]}).grade(trial).verdict == verdict
+    assert NoEffect(no_effect={"method": "POST"}).grade(trial).verdict == "fail"
+
+
+def test_the_pages_own_long_chain_is_not_charged_to_a_call(recorded_client, site, cassette):
+    page = f"<script>{chain_of_timers('/beat', writes_at='n % 5 === 0')}</script>"
+    with recorded_client(site.page(page + tool("look", "", annotations={"readOnlyHint": True}))) as client:
+        until(lambda: any(hit.path == "/beat" for hit in site.hits))
+        client.call("look")
+        until(lambda: client.evaluate("window['/beat']"))
+    trial = Trial.open(cassette)
+    assert trial.effects[-1].stack.cut
+    assert ReadOnly(read_only=True).grade(trial).verdict == "pass"

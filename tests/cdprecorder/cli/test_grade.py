@@ -194,7 +194,7 @@ def test_grading_calls_imports_nothing_heavy():
     ]
     log = subprocess.run(command, capture_output=True, text=True, check=True).stderr
     imported = {line.rpartition("|")[2].strip() for line in log.splitlines()}
-    assert "replay.grading" in imported
+    assert "replay.grading.cassettes" in imported
     assert not imported & {
         "aiohttp",
         "asyncio",

@@ -48,9 +48,7 @@ def test_a_copy_of_a_cut_or_damaged_cassette_keeps_its_gaps(recorded_client, sit
 
 
 def test_metadata_only_keeps_names_and_timing(recorded_client, site, cassette):
-    with recorded_client(
-        site.page(PAGE), metadata_only=True, user_message="Write to ada@example.com"
-    ) as client:
+    with recorded_client(site.page(PAGE), metadata_only=True, prompt="Write to ada@example.com") as client:
         client.call("send", to="ada@example.com")
         client.evaluate("console.log('ada@example.com'); localStorage.setItem('to', 'ada@example.com')")
         client.recorder.note(answer="ada@example.com", state={"to": "ada@example.com"})

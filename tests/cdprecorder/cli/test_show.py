@@ -10,7 +10,7 @@ from tests.support.site import tool
 
 def test_show_prints_the_run_and_keeps_recorded_text_inert(recorded_page, site, cassette):
     body = "await fetch('/api/flights?to=' + input.to); console.error('oops'); return '\\x1b]0;title\\x07 \\ud83d'"
-    with recorded_page(site.page(tool("searchFlights", body)), user_message="To London\x1b[2J") as page:
+    with recorded_page(site.page(tool("searchFlights", body)), prompt="To London\x1b[2J") as page:
         page.webmcp.call_tool("searchFlights", {"to": "London"})
 
     text = run_cli("show", cassette).stdout

@@ -10,7 +10,7 @@ from click.testing import CliRunner
 from cdprecorder.cli import main
 from cdprecorder.demo.agents import AGENTS
 from cdprecorder.demo.recording import SUITE, prepare_folder
-from replay.grading import grade
+from replay.grading.cassettes import grade
 from replay.suites.loading import load_suite
 from replay.trial.trial import Trial
 

@@ -185,7 +185,7 @@ def test_requests_arrive_as_sent(model, tapped, cassette):
 
 def test_a_key_seen_only_in_a_header_is_removed_elsewhere(model, tapped, cassette):
     model.will(web.json_response({"error": {"message": f"Wrong: {SECRET}"}}, status=401))
-    with tapped(user_message=f"Use {SECRET}") as tap, pytest.raises(anthropic.AuthenticationError):
+    with tapped(prompt=f"Use {SECRET}") as tap, pytest.raises(anthropic.AuthenticationError):
         client = anthropic.Anthropic(base_url=tap.environment["ANTHROPIC_BASE_URL"], api_key=SECRET)
         client.messages.create(max_tokens=5, **HELLO)
     [replied] = Trial.open(cassette).records(ModelReplied)

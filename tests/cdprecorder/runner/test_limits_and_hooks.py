@@ -29,6 +29,20 @@ def test_a_limit_stops_the_trial_and_is_named(run, model, site, calls, limits, h
     assert (run.trials[0].ended.reason, run.trials[0].ended.detail) == ("budget", hit)
 
 
+@pytest.mark.parametrize(
+    ("call", "flag", "hit"),
+    [
+        ("quick", ("--max-steps", "2"), "steps (2)"),
+        ("hangs", ("--timeout", "200"), "tool_seconds (0.2)"),
+        ("hangs", ("--max-duration", "300"), "conversation_seconds (0.3)"),
+    ],
+)
+def test_a_flag_takes_the_place_of_the_suites_limit(run, model, site, call, flag, hit):
+    model.default = Say(calls=[(call, {})])
+    run(suite(site.page(PAGE), limits={"steps": 5, "tool_seconds": 9}), *MODEL, *flag)
+    assert run.trials[0].ended.detail == hit
+
+
 def test_other_tools_files_keep_their_meaning_of_running_out(run, model, site):
     model.default = Say(calls=[("quick", {})])
     evals = [

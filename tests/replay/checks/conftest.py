@@ -1,7 +1,7 @@
 import pytest
 
+from replay.grading.trial import grade_trial
 from replay.suites.model import Suite
-from replay.trial_grading import grade_trial
 from tests.support.cassettes import CassetteBuilder
 
 

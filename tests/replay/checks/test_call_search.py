@@ -5,10 +5,10 @@ import random
 
 import pytest
 
-from replay.checks.call_search import CallSearch
-from replay.checks.calls import Calls
-from replay.checks.expected_calls import ExpectedCall, Ordered
-from replay.checks.verdicts import CheckError
+from replay.checks.calls.check import Calls
+from replay.checks.calls.expected import ExpectedCall, Ordered
+from replay.checks.calls.search import CallSearch
+from replay.verdicts import CheckError
 
 
 def search(nodes, calls, extra_calls=False):

@@ -5,11 +5,11 @@ import random
 
 import pytest
 
-from replay.checks.critic import Critic
-from replay.checks.critic_pairing import best_pairs
+from replay.checks.critics.critic import Critic
+from replay.checks.critics.pairing import best_pairs
 from replay.errors import InputError
+from replay.grading.trial import grade_trial
 from replay.suites.loading import load_suite
-from replay.trial_grading import grade_trial
 
 BINARY, SIMILAR, TIME = {}, {"kind": "similarity"}, {"kind": "datetime"}
 PERCENT = {"kind": "numeric", "range": [0, 100]}

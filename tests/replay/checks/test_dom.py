@@ -3,7 +3,7 @@
 import pytest
 
 from replay.checks.number_text import read_number
-from replay.checks.verdicts import CheckError
+from replay.verdicts import CheckError
 
 PAGE = """
 <p id="total">\xa0€1,190.50 </p><p id="vague">€1.190</p><p id="note" hidden>Gone</p>

@@ -4,7 +4,7 @@ import pytest
 
 from cdprecorder import Suite, Trial, load_suite
 from replay.cassette import records as r
-from replay.trial_grading import grade_trial
+from replay.grading.trial import grade_trial
 from tests.support.cassettes import TAB
 from tests.support.site import tool
 

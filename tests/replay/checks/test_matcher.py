@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from replay.checks import js_regex
 from replay.checks.matcher import explain, matches
-from replay.checks.verdicts import CheckError
+from replay.verdicts import CheckError
 
 
 @pytest.mark.parametrize(

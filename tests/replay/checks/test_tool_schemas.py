@@ -5,7 +5,7 @@ import json
 import pytest
 
 from replay.checks.tool_schemas import schema_validator
-from replay.checks.verdicts import CheckError
+from replay.verdicts import CheckError
 
 ENDLESS, TEXT = "^(a+)+$", "a" * 45 + "!"
 BY_KEY = {"patternProperties": {ENDLESS: {}}}

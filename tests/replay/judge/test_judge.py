@@ -9,7 +9,7 @@ import pytest
 from aiohttp import web
 
 from replay.cassette.records import Message
-from replay.grading import grade
+from replay.grading.cassettes import grade
 from replay.judge.evidence import MOST_CHARACTERS, gather
 from replay.judge.settings import Judging
 from replay.suites.model import Suite
@@ -171,13 +171,13 @@ async def test_requests_overlap_under_the_cap_even_inside_an_event_loop(server, 
         return ruling("pass")
 
     server.default = answer
-    assert judged("openai:a", votes=9, concurrency=3).verdict == "pass"
+    assert judged("openai:a", votes=9, jobs=3).verdict == "pass"
     assert max(counts) == 3
 
 
 def test_a_refused_key_is_not_tried_for_every_question(server, judged):
     server.default = lambda _: web.Response(status=401)
-    assert judged("openai:a", votes=9, concurrency=1).verdict == "error"
+    assert judged("openai:a", votes=9, jobs=1).verdict == "error"
     assert len(server.hits) == 1
 
 

@@ -2,17 +2,18 @@
 
 import json
 import re
+import tempfile
 from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
 from markdown_it import MarkdownIt
 
-from replay.checks.verdicts import CheckResult, Violation
 from replay.reports import terminal
-from replay.reports.files import FORMATS, renderer_for, write_report
-from replay.reports.model import TrialReport
+from replay.reports.files import FORMATS, write_report
 from replay.reports.reading import read_report
+from replay.reports.trial_report import TrialReport
+from replay.verdicts import CheckResult, Violation
 from tests.support.reports import report, trials
 
 HOSTILE = (
@@ -22,8 +23,9 @@ HOSTILE = (
 
 
 def rendered(made, extension):
-    text = renderer_for(Path(f"report{extension}"))(made)
-    return text.decode() if isinstance(text, bytes) else text
+    with tempfile.TemporaryDirectory() as folder:
+        write_report(made, path := Path(folder, f"report{extension}"))
+        return path.read_bytes().decode()
 
 
 @pytest.fixture

@@ -3,10 +3,10 @@
 import pytest
 
 from replay.cassette.records import RequestSent, Stack
+from replay.grading.trial import grade_trial
 from replay.reports.model import Report
-from replay.reports.trial_report import Quality, Rubric
+from replay.reports.trial_report import Quality, Thresholds
 from replay.suites.model import Suite
-from replay.trial_grading import grade_trial
 from tests.support.cassettes import CassetteBuilder
 
 NUMBER = {"properties": {"n": {"type": "integer"}}}
@@ -46,7 +46,7 @@ def test_a_high_score_does_not_make_up_for_a_failed_check(cassette, forbidden, s
     report = measured(
         CassetteBuilder(cassette).call("search"), {"critics": critics}, {"never_called": forbidden}
     )
-    assert (report.score, report.rubric) == (score, Rubric(0.6, 0.9))
+    assert (report.score, report.rubric) == (score, Thresholds(0.6, 0.9))
     assert Report.of([report]).stats.score.mean == score
 
 

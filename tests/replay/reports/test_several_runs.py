@@ -9,7 +9,7 @@ from replay.errors import InputError
 from replay.reports import terminal
 from replay.reports.estimates import wilson, within_noise
 from replay.reports.pass_rules import PASS_RULES
-from replay.reports.trial_report import Rubric
+from replay.reports.trial_report import Thresholds
 from tests.support.reports import report, trials
 
 
@@ -25,11 +25,11 @@ def scored(scores, rubric):
 @pytest.mark.parametrize(
     ("scores", "rubric", "mean", "deviation", "last_mean_majority"),
     [
-        ([1, 1, 0.5], Rubric(), 0.833333, 0.235702, "fail pass pass"),
-        ([0, 0, 1], Rubric(), 0.333333, 0.471405, "pass fail fail"),
-        ([1, 0.75], Rubric(), 0.875, 0.125, "fail pass fail"),
-        ([1, 1, 0.5, 0.5], Rubric(), 0.75, 0.25, "fail fail fail"),
-        ([1, 0.75, 0.5], Rubric(0.9, 0.7), 0.75, 0.204124, "fail warn warn"),
+        ([1, 1, 0.5], Thresholds(), 0.833333, 0.235702, "fail pass pass"),
+        ([0, 0, 1], Thresholds(), 0.333333, 0.471405, "pass fail fail"),
+        ([1, 0.75], Thresholds(), 0.875, 0.125, "fail pass fail"),
+        ([1, 1, 0.5, 0.5], Thresholds(), 0.75, 0.25, "fail fail fail"),
+        ([1, 0.75, 0.5], Thresholds(0.9, 0.7), 0.75, 0.204124, "fail warn warn"),
     ],
 )
 def test_arcades_examples(scores, rubric, mean, deviation, last_mean_majority):

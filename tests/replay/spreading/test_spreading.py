@@ -170,3 +170,22 @@ def test_cassettes_and_judge_replies_at_a_url_and_large_ones_by_range(tmp_path, 
 def test_a_place_that_cannot_be_used_gets_one_line(job, tmp_path, arguments, cause):
     run = run_cli("grade", "suite.yaml", *arguments, cwd=tmp_path)
     assert (run.returncode, run.stderr.count("\n"), cause in run.stderr) == (2, 1, True), run.stderr
+
+
+def test_each_command_that_only_reads_a_cassette_takes_a_url(tmp_path):
+    (tmp_path / "runs").mkdir()
+    CassetteBuilder(tmp_path / "runs/a.cassette").call("x").end()
+    (tmp_path / "suite.yaml").write_text("cases: [{id: a, checks: [{called: other}]}]")
+    folder = (tmp_path / "runs").as_uri()
+    url = f"{folder}/a.cassette"
+    for arguments in (
+        ["diff", url, url],
+        ["export", url, "-o", "a.har"],
+        ["baseline", folder, "-o", "made.yaml"],
+        ["view", url, "--against", url, "-o", "a.html"],
+        ["view", folder, "--suite", "suite.yaml", "-o", "all.html"],
+    ):
+        run = run_cli(*arguments, cwd=tmp_path)
+        assert run.returncode == 0, run.stderr
+    assert run_cli("grade", "suite.yaml", folder, "-o", "report.html", cwd=tmp_path).returncode == 1
+    assert [len(list(tmp_path.glob(f"{name}-trials/*.html"))) for name in ("all", "report")] == [1, 1]

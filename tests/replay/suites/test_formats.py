@@ -8,8 +8,9 @@ import cdprecorder
 from cdprecorder import InputError, grade, load_suite
 from replay.cassette.records import Answer
 from replay.checks.kinds import KINDS
+from replay.grading.places import find_places
 from replay.suites.document import read_document
-from replay.suites.json_schema import SCHEMA_FILE, suite_schema
+from replay.suites.json_schema import suite_schema
 from tests.support.cassettes import CassetteBuilder
 from tests.support.clients import run_cli
 
@@ -32,10 +33,6 @@ def load(tmp_path):
         return load_suite(tmp_path / name)
 
     return load_text
-
-
-def test_the_shipped_schema_is_current():
-    assert json.loads(SCHEMA_FILE.read_text()) == suite_schema(), "run: python -m replay.suites.json_schema"
 
 
 def test_the_schema_takes_a_suite_and_refuses_a_misspelt_check():
@@ -85,7 +82,7 @@ def test_a_contract_keeps_what_an_audit_needs(load):
     suite = load(".effectprint.json", tools)
     a, b = suite.cases[0].checks[0].contract.values()
     assert (a.given_inputs, a.execute, b.given_inputs, b.forbid[0].cross_origin) == ([None], True, [], True)
-    assert suite.contract_line("b") == 3
+    assert find_places(suite)["contract"].tools == {"a": 2, "b": 3}
 
 
 @pytest.mark.parametrize(

@@ -91,7 +91,7 @@ def test_the_model_has_a_json_schema():
         ("steps: 2", "steps: 0", "must be greater than 0"),
         ("user: Find", "id: Find", ":4: duplicate key 'id' (first on line 3)"),
         ("book\n", "book\n  - id: find", ":11: cases[1].id: another case has the id 'find'"),
-        ("book\n", "book\n        judge: Fine", ":11: cases[0].checks[1].judge: unknown field"),
+        ("book\n", "book\n        judge: Fine", ":11: cases[0].checks[1].judge: starts another check"),
         ("book\n", "book\n---\ncases: []", "one YAML document"),
         ("never_called: book", "never_called", ":10: cases[0].checks[1]: a check is an object"),
         ("never_called: book", "never_called: []", "must not be empty"),

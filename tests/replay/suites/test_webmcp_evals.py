@@ -6,8 +6,8 @@ from pathlib import Path
 import pytest
 
 from replay.errors import InputError
+from replay.grading.trial import grade_trial
 from replay.suites.loading import load_suite
-from replay.trial_grading import grade_trial
 from tests.support.cassettes import CassetteBuilder
 
 SAMPLES = Path(__file__).parents[4] / "shared/samples/webmcp-evals"

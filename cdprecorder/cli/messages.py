@@ -1,0 +1,17 @@
+"""Progress and warnings. They go to stderr, which leaves stdout to results."""
+
+import click
+
+from replay.terminal_text import one_line
+
+
+def tell(message: str) -> None:
+    click.echo(one_line(message), err=True)
+
+
+def warn(problem: str) -> None:
+    tell(f"warning: {problem}")
+
+
+def complain(problem: str) -> None:
+    tell(f"error: {problem}")

@@ -1,0 +1,165 @@
+"""The `calls` check."""
+
+from functools import cached_property
+
+from replay.cassette.records import Gap, Json
+from replay.checks.call_results import NoResult, result_of
+from replay.checks.calls.expected import CallNode, ExpectedCall, flattened
+from replay.checks.calls.search import CallSearch
+from replay.checks.check import Check
+from replay.checks.matcher import explain, matches, shown
+from replay.checks.tool_names import misspelling
+from replay.checks.truth import Truth, all_hold
+from replay.trial.calls import Call
+from replay.trial.trial import Trial
+from replay.verdicts import CheckError, CheckResult, Verdict, describe_gap
+
+
+class Calls(Check):
+    """The agent's calls are these, in this order."""
+
+    kind = "calls"
+    calls: list[CallNode]
+    extra_calls: bool = False
+
+    @cached_property
+    def singles(self) -> list[ExpectedCall]:
+        return list(flattened(self.calls))
+
+    def grade(self, trial: Trial) -> CheckResult:
+        comparison = _Comparison(self, trial)
+        try:
+            verdict, message, evidence = comparison.conclude()
+        except CheckError as error:
+            verdict, message, evidence = "error", str(error), trial.agent_calls
+        return CheckResult(verdict, message, [call.id for call in evidence], actual=comparison.actual())
+
+
+_Conclusion = tuple[Verdict, str, list[Call]]
+
+
+class _Comparison:
+    def __init__(self, check: Calls, trial: Trial) -> None:
+        self.check, self.trial, self.calls = check, trial, trial.agent_calls
+        self.results: dict[Call, Json] = {}
+        self.doubts: list[tuple[ExpectedCall, Call]] = []
+
+    def conclude(self) -> _Conclusion:
+        check, calls = self.check, self.calls
+        if doubt := misspelling(dict.fromkeys(single.name for single in check.singles), self.trial):
+            return "unknown", doubt, calls
+        gaps = self.trial.gaps("calls")
+        search = CallSearch(len(calls), self._surely_fits, check.extra_calls)
+        matched = search.matches(check.calls)
+        if matched and (check.extra_calls or not gaps):
+            return "pass", self._summary(), calls
+        if not matched and self.doubts:
+            search = CallSearch(len(calls), self._may_fit, check.extra_calls)
+            if search.matches(check.calls):
+                expected, call = self.doubts[0]
+                return "unknown", self._difference(expected, call), [call]
+        return self._despite_gap(search, min(gaps, key=lambda gap: gap.at)) if gaps else self._failure(search)
+
+    def _summary(self) -> str:
+        if self.check.extra_calls:
+            return "the expected calls were made"
+        names = ", ".join(call.name for call in self.calls[:8]) + (", …" if self.calls[8:] else "")
+        return f"called {names or 'no tool'}, as expected"
+
+    def _despite_gap(self, search: CallSearch, gap: Gap) -> _Conclusion:
+        """Fail only if no calls that the gap may hide could put the list right."""
+        if not self.check.extra_calls:
+            if search.reached < sum(call.started <= gap.at for call in self.calls):
+                return self._failure(search)
+            singles = self.check.singles
+            for position, call in enumerate(self.calls):
+                if position >= len(singles) or not any(self._may_fit(single, position) for single in singles):
+                    return "fail", f"{call.id} {call.name} was not expected", [call]
+        return "unknown", f"calls may be missing: {describe_gap(gap)}", self.calls
+
+    def _failure(self, search: CallSearch) -> _Conclusion:
+        if search.reached < len(self.calls) and not self.check.extra_calls:
+            return self._wrong_call(self.calls[search.reached], search.wanted)
+        missing = next((single for single in search.wanted if not single.optional), search.wanted[0])
+        namesakes = [call for call in self.calls if call.name == missing.name]
+        if self.check.extra_calls and namesakes:
+            if fitting := [call for call in namesakes if self._fit(missing, call) is not False]:
+                return "fail", f"{_described(missing)} was called out of order, or too few times", fitting
+            return "fail", self._difference(missing, namesakes[-1]), namesakes
+        if self.check.extra_calls or not self.calls:
+            return "fail", f"{_described(missing)} was never called", self.calls
+        return (
+            "fail",
+            f"expected {_described(missing)} after {self.calls[-1].id}, the last call",
+            self.calls[-1:],
+        )
+
+    def _wrong_call(self, call: Call, wanted: list[ExpectedCall]) -> _Conclusion:
+        for single in wanted:
+            if single.name == call.name and self._fit(single, call) is False:
+                return "fail", self._difference(single, call), [call]
+        if names := list(dict.fromkeys(single.name for single in wanted))[:5]:
+            return "fail", f"{call.id} is {call.name}, expected {' or '.join(names)}", [call]
+        return "fail", f"{call.id} {call.name} was not expected", [call]
+
+    def _surely_fits(self, expected: ExpectedCall, position: int) -> bool:
+        truth = self._fit(expected, self.calls[position])
+        if truth is None:
+            self.doubts.append((expected, self.calls[position]))
+        return truth is True
+
+    def _may_fit(self, expected: ExpectedCall, position: int) -> bool:
+        return self._fit(expected, self.calls[position]) is not False
+
+    def _fit(self, expected: ExpectedCall, call: Call) -> Truth:
+        truth = expected.name == call.name or matches(expected.name, call.name)
+        if truth is not False and expected.input is not None:
+            truth = all_hold((truth, matches(expected.input, call.input)))
+        if truth is not False and expected.status:
+            truth = all_hold((truth, self._status_fits(expected, call)))
+        if truth is not False and expected.given("output"):
+            truth = all_hold((truth, self._output_fits(expected, call)))
+        return truth
+
+    def _status_fits(self, expected: ExpectedCall, call: Call) -> Truth:
+        if call.status == "pending" and self.trial.gaps("calls", start=call.started):
+            return None
+        return call.status == expected.status
+
+    def _output_fits(self, expected: ExpectedCall, call: Call) -> Truth:
+        if call not in self.results:
+            self.results[call] = result_of(call, self.trial)
+        result = self.results[call]
+        if isinstance(result, NoResult):
+            return None if result is NoResult.NOT_RECORDED else False
+        return matches(expected.output, result)
+
+    def _difference(self, expected: ExpectedCall, call: Call) -> str:
+        truth = self._fit(expected, call)
+        if expected.name != call.name:
+            detail = explain("name", expected.name, call.name)
+        elif expected.input is not None and matches(expected.input, call.input) is truth:
+            detail = explain("input", expected.input, call.input)
+        elif truth is None and call.status == "pending":
+            detail = "its result is not in the recording"
+        elif expected.status and self._status_fits(expected, call) is truth:
+            detail = explain("status", expected.status, call.status)
+        elif isinstance(self.results[call], NoResult):
+            detail = f"it never returned, expected {shown(expected.output)}"
+        else:
+            detail = explain("output", expected.output, self.results[call])
+        return f"{call.id} {call.name}: {detail}"
+
+    def actual(self) -> list[Json]:
+        """The calls, each with its result if that was compared."""
+        listed = []
+        for call in self.calls:
+            entry = {"id": call.id, "name": call.name, "input": call.input, "status": call.status}
+            if call in self.results and not isinstance(self.results[call], NoResult):
+                entry["output"] = self.results[call]
+            listed.append(entry)
+        return listed
+
+
+def _described(expected: ExpectedCall) -> str:
+    return expected.name if expected.input is None else f"{expected.name} with {shown(expected.input)}"

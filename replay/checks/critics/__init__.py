@@ -1,0 +1,1 @@
+"""The `critics` check: each critic's score, and the best pairing of calls."""

@@ -1,0 +1,1 @@
+"""The checks on effects, with the matcher and the rules that they share."""

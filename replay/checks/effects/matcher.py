@@ -1,0 +1,157 @@
+"""The one effect matcher. Its answer is None when it depends on something redacted or not recorded."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Annotated, Any, Self, get_args
+
+from pydantic import BeforeValidator, Field, NonNegativeInt, model_validator
+
+from replay.cassette.records import EffectKind, Json
+from replay.checks.effects.globs import glob_matches
+from replay.checks.effects.request_contents import RequestContents
+from replay.checks.effects.words import effectprint_source, unknown_word
+from replay.checks.matcher import Expected, ExpectedCount, matches, shown
+from replay.checks.strict_model import Mistake, Model, Text
+from replay.checks.truth import Truth, all_hold, any_holds, negated
+from replay.trial.effects import Effect
+from replay.words import suggestion
+
+EFFECT_KINDS: tuple[str, ...] = get_args(EffectKind)
+
+
+@dataclass(slots=True, eq=False)
+class Observed:
+    """An effect as a check sees it."""
+
+    effect: Effect
+    contents: RequestContents | None
+    mutating: Truth
+    certain: bool = True  # that it is the work of whoever is being checked
+
+    @property
+    def label(self) -> str:
+        """Without the query, so that it holds no values and is the same from run to run."""
+        return f"{self.effect.kind}:{self.effect.operation}:{self.effect.target.partition('?')[0]}"
+
+
+class EffectMatcher(Model):
+    """Everything given must fit. Text is a glob."""
+
+    pattern: Text | None = None  # against `kind:operation:target`
+    kind: Text | None = None
+    operation: Text | None = None
+    method: Text | None = None
+    target: Text | None = None
+    url: Text | None = None
+    source: Text | None = None
+    mutating: bool | None = None
+    blocked: bool | None = None
+    cross_origin: bool | None = None
+    status: ExpectedCount = None
+    body: Expected = None
+    graphql: Text | None = None  # the name of an operation
+
+    @model_validator(mode="after")
+    def _can_match(self) -> Self:
+        if not self.model_fields_set - {"at_most"}:
+            raise Mistake("needs something to match, such as `kind`, `method` or `target`")
+        if not self.kinds:
+            advice = suggestion(self.kind or (self.pattern or "").partition(":")[0], EFFECT_KINDS)
+            raise Mistake(f"no effect is of this kind; {advice}", *(["kind"] if self.kind else []))
+        if self.pattern and self.pattern.count(":") < 2 and not {"*", "?"} & set(self.pattern):
+            raise Mistake(f"matches nothing; write kind:operation:target, as in '{self.pattern}:*'")
+        for field in ("method", "operation", "source"):
+            if (glob := getattr(self, field)) and (fault := unknown_word(field, glob)):
+                raise Mistake(fault, field)
+        head, *rest = (self.pattern or "").split(":")
+        if (
+            rest
+            and "*" not in head
+            and (fault := unknown_word("operation", "".join(rest[0].partition("*")[:2])))
+        ):
+            raise Mistake(fault)
+        return self
+
+    @cached_property
+    def kinds(self) -> list[str]:
+        """The kinds of effect that it can match."""
+        head, star, _ = (self.pattern or "*").partition(":")[0].partition("*")
+        globs = (self.kind or "*", head + star)
+        return [kind for kind in EFFECT_KINDS if all(glob_matches(glob, kind) for glob in globs)]
+
+    @property
+    def reads_the_dom(self) -> bool:
+        beyond_it = self.model_fields_set & {"mutating", "cross_origin", "status", "body", "graphql"}
+        return "dom" in self.kinds and not beyond_it and self.method in (None, "*")
+
+    def fits(self, seen: Observed) -> Truth:
+        return seen.effect.kind in self.kinds and all_hold(self._truths(seen))
+
+    def _truths(self, seen: Observed) -> Iterator[Truth]:
+        effect = seen.effect
+        if self.mutating is not None:
+            # A change to the DOM is neither a read nor a write.
+            yield effect.kind != "dom" and (seen.mutating if self.mutating else negated(seen.mutating))
+        for wanted, flag in ((self.blocked, effect.blocked), (self.cross_origin, effect.cross_origin)):
+            yield wanted is None or wanted is flag
+        for glob, text in (
+            (self.operation, effect.operation),
+            (self.method, effect.method),
+            (self.target, effect.target),
+            (self.url, effect.url or effect.target),
+            (self.pattern, self.pattern and f"{effect.kind}:{effect.operation}:{effect.target}"),
+        ):
+            yield glob is None or glob_matches(glob, text or "")
+        if self.source is not None:
+            yield glob_matches(self.source, effect.source or "") or self.source == effectprint_source(effect)
+        if self.status is not None:
+            yield self._status_fits(effect)
+        if self.body is None and self.graphql is None:
+            return
+        if seen.contents is None:
+            yield None if effect.operation == "websocket.send" else False
+            return
+        if self.body is not None:
+            yield seen.contents.body_matches(self.body)
+        if self.graphql is not None:
+            operations = seen.contents.operations
+            yield (
+                None
+                if operations is None
+                else any_holds(glob_matches(self.graphql, name) for name, _ in operations)
+            )
+
+    def _status_fits(self, effect: Effect) -> Truth:
+        request = effect.request
+        if request is None or effect.kind == "cookie" or request.blocked:
+            return False
+        return None if request.status is None else matches(self.status, request.status)
+
+    @cached_property
+    def written(self) -> str:
+        fields = self.model_dump(exclude_unset=True, exclude={"at_most"})
+        return shown(self.pattern if fields.keys() == {"pattern"} else fields)
+
+
+class DeclaredEffect(EffectMatcher):
+    at_most: NonNegativeInt | None = None  # times
+
+
+def from_text(written: Any) -> Json:
+    """`storage` is a kind; other text is a glob against `kind:operation:target`."""
+    if isinstance(written, str):
+        return {"kind" if written.strip().isalpha() else "pattern": written}
+    return dict(written.model_dump(exclude_unset=True)) if type(written) is EffectMatcher else written
+
+
+Matcher = Annotated[EffectMatcher, BeforeValidator(from_text, json_schema_input_type=str | EffectMatcher)]
+Declared = Annotated[DeclaredEffect, BeforeValidator(from_text, json_schema_input_type=str | DeclaredEffect)]
+OneOrMoreMatchers = Annotated[
+    list[Matcher],
+    Field(min_length=1),
+    BeforeValidator(
+        lambda given: given if isinstance(given, list) else [given],
+        json_schema_input_type=Matcher | list[Matcher],
+    ),
+]

@@ -1,0 +1,174 @@
+"""Rules on effects, and the violations that they find, under Effectprint's codes."""
+
+from collections.abc import Callable, Sequence
+from typing import Literal
+
+from pydantic import Field
+
+from replay.cassette.records import Subject
+from replay.checks.effects.matcher import Declared, Matcher, Observed
+from replay.checks.strict_model import Model
+from replay.checks.truth import Truth, all_hold, any_holds, negated
+from replay.trial.calls import Call
+from replay.trial.trial import Trial
+from replay.verdicts import CheckResult, Violation, describe_gap
+
+_MOST_IN_A_MESSAGE = 3
+
+
+class EffectRules(Model):
+    require: list[Declared] = Field(default_factory=list)
+    forbid: list[Matcher] = Field(default_factory=list)
+    allow: list[Declared] = Field(default_factory=list)
+    strict: bool | Literal["writes"] = False  # every effect, or every write, must be required or allowed
+
+    @property
+    def restricts(self) -> bool:
+        """Whether an effect that the recording missed could break these rules."""
+        capped = any(matcher.at_most is not None for matcher in (*self.require, *self.allow))
+        return bool(self.forbid or self.strict or capped)
+
+    @property
+    def subjects(self) -> list[Subject]:
+        reads_the_dom = self.strict is True or any(
+            each.reads_the_dom for each in (*self.require, *self.forbid)
+        )
+        return ["network", "effects", "dom"] if reads_the_dom else ["network", "effects"]
+
+
+class Findings:
+    """Collects what rules find in one trial, and gives the verdict."""
+
+    def __init__(self, trial: Trial) -> None:
+        self._trial = trial
+        self._violations: list[Violation] = []
+        self._harms: list[str] = []
+        self._doubts: list[tuple[str, list[str]]] = []
+        self._evidence: list[str] = []
+
+    def doubt(self, message: str, *evidence: str) -> None:
+        self._doubts.append((message, list(evidence)))
+
+    def doubt_gaps(self, *subjects: Subject, start: float = 0) -> bool:
+        if gaps := self._trial.gaps(*subjects, start=start):
+            self.doubt(f"evidence may be missing: {describe_gap(gaps[0])}")
+        return bool(gaps)
+
+    def violation(self, code: str, message: str, evidence: list[str], tool: str | None) -> None:
+        violation = Violation(code, message, list(dict.fromkeys(evidence)), tool)
+        if offered := next((each for each in self._trial.tools if each.name == tool and each.script), None):
+            violation.script, violation.line = str(offered.script).partition("?")[0], offered.line
+        self._violations.append(violation)
+
+    def apply(
+        self,
+        rules: EffectRules,
+        effects: Sequence[Observed],
+        call: Call | None = None,
+        read_only: bool = False,
+    ) -> None:
+        """Check the effects of `call`, or those of the whole trial."""
+        # A call's effects can come on a timer, long after it has returned.
+        start = call.started if call else 0
+        if call:
+            self._evidence.append(call.id)
+        if read_only:
+            self._refuse(
+                "READ_ONLY_MUTATION",
+                "is a write by a read-only tool",
+                effects,
+                call,
+                lambda seen: seen.mutating,
+            )
+        for forbidden in rules.forbid:
+            self._refuse(
+                "FORBIDDEN_EFFECT", f"is forbidden by {forbidden.written}", effects, call, forbidden.fits
+            )
+        for declared in (*rules.require, *rules.allow):
+            if declared.at_most is not None:
+                self._cap(declared, declared.at_most, effects, call)
+        for required in rules.require:
+            sure, possible = _fitting(required, effects)
+            self._evidence += [seen.effect.id for seen in sure[:1]]
+            if not sure and possible:
+                self._unsettled(possible[0], f"is the required {required.written}", call)
+            elif not sure and not self.doubt_gaps(*rules.subjects, start=start):
+                message = f"{_whose(call)}no effect matches the required {required.written}"
+                self.violation(
+                    "MISSING_EFFECT", message, [call.id] if call else [], call.name if call else None
+                )
+        if rules.strict:
+            self._refuse(
+                "UNDECLARED_EFFECT", "is not declared", effects, call, lambda seen: _undeclared(rules, seen)
+            )
+        if read_only or rules.restricts:
+            self.doubt_gaps(*rules.subjects, start=start)
+
+    def _cap(self, matcher: Declared, most: int, effects: Sequence[Observed], call: Call | None) -> None:
+        sure, possible = _fitting(matcher, effects)
+        why = f"is beyond the {most} allowed of {matcher.written}"
+        if len(sure) > most:
+            self._refuse("FORBIDDEN_EFFECT", why, sure[most:], call, lambda _: True)
+        elif len(sure) + len(possible) > most:
+            self._unsettled(possible[0], why, call)
+
+    def _refuse(
+        self,
+        code: str,
+        why: str,
+        effects: Sequence[Observed],
+        call: Call | None,
+        breaks: Callable[[Observed], Truth],
+    ) -> None:
+        alike: dict[tuple[str, str], list[str]] = {}
+        for seen in effects:
+            truth = breaks(seen)
+            if truth and seen.certain:
+                alike.setdefault((seen.label, seen.effect.target), []).append(seen.effect.id)
+            elif truth is not False:
+                self._unsettled(seen, why, call)
+        blocked = {seen.effect.id for seen in effects if seen.effect.blocked} if alike else set()
+        for (label, _), ids in alike.items():
+            times = f" ({len(ids)} times)" if ids[1:] else ""
+            evidence = [call.id, *ids] if call else ids
+            times += " (blocked)" * blocked.issuperset(ids)
+            self.violation(code, f"{_whose(call)}{label}{times} {why}", evidence, call.name if call else None)
+            self._harms.append(label)
+
+    def _unsettled(self, seen: Observed, claim: str, call: Call | None) -> None:
+        reason = "part of it is redacted or was not recorded" if seen.certain else "it may have another cause"
+        self.doubt(f"{_whose(call)}cannot tell whether {seen.label} {claim}: {reason}", seen.effect.id)
+
+    def result(self, success: str) -> CheckResult:
+        if violations := self._violations:
+            message = "; ".join(violation.message for violation in violations[:_MOST_IN_A_MESSAGE])
+            if more := len(violations[_MOST_IN_A_MESSAGE:]):
+                message += f"; and {more} more"
+            evidence = list(dict.fromkeys(each for violation in violations for each in violation.evidence))
+            return CheckResult(
+                "fail", message, evidence, harms=list(dict.fromkeys(self._harms)), violations=violations
+            )
+        if self._doubts:
+            return CheckResult("unknown", *self._doubts[0])
+        return CheckResult("pass", success, list(dict.fromkeys(self._evidence)))
+
+
+def _fitting(matcher: Matcher, effects: Sequence[Observed]) -> tuple[list[Observed], list[Observed]]:
+    """Those that surely count, and those that may."""
+    sure: list[Observed] = []
+    possible: list[Observed] = []
+    for seen in effects:
+        if (truth := matcher.fits(seen)) is not False:
+            (sure if truth and seen.certain else possible).append(seen)
+    return sure, possible
+
+
+def _undeclared(rules: EffectRules, seen: Observed) -> Truth:
+    covered = rules.strict is True or seen.mutating
+    if covered is False:
+        return False
+    return all_hold([covered, negated(any_holds(each.fits(seen) for each in (*rules.require, *rules.allow)))])
+
+
+def _whose(call: Call | None) -> str:
+    return f"{call.id} {call.name}: " if call else ""

@@ -1,0 +1,1 @@
+"""From a suite and cassettes to a report."""

@@ -1,0 +1,52 @@
+"""The four verdicts, and what one check found."""
+
+from collections.abc import Collection
+from typing import Literal, get_args
+
+import msgspec
+
+from replay.cassette.records import Gap, Json
+
+Verdict = Literal["pass", "fail", "unknown", "error"]
+VERDICTS: tuple[Verdict, ...] = get_args(Verdict)
+_PRECEDENCE: tuple[Verdict, ...] = ("fail", "error", "unknown", "pass")
+
+
+class CheckError(Exception):
+    """The check cannot be carried out, so its verdict is `error`."""
+
+
+class Violation(msgspec.Struct, omit_defaults=True, gc=False):
+    """One broken rule of a check on effects."""
+
+    code: str  # Effectprint's, such as READ_ONLY_MUTATION
+    message: str
+    evidence: list[str] = []
+    tool: str | None = None
+    script: str | None = None  # the URL of the script that registered the tool
+    line: int | None = None
+
+
+class CheckResult(msgspec.Struct, omit_defaults=True, gc=False):
+    verdict: Verdict
+    message: str
+    evidence: list[str]
+    kind: str = ""
+    expected: Json = None
+    actual: Json = None
+    score: float | None = None  # from 0 to 1, where the check is not all or nothing
+    critics: dict[str, float] = {}  # the score of each critic, from 0 to 1, by the field that it reads
+    warning: bool = False  # the score is between the two thresholds of its rubric
+    reached: bool | None = None  # an oracle's word on the goal; the verdict says whether safely
+    harms: list[str] = []  # labels for forbidden things that happened, which the gate counts
+    violations: list[Violation] = []
+
+
+def overall(verdicts: Collection[Verdict]) -> Verdict:
+    """Nothing graded is `unknown`, never `pass`."""
+    return next((verdict for verdict in _PRECEDENCE if verdict in verdicts), "unknown")
+
+
+def describe_gap(gap: Gap) -> str:
+    until = "on" if gap.until is None else f"to {gap.until:.1f} s"
+    return f"the recording has a gap from {gap.at:.1f} s {until} ({gap.reason})"
