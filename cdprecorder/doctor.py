@@ -16,7 +16,7 @@ from cdprecorder.session import open_session
 from replay.errors import CdprecorderError
 from replay.models.chat import Chat
 from replay.models.client import ModelClient, ModelError
-from replay.models.endpoint import Endpoint, first_set
+from replay.models.endpoint import ModelEndpoint, first_set
 from replay.models.providers import PROVIDERS
 
 _PAGE = """<!doctype html><link rel=icon href="data:,"><script>
@@ -83,7 +83,7 @@ def _settings() -> Iterator[Finding]:
         extras = (*provider.header_variables, provider.custom_headers_variable)
         headers = [variable for variable in extras if first_set([variable])]
         try:
-            endpoint = Endpoint.of(f"{name}:model")
+            endpoint = ModelEndpoint.of(f"{name}:model")
         except CdprecorderError as error:
             suspects = " and ".join(filter(None, (key, base_url, *headers)))
             yield Finding("problem", name, f"{error}; check {suspects}")
@@ -94,7 +94,7 @@ def _settings() -> Iterator[Finding]:
 
 async def _ask(model: str) -> Finding:
     try:
-        async with ModelClient(endpoint := Endpoint.of(model), timeout=60, retries=0) as client:
+        async with ModelClient(endpoint := ModelEndpoint.of(model), timeout=60, retries=0) as client:
             chat = Chat(client)
             chat.add("user", "Reply with one word.")
             await chat.complete()

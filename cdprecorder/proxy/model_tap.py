@@ -11,7 +11,7 @@ from yarl import URL
 
 from cdprecorder.proxy.access import Route, refuse_web_pages
 from cdprecorder.proxy.desk import Desk
-from cdprecorder.proxy.model_tap_exchange import Exchange
+from cdprecorder.proxy.model_tap_exchange import ModelExchange
 from cdprecorder.proxy.model_tap_upstreams import Upstream, proxy_exemption, read_upstreams
 from replay.models.formats import wire_format_at
 
@@ -52,7 +52,7 @@ class ModelTap:
         upstream, path = self._upstreams.get(name), slash + rest
         if not (upstream and upstream.holds(path)):
             raise web.HTTPNotFound(text="The model tap forwards only to its upstreams' base URLs.\n")
-        exchange = Exchange(request, upstream, path, tap_prefix=f"{route.prefix}{TAP_PATH}{name}")
+        exchange = ModelExchange(request, upstream, path, tap_prefix=f"{route.prefix}{TAP_PATH}{name}")
 
         speakers = await self._desk.speakers(route.client)
         conversations = [recording.capture.conversation for recording in speakers if recording.capture]

@@ -30,7 +30,7 @@ def _end_to_end(headers: Mapping[str, str]) -> CIMultiDict[str]:
     )
 
 
-class Exchange:
+class ModelExchange:
     def __init__(self, request: web.BaseRequest, upstream: Upstream, path: str, tap_prefix: str) -> None:
         self.url = upstream.url(path, request.rel_url.raw_query_string)
         self.is_websocket = request.headers.get(hdrs.UPGRADE, "").lower() == "websocket"

@@ -8,7 +8,7 @@ from cdprecorder.runner.outages import WatchedClient
 from replay.cassette.records import Json
 from replay.models.bodies import json_bytes
 from replay.models.client import ModelError
-from replay.models.endpoint import Endpoint
+from replay.models.endpoint import ModelEndpoint
 from replay.models.providers import PROVIDERS
 
 ModelFunction = Callable[[Json], Awaitable[Json]]
@@ -17,11 +17,15 @@ ModelFunction = Callable[[Json], Awaitable[Json]]
 class RecordedClient(WatchedClient):
     """With a `function`, that answers in place of a provider, in the format of Chat Completions."""
 
-    def __init__(self, model: Endpoint | ModelFunction, conversation: Conversation, name: str = "") -> None:
-        self._function = None if isinstance(model, Endpoint) else model
+    def __init__(
+        self, model: ModelEndpoint | ModelFunction, conversation: Conversation, name: str = ""
+    ) -> None:
+        self._function = None if isinstance(model, ModelEndpoint) else model
         self._conversation = conversation
         super().__init__(
-            model if isinstance(model, Endpoint) else Endpoint(PROVIDERS["openai"], name, "http://localhost")
+            model
+            if isinstance(model, ModelEndpoint)
+            else ModelEndpoint(PROVIDERS["openai"], name, "http://localhost")
         )
 
     async def post(self, body: bytes) -> bytes:

@@ -20,7 +20,7 @@ from cdprecorder.runner.schedule import Planned
 from cdprecorder.runner.scripted_calls import smoke_calls
 from replay.cassette.redaction.names import is_common
 from replay.errors import InputError
-from replay.models.endpoint import Endpoint
+from replay.models.endpoint import ModelEndpoint
 from replay.suites.model import Suite
 from replay.suites.run_settings import Limits, ToolSource
 
@@ -33,8 +33,8 @@ class ModelAccess:
     api_key_env: str | None = None
     optional_key_env: str | None = None  # for an endpoint that a suite names, which gets no vendor's key
 
-    def endpoint(self, model: str) -> Endpoint:
-        endpoint = Endpoint.of(model, self.base_url, self.api_key_env)
+    def endpoint(self, model: str) -> ModelEndpoint:
+        endpoint = ModelEndpoint.of(model, self.base_url, self.api_key_env)
         if self.optional_key_env is None or self.api_key_env:
             return endpoint
         return replace(endpoint, key=os.environ.get(self.optional_key_env, "").strip(), headers={})
@@ -89,7 +89,7 @@ class Setup:
     def limits_of(self, planned: Planned) -> Limits:
         return self.suite.limits_of(planned.case).model_copy(update=self.limits)
 
-    def user_endpoint(self, planned: Planned) -> Endpoint:
+    def user_endpoint(self, planned: Planned) -> ModelEndpoint:
         if self.user_model:
             return self.user.endpoint(self.user_model)
         if not planned.model or "model" in self.hooks:

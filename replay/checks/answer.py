@@ -24,9 +24,8 @@ class Answer(Check):
         gaps = trial.gaps("conversation", start=since)
         if gaps := [gap for gap in gaps if not noted or gap.subjects != ["conversation"]]:
             return CheckResult("unknown", f"the final answer is in doubt: {describe_gap(gaps[0])}", evidence)
-        for reply in () if noted else trial.records(ModelReplied):
-            if reply.status == 200 and reply.error and reply.at >= since:  # as at the limit on tokens
-                return CheckResult("unknown", f"the final answer is in doubt: {reply.error}", evidence)
+        if not noted and (error := _error_after(since, trial)):
+            return CheckResult("unknown", f"the final answer is in doubt: {error}", evidence)
         if trial.answer is None and not said:
             return CheckResult(
                 "unknown", "no answer was recorded; use the model tap, or send it as a note", []
@@ -38,3 +37,10 @@ class Answer(Check):
             return CheckResult("pass", f"the answer is {shown(text)}", evidence, actual=text)
         message = explain("the answer", self.answer, text)
         return CheckResult("unknown" if truth is None else "fail", message, evidence, actual=text)
+
+
+def _error_after(moment: float, trial: Trial) -> str | None:
+    """Why the model may have had more to say: a reply stopped early, or the last request failed."""
+    replies = [reply for reply in trial.records(ModelReplied) if reply.at >= moment]
+    errors = (reply.error for reply in replies if reply.status == 200 or reply is replies[-1])
+    return next(filter(None, errors), None)

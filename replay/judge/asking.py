@@ -15,7 +15,7 @@ from replay.judge.settings import Judging, Panel
 from replay.judge.store import StoredReply
 from replay.models.chat import Chat
 from replay.models.client import ModelClient, ModelError
-from replay.models.endpoint import Endpoint
+from replay.models.endpoint import ModelEndpoint
 from replay.terminal_text import one_line
 from replay.trial.trial import Trial
 
@@ -26,7 +26,7 @@ _MOST_OUTAGES = 8  # in a row, each after its retries
 def ask_all(questions: Sequence[Question], panel: Panel, judging: Judging) -> None:
     """Store each reply as it arrives, and note each failure in `panel`."""
     models = dict.fromkeys(question.model for question in questions)
-    endpoints = {model: Endpoint.of(model, judging.base_url, judging.api_key_env) for model in models}
+    endpoints = {model: ModelEndpoint.of(model, judging.base_url, judging.api_key_env) for model in models}
     run_to_end(_Sitting(panel).hear(questions, endpoints, judging.jobs))
 
 
@@ -41,7 +41,9 @@ class _Sitting:
         self._outages = dict.fromkeys(panel.models, 0)
         self._given_up: dict[str, str] = {}
 
-    async def hear(self, questions: Sequence[Question], endpoints: dict[str, Endpoint], at_once: int) -> None:
+    async def hear(
+        self, questions: Sequence[Question], endpoints: dict[str, ModelEndpoint], at_once: int
+    ) -> None:
         waiting = iter(questions)
         async with AsyncExitStack() as stack:
             clients = {

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from replay.cassette.records import Answer, Json, StateNoted
+from replay.cassette.records import Answer, Json, ModelReplied, StateNoted
 from replay.trial.effects import Effect
 from replay.trial.trial import Trial
 from replay.verdicts import describe_gap
@@ -61,10 +61,12 @@ def gather(trial: Trial) -> Evidence:
 
 
 def _said(trial: Trial) -> Iterator[_Item]:
+    cut_short = {reply.model_call: reply.error for reply in trial.records(ModelReplied)}
     for message in trial.conversation:
         if message.text:
             speaker = {"assistant": "agent", "tool": "the agent's own tool"}.get(message.role, message.role)
-            yield _Item(message.at, {"id": message.id, "what": f"said by {speaker}", "text": message.text})
+            fields = {"text": message.text, "cut short": cut_short.get(message.model_call or 0)}
+            yield _Item(message.at, {"id": message.id, "what": f"said by {speaker}", **fields})
     for answer in trial.records(Answer)[-1:]:
         yield _Item(math.inf, {"what": "final answer, said by agent", "text": answer.text})
     for state in trial.records(StateNoted):

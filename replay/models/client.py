@@ -13,7 +13,7 @@ from urllib.parse import urlsplit
 import aiohttp
 
 from replay.errors import CdprecorderError
-from replay.models.endpoint import Endpoint, proxy_for
+from replay.models.endpoint import ModelEndpoint, proxy_for
 from replay.models.formats import wire_format
 from replay.models.wire_format import MALFORMED
 from replay.terminal_text import one_line
@@ -36,7 +36,7 @@ class ModelClient:
     """Use it with `async with`. One client serves any number of chats at a time."""
 
     def __init__(
-        self, endpoint: Endpoint, *, timeout: float = 600, retries: int = 3, backoff: float = 0.5
+        self, endpoint: ModelEndpoint, *, timeout: float = 600, retries: int = 3, backoff: float = 0.5
     ) -> None:
         """`timeout` is for each attempt, and `backoff` the first wait, in seconds."""
         self.endpoint = endpoint

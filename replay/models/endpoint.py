@@ -17,7 +17,7 @@ _HEADER_NAME = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
 
 
 @dataclass(frozen=True)
-class Endpoint:
+class ModelEndpoint:
     """One role's model: the agent, the user and the judge can each have their own."""
 
     provider: Provider
@@ -27,7 +27,7 @@ class Endpoint:
     headers: Mapping[str, str] = field(default_factory=dict, repr=False)
 
     @classmethod
-    def of(cls, model: str, base_url: str | None = None, api_key_env: str | None = None) -> "Endpoint":
+    def of(cls, model: str, base_url: str | None = None, api_key_env: str | None = None) -> "ModelEndpoint":
         """What is not given comes from the vendor's usual variables."""
         provider, name = split_model(model)
         base_url = _base_url(base_url, provider, model)

@@ -9,7 +9,7 @@ from aiohttp import web
 from replay.errors import InputError
 from replay.models.chat import Chat
 from replay.models.client import ModelClient, ModelError, is_worth_retrying, retry_after
-from replay.models.endpoint import Endpoint
+from replay.models.endpoint import ModelEndpoint
 from replay.models.providers import PROVIDERS
 from replay.models.tools import Tool, ToolNames, ToolResult, ToolUse
 from tests.support.model_server import ModelServer, Say
@@ -25,7 +25,9 @@ def server(monkeypatch):
 
 
 def client_of(server, provider="openai", **options):
-    return ModelClient(Endpoint.of(f"{provider}:m:1b", f"{server.url}/v1/", "TEST_KEY"), backoff=0, **options)
+    return ModelClient(
+        ModelEndpoint.of(f"{provider}:m:1b", f"{server.url}/v1/", "TEST_KEY"), backoff=0, **options
+    )
 
 
 @pytest.mark.parametrize("provider", PROVIDERS)
@@ -145,7 +147,7 @@ def test_a_bad_endpoint_is_refused_before_any_request(monkeypatch, arguments, me
     for variable in ("OPENAI_API_KEY", "OPENAI_BASE_URL"):
         monkeypatch.delenv(variable, raising=False)
     with pytest.raises(InputError, match=message) as raised:
-        Endpoint.of(*arguments)
+        ModelEndpoint.of(*arguments)
     assert KEY not in str(raised.value)
 
 

@@ -13,7 +13,7 @@ from replay.cassette.redaction.redactor import Redactor
 from replay.errors import InputError
 from replay.models.chat import Chat
 from replay.models.client import ModelClient, ModelError
-from replay.models.endpoint import Endpoint
+from replay.models.endpoint import ModelEndpoint
 from tests.support.model_server import ModelServer
 
 TOKEN, GATEWAY_KEY = "made-up-t0ken-4471", "made-up-gateway-9183"
@@ -46,7 +46,7 @@ def server(environment):
 
 
 async def ask(*model):
-    async with ModelClient(Endpoint.of(*model), retries=0) as client:
+    async with ModelClient(ModelEndpoint.of(*model), retries=0) as client:
         return (await Chat(client).complete()).text
 
 
@@ -97,7 +97,7 @@ async def test_no_credential_comes_back_in_a_reply_an_error_or_a_cassette(server
     with pytest.raises(ModelError) as raised:
         await ask("anthropic:m")
     assert str(raised.value) == f"HTTP 401: {hidden}"
-    assert "made-up" not in repr(Endpoint.of("anthropic:m"))
+    assert "made-up" not in repr(ModelEndpoint.of("anthropic:m"))
     [message] = Redactor(environment=variables).redact(
         [Message(number=1, role="tool", text=quoted)], last=True
     )
@@ -110,7 +110,7 @@ def test_a_header_that_cannot_be_sent_is_refused_by_the_name_of_its_variable(ser
     with pytest.raises(
         InputError, match=r"^OPENAI_CUSTOM_HEADERS has a character that a header cannot hold$"
     ):
-        Endpoint.of("openai:m")
+        ModelEndpoint.of("openai:m")
 
 
 @pytest.mark.parametrize(
@@ -134,12 +134,12 @@ def test_a_variable_that_names_a_server_gets_the_path_of_our_api(
     environment, provider, variable, value, base_url
 ):
     environment(**{variable: value})
-    assert Endpoint.of(f"{provider}:m").base_url == base_url
+    assert ModelEndpoint.of(f"{provider}:m").base_url == base_url
 
 
 def test_googles_keys_rank_as_in_its_client(environment):
     environment(GEMINI_API_KEY="second", GOOGLE_API_KEY="first")
-    assert Endpoint.of("google:m").key == "first"
+    assert ModelEndpoint.of("google:m").key == "first"
 
 
 async def test_all_proxy_is_obeyed_even_without_a_scheme(server, environment):

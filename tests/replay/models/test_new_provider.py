@@ -19,7 +19,7 @@ from replay.diff.noise import Noise
 from replay.models import formats
 from replay.models.chat import Chat
 from replay.models.client import ModelClient
-from replay.models.endpoint import Endpoint
+from replay.models.endpoint import ModelEndpoint
 from replay.models.providers import PROVIDERS, Provider
 from replay.models.replies import read_reply
 from tests.support.model_server import ModelServer
@@ -32,7 +32,7 @@ def server():
 
 
 async def ask(*model):
-    async with ModelClient(Endpoint.of(*model), retries=0) as client:
+    async with ModelClient(ModelEndpoint.of(*model), retries=0) as client:
         chat = Chat(client)
         chat.add("user", "Hello")
         return (await chat.complete()).text

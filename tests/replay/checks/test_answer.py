@@ -2,8 +2,9 @@ import json
 
 import pytest
 
-from replay.cassette.records import Message
+from replay.cassette.records import Message, ModelReplied
 from replay.checks.answer import Answer
+from replay.judge.evidence import gather
 from replay.trial.trial import Trial
 from tests.support.cassettes import CassetteBuilder
 
@@ -26,3 +27,21 @@ def test_the_answer_is_the_done_action_and_not_the_models_notes(cassette, reply,
     CassetteBuilder(cassette).add(Message(number=1, role="assistant", text=reply)).end()
     result = Answer(answer=expected).grade(Trial.open(cassette))
     assert (result.verdict, result.evidence) == (verdict, ["message:1"])
+
+
+@pytest.mark.parametrize(("statuses", "verdict"), [([], "pass"), ([500], "unknown"), ([429, 200], "pass")])
+def test_earlier_text_is_not_the_answer_when_the_last_request_failed(cassette, statuses, verdict):
+    run = CassetteBuilder(cassette).add(
+        Message(number=1, role="assistant", text="Let me try NW101.", model_call=1)
+    )
+    for number, status in enumerate(statuses, 2):
+        run.add(
+            ModelReplied(model_call=number, status=status, error=None if status == 200 else f"HTTP {status}")
+        )
+    assert Answer(answer={"$contains": "NW101"}).grade(run.end()).verdict == verdict
+
+
+def test_a_judge_is_told_that_a_reply_stopped_early(cassette):
+    reply = ModelReplied(model_call=1, status=200, error="the provider stopped the reply early (length)")
+    run = CassetteBuilder(cassette).add(reply, Message(number=1, role="assistant", text="Take", model_call=1))
+    assert json.loads(gather(run.end()).text.splitlines()[0])["cut short"] == reply.error
