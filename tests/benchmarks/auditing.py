@@ -1,13 +1,12 @@
 """An audit of 20 tools, beside a plain Playwright loop that only calls them."""
 
 import os
-import statistics
 import sys
 import tempfile
 from pathlib import Path
 
 from cdprecorder.browser.finder import find_browser
-from tests.benchmarks.harness import CDPRECORDER, report, seconds_to_run, spread
+from tests.benchmarks.harness import CDPRECORDER, compare, seconds_to_run
 from tests.support.audited_site import HONEST, READ_ONLY, by_tool
 from tests.support.browsers import LOOPBACK_ONLY
 from tests.support.site import Site, tool
@@ -43,10 +42,5 @@ def main():
             theirs.append(seconds_to_run(sys.executable, "-c", LOOP, find_browser(None), url, *TOOLS))
         assert by_tool(Path(folder, "report.json")).keys() == {None, *TOOLS}
         assert sum(hit.path.startswith("/read") for hit in site.hits) == 2 * RUNS * len(TOOLS)
-    report(
-        f"Audit {len(TOOLS)} tools, each in a new context",
-        spread(ours, "s", digits=1),
-        f"a Playwright loop that records and grades nothing, {spread(theirs, 's', digits=1)}",
-        statistics.median(ours) / statistics.median(theirs),
-        1 / 2,
-    )
+    work = f"Audit {len(TOOLS)} tools, each in a new context"
+    compare(work, ours, theirs, "a Playwright loop that records and grades nothing", 1 / 2)

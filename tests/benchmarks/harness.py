@@ -50,6 +50,11 @@ def seconds_to_run(*command, expect=0, **options):
     return time.perf_counter() - start
 
 
+def timed(*command, runs=3, **options):
+    seconds_to_run(*command, **options)  # fills the caches
+    return [seconds_to_run(*command, **options) for _ in range(runs)]
+
+
 def spread(values, unit, scale=1, digits=0):
     """The median, then the range."""
     low, middle, high = (each * scale for each in (min(values), statistics.median(values), max(values)))
@@ -61,4 +66,16 @@ def report(work, ours, theirs, ratio, target):
     print(
         f"{work}\n    ours: {ours}\n    peer: {theirs}\n    ratio {ratio:.3f}, target {target:.3f}: {verdict}",
         flush=True,
+    )
+
+
+def compare(work, ours, theirs, name, target, unit="s", scale=1, digits=2):
+    """Reports the ratio of the medians."""
+    ratio = statistics.median(ours) / statistics.median(theirs)
+    report(
+        work,
+        spread(ours, unit, scale, digits),
+        f"{name}, {spread(theirs, unit, scale, digits)}",
+        ratio,
+        target,
     )

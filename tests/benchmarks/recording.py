@@ -1,14 +1,13 @@
 """What recording adds to a Playwright agent, in time and bytes, beside Playwright's own tracing."""
 
 import os
-import statistics
 import subprocess
 import sys
 import tempfile
 from pathlib import Path
 
 from cdprecorder import Trial
-from tests.benchmarks.harness import CDPRECORDER, report, spread
+from tests.benchmarks.harness import CDPRECORDER, compare, report, spread
 from tests.benchmarks.shop import serve_shop
 from tests.support.browsers import LOOPBACK_ONLY, RunningBrowser
 from tests.support.site import Site
@@ -20,10 +19,10 @@ RUNS = int(os.environ.get("RUNS", 9))
 def main():
     with Site() as site, RunningBrowser(LOOPBACK_ONLY) as browser, tempfile.TemporaryDirectory() as folder:
         for elements in (2_000, 10_000):
-            compare(serve_shop(site, elements), elements, browser, Path(folder))
+            measure(serve_shop(site, elements), elements, browser, Path(folder))
 
 
-def compare(url, elements, browser, folder):
+def measure(url, elements, browser, folder):
     trace, cassette = folder / "trace.zip", folder / "run.cassette"
     commands = {
         "bare": [*AGENT, url],
@@ -56,13 +55,8 @@ def compare(url, elements, browser, folder):
         [each - base for each, base in zip(times[mode][1:], bare, strict=True)]
         for mode in ("recorded", "traced")
     )
-    report(
-        f"Time added to {spread(bare, 'ms', 1000)} of agent work, {elements:,} elements",
-        spread(ours, "ms", 1000),
-        f"Playwright tracing, {spread(theirs, 'ms', 1000)}",
-        statistics.median(ours) / statistics.median(theirs),
-        1 / 5,
-    )
+    work = f"Time added to {spread(bare, 'ms', 1000)} of agent work, {elements:,} elements"
+    compare(work, ours, theirs, "Playwright tracing", 1 / 5, "ms", 1000, digits=0)
     sizes = cassette.stat().st_size, trace.stat().st_size
     report(
         "Size of that recording",

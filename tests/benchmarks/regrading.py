@@ -3,18 +3,17 @@
 import json
 import os
 import shutil
-import statistics
 import tempfile
 from pathlib import Path
 
 import cdprecorder
-from tests.benchmarks.harness import CDPRECORDER, peer, report, seconds_to_run, spread
+from tests.benchmarks.harness import CDPRECORDER, compare, peer, seconds_to_run, timed
 from tests.benchmarks.shop import serve_shop
 from tests.support.browsers import LOOPBACK_ONLY
 from tests.support.clients import raw_client
 from tests.support.site import Site
 
-TRIALS, RUNS = 1000, 3
+TRIALS = 1000
 TASK = Path(__file__).with_name("inspect_task.py")
 CALLS = {"calls": [{"name": "search", "input": {"query": f"thing{number}"}} for number in range(10)]}
 DOM = [{"dom": {"selector": "#results li", "count": 10}}, {"dom": {"selector": "#count", "text": "0"}}]
@@ -45,17 +44,6 @@ def write_suite(path, *checks):
     return path
 
 
-def compare(work, ours, theirs, name, target):
-    ratio = statistics.median(ours) / statistics.median(theirs)
-    report(work, spread(ours, "s", digits=2), f"{name}, {spread(theirs, 's', digits=2)}", ratio, target)
-
-
-def timed(*command, **options):
-    return [seconds_to_run(*command, **options) for _ in range(RUNS + 1)][
-        1:
-    ]  # the first run fills the caches
-
-
 def main():
     tools = peer("inspect", "inspect-ai")
     with tempfile.TemporaryDirectory() as name:
@@ -79,8 +67,12 @@ def main():
             ours = timed(CDPRECORDER, "grade", suite, many, "-o", folder / "report.json")
             compare(f"Re-grading {TRIALS:,} trials of {work}", ours, scoring, "inspect score", target)
 
-        starting = timed(tools / "inspect", "--version", **isolated)
+        starting = timed(tools / "inspect", "--version", runs=9, **isolated)
         for arguments in (["--help"], ["show", one], ["grade", calls, one]):
             compare(
-                f"`{arguments[0]}`", timed(CDPRECORDER, *arguments), starting, "inspect --version", 1 / 10
+                f"`{arguments[0]}`",
+                timed(CDPRECORDER, *arguments, runs=9),
+                starting,
+                "inspect --version",
+                1 / 10,
             )

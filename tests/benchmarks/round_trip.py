@@ -7,7 +7,7 @@ import time
 from contextlib import ExitStack
 from pathlib import Path
 
-from tests.benchmarks.harness import peer, recording, report, spread
+from tests.benchmarks.harness import compare, peer, recording, spread
 from tests.support.browsers import LOOPBACK_ONLY, RunningBrowser
 from tests.support.clients import free_port, is_listening, raw_client, until
 
@@ -42,10 +42,5 @@ def main():
             client.open()
         rounds = [[median_trip(client) for client in clients] for _ in range(ROUNDS)]
     added, peer_added = ([row[column] - row[0] for row in rounds] for column in (1, 2))
-    report(
-        f"Time added to a round trip of {spread([row[0] for row in rounds], 'µs', 1e6)}",
-        spread(added, "µs", 1e6),
-        f"mitmproxy, {spread(peer_added, 'µs', 1e6)}",
-        statistics.median(added) / statistics.median(peer_added),
-        1 / 4,
-    )
+    work = f"Time added to a round trip of {spread([row[0] for row in rounds], 'µs', 1e6)}"
+    compare(work, added, peer_added, "mitmproxy", 1 / 4, "µs", 1e6, digits=0)

@@ -7,8 +7,7 @@ import tempfile
 from pathlib import Path
 
 from cdprecorder.browser.finder import find_browser
-from tests.benchmarks.harness import CDPRECORDER
-from tests.benchmarks.regrading import compare, timed
+from tests.benchmarks.harness import CDPRECORDER, compare, timed
 from tests.support.browsers import LOOPBACK_ONLY
 from tests.support.model_server import ModelServer, Say
 from tests.support.site import Site, tool
