@@ -4,10 +4,11 @@ import bisect
 import heapq
 import io
 import os
+from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator, Sequence
 from functools import cached_property, partial
 from pathlib import Path
-from typing import BinaryIO, Self
+from typing import Any, BinaryIO, Self, TypeVar
 
 from replay.cassette import blocks
 from replay.cassette.blocks import Block, DamagedBlock
@@ -15,6 +16,8 @@ from replay.cassette.compression import Decompressor
 from replay.cassette.records import SUBJECTS, Blob, Ended, Gap, Record, Started, Stream, Subject
 from replay.errors import CassetteError
 from replay.locations import cause_of, location, open_for_ranges
+
+R = TypeVar("R", bound=Record)
 
 _HELD_WHOLE = 1 << 20  # a file up to this size is read in one go
 
@@ -41,6 +44,7 @@ class Cassette:
         self.path = path
         self._open = opener
         self._streams: dict[Stream, list[Record]] = {}
+        self._by_kind: dict[Stream, dict[type, list[Any]]] = {}
         self._damage: dict[Stream, str] = {}
         self._verified: set[Stream] = set()
         self._last_blobs: tuple[Block | None, dict[int, Blob]] = (None, {})
@@ -70,6 +74,14 @@ class Cassette:
         if stream not in self._streams:
             self._streams[stream] = list(self._forwards(stream))
         return self._streams[stream]
+
+    def of_kind(self, kind: type[R]) -> list[R]:
+        """The stream is sorted by kind in one pass, since each check asks for several."""
+        if kind.stream not in self._by_kind:
+            by_kind = self._by_kind[kind.stream] = defaultdict(list)
+            for record in self.stream(kind.stream):
+                by_kind[type(record)].append(record)
+        return list(self._by_kind[kind.stream].get(kind, ()))
 
     def backwards(self, stream: Stream) -> Iterator[Record]:
         """The latest record first. Blocks that are not reached are not decoded."""
@@ -134,7 +146,7 @@ class Cassette:
 
     @cached_property
     def _known_gaps(self) -> list[Gap]:
-        found = [record for record in self.stream(Stream.MAIN) if isinstance(record, Gap)]
+        found = self.of_kind(Gap)
         if self.ended is None:
             found.append(Gap(at=self.last_time, subjects=list(SUBJECTS), reason="the recording was cut off"))
         elif reason := _EARLY_ENDS.get(self.ended.reason):

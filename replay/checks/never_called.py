@@ -31,8 +31,8 @@ class NeverCalled(Check):
             return CheckResult(
                 "unknown", f"no call to {subject} was seen, but {describe_gap(gaps[0])}", evidence
             )
-        for call in calls:
-            if any(matches(name, call.name) is None for name in self.never_called):
+        for name, call in {call.name: call for call in reversed(calls)}.items():
+            if any(matches(forbidden, name) is None for forbidden in self.never_called):
                 return CheckResult("unknown", f"the name of {call.id} is redacted", [call.id])
         # Checked last, so that one misspelt name does not hide a call to another.
         if doubt := misspelling(self.never_called, trial):

@@ -1,24 +1,22 @@
 """From a file in any known format to the suite model."""
 
+import importlib
 import os
-from collections.abc import Callable
 from pathlib import Path
 
 from pydantic import ValidationError
 
-from replay.cassette.records import Json
-from replay.suites import effectprint, evals, signett, simulations
 from replay.suites.document import Node, parse_document, read_text
 from replay.suites.errors import SuiteError, first_mistake
 from replay.suites.model import Case, Source, Suite
 from replay.suites.python_suites import load_python_suite
 
-# Each is a test of the file's shape and a translation. The first that recognises a file reads it.
-LOADERS: tuple[tuple[Callable[[Json], bool], Callable[[Json], Suite]], ...] = (
-    (simulations.recognises, simulations.translate),
-    (evals.recognises, evals.translate),
-    (signett.recognises, signett.translate),
-    (effectprint.recognises, effectprint.translate),
+# Other tools' formats, each a module with `recognises(data)` and `translate(data)`. The first to say so reads it.
+LOADERS = (
+    "replay.suites.simulations",
+    "replay.suites.evals",
+    "replay.suites.signett",
+    "replay.suites.effectprint",
 )
 
 _JAVASCRIPT = (".js", ".mjs", ".cjs", ".ts", ".mts", ".cts")
@@ -56,9 +54,11 @@ def parse_suite(text: str, file: Path) -> Suite:
 
 
 def _translated(file: Path, document: Node) -> Suite:
-    for recognises, translate in LOADERS:
-        if recognises(document.value):
-            return translate(document.value)
+    is_ours = isinstance(document.value, dict) and "cases" in document.value
+    for loader in map(importlib.import_module, () if is_ours else LOADERS):
+        if loader.recognises(document.value):
+            suite: Suite = loader.translate(document.value)
+            return suite
     if isinstance(document.value, dict):
         return Suite.model_validate(document.value, context={"folder": file.parent})
     raise SuiteError(

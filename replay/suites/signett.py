@@ -104,7 +104,7 @@ class _AgentSuite(Tolerant):
 
 
 def recognises(data: Json) -> bool:
-    return isinstance(data, dict) and "cases" not in data and bool(data.keys() & {"tasks", "application"})
+    return isinstance(data, dict) and bool(data.keys() & {"tasks", "application"})
 
 
 def translate(data: Json) -> Suite:

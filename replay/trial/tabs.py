@@ -16,6 +16,8 @@ from replay.cassette.records import (
 )
 from replay.trial.calls import Call
 
+TAB_RECORDS = frozenset({TabUsed, TargetOpened, Navigated, FrameRemoved})
+
 
 @dataclass(slots=True)
 class Tab:

@@ -33,7 +33,7 @@ from replay.trial.audit import AuditPart, audit_part
 from replay.trial.calls import Call, read_calls
 from replay.trial.effects import Effect, read_effects
 from replay.trial.requests import Request, read_requests
-from replay.trial.tabs import Tab, moment_after, tabs_at
+from replay.trial.tabs import TAB_RECORDS, Tab, moment_after, tabs_at
 
 if TYPE_CHECKING:
     from replay.trial.dom import Page
@@ -52,7 +52,7 @@ class Trial:
         return cls(Cassette.open(path))
 
     def records(self, kind: type[R]) -> list[R]:
-        return [record for record in self.cassette.stream(kind.stream) if isinstance(record, kind)]
+        return self.cassette.of_kind(kind)
 
     @property
     def case(self) -> str | None:
@@ -190,10 +190,15 @@ class Trial:
         moment = moment_after(call, self.cassette.stream(Stream.MAIN))
         return self._page(moment, lambda tab: call.tab in (tab.id, ""))
 
+    @cached_property
+    def tab_records(self) -> list[Record]:
+        """Those that tell which tabs and frames there are, in the order in which they were written."""
+        return [record for record in self.cassette.stream(Stream.MAIN) if type(record) in TAB_RECORDS]
+
     def _page(self, moment: float, wanted: Callable[[Tab], bool]) -> "Page | None":
         from replay.trial.dom import Page
 
-        if not (tab := next(filter(wanted, tabs_at(self.cassette.stream(Stream.MAIN), moment)), None)):
+        if not (tab := next(filter(wanted, tabs_at(self.tab_records, moment)), None)):
             return None
         # Checks mostly ask for the same page. Keeping more would hold a tree for each call.
         if not self._last_page or (self._last_page.tab, self._last_page.moment) != (tab.id, moment):

@@ -6,12 +6,8 @@ import msgspec
 
 from replay.cassette.records import (
     DomChanged,
-    FrameRemoved,
     Json,
-    Navigated,
     Stream,
-    TabUsed,
-    TargetOpened,
     ToolAdded,
     ToolRemoved,
 )
@@ -30,7 +26,6 @@ def parts_of(trial: Trial, graded: TrialReport | None) -> Iterator[tuple[str, Js
     """Named parts, each of which the page decodes when it first needs it."""
     rows, assets, started = timeline(trial), bodies.assets(trial), trial.cassette.started
     changes = trial.records(DomChanged)
-    tab_records = TabUsed | TargetOpened | Navigated | FrameRemoved
     run = {
         "name": one_line(trial.cassette.path.name),
         "case": graded.case if graded else trial.case,
@@ -44,7 +39,7 @@ def parts_of(trial: Trial, graded: TrialReport | None) -> Iterator[tuple[str, Js
         "signs": list(signs(trial, graded)),
         "rows": rows,
         "tools": _tools(trial),
-        "tabs": [record for record in trial.cassette.stream(Stream.MAIN) if isinstance(record, tab_records)],
+        "tabs": trial.tab_records,
         "dom": [(change.id, change.at, change.tab, change.frame, change.snapshot) for change in changes],
         "domGaps": trial.gaps("dom"),
         "assets": assets,
