@@ -51,7 +51,7 @@ class Audit:
     secrets: Sequence[str] = ()
     seconds: float = 5.0
     settle: float = SETTLE_SECONDS
-    jobs: int = 4
+    jobs: int = 6  # a call mostly waits
     check_site: Callable[[str], None] = lambda _: None  # raises `InputError` for a page that is off limits
 
 

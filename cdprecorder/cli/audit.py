@@ -51,7 +51,7 @@ _USUAL_CONTRACT = Path(".effectprint.json")
 )
 @timeout_option
 @click.option("--settle", metavar="MS", type=MILLISECONDS, help="The quiet that ends a call. [default: 150]")
-@jobs_option("Calls to make side by side. [default: 4; 1 with --allow-writes]")
+@jobs_option("Calls to make side by side. [default: 6; 1 with --allow-writes]")
 @click.option("--allow-writes", is_flag=True, help="Turn safe mode off, so that writes reach the site.")
 @allow_remote_option
 @click.option("--include-values", is_flag=True, help="Put inputs, outputs and written values in the report.")
