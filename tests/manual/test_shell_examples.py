@@ -1,0 +1,76 @@
+"""The manual's commands run, in the order given."""
+
+import importlib
+import re
+import shlex
+import shutil
+import signal
+import subprocess
+
+import click
+import pytest
+
+from cdprecorder.cli import COMMANDS
+from tests.manual.examples import blocks, examples
+from tests.support.clients import free_port
+
+# These install something or need another service. They are parsed here, and have tests of their own.
+NEEDS_MORE = re.compile(r"^(make|pip|npx|dask|curl) |s3://|--cluster")
+SERVES = re.compile(r"^cdprecorder (serve|view(?!.* -o )) ")
+
+
+def command_of(name):
+    return importlib.import_module(f"cdprecorder.cli.{name}").command
+
+
+def assert_parses(text):
+    """Each `cdprecorder` command in the text names only options that exist, with their values."""
+    lines = re.findall(r"^\s*(?:\w+=\S+ )?(?:\$ )?cdprecorder (.+)", text.replace("\\\n", " "), re.MULTILINE)
+    for name, *arguments in (shlex.split(line, comments=True) for line in lines):
+        own = arguments[: arguments.index("--")] if "--" in arguments else arguments
+        command = command_of(name)
+        command.make_parser(click.Context(command)).parse_args(own)
+    return len(lines)
+
+
+def runnable(text):
+    return [line for line in text.splitlines() if not NEEDS_MORE.search(line)]
+
+
+def assert_serves(line):
+    with subprocess.Popen(
+        f"exec {line}", shell=True, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True
+    ) as server:
+        served = any("http://127.0.0.1:" in said for said in server.stdout)
+        server.send_signal(signal.SIGINT)
+        rest = server.stdout.read()
+    assert served and server.returncode == 0, f"{line}\n{rest}"
+
+
+@pytest.mark.parametrize("name", COMMANDS)
+def test_each_commands_help_has_an_example(name):
+    assert assert_parses(command_of(name).help.partition("Example")[2]) > 0
+
+
+def test_commands_that_need_a_service_parse():
+    assert sum(assert_parses(each.values[1]) for each in examples("sh", NEEDS_MORE.search)) >= 3
+
+
+@pytest.mark.parametrize(("page", "text"), examples("sh", runnable))
+def test_commands_succeed(page, text, project, flight_site, model):
+    if "--judge-model" in text:
+        (project / "suite.yaml").write_text(blocks(page, "yaml")[0], "utf-8")
+    if page.name == "README.md":  # its reader has recorded nothing yet
+        shutil.rmtree(project / "runs")
+    written = [project / name for name in re.findall(r" -o (\S+\.\w+)", text)]
+    for path in written:
+        path.unlink(missing_ok=True)
+    ours = {"http://localhost:3000": flight_site, "http://localhost:11434": model.url, "9333": free_port()}
+    for line in runnable(text):
+        line = re.sub("|".join(ours), lambda theirs: str(ours[theirs[0]]), line)
+        if SERVES.match(line):
+            assert_serves(line)
+        else:
+            ran = subprocess.run(line, shell=True, capture_output=True, text=True)
+            assert ran.returncode == 0, f"{line}\n{ran.stdout}{ran.stderr}"
+    assert [path for path in written if not path.exists()] == []
