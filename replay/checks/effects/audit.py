@@ -65,7 +65,8 @@ def grade_coverage(contract: Mapping[str, "ToolContract"], part: AuditPart, tria
         elif not (trial.cassette.path.parent / each.file).is_file():
             findings.doubt(f"the cassette of {each.tool}, {each.file}, is missing")
     if not (audited := planned.difference(skipped)):
-        why = "every tool was left out" if offered else "the page offered no tools"
+        remedy = "one that may write needs `execute: true` in the contract, and no `skip`"
+        why = f"every tool was left out; {remedy}" if offered else "the page offered no tools"
         findings.violation("NO_TOOLS_AUDITED", f"nothing was audited: {why}", [], None)
     left_out = [name for name in offered if name not in audited]
     note = f" (skipped: {', '.join(left_out)})" if left_out else ""
