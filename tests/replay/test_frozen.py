@@ -1,0 +1,60 @@
+"""What each released format stored still opens whole. Never write these files again."""
+
+import json
+from typing import get_args
+
+from cdprecorder import Trial, grade, load_suite, read_report, write_report
+from replay.cassette.blocks import FORMAT
+from replay.cassette.records import AnyRecord
+from replay.exports.json_lines import json_lines
+from tests.support.node import ROOT
+
+FROZEN = ROOT / "cassettes/formats"
+
+
+def as_before(now, then):
+    """`now` without the fields that later releases added."""
+    if isinstance(then, dict):
+        return {name: as_before(now[name], value) for name, value in then.items()}
+    return [as_before(*pair) for pair in zip(now, then, strict=True)] if isinstance(then, list) else now
+
+
+def test_format_1_gives_every_record_as_it_was_written():
+    written = list(map(json.loads, (FROZEN / "1.jsonl").read_text().splitlines()))
+    read = list(map(json.loads, json_lines(Trial.open(FROZEN / "1.cassette"))))
+    assert as_before(read, written) == written
+
+
+def test_format_1_still_means_the_same():
+    trial = Trial.open(FROZEN / "1.cassette")
+    call, _ = trial.calls
+    assert (call.name, call.input, call.output) == ("save", {"note": "tea"}, {"saved": True})
+    assert {"POST", "localStorage.setItem", "websocket.send"} <= {
+        each.operation for each in trial.effects_of(call)
+    }
+    assert (trial.page().select("#out")[0].text, trial.answer, trial.tokens) == ("Saved tea", "Saved.", 18)
+
+
+def test_the_present_format_is_frozen_with_every_type_of_record():
+    kinds = {type(record) for record in Trial.open(FROZEN / f"{FORMAT}.cassette").cassette.records()}
+    assert kinds == set(get_args(AnyRecord))
+
+
+def test_a_format_1_report_reads_back_whole(tmp_path):
+    write_report(read_report(FROZEN / "1.report.json"), tmp_path / "again.json")
+    then, now = (
+        json.loads(file.read_bytes()) for file in (FROZEN / "1.report.json", tmp_path / "again.json")
+    )
+    assert as_before(now, then) == then
+
+
+def test_a_format_1_suite_and_stored_judge_reply_give_the_verdicts_they_gave():
+    reports = (
+        read_report(FROZEN / "1.report.json"),
+        grade(load_suite(FROZEN / "1.suite.yaml"), FROZEN / "1.cassette"),
+    )
+    then, now = (
+        [(each.kind, each.verdict, each.evidence) for each in one.trials[0].checks] for one in reports
+    )
+    assert now == then
+    assert ("judge", "fail", ["call:1"]) in now
