@@ -7,7 +7,7 @@ import msgspec
 
 from replay.errors import InputError
 from replay.reports.grouping import Grouping
-from replay.reports.model import FORMAT, Report
+from replay.reports.model import FORMAT, Place, Report
 from replay.reports.pass_rules import PassRule
 from replay.reports.trial_report import TrialReport
 from replay.verdicts import overall
@@ -23,6 +23,7 @@ class _Saved(msgspec.Struct):
     pass_rule: PassRule = "all"
     group_by: list[str] = []
     baseline: str | None = None
+    places: dict[str, Place] = {}
 
 
 def read_report(path: str | os.PathLike[str]) -> Report:
@@ -42,7 +43,8 @@ def read_report(path: str | os.PathLike[str]) -> Report:
         for position, trial in enumerate(saved.trials):
             if trial.verdict != overall({check.verdict for check in trial.checks}):
                 raise InputError(f"the verdict of trials[{position}] is not that of its checks")
-        return Report.of(saved.trials, saved.suite, Grouping(saved.group_by, saved.baseline, saved.pass_rule))
+        grouping = Grouping(saved.group_by, saved.baseline, saved.pass_rule)
+        return msgspec.structs.replace(Report.of(saved.trials, saved.suite, grouping), places=saved.places)
     except (msgspec.ValidationError, InputError) as error:
         raise InputError(f"{path} is a damaged report: {error}") from None
 
