@@ -12,6 +12,7 @@ from cdprecorder.audit import results
 from cdprecorder.audit.auditor import Audit, contract_in, record_audit
 from cdprecorder.browser.options import BrowserOptions
 from cdprecorder.cli.browser_options import browser_options
+from cdprecorder.cli.long_help import LongCommand
 from cdprecorder.cli.messages import tell
 from cdprecorder.cli.options import MILLISECONDS, force_option, jobs_option, secret_option, timeout_option
 from cdprecorder.cli.paths import PATH, new_run_folder
@@ -30,7 +31,7 @@ from replay.trial.trial import Trial
 _USUAL_CONTRACT = Path(".effectprint.json")
 
 
-@click.command("audit")
+@click.command("audit", cls=LongCommand)
 @click.argument("url", required=False)
 @click.option(
     "-c",

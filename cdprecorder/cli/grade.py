@@ -9,6 +9,7 @@ import click
 
 from cdprecorder.cli import lasting_objects
 from cdprecorder.cli.judge_options import judge_options
+from cdprecorder.cli.long_help import LongCommand
 from cdprecorder.cli.options import cluster_option, jobs_option
 from cdprecorder.cli.paths import LOCATION, PATH
 from cdprecorder.cli.report_options import Reporting, report_options
@@ -20,7 +21,7 @@ _FEWEST_FOR_PROGRESS = 50
 _OBJECTS_BETWEEN_COLLECTIONS = 100_000
 
 
-@click.command("grade")
+@click.command("grade", cls=LongCommand)
 @click.argument("suite", type=PATH)
 @click.argument("cassettes", metavar="CASSETTE_OR_DIR...", nargs=-1, required=True, type=LOCATION)
 @click.option("--case", metavar="ID", help="Grade every cassette as this case, given by id or name.")

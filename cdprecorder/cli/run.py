@@ -11,6 +11,7 @@ from cdprecorder import event_loop
 from cdprecorder.browser.options import BrowserOptions
 from cdprecorder.cli.browser_options import browser_options
 from cdprecorder.cli.judge_options import judge_options
+from cdprecorder.cli.long_help import LongCommand
 from cdprecorder.cli.messages import tell, warn
 from cdprecorder.cli.options import cassette_options, force_option, safe_option
 from cdprecorder.cli.paths import PATH, RUNS, new_run_folder
@@ -34,7 +35,7 @@ from replay.timeline import timeline_lines
 from replay.trial.trial import Trial
 
 
-class _Run(click.Command):
+class _Run(LongCommand):
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         """The suite is optional, so only `--` can tell it from the agent's command."""
         split = args.index("--") if "--" in args else len(args)

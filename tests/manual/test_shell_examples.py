@@ -9,6 +9,7 @@ import subprocess
 
 import click
 import pytest
+from click.testing import CliRunner
 
 from cdprecorder.cli import COMMANDS
 from tests.manual.examples import blocks, examples
@@ -50,6 +51,15 @@ def assert_serves(line):
 @pytest.mark.parametrize("name", COMMANDS)
 def test_each_commands_help_has_an_example(name):
     assert assert_parses(command_of(name).help.partition("Example")[2]) > 0
+
+
+@pytest.mark.parametrize("name", ["run", "grade", "audit"])
+def test_a_long_help_lists_every_option_under_a_heading(name):
+    sections = CliRunner().invoke(command_of(name), ["--help"]).output.split("\n\n")
+    [gate] = (section for section in sections if section.startswith("Regression gate:"))
+    assert "--allow-errors" in gate and "--pass-rule" not in gate
+    options = [each for each in command_of(name).params if isinstance(each, click.Option)]
+    assert [each.name for each in options if each.opts[-1] not in "".join(sections)] == []
 
 
 def test_commands_that_need_a_service_parse():
