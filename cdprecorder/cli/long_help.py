@@ -20,7 +20,7 @@ class LongCommand(click.Command):
         heading = "Options"
         for parameter in self.get_params(ctx):
             heading = next((_HEADINGS[flag] for flag in parameter.opts if flag in _HEADINGS), heading)
-            if row := parameter.get_help_record(ctx):
+            if isinstance(parameter, click.Option) and (row := parameter.get_help_record(ctx)):
                 sections.setdefault(heading, []).append(row)
         for heading, rows in sections.items():
             with formatter.section(heading):
