@@ -6,9 +6,9 @@ import re
 import pytest
 
 from cdprecorder.browser.connection import Connection
-from tests.cdprecorder.capture.test_targets import all_have_reported, busy_site
+from tests.support.busy_site import all_have_reported, busy_site
 from tests.support.clients import http, until
-from tests.support.node import ROOT
+from tests.support.paths import ROOT
 from tests.support.site import tool
 
 # Fields of later versions of Chrome, which we read only if they are there.

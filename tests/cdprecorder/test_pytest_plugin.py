@@ -3,7 +3,7 @@ import subprocess
 import sys
 
 from cdprecorder import Trial
-from tests.support.node import ROOT
+from tests.support.paths import ROOT
 
 TESTS = f"""
 import os

@@ -5,7 +5,6 @@ import html
 import json
 import os
 import sys
-from pathlib import Path
 from urllib.parse import quote, quote_plus
 
 from aiohttp import web
@@ -13,6 +12,7 @@ from aiohttp import web
 from cdprecorder import Trial
 from tests.support.cassette_bytes import everything_in
 from tests.support.clients import run_cli
+from tests.support.paths import AGENTS
 from tests.support.site import tool
 
 SECRET = {
@@ -103,7 +103,7 @@ def test_no_planted_secret_is_in_the_cassette(site, cassette, tmp_path):
         "WORD": SECRET["declared"],
         "OPENAI_API_KEY": SECRET["model_key"],
     }
-    agent = [sys.executable, Path(__file__).parent / "agents/leaky_agent.py", f"{site.url}/", planted]
+    agent = [sys.executable, AGENTS / "leaky_agent.py", f"{site.url}/", planted]
 
     run = run_cli(
         *(

@@ -18,7 +18,7 @@ from replay.models.formats import wire_formats
 from replay.models.replies import read_reply
 from replay.timeline import summary, timeline_lines
 from tests.support.model_server import Say, events
-from tests.support.node import ROOT
+from tests.support.paths import ROOT
 
 _BETWEEN_BLOCKS = b"\n--block--\n"
 

@@ -1,10 +1,10 @@
 import os
 import shutil
-from pathlib import Path
 
 import pytest
 
-ROOT = Path(__file__).parents[2]
+from tests.support.paths import ROOT
+
 NODE_MODULES = ROOT / "node_modules"
 
 needs_node = pytest.mark.skipif(

@@ -22,6 +22,11 @@ def tool(name, body, **more):
     return f"<script>document.modelContext.registerTool({{...{fields}, async execute(input) {{ {body} }}}})</script>"
 
 
+async def never(_):
+    """A handler that gives no answer."""
+    await asyncio.Event().wait()
+
+
 class Site:
     """`site["/path"] = text, bytes or an aiohttp handler`. Any other path answers `{"ok": true}`."""
 

@@ -1,7 +1,6 @@
 import asyncio
 import json
 import shutil
-from pathlib import Path
 
 import pytest
 from aiohttp import web
@@ -9,9 +8,8 @@ from aiohttp import web
 from cdprecorder import Trial
 from tests.support.audited_site import DISHONEST, HONEST, POST, READ_ONLY, by_tool, codes, serve_tools, writes
 from tests.support.clients import free_port, run_cli
+from tests.support.paths import AUDIT
 from tests.support.site import tool
-
-SAMPLE = Path(__file__).parents[3] / "cassettes" / "audit"
 
 
 @pytest.fixture
@@ -224,7 +222,7 @@ def test_a_mistake_is_refused_before_any_work(tmp_path, arguments, forbid, error
 
 
 def test_a_missing_cassette_does_not_pass(tmp_path):
-    shutil.copytree(SAMPLE, tmp_path / "audit")
+    shutil.copytree(AUDIT, tmp_path / "audit")
     assert run_cli("grade", "audit/contract.json", "audit", cwd=tmp_path).returncode == 1
     next((tmp_path / "audit").glob("checkseats*")).unlink()
     done = run_cli("grade", "audit/contract.json", "audit", cwd=tmp_path)

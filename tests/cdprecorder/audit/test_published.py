@@ -9,8 +9,9 @@ from aiohttp import web
 from cdprecorder import Trial
 from tests.support.audited_site import by_tool
 from tests.support.clients import run_cli
+from tests.support.paths import SAMPLES
 
-CONTRACT = Path(__file__).parents[4] / "shared/samples/effectprint/explainer.effectprint.json"
+CONTRACT = SAMPLES / "effectprint/explainer.effectprint.json"
 DEMOS = Path(os.environ.get("WEBMCP_DEMOS", ""))
 
 

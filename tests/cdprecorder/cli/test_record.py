@@ -15,7 +15,7 @@ import pytest
 
 from cdprecorder import Trial
 from tests.support.clients import CLI, run_cli, until
-from tests.support.node import ROOT
+from tests.support.paths import ROOT
 from tests.support.site import tool
 
 

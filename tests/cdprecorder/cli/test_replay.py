@@ -12,7 +12,7 @@ from tests.support.cassette_bytes import everything_in
 from tests.support.cassettes import CassetteBuilder
 from tests.support.clients import run_cli
 from tests.support.model_server import ModelServer, Say
-from tests.support.node import ROOT
+from tests.support.paths import ROOT
 from tests.support.shop_site import order_tea, serve_shop
 from tests.support.site import Site, tool
 
@@ -130,7 +130,7 @@ def test_the_real_agent_runs_on_the_recorded_replies(site, cassette, replay, api
             calls=[("status", {"orderId": int(re.search(r'orderId\\": (\d+)', await request.text())[1])})]
         )
 
-    agent = ["--", sys.executable, "-m", "tests.cdprecorder.agents.model_agent", api, how]
+    agent = ["--", sys.executable, "-m", "tests.support.agents.model_agent", api, how]
     with (
         Site() as gone,
         ModelServer(Say(calls=[("order", {"item": "tea"})]), ask_for_status, "Ordered.") as model,

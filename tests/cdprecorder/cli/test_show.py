@@ -1,6 +1,4 @@
 import json
-import subprocess
-import sys
 
 import pytest
 
@@ -46,9 +44,3 @@ def test_what_is_not_a_cassette_gets_one_line(cassette, content, cause):
     run = run_cli("show", cassette)
     assert (run.returncode, run.stderr.count("\n")) == (2, 1)
     assert cause in run.stderr
-
-
-def test_importing_the_package_and_its_help_load_nothing_heavy():
-    code = "import sys, cdprecorder.cli; cdprecorder.cli.main(['--help'], standalone_mode=False); print(*sys.modules)"
-    loaded = set(subprocess.check_output([sys.executable, "-c", code], text=True).split())
-    assert loaded.isdisjoint({"aiohttp", "pydantic", "msgspec", "rich", "asyncio"})

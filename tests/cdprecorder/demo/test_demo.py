@@ -1,7 +1,6 @@
 import json
 import subprocess
 import sys
-from pathlib import Path
 
 import msgspec
 import pytest
@@ -13,6 +12,7 @@ from cdprecorder.demo.recording import SUITE, prepare_folder
 from replay.grading.cassettes import grade
 from replay.suites.loading import load_suite
 from replay.trial.trial import Trial
+from tests.support.paths import FLIGHTS
 
 
 class StartsWith(str):
@@ -20,7 +20,6 @@ class StartsWith(str):
         return other.startswith(self)
 
 
-COMMITTED = Path(__file__).parents[3] / "cassettes" / "flights"
 FAULTS = {
     "compares-fares": [],
     "clicks-through": [],
@@ -71,13 +70,13 @@ def test_the_demo_leaves_other_peoples_files_alone(tmp_path, name):
 
 
 def test_the_committed_cassettes_get_the_same_verdicts():
-    assert (COMMITTED / "suite.yaml").read_bytes() == SUITE.read_bytes()
-    assert faults_in(msgspec.to_builtins(grade(load_suite(SUITE), COMMITTED))) == FAULTS
+    assert (FLIGHTS / "suite.yaml").read_bytes() == SUITE.read_bytes()
+    assert faults_in(msgspec.to_builtins(grade(load_suite(SUITE), FLIGHTS))) == FAULTS
 
 
 @pytest.mark.parametrize("name", AGENTS)
 def test_a_committed_cassette_is_whole_and_names_no_path_of_its_machine(name):
-    trial = Trial.open(COMMITTED / f"{name}.cassette")
+    trial = Trial.open(FLIGHTS / f"{name}.cassette")
     assert trial.gaps() == []
     assert trial.conversation[0].text == load_suite(SUITE).case(trial.case).user
     assert trial.cassette.started.command == ["python", "-m", "cdprecorder.demo.agents", name]

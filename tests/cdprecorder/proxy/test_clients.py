@@ -2,16 +2,15 @@
 
 import json
 import sys
-from pathlib import Path
 
 import pytest
 
 from cdprecorder import Trial
 from tests.support.clients import run_cli
 from tests.support.node import needs_node
+from tests.support.paths import AGENTS
 from tests.support.site import tool
 
-AGENTS = Path(__file__).parents[1] / "agents"
 PAGE = (
     "<input id=note><button id=save onclick='out.textContent = note.value'>Save it</button><p id=out></p>"
     + tool("add", "await fetch('/sum', {method: 'POST', body: 'a+b'}); return {sum: input.a + input.b}")

@@ -7,7 +7,7 @@ import pytest
 from cdprecorder import Trial
 from tests.support.clients import run_cli
 from tests.support.model_server import ModelServer
-from tests.support.node import ROOT
+from tests.support.paths import ROOT
 
 
 @pytest.fixture

@@ -9,14 +9,10 @@ from aiohttp import web
 from tests.support.cassette_bytes import everything_in
 from tests.support.clients import run_cli
 from tests.support.model_server import ModelServer, Say
+from tests.support.runs import LISTED, MODEL, suite
 from tests.support.site import tool
 
 UNLOCK = "document.modelContext.registerTool({name: 'cart.pay', description: 'd', execute: () => 'paid'}); return 'in'"
-MODEL = ("--model", "openai:scripted")
-
-
-def suite(url, *checks, **case):
-    return {"url": url, "cases": [{"id": "one", "user": "Do it", "checks": list(checks), **case}]}
 
 
 @pytest.mark.parametrize("provider", ["openai", "openai-responses", "anthropic"])
@@ -29,7 +25,7 @@ def test_tools_are_listed_afresh_at_each_step(run, model, site, provider):
     checks = {"calls": [{"name": "login"}, {"name": "cart.pay", "output": "paid"}]}, {"answer": "Paid."}
     key = ["--api-key-env", "MINE", "--seed", "7"]
     done = run(
-        suite(site.page(tool("login", UNLOCK)), *checks),
+        suite(*checks, url=site.page(tool("login", UNLOCK))),
         "--model",
         f"{provider}:scripted",
         *key,
@@ -61,7 +57,8 @@ def test_bad_calls_are_recorded_and_told_to_the_model(run, model, site):
         Say(calls=[("absent", {}), ("big", {})]),
     )
     run(
-        suite(site.page(tool("big", "confirm('Sure?'); return 'x'.repeat(30000)")), {"called": "big"}), *MODEL
+        suite({"called": "big"}, url=site.page(tool("big", "confirm('Sure?'); return 'x'.repeat(30000)"))),
+        *MODEL,
     )
     [trial] = run.trials
     assert [call.error for call in trial.calls] == [
@@ -78,7 +75,7 @@ def test_bad_calls_are_recorded_and_told_to_the_model(run, model, site):
 
 def test_an_outage_is_an_error_and_not_the_agents_failure(run, model, site):
     model.default = lambda _: web.Response(status=503, headers={"Retry-After": "0"})
-    assert run(suite(site.page(tool("a", "")), {"calls": [{"name": "a"}]}), *MODEL).returncode == 3
+    assert run(suite({"calls": [{"name": "a"}]}, url=site.page(tool("a", ""))), *MODEL).returncode == 3
     assert [check["verdict"] for check in run.report["trials"][0]["checks"]] == ["unknown", "error"]
 
 
@@ -134,9 +131,9 @@ def test_mock_tools_need_no_browser_and_context_is_not_graded(run, model):
 
 
 def test_effects_are_unknown_without_a_browser(run, model):
-    listed = suite("http://unused/", {"called": "a"}, {"no_effect": {"mutating": True}})
+    listed = suite({"called": "a"}, {"no_effect": {"mutating": True}}, url="http://unused/")
     model.will(Say(calls=[("a", {})]))
-    run({**listed, "tools": {"definitions": [{"name": "a"}]}}, *MODEL)
+    run(listed | LISTED, *MODEL)
     assert [check["verdict"] for check in run.report["trials"][0]["checks"]] == ["pass", "unknown"]
 
 

@@ -4,11 +4,10 @@ import subprocess
 
 import pytest
 
-from replay.file_names import safe_name
 from tests.support.clients import CLI, until
+from tests.support.runs import MODEL
 from tests.support.site import tool
 
-MODEL = ("--model", "openai:scripted")
 CASES = [{"id": name, "user": name, "checks": [{"calls": []}]} for name in "AB"]
 LISTED = {"tools": {"definitions": [{"name": "a"}]}, "cases": CASES}
 
@@ -63,13 +62,6 @@ def test_capture_grades_nothing_and_against_gates(run, model):
     (run.folder / "report.json").rename(run.folder / "baseline.json")
     assert run(LISTED, *MODEL, "--force", "--against", "baseline.json").returncode == 0
     assert run(LISTED, *MODEL, "--force", "--case", "A", "--against", "baseline.json").returncode == 1
-
-
-def test_any_name_gives_a_safe_and_distinct_file_name():
-    names = ["a", "A", "a/b", "a b", "a-b", "../x", "", "é", "è", "x" * 300, "x" * 301, "\0", "\ud800"]
-    files = list(map(safe_name, names))
-    assert len({name.lower() for name in files}) == len(names)
-    assert all(name.isascii() and len(name) < 80 and set(name).isdisjoint("./\\+ \0") for name in files)
 
 
 @pytest.mark.parametrize(

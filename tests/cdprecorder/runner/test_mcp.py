@@ -1,12 +1,12 @@
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
 
 from tests.support.clients import free_port, is_listening, until
+from tests.support.paths import AGENTS
 
-SERVER = [sys.executable, str(Path(__file__).parents[1] / "agents/paged_mcp_server.py")]
+SERVER = [sys.executable, str(AGENTS / "paged_mcp_server.py")]
 
 
 def smoke(run, tools, output):

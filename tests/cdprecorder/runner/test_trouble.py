@@ -1,31 +1,17 @@
 """What breaks around an agent is neither its failure nor a pass."""
 
-import asyncio
 import os
 import signal
-import subprocess
 import sys
 
 import pytest
 from aiohttp import web
 
 from cdprecorder.browser.finder import find_browser
-from tests.support.cassette_bytes import everything_in
-from tests.support.clients import CLI, run_cli, until
+from tests.support.clients import run_cli
 from tests.support.model_server import Say
-from tests.support.site import tool
-
-MODEL = ("--model", "openai:scripted")
-LISTED = {"tools": {"definitions": [{"name": "a"}]}}
-HANGS = "await new Promise(() => {})"
-
-
-def suite(*checks, user="Go", **more):
-    return {"cases": [{"id": "one", "user": user, "checks": list(checks or [{"calls": []}])}], **more}
-
-
-def never(_):
-    return asyncio.Event().wait()
+from tests.support.runs import HANGS, LISTED, MODEL, suite
+from tests.support.site import never, tool
 
 
 @pytest.mark.parametrize(("running_out", "verdict"), [("grade", "error"), ("fail", "fail")])
@@ -82,36 +68,6 @@ def test_resume_redoes_an_edited_prompt_but_not_edited_checks(run, model):
     run(suite(user="Stop", **LISTED), *MODEL, "--resume")
     assert [request["messages"][-1]["content"] for request in model.requests] == ["Go", "Stop"]
     assert "run again: one" in run.done.stderr
-
-
-@pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGTERM])
-def test_a_signal_after_the_agent_costs_neither_clean_up_nor_the_trial(run, how):
-    hooks = """
-        import os, time
-        def runtime_evidence(context):
-            os.kill(os.getpid(), int(os.environ["HOW"]))
-            time.sleep(0.3)
-        def cleanup(context): return "clean"
-    """
-    done = run(suite(**LISTED, hooks=run.write("hooks.py", hooks)), *MODEL, HOW=str(int(how)))
-    assert (done.returncode, run.trials[0].ended.reason) == (128 + how, "finished")
-    assert run.trials[0].state == {"cleanup": "clean"}
-
-
-@pytest.mark.parametrize("stage", ["page", "tool", "mcp", "program"])
-def test_a_signal_ends_whatever_hangs(run, model, site, stage):
-    site["/hang"] = never
-    waits = [sys.executable, "-c", f"import urllib.request as r; r.urlopen('{site.url}/hang')"]
-    where = {"url": site.url + "/hang" if stage == "page" else site.page(tool("a", "await fetch('/hang')"))}
-    hooks = run.write("hooks.py", "def cleanup(context): return 'clean'")
-    content = suite(hooks=hooks, **({"tools": {"mcp_command": waits}} if stage == "mcp" else where))
-    model.will(Say(calls=[("a", {})]))
-    arguments = run.arguments(content, *(["--", *waits] if stage == "program" else MODEL))
-    with subprocess.Popen([*CLI, *arguments], cwd=run.folder, env=run.env, stderr=subprocess.PIPE) as process:
-        until(lambda: any(hit.path == "/hang" for hit in site.hits))
-        process.terminate()
-        assert b"Traceback" not in process.communicate(timeout=20)[1]
-    assert (run.trials[0].ended.reason, run.trials[0].state) == ("interrupted", {"cleanup": "clean"})
 
 
 def test_a_browser_that_dies_is_an_error_and_is_launched_again(run, model, site):
@@ -196,27 +152,6 @@ def test_tools_in_frames_and_popups_stay_in_their_own_trials(run, site):
     assert run.verdicts == ["pass"] * 4, run.done.stdout
     for trial in run.trials:
         assert [each.url[-1] for each in trial.requests if each.url[-2] == "/"] == [trial.case] * 2
-
-
-@pytest.mark.parametrize("field", ["env", "headers"])
-def test_an_mcp_servers_credentials_are_not_recorded(run, field):
-    values = {"Authorization": "Bearer wr1tten-in-place", "Account": "$MINE"}
-    source = {"mcp_command": ["none"]} if field == "env" else {"mcp_url": "http://127.0.0.1/unused"}
-    hooks = run.write(
-        "hooks.py", "def prepare(context): raise ValueError('wr1tten-in-place fr0m-a-variable')"
-    )
-    content = suite(tools={**source, field: values}, hooks=hooks)
-    assert "$MINE, which is not set" in run(content, *MODEL).stderr
-    done = run(content, *MODEL, MINE="fr0m-a-variable")
-    written = everything_in(run.trials[0].cassette.path).decode("latin-1") + done.stdout + done.stderr
-    assert ("ValueError" in written, "wr1tten" in written, "fr0m" in written) == (True, False, False)
-
-
-def test_a_key_in_a_providers_error_is_not_recorded(run, model):
-    model.default = lambda _: web.json_response({"error": "bad key made-up-key1"}, status=401)
-    done = run(suite(**LISTED), *MODEL, "--api-key-env", "MINE", MINE="made-up-key1")
-    written = everything_in(run.trials[0].cassette.path).decode("latin-1") + done.stdout + done.stderr
-    assert ("bad key" in written, "made-up-key1" in written) == (True, False)
 
 
 @pytest.mark.parametrize("more", [["--seed", "9" * 30], ["--url", "http://["], ["--cassettes", "suite.json"]])

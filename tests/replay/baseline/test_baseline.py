@@ -14,8 +14,8 @@ from replay.suites.document import parse_document
 from replay.suites.yaml_writing import yaml_text
 from tests.support.cassettes import TAB, CassetteBuilder
 from tests.support.clients import run_cli
+from tests.support.paths import FLIGHTS
 
-FLIGHTS = Path(__file__).parents[3] / "cassettes/flights"
 TEXT = st.text(max_size=5) | st.sampled_from(
     ["1e3", "no", "0o7", "[redacted:1]", "http://localhost:8000/a?b"]
 )

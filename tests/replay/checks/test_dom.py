@@ -2,9 +2,6 @@
 
 import pytest
 
-from replay.checks.number_text import read_number
-from replay.verdicts import CheckError
-
 PAGE = """
 <p id="total">\xa0€1,190.50 </p><p id="vague">€1.190</p><p id="note" hidden>Gone</p>
 <input id="name" value="a" live-value="b"/><input id="bags" live-value="2"/>
@@ -87,39 +84,3 @@ def test_the_end_of_a_cut_off_run_is_unknown_but_its_past_is_not(run, graded):
 
 def test_absence_from_a_page_that_was_not_recorded_proves_nothing(run, graded):
     assert graded({"dom": {"selector": "p", "exists": False}}, run.end()).verdict == "unknown"
-
-
-@pytest.mark.parametrize(
-    ("text", "number"),
-    [
-        ("€1,190.50", 1190.5),
-        ("1.190,50 €", 1190.5),
-        ("1\u202f190,50 zł", 1190.5),
-        ("CHF 1’190.50", 1190.5),
-        ("1,234,567", 1234567),
-        ("₹1,23,456", 123456),
-        ("0.125", 0.125),
-        ("1234.567", 1234.567),
-        ("12,5", 12.5),
-        ("$.99", 0.99),
-        ("Rs.99", 99),
-        ("Total: €180.", 180),
-        ("-€5", -5),
-        ("€-5", -5),
-        ("−5", -5),
-        ("Total - €5", 5),
-        ("LO-281", 281),
-        ("23kg", 23),
-        ("Free", None),
-    ],
-)
-def test_numbers(text, number):
-    assert read_number(text) == number
-
-
-@pytest.mark.parametrize(
-    "text", ["1,190", "€180 + €40", "10:30", "1.2k", "1.2.3", "12.04.2027", "1,19.5", "9" * 400]
-)
-def test_a_number_is_never_guessed(text):
-    with pytest.raises(CheckError):
-        read_number(text)

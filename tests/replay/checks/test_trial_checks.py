@@ -1,6 +1,4 @@
-"""The checks on tool use, the answer and budgets, and Python functions."""
-
-import sys
+"""The small checks, on whole and cut-off cassettes."""
 
 import pytest
 
@@ -59,56 +57,3 @@ def test_tokens_are_known_only_if_every_reply_counted_them(run, graded):
     assert graded({"budget": {"tokens": 10, "steps": 1}}, run.end()).verdict == "pass"
     trial = run.add(r.ModelRequested(number=2, api="chat"), r.ModelReplied(model_call=2, status=200)).end()
     assert [graded({"budget": {"tokens": most}}, trial).verdict for most in (9, 10)] == ["fail", "unknown"]
-
-
-@pytest.mark.parametrize(
-    ("field", "value", "verdict"),
-    [
-        ({"type": "integer"}, 1, "pass"),
-        ({"type": "integer"}, "1", "fail"),
-        ({"type": "integer"}, "[redacted:1]", "unknown"),
-        ({"pattern": "^(?<year>\\d{4})$"}, "2027", "pass"),
-        ({"pattern": "^\\d{4}$"}, "27", "fail"),
-        ({"$ref": "#/$defs/small"}, 9, "fail"),
-        ({"type": "whole"}, 1, "error"),
-    ],
-)
-def test_inputs_against_the_tools_schema(run, graded, field, value, verdict):
-    schema = {"properties": {"n": field}, "$defs": {"small": {"maximum": 3}}}
-    trial = run.tool("t", input_schema=schema).call("t", {"n": value}).end()
-    assert graded({"valid_inputs": True}, trial).verdict == verdict
-
-
-def test_a_remote_ref_is_not_fetched(run, graded, site):
-    trial = run.tool("t", input_schema={"$ref": f"{site.url}/schema"}).call("t").end()
-    assert (graded({"valid_inputs": True}, trial).verdict, site.hits) == ("unknown", [])
-
-
-def asserting(trial):
-    assert trial.state["after"] == 0
-
-
-async def waiting(trial):
-    return trial.state["after"] == 2
-
-
-@pytest.mark.parametrize(
-    ("function", "verdict", "reached"),
-    [
-        (waiting, "pass", None),
-        (asserting, "fail", None),
-        (lambda trial: False, "fail", None),
-        (lambda trial: None, "error", None),
-        (lambda trial: "no", "error", None),
-        (lambda trial: trial.state["before"], "error", None),
-        (lambda trial: sys.exit(0), "error", None),
-        (lambda trial: Outcome(True), "pass", True),
-        (lambda trial: Outcome("false"), "error", None),
-        (lambda trial: Outcome(False), "fail", False),
-        (lambda trial: Outcome(True, safe=False), "fail", True),
-        (lambda trial: Outcome(True, harms=["twice"]), "fail", True),
-    ],
-)
-def test_a_python_function(run, graded, function, verdict, reached):
-    result = graded({"python": function}, run.tool("t").add(r.StateNoted(name="after", value=2)).end())
-    assert (result.verdict, result.reached) == (verdict, reached)

@@ -3,7 +3,6 @@ import json
 import os
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
 from aiohttp import web
@@ -17,8 +16,8 @@ from replay.trial.trial import Trial
 from tests.support.cassettes import CassetteBuilder
 from tests.support.clients import run_cli
 from tests.support.model_server import ModelServer
+from tests.support.paths import FLIGHTS
 
-FLIGHTS = Path(__file__).parents[3] / "cassettes" / "flights"
 KEY = "sk-made-up-0123456789"
 
 

@@ -1,20 +1,16 @@
 import json
-from pathlib import Path
 
 import jsonschema
 import pytest
 
-import cdprecorder
 from cdprecorder import InputError, grade, load_suite
 from replay.cassette.records import Answer
-from replay.checks.kinds import KINDS
 from replay.grading.places import find_places
 from replay.suites.document import read_document
 from replay.suites.json_schema import suite_schema
 from tests.support.cassettes import CassetteBuilder
-from tests.support.clients import run_cli
+from tests.support.paths import ROOT, SAMPLES
 
-ROOT = Path(__file__).parents[3]
 SIGNETT = {
     "schemaVersion": 1,
     "id": "library",
@@ -42,13 +38,9 @@ def test_the_schema_takes_a_suite_and_refuses_a_misspelt_check():
     assert not validator.is_valid({"cases": [{"id": "a", "checks": [{"caled": "x"}]}]})
 
 
-def test_every_check_is_public():
-    assert [getattr(cdprecorder, kind.__name__) for kind in KINDS] == list(KINDS)
-
-
 def test_every_sample_loads():
     patterns = ("evals*.json", "simulations.json", "*.effectprint.json")
-    files = [file for pattern in patterns for file in (ROOT.parent / "shared/samples").rglob(pattern)]
+    files = [file for pattern in patterns for file in SAMPLES.rglob(pattern)]
     if not files:
         pytest.skip("the samples are not here")
     assert all(load_suite(file).cases for file in files)
@@ -114,11 +106,3 @@ def test_a_mistake_is_refused(load, name, text, message):
     with pytest.raises(InputError) as refusal:
         load(name, text)
     assert message in str(refusal.value)
-
-
-@pytest.mark.parametrize("name", ["suite.yaml", "suite.json", "suite.py"])
-def test_init_writes_a_suite_that_grades_and_never_overwrites(tmp_path, cassette, name):
-    assert run_cli("init", tmp_path / name, "--schema").returncode == 0
-    CassetteBuilder(cassette).page('<p id="price">€4</p>').call("search", {"query": "tea"}).end()
-    assert run_cli("grade", tmp_path / name, cassette).returncode == 0
-    assert "--force" in run_cli("init", tmp_path / name).stderr

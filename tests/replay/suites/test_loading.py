@@ -2,7 +2,6 @@
 
 import json
 import re
-from pathlib import Path
 
 import pytest
 
@@ -10,6 +9,7 @@ from replay.checks.never_called import NeverCalled
 from replay.errors import InputError
 from replay.suites.loading import load_suite
 from replay.suites.model import Case, Suite
+from tests.support.paths import ROOT
 
 SUITE = """\
 limits: {seconds: 30, calls: null}
@@ -153,10 +153,7 @@ def test_a_file_that_cannot_be_used_is_refused(load, name, text, message):
 
 
 def test_the_examples_in_the_manual_load(load, tmp_path):
-    pages = (
-        Path(__file__).parents[3] / "docs" / f"{name}.md"
-        for name in ("suites", "checks", "effects", "baselines")
-    )
+    pages = (ROOT / "docs" / f"{name}.md" for name in ("suites", "checks", "effects", "baselines"))
     manual = "".join(page.read_text(encoding="utf-8") for page in pages)
     (tmp_path / "checks.py").write_text("def booked_once(trial): ...")
     examples = re.findall(r"```yaml\n(.*?)```", manual, re.DOTALL)

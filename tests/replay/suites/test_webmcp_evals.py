@@ -1,7 +1,6 @@
 """WebMCP Evals' files, loaded unchanged and graded. The numbered examples record how that tool behaves."""
 
 import json
-from pathlib import Path
 
 import pytest
 
@@ -9,8 +8,9 @@ from replay.errors import InputError
 from replay.grading.trial import grade_trial
 from replay.suites.loading import load_suite
 from tests.support.cassettes import CassetteBuilder
+from tests.support.paths import SAMPLES
 
-SAMPLES = Path(__file__).parents[4] / "shared/samples/webmcp-evals"
+EVALS = SAMPLES / "webmcp-evals"
 ASK = {"role": "user", "type": "message", "content": "Go"}
 
 
@@ -263,9 +263,9 @@ def test_mistakes(load, cases, message):
     assert message in str(refusal.value)
 
 
-@pytest.mark.skipif(not SAMPLES.is_dir(), reason="the public samples are not part of the project")
+@pytest.mark.skipif(not EVALS.is_dir(), reason="the public samples are not part of the project")
 def test_every_public_sample_loads():
-    files = [*SAMPLES.rglob("evals*.json"), *SAMPLES.rglob("simulations.json")]
+    files = [*EVALS.rglob("evals*.json"), *EVALS.rglob("simulations.json")]
     assert files
     for file in files:
         assert len(load_suite(file).cases) == len(json.loads(file.read_text()))

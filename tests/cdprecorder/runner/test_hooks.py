@@ -4,64 +4,8 @@ from aiohttp import web
 from tests.support.cassette_bytes import everything_in
 from tests.support.clients import run_cli
 from tests.support.model_server import Say
+from tests.support.runs import MODEL, THREE_TOOLS, suite
 from tests.support.site import tool
-
-MODEL = ("--model", "openai:scripted")
-PAGE = tool("quick", "return 1") + tool("hangs", "await new Promise(() => {})") + tool("spins", "for (;;);")
-
-
-def suite(url, checks=({"never_called": "other"},), **more):
-    return {"url": url, "cases": [{"id": "one", "user": "Go", "checks": list(checks)}], **more}
-
-
-@pytest.mark.parametrize(
-    ("calls", "limits", "hit"),
-    [
-        (["quick"], {}, "steps (8)"),
-        (["quick"] * 5, {}, "calls (32)"),
-        (["hangs"], {"tool_seconds": 0.2}, "tool_seconds (0.2)"),
-        (["spins"], {"conversation_seconds": 0.5}, "conversation_seconds (0.5)"),
-    ],
-)
-def test_a_limit_stops_the_trial_and_is_named(run, model, site, calls, limits, hit):
-    model.default = Say(calls=[(name, {}) for name in calls])
-    assert run(suite(site.page(PAGE), limits=limits), *MODEL).returncode == 1
-    assert (run.trials[0].ended.reason, run.trials[0].ended.detail) == ("budget", hit)
-
-
-@pytest.mark.parametrize(
-    ("call", "flag", "hit"),
-    [
-        ("quick", ("--max-steps", "2"), "steps (2)"),
-        ("hangs", ("--timeout", "200"), "tool_seconds (0.2)"),
-        ("hangs", ("--max-duration", "300"), "conversation_seconds (0.3)"),
-    ],
-)
-def test_a_flag_takes_the_place_of_the_suites_limit(run, model, site, call, flag, hit):
-    model.default = Say(calls=[(call, {})])
-    run(suite(site.page(PAGE), limits={"steps": 5, "tool_seconds": 9}), *MODEL, *flag)
-    assert run.trials[0].ended.detail == hit
-
-
-def test_other_tools_files_keep_their_meaning_of_running_out(run, model, site):
-    model.default = Say(calls=[("quick", {})])
-    evals = [
-        {"messages": [{"role": "user", "content": "Go"}], "expectedCall": [{"functionName": "quick"}] * 6}
-    ]
-    assert run(evals, "--url", site.page(PAGE), *MODEL).returncode == 0
-
-    model.will(Say(calls=[("hangs", {})]), "It hangs.")
-    task = {
-        "id": "t",
-        "prompt": "Try the tool",
-        "budgets": {"toolTimeoutMs": 100},
-        "expectations": {"maxToolErrors": 1},
-    }
-    signett = {"schemaVersion": 1, "id": "s", "application": {"id": "a", "url": site.url}, "tasks": [task]}
-    signett["provider"] = {"endpoint": f"{model.url}/v1/chat/completions", "model": "scripted"}
-    assert run(signett, OPENAI_API_KEY="for-the-vendor-only").returncode == 0, run.done.stdout
-    assert "for-the-vendor-only" not in str(model.hits[-1].headers)
-
 
 LOGGING_HOOKS = """
     import asyncio, os, threading
@@ -89,8 +33,8 @@ LOGGING_HOOKS = """
 def hooked(run, site):
     def go(*more, limits=None, **variables):
         content = suite(
-            site.page(PAGE),
-            [{"answer": "Heard Go"}],
+            {"answer": "Heard Go"},
+            url=site.page(THREE_TOOLS),
             hooks=run.write("hooks.py", LOGGING_HOOKS),
             limits=limits or {},
         )
@@ -130,7 +74,7 @@ def test_clean_up_always_runs(run, hooked, trouble, log, verdict):
 
 
 def test_a_misspelt_hook_is_refused(run, site):
-    done = run(suite(site.url, hooks=run.write("hooks.py", "def clean_up(context): pass")), *MODEL)
+    done = run(suite(url=site.url, hooks=run.write("hooks.py", "def clean_up(context): pass")), *MODEL)
     assert (done.returncode, "did you mean 'cleanup'" in done.stderr) == (2, True)
 
 
@@ -153,7 +97,9 @@ def test_the_oracle_catches_a_double_booking_that_the_answer_hides(run, model, s
     run.write("oracle.py", oracle.replace("LIMIT", "1"))
     model.will(Say(calls=[("book", {})]), Say(calls=[("book", {})]), "I booked one seat.")
     checks = [{"answer": {"$contains": "one seat"}}, {"python": "oracle.py:once"}]
-    assert run(suite(site.page(page), checks, hooks=run.write("hooks.py", hooks)), *MODEL).returncode == 1
+    assert (
+        run(suite(*checks, url=site.page(page), hooks=run.write("hooks.py", hooks)), *MODEL).returncode == 1
+    )
     answer, found = run.report["trials"][0]["checks"]
     assert (answer["verdict"], found["verdict"], found["reached"], found["harms"]) == (
         "pass",

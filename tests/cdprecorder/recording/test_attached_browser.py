@@ -7,7 +7,8 @@ from cdprecorder import BrowserOptions, Trial
 from replay.cassette.records import AssetKept
 from tests.support.cassette_bytes import everything_in
 from tests.support.clients import raw_client, until
-from tests.support.node import ROOT, needs_node
+from tests.support.node import needs_node
+from tests.support.paths import ROOT
 from tests.support.site import tool
 
 PRIVATE = (

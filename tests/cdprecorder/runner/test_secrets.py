@@ -1,0 +1,28 @@
+"""What `run` is given to log in with stays out of cassettes and output."""
+
+import pytest
+from aiohttp import web
+
+from tests.support.cassette_bytes import everything_in
+from tests.support.runs import LISTED, MODEL, suite
+
+
+@pytest.mark.parametrize("field", ["env", "headers"])
+def test_an_mcp_servers_credentials_are_not_recorded(run, field):
+    values = {"Authorization": "Bearer wr1tten-in-place", "Account": "$MINE"}
+    source = {"mcp_command": ["none"]} if field == "env" else {"mcp_url": "http://127.0.0.1/unused"}
+    hooks = run.write(
+        "hooks.py", "def prepare(context): raise ValueError('wr1tten-in-place fr0m-a-variable')"
+    )
+    content = suite(tools={**source, field: values}, hooks=hooks)
+    assert "$MINE, which is not set" in run(content, *MODEL).stderr
+    done = run(content, *MODEL, MINE="fr0m-a-variable")
+    written = everything_in(run.trials[0].cassette.path).decode("latin-1") + done.stdout + done.stderr
+    assert ("ValueError" in written, "wr1tten" in written, "fr0m" in written) == (True, False, False)
+
+
+def test_a_key_in_a_providers_error_is_not_recorded(run, model):
+    model.default = lambda _: web.json_response({"error": "bad key made-up-key1"}, status=401)
+    done = run(suite(**LISTED), *MODEL, "--api-key-env", "MINE", MINE="made-up-key1")
+    written = everything_in(run.trials[0].cassette.path).decode("latin-1") + done.stdout + done.stderr
+    assert ("bad key" in written, "made-up-key1" in written) == (True, False)

@@ -1,0 +1,38 @@
+"""What a user's function may return or raise."""
+
+import sys
+
+import pytest
+
+from cdprecorder import Outcome
+from replay.cassette import records as r
+
+
+def asserting(trial):
+    assert trial.state["after"] == 0
+
+
+async def waiting(trial):
+    return trial.state["after"] == 2
+
+
+@pytest.mark.parametrize(
+    ("function", "verdict", "reached"),
+    [
+        (waiting, "pass", None),
+        (asserting, "fail", None),
+        (lambda trial: False, "fail", None),
+        (lambda trial: None, "error", None),
+        (lambda trial: "no", "error", None),
+        (lambda trial: trial.state["before"], "error", None),
+        (lambda trial: sys.exit(0), "error", None),
+        (lambda trial: Outcome(True), "pass", True),
+        (lambda trial: Outcome("false"), "error", None),
+        (lambda trial: Outcome(False), "fail", False),
+        (lambda trial: Outcome(True, safe=False), "fail", True),
+        (lambda trial: Outcome(True, harms=["twice"]), "fail", True),
+    ],
+)
+def test_a_python_function(run, graded, function, verdict, reached):
+    result = graded({"python": function}, run.tool("t").add(r.StateNoted(name="after", value=2)).end())
+    assert (result.verdict, result.reached) == (verdict, reached)

@@ -1,0 +1,24 @@
+import pytest
+
+
+@pytest.mark.parametrize(
+    ("field", "value", "verdict"),
+    [
+        ({"type": "integer"}, 1, "pass"),
+        ({"type": "integer"}, "1", "fail"),
+        ({"type": "integer"}, "[redacted:1]", "unknown"),
+        ({"pattern": "^(?<year>\\d{4})$"}, "2027", "pass"),
+        ({"pattern": "^\\d{4}$"}, "27", "fail"),
+        ({"$ref": "#/$defs/small"}, 9, "fail"),
+        ({"type": "whole"}, 1, "error"),
+    ],
+)
+def test_inputs_against_the_tools_schema(run, graded, field, value, verdict):
+    schema = {"properties": {"n": field}, "$defs": {"small": {"maximum": 3}}}
+    trial = run.tool("t", input_schema=schema).call("t", {"n": value}).end()
+    assert graded({"valid_inputs": True}, trial).verdict == verdict
+
+
+def test_a_remote_ref_is_not_fetched(run, graded, site):
+    trial = run.tool("t", input_schema={"$ref": f"{site.url}/schema"}).call("t").end()
+    assert (graded({"valid_inputs": True}, trial).verdict, site.hits) == ("unknown", [])
