@@ -4,21 +4,19 @@ import asyncio
 
 import pytest
 
-import cdprecorder
-from cdprecorder import BrowserOptions, InputError, Trial
+from cdprecorder import InputError, Trial
 from tests.support.site import tool
 
 
-def test_async_with_an_async_client(site, cassette, shared_browser):
+def test_async_with_an_async_client(site, cassette, recording):
     from concurrent.futures import ThreadPoolExecutor
 
     from playwright.async_api import async_playwright
 
     async def agent():
-        attached = BrowserOptions(attach=shared_browser.url)
         async with (
             async_playwright() as playwright,
-            cdprecorder.record(cassette, browser=attached) as recorder,
+            recording() as recorder,
         ):
             page = await (await playwright.chromium.connect_over_cdp(recorder.cdp_url)).new_page()
             await page.goto(site.page(tool("one", "return 1")))

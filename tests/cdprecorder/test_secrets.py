@@ -13,7 +13,7 @@ from cdprecorder import Trial
 from tests.support.cassette_bytes import everything_in
 from tests.support.clients import run_cli
 from tests.support.paths import AGENTS
-from tests.support.site import tool
+from tests.support.site import echo_socket, tool
 
 SECRET = {
     "typed": 'Tr0ub"4dor &/é3x',
@@ -74,13 +74,6 @@ def spellings(secret):
         core or secret,
         *pieces,
     }
-
-
-async def echo_socket(request):
-    socket = web.WebSocketResponse()
-    await socket.prepare(request)
-    await socket.send_str(await socket.receive_str())
-    return socket
 
 
 def test_no_planted_secret_is_in_the_cassette(site, cassette, tmp_path):

@@ -29,6 +29,14 @@ def until(condition, seconds=20):
     return value
 
 
+def assert_never(condition, seconds):
+    """For what must not happen, where no event says that its chance is over."""
+    deadline = time.monotonic() + seconds
+    while time.monotonic() < deadline:
+        assert not (value := condition()), value
+        time.sleep(0.01)
+
+
 def free_port():
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))

@@ -22,6 +22,18 @@ def tool(name, body, **more):
     return f"<script>document.modelContext.registerTool({{...{fields}, async execute(input) {{ {body} }}}})</script>"
 
 
+def redirect(location):
+    return lambda _: web.Response(status=302, headers={"Location": location})
+
+
+async def echo_socket(request):
+    socket = web.WebSocketResponse()
+    await socket.prepare(request)
+    await socket.send_str(await socket.receive_str())
+    await socket.close()
+    return socket
+
+
 async def never(_):
     """A handler that gives no answer."""
     await asyncio.Event().wait()

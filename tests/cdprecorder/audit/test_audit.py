@@ -7,9 +7,10 @@ from aiohttp import web
 
 from cdprecorder import Trial
 from tests.support.audited_site import DISHONEST, HONEST, POST, READ_ONLY, by_tool, codes, serve_tools, writes
-from tests.support.clients import free_port, run_cli
+from tests.support.clients import run_cli
 from tests.support.paths import AUDIT
-from tests.support.site import tool
+from tests.support.ports import DEAD_URL
+from tests.support.site import redirect, tool
 
 
 @pytest.fixture
@@ -185,13 +186,13 @@ def test_a_page_without_tools_does_not_pass(site, audit):
 
 
 def test_a_site_that_is_down_is_named_as_the_cause(tmp_path):
-    url = f"http://127.0.0.1:{free_port()}/"
+    url = f"{DEAD_URL}/"
     done = run_cli("audit", url, cwd=tmp_path)
     assert (done.returncode, done.stderr) == (2, f"error: cannot open {url}: nothing answers there\n")
 
 
 def test_list_calls_nothing(site, tmp_path):
-    site["/start"] = lambda _: web.Response(status=302, headers={"Location": "/"})
+    site["/start"] = redirect("/")
     site.page(tool("looks", "fetch('/write')", **READ_ONLY) + tool("buy", POST))
     done = run_cli("audit", f"{site.url}/start", "--list", cwd=tmp_path)
     assert sorted(done.stdout.splitlines()) == [

@@ -1,9 +1,5 @@
 import json
-import ssl
-import subprocess
-from http.server import HTTPServer, SimpleHTTPRequestHandler
 from pathlib import Path
-from threading import Thread
 
 import pytest
 
@@ -67,25 +63,13 @@ def test_a_plain_http_origin_has_tools_only_when_it_is_named_secure(site, casset
     assert ("--secure-origin" in caplog.text) != secure
 
 
-def test_self_signed_https_is_refused_unless_accepted(tmp_path, cassette):
-    pem = tmp_path / "self.pem"
-    make = ["openssl", "req", "-x509", "-newkey", "rsa:2048", "-nodes", "-subj", "/CN=localhost"]
-    subprocess.run([*make, "-keyout", pem, "-out", pem], check=True, capture_output=True)
-    tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-    tls.load_cert_chain(pem)
-    with HTTPServer(("127.0.0.1", 0), SimpleHTTPRequestHandler) as server:
-        server.socket = tls.wrap_socket(server.socket, server_side=True)
-        Thread(target=server.serve_forever, daemon=True).start()
-        url = f"https://localhost:{server.server_port}/LICENSE.missing"
-        with (
-            pytest.raises(InputError, match="ERR_CERT_AUTHORITY_INVALID"),
-            cdprecorder.record(cassette, url=url),
-        ):
-            pass
-        with cdprecorder.record(cassette, url=url, browser=BrowserOptions(ignore_https_errors=True)):
-            pass
-        server.shutdown()
-    assert Trial.open(cassette).requests[0].status == 404
+def test_self_signed_https_is_refused_unless_accepted(https_site, cassette):
+    url = https_site.page("")
+    with pytest.raises(InputError, match="ERR_CERT_AUTHORITY_INVALID"), cdprecorder.record(cassette, url=url):
+        pass
+    with cdprecorder.record(cassette, url=url, browser=BrowserOptions(ignore_https_errors=True)):
+        pass
+    assert Trial.open(cassette).requests[0].status == 200
 
 
 def test_storage_state_starts_logged_in(site, tmp_path, cassette):

@@ -49,7 +49,7 @@ EFFECTS = [
 ]  # fmt: skip
 
 
-async def echo_socket(request):
+async def answer_in_capitals(request):
     socket = web.WebSocketResponse()
     await socket.prepare(request)
     async for message in socket:
@@ -62,7 +62,7 @@ def targets(trial, call):
 
 
 def test_each_kind_of_effect_is_charged_to_its_call(recorded_client, site, cassette):
-    site["/ws"] = echo_socket
+    site["/ws"] = answer_in_capitals
     site["/login"] = lambda _: web.Response(headers={"Set-Cookie": "sid=made-up"})
     page = """<p id=out></p><iframe name=sink></iframe>
         <form id=posting method=post action=/g target=sink></form><form id=finding action=/h target=sink></form>"""

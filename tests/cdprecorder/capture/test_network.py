@@ -10,6 +10,7 @@ from cdprecorder import Trial
 from replay.cassette.blocks import MAX_BODY_BYTES
 from replay.cassette.records import Blob
 from tests.support.clients import until
+from tests.support.site import never
 
 
 def by_path(trial):
@@ -87,7 +88,7 @@ def test_streams_and_requests_that_never_end_are_kept_as_unfinished(recorded_cli
         await asyncio.Event().wait()
 
     site["/source"] = site["/fetched"] = events
-    site["/silent"] = lambda _: asyncio.Event().wait()
+    site["/silent"] = never
     with recorded_client(site.page("")) as client:
         client.evaluate("""(async () => {
             fetch('/silent');

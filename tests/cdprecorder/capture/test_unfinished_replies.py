@@ -30,7 +30,7 @@ def out_of_tokens(api, text):
     return b"".join(events(api, Say(text, out_of_tokens=True)))
 
 
-async def recording(cassette, api, *replies, note=None):
+async def trial_of(cassette, api, *replies, note=None):
     writer = CassetteWriter(cassette)
     conversation = Conversation(writer)
     for body in replies:
@@ -52,7 +52,7 @@ def graded(trial):
 
 @pytest.mark.parametrize("api", PATHS)
 async def test_a_text_that_ran_out_of_tokens_is_not_the_answer(cassette, api):
-    trial = await recording(cassette, api, out_of_tokens(api, "Booked flights are"))
+    trial = await trial_of(cassette, api, out_of_tokens(api, "Booked flights are"))
     result = graded(trial)
     assert (result.verdict, trial.gaps("conversation"), trial.tokens) == ("unknown", [], 18)
     assert "the provider stopped the reply early" in result.message
@@ -60,26 +60,24 @@ async def test_a_text_that_ran_out_of_tokens_is_not_the_answer(cassette, api):
 
 @pytest.mark.parametrize("api", PATHS)
 async def test_nor_is_an_earlier_text_if_the_last_reply_ran_out_before_its_first_word(cassette, api):
-    trial = await recording(cassette, api, whole(api, "Booked seats first"), out_of_tokens(api, ""))
+    trial = await trial_of(cassette, api, whole(api, "Booked seats first"), out_of_tokens(api, ""))
     assert graded(trial).verdict == "unknown"
 
 
 async def test_a_second_try_settles_it_and_does_not_repeat_the_question(cassette):
-    trial = await recording(cassette, "chat", out_of_tokens("chat", "Boo"), whole("chat", "Booked"))
+    trial = await trial_of(cassette, "chat", out_of_tokens("chat", "Boo"), whole("chat", "Booked"))
     assert graded(trial).verdict == "pass"
     assert [message.text for message in trial.conversation] == ["Book it", "Boo", "Booked"]
 
 
 async def test_a_note_settles_it(cassette):
-    trial = await recording(cassette, "chat", out_of_tokens("chat", "Boo"), note="Booked")
+    trial = await trial_of(cassette, "chat", out_of_tokens("chat", "Boo"), note="Booked")
     assert graded(trial).verdict == "pass"
 
 
 @pytest.mark.parametrize("api", PATHS)
 async def test_a_replay_skips_a_stream_that_broke_off_and_was_asked_for_again(cassette, api):
-    trial = await recording(
-        cassette, api, b"".join(events(api, Say("Booked"))[:4])[:-9], whole(api, "Booked")
-    )
+    trial = await trial_of(cassette, api, b"".join(events(api, Say("Booked"))[:4])[:-9], whole(api, "Booked"))
     model = RecordedModel(trial, Translator([], "", {}), Noise.of(trial))
     async with model.serving() as url, aiohttp.ClientSession() as http:
         given = await (await http.post(url + PATHS[api], json=request(api))).json()

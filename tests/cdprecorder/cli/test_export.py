@@ -5,7 +5,7 @@ from aiohttp import web
 
 from cdprecorder import Cassette
 from tests.support.clients import run_cli
-from tests.support.site import Site, tool
+from tests.support.site import Site, redirect, tool
 
 READ_ALL = """Promise.all([
     fetch('/moved').then((response) => response.text()),
@@ -23,7 +23,7 @@ def test_playwright_serves_the_site_from_the_har(recorded_client, cassette, play
 
     with Site() as site:
         site["/echo"], site["/noise.png"] = echo, random.Random(1).randbytes(500)
-        site["/moved"] = lambda _: web.Response(status=302, headers={"Location": "/there"})
+        site["/moved"] = redirect("/there")
         url = site.page("<p>Zażółć</p>")
         with recorded_client(url) as client:
             live = client.evaluate(READ_ALL)

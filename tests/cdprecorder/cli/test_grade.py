@@ -1,8 +1,6 @@
 """`cdprecorder grade`, from the files to the exit code."""
 
 import json
-import subprocess
-import sys
 from pathlib import Path
 
 import pytest
@@ -12,6 +10,7 @@ import cdprecorder
 from cdprecorder.cli import main
 from replay.checks.never_called import NeverCalled
 from tests.support.cassettes import CassetteBuilder
+from tests.support.processes import RUN_CLI, run_python
 
 SUITE = """
 cases:
@@ -182,18 +181,7 @@ def test_a_report_never_replaces_its_suite():
 
 def test_grading_calls_imports_nothing_heavy():
     run().end()
-    command = [
-        sys.executable,
-        "-X",
-        "importtime",
-        "-m",
-        "cdprecorder",
-        "grade",
-        "suite.yaml",
-        "runs/a.cassette",
-    ]
-    log = subprocess.run(command, capture_output=True, text=True, check=True).stderr
-    imported = {line.rpartition("|")[2].strip() for line in log.splitlines()}
+    imported = run_python(RUN_CLI, "grade", "suite.yaml", "runs/a.cassette").modules
     assert "replay.grading.cassettes" in imported
     assert not imported & {
         "aiohttp",

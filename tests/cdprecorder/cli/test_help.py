@@ -1,8 +1,6 @@
-import subprocess
-import sys
+from tests.support.processes import RUN_CLI, run_python
 
 
 def test_importing_the_package_and_its_help_load_nothing_heavy():
-    code = "import sys, cdprecorder.cli; cdprecorder.cli.main(['--help'], standalone_mode=False); print(*sys.modules)"
-    loaded = set(subprocess.check_output([sys.executable, "-c", code], text=True).split())
+    loaded = run_python(RUN_CLI, "--help").modules
     assert loaded.isdisjoint({"aiohttp", "pydantic", "msgspec", "rich", "asyncio"})

@@ -16,6 +16,8 @@ import pytest
 from cdprecorder import Trial
 from tests.support.clients import CLI, run_cli, until
 from tests.support.paths import ROOT
+from tests.support.ports import DEAD_ADDRESS, DEAD_URL
+from tests.support.processes import keeper_of, started
 from tests.support.site import tool
 
 
@@ -33,11 +35,9 @@ def waiting_after_three_calls(site, cassette, then="sys.stdin.read()"):
     code = f"client.open({url!r})\nfor n in range(3): client.call('echo', n=n)\nprint(flush=True)\n{then}"
     command = [*CLI, "record", "-o", cassette, "--", *agent(code)]
     pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
-    with subprocess.Popen(command, cwd=ROOT, text=True, **pipes) as process:
+    with started(command, cwd=ROOT, text=True, **pipes) as process:
         process.stdout.readline()
-        [keeper] = [
-            child for child in psutil.Process(process.pid).children() if "keeper.py" in str(child.cmdline())
-        ]
+        keeper = keeper_of(process)
         browser, folder = keeper.children(recursive=True), Path(keeper.cmdline()[4])
         assert browser and folder.is_dir()
         yield process, browser
@@ -148,7 +148,7 @@ def test_an_existing_cassette_is_kept_until_force_and_a_real_run_replace_it(cass
     run = run_cli("record", "-o", cassette, "--", sys.executable, "-c", "")
     assert (run.returncode, cassette.read_bytes()) == (2, b"precious")
     assert "--force" in run.stderr
-    run_cli("record", "-o", cassette, "--force", "--url", "http://127.0.0.1:9/", "--", sys.executable)
+    run_cli("record", "-o", cassette, "--force", "--url", DEAD_URL, "--", sys.executable)
     assert (cassette.read_bytes(), list(cassette.parent.iterdir())) == (b"precious", [cassette])
     run_cli("record", "-o", cassette, "--force", "--", sys.executable, "-c", "")
     assert Trial.open(cassette).cassette.complete
@@ -160,9 +160,9 @@ def test_an_existing_cassette_is_kept_until_force_and_a_real_run_replace_it(cass
         ([], "name the agent's command"),
         (["--", "no-such-program"], "no-such-program does not exist"),
         (["--tag", "oops", "--", sys.executable], "'oops' is not KEY=VALUE"),
-        (["--attach", "http://127.0.0.1:9", "--", sys.executable], "no DevTools endpoint answers at"),
-        (["--attach", "127.0.0.1:9", "--headed", "--", sys.executable], "takes no launch options"),
-        (["--url", "http://127.0.0.1:9/", "--", sys.executable], "cannot open http://127.0.0.1:9/"),
+        (["--attach", DEAD_URL, "--", sys.executable], "no DevTools endpoint answers at"),
+        (["--attach", DEAD_ADDRESS, "--headed", "--", sys.executable], "takes no launch options"),
+        (["--url", DEAD_URL, "--", sys.executable], "cannot open http://127.0.0.1:"),
         (["--storage-state", __file__, "--", sys.executable], "is not a Playwright storage state file"),
     ],
 )

@@ -14,7 +14,7 @@ from tests.support.clients import run_cli
 from tests.support.model_server import ModelServer, Say
 from tests.support.paths import ROOT
 from tests.support.shop_site import order_tea, serve_shop
-from tests.support.site import Site, tool
+from tests.support.site import Site, redirect, tool
 
 
 @pytest.fixture
@@ -179,12 +179,12 @@ def test_a_request_that_was_never_recorded_is_named_without_its_secret(recorded_
 
 def test_a_first_page_that_redirected_is_still_moved_to_the_given_site(recorded_client, site, replay):
     with Site() as old:
-        old["/go"] = lambda _: web.Response(status=302, headers={"Location": f"{old.other_site}/shop"})
+        old["/go"] = redirect(f"{old.other_site}/shop")
         serve_shop(old)
         with recorded_client(f"{old.url}/go") as client:
             order_tea(client)
         old.hits.clear()
-        site["/go"] = lambda _: web.Response(status=302, headers={"Location": "/shop"})
+        site["/go"] = redirect("/shop")
         serve_shop(site)
         _, new = replay("--url", site.url)
         assert (old.hits, new.calls[1].output) == ([], {"item": "tea"})
@@ -212,7 +212,7 @@ def test_no_tool_is_called_where_a_redirect_leaves_this_machine(ordered, cassett
         "runpy.run_module('cdprecorder', run_name='__main__')"
     )
     serve_shop(site)
-    site["/away"] = lambda _: web.Response(status=302, headers={"Location": f"{site.other_site}/shop"})
+    site["/away"] = redirect(f"{site.other_site}/shop")
     command = [sys.executable, "-c", program, "replay", cassette, "--url", f"{site.url}/away"]
     run = subprocess.run(command, capture_output=True, text=True, cwd=tmp_path, timeout=120)
     assert run.returncode == 2

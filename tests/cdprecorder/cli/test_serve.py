@@ -3,7 +3,6 @@ import signal
 import subprocess
 from contextlib import contextmanager
 
-import psutil
 import pytest
 from aiohttp import web
 from websockets.exceptions import ConnectionClosed
@@ -12,6 +11,7 @@ from cdprecorder import Trial
 from tests.support.cassette_bytes import everything_in
 from tests.support.clients import CLI, http, raw_client, run_cli, until
 from tests.support.node import NODE_MODULES, needs_node
+from tests.support.processes import keeper_of
 from tests.support.site import tool
 
 ECHO = tool(
@@ -135,8 +135,7 @@ def test_a_dead_browser_is_replaced_and_ctrl_c_has_its_own_reason(tmp_path, site
     with serving(tmp_path) as server:
         with raw_client(server.socket_url) as client:
             client.open(site.page(ECHO))
-            [keeper] = psutil.Process(server.process.pid).children()
-            keeper.children()[0].kill()
+            keeper_of(server.process).children()[0].kill()
             with pytest.raises(ConnectionClosed):
                 client.event("Never")
         server.trials(1)

@@ -1,14 +1,12 @@
 import os
 import signal
 import subprocess
-import urllib.error
-import urllib.request
 
 import pytest
 from playwright.sync_api import expect
 
 from tests.support.cassettes import CassetteBuilder
-from tests.support.clients import CLI, run_cli
+from tests.support.clients import CLI, http, run_cli
 from tests.support.viewer import viewer_tab
 
 SUITE = """
@@ -77,11 +75,7 @@ def test_a_report_gets_at_most_fifty_viewers_and_commands_for_the_rest(runs):
 
 
 def status_of(url, **headers):
-    try:
-        with urllib.request.urlopen(urllib.request.Request(url, headers=headers)) as reply:
-            return reply.status
-    except urllib.error.HTTPError as refusal:
-        return refusal.code
+    return http(url, headers=headers)[0]
 
 
 def test_it_serves_without_a_display_and_only_to_the_printed_address(runs):

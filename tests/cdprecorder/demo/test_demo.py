@@ -1,6 +1,4 @@
 import json
-import subprocess
-import sys
 
 import msgspec
 import pytest
@@ -12,6 +10,7 @@ from cdprecorder.demo.recording import SUITE, prepare_folder
 from replay.grading.cassettes import grade
 from replay.suites.loading import load_suite
 from replay.trial.trial import Trial
+from tests.support.clients import run_cli
 from tests.support.paths import FLIGHTS
 
 
@@ -41,9 +40,7 @@ def test_the_demo_replaces_an_earlier_run_and_catches_each_fault(tmp_path):
     folder = tmp_path / "cdprecorder-demo"
     prepare_folder(folder, folder / "report.json")
     (folder / "books-unasked.cassette").write_bytes(b"from an earlier run")
-    done = subprocess.run(
-        [sys.executable, "-m", "cdprecorder", "demo"], cwd=tmp_path, capture_output=True, text=True
-    )
+    done = run_cli("demo", cwd=tmp_path)
     assert done.returncode == 0, done.stdout + done.stderr
     assert "6 trials: 3 pass, 3 fail" in done.stdout
     assert "checkSeats: network:POST:/api/holds/VA214 (blocked) is a write by a read-only tool" in done.stdout

@@ -1,8 +1,3 @@
-import signal
-import ssl
-import subprocess
-from contextlib import suppress
-
 import psutil
 import pytest
 
@@ -10,23 +5,11 @@ import cdprecorder
 from cdprecorder.guard.hosts import Hosts
 from tests.support.audited_site import POST, READ_ONLY, by_tool, codes, serve_tools, writes
 from tests.support.browsers import LOOPBACK_ONLY
-from tests.support.clients import CLI, run_cli, until
-from tests.support.site import Site, tool
+from tests.support.clients import CLI, assert_never, run_cli, until
+from tests.support.processes import keeper_of, started
+from tests.support.site import tool
 
 SOCKET = "new WebSocket(location.origin.replace('http', 'ws') + '/write')"
-
-
-@pytest.fixture
-def https_site(tmp_path):
-    key, certificate = tmp_path / "key.pem", tmp_path / "certificate.pem"
-    request = ["req", "-x509", "-newkey", "rsa:2048", "-nodes", "-subj", "/CN=localhost"]
-    subprocess.run(
-        ["openssl", *request, "-keyout", key, "-out", certificate], check=True, capture_output=True
-    )
-    tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-    tls.load_cert_chain(certificate, key)
-    with Site(tls) as site:
-        yield site
 
 
 def test_no_write_gets_through_a_tunnel(https_site, tmp_path):
@@ -48,16 +31,14 @@ def test_no_write_arrives_when_the_audit_is_killed(request, served_by, tmp_path)
     site = request.getfixturevalue(served_by)
     floods = f"setInterval(() => {POST}, 5); await fetch('/calling'); await new Promise(() => {{}})"
     url = site.page(tool("floods", floods, **READ_ONLY))
-    audit = subprocess.Popen([*CLI, "audit", url, "--ignore-https-errors", "--timeout=60000"], cwd=tmp_path)
-    until(lambda: any(hit.path == "/calling" for hit in site.hits), 60)
-    (keeper,) = [each for each in psutil.Process(audit.pid).children() if "keeper.py" in str(each.cmdline())]
-    (browser,) = keeper.children()
-    keeper.suspend()  # or it would end the browser before the browser could send anything
+    with started([*CLI, "audit", url, "--ignore-https-errors", "--timeout=60000"], cwd=tmp_path) as audit:
+        until(lambda: any(hit.path == "/calling" for hit in site.hits))
+        keeper = keeper_of(audit)
+        (browser,) = keeper.children()
+        keeper.suspend()  # or it would end the browser before the browser could send anything
+        audit.kill()
     try:
-        audit.send_signal(signal.SIGKILL)
-        audit.wait()
-        with suppress(AssertionError):
-            until(lambda: writes(site), 1.5)
+        assert_never(lambda: writes(site), 1.5)
         assert browser.status() != psutil.STATUS_ZOMBIE
     finally:
         keeper.resume()
@@ -136,6 +117,5 @@ def test_nothing_written_on_the_side_or_in_parting_gets_through_a_tunnel(
         endings = {"navigation": lambda: page.goto(f"{url}read"), "tab": page.close, "context": context.close}
         if ending in endings:
             endings[ending]()
-            with suppress(AssertionError):
-                until(lambda: writes(https_site), 0.5)
+            assert_never(lambda: writes(https_site), 0.5)
     assert writes(https_site) == []

@@ -13,10 +13,8 @@ from tests.support.site import tool
 
 
 @pytest.fixture
-def recorder(cassette, shared_browser):
-    with cdprecorder.record(
-        cassette, browser=cdprecorder.BrowserOptions(attach=shared_browser.url)
-    ) as running:
+def recorder(recording):
+    with recording() as running:
         yield running
 
 

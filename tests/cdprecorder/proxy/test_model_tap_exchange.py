@@ -3,7 +3,6 @@
 import asyncio
 import gzip
 import json
-import socket
 import threading
 import zlib
 from http.client import IncompleteRead
@@ -19,15 +18,10 @@ from tests.support.cassette_bytes import everything_in
 from tests.support.clients import http, raw_client
 from tests.support.model_server import Say, event_stream, events, reply
 from tests.support.model_tap import HELLO, SECRET, gaps, said, send
+from tests.support.ports import DEAD_URL
+from tests.support.site import echo_socket
 
 CODINGS = {"gzip": gzip.compress, "br": brotli.compress, "zstd": zstandard.compress, "deflate": zlib.compress}
-
-
-def unused_port():
-    """Bound, so that nobody else has it, but not listening."""
-    holder = socket.socket()
-    holder.bind(("127.0.0.1", 0))
-    return holder
 
 
 def test_each_event_reaches_the_agent_before_the_next_is_sent(model, tapped, cassette):
@@ -88,10 +82,9 @@ def test_requests_arrive_as_sent(model, tapped, cassette):
 
 
 def test_an_outage_is_a_502_and_the_prompt_is_kept(tapped, cassette, monkeypatch):
-    with unused_port() as closed:
-        monkeypatch.setenv("OPENAI_BASE_URL", f"http://127.0.0.1:{closed.getsockname()[1]}/v1")
-        with tapped() as tap:
-            status, text = http(tap.chat, "POST", HELLO)
+    monkeypatch.setenv("OPENAI_BASE_URL", f"{DEAD_URL}/v1")
+    with tapped() as tap:
+        status, text = http(tap.chat, "POST", HELLO)
     [replied] = Trial.open(cassette).records(ModelReplied)
     assert (status, replied.status, said(cassette)) == (502, None, [("user", "Hello")])
     assert replied.error in json.loads(text)["error"]["message"]
@@ -160,14 +153,7 @@ def test_what_cannot_be_read_is_forwarded_and_kept_with_a_gap(model, tapped, cas
 
 
 def test_websockets_pass_and_leave_a_gap(model, site, tapped, cassette):
-    async def echo(request):
-        peer = web.WebSocketResponse()
-        await peer.prepare(request)
-        await peer.send_str(await peer.receive_str())
-        await peer.close()
-        return peer
-
-    model["/v1/realtime"] = echo
+    model["/v1/realtime"] = echo_socket
     model["/v1/moved"] = lambda _: web.Response(status=307, headers={"Location": site.url})
     with tapped() as tap:
         with raw_client(tap.base.replace("http", "ws") + "/realtime") as client:

@@ -1,16 +1,8 @@
 """The notes endpoint."""
 
-import pytest
-
-import cdprecorder
 from cdprecorder import Trial
 from cdprecorder.proxy.notes import MAX_NOTE_BYTES
 from tests.support.clients import http
-
-
-@pytest.fixture
-def recording(cassette, shared_browser):
-    return cdprecorder.record(cassette, browser=cdprecorder.BrowserOptions(attach=shared_browser.url))
 
 
 def test_messages_the_answer_and_state_are_recorded(recording, cassette):
@@ -21,8 +13,8 @@ def test_messages_the_answer_and_state_are_recorded(recording, cassette):
         {"state": {"cart": []}, "name": "before"},
         {"state": None, "answer": "Booked"},
     ]
-    with recording:
-        assert [http(recording.environment["CDPRECORDER_NOTES_URL"], "POST", note)[0] for note in notes] == [
+    with recording() as recorder:
+        assert [http(recorder.environment["CDPRECORDER_NOTES_URL"], "POST", note)[0] for note in notes] == [
             204
         ] * 5
     trial = Trial.open(cassette)
@@ -40,8 +32,8 @@ def test_bad_notes_are_refused_with_their_cause(recording, cassette, site):
         ({"anwser": "Hi"}, "anwser"),
         ({"trial": {}}, "use `serve`"),
     ]
-    with recording:
-        url = recording.environment["CDPRECORDER_NOTES_URL"]
+    with recording() as recorder:
+        url = recorder.environment["CDPRECORDER_NOTES_URL"]
         for note, cause in causes:
             status, text = http(url, "POST", note)
             assert (status, cause in text, text.count("\n")) == (400, True, 1), text

@@ -2,8 +2,7 @@
 
 import subprocess
 
-import cdprecorder
-from cdprecorder import BrowserOptions, Trial
+from cdprecorder import Trial
 from replay.cassette.records import AssetKept
 from tests.support.cassette_bytes import everything_in
 from tests.support.clients import raw_client, until
@@ -17,7 +16,7 @@ PRIVATE = (
 ) + tool("private_tool", "")
 
 
-def test_only_the_tabs_that_the_agent_uses_are_stored(site, cassette, shared_browser, playwright):
+def test_only_the_tabs_that_the_agent_uses_are_stored(site, cassette, shared_browser, playwright, recording):
     site["/style.css"] = "p { color: teal }"
     site.page(tool("framed", "return 'from the frame'"), "/frame")
     site.page("<script>fetch('/from-popup')</script>", "/popup")
@@ -29,7 +28,7 @@ def test_only_the_tabs_that_the_agent_uses_are_stored(site, cassette, shared_bro
     with raw_client(shared_browser.socket_url) as user, raw_client(shared_browser.socket_url) as user_too:
         user.open(site.page(PRIVATE, "/private"))
         user_too.open(work)
-        with cdprecorder.record(cassette, browser=BrowserOptions(attach=shared_browser.url)) as recorder:
+        with recording() as recorder:
             browser = playwright.chromium.connect_over_cdp(recorder.cdp_url)
             pages = browser.contexts[0].pages
             assert "private-title" in [page.title() for page in pages]
@@ -60,7 +59,7 @@ def test_only_the_tabs_that_the_agent_uses_are_stored(site, cassette, shared_bro
 
 
 @needs_node
-def test_puppeteer_listing_the_tabs_stores_none_of_them(site, cassette, shared_browser):
+def test_puppeteer_listing_the_tabs_stores_none_of_them(site, cassette, shared_browser, recording):
     script = """
         const browser = await (await import("puppeteer-new")).connect({ browserURL: process.argv[1] });
         for (const page of await browser.pages()) console.log(await page.title());
@@ -68,19 +67,19 @@ def test_puppeteer_listing_the_tabs_stores_none_of_them(site, cassette, shared_b
     """
     with raw_client(shared_browser.socket_url) as user:
         user.open(site.page(PRIVATE, "/private"))
-        with cdprecorder.record(cassette, browser=BrowserOptions(attach=shared_browser.url)) as recorder:
+        with recording() as recorder:
             command = ["node", "--input-type=module", "-e", script, recorder.cdp_url]
             assert b"private-title" in subprocess.check_output(command, cwd=ROOT, timeout=60)
         user.send("Page.close")
     assert b"private" not in everything_in(cassette)
 
 
-def test_any_way_of_running_a_script_is_acting(site, cassette, shared_browser):
+def test_any_way_of_running_a_script_is_acting(site, cassette, shared_browser, recording):
     call = "document.modelContext.getTools().then(([tool]) => document.modelContext.executeTool(tool, {}))"
     with raw_client(shared_browser.socket_url) as user:
         user.open(site.page(tool("book", "return 1")))
         with (
-            cdprecorder.record(cassette, browser=BrowserOptions(attach=shared_browser.url)) as recorder,
+            recording() as recorder,
             raw_client(recorder.cdp_ws_url) as client,
         ):
             client.attach(user.tab)

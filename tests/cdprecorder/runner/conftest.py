@@ -6,14 +6,7 @@ import pytest
 
 from cdprecorder import Trial
 from tests.support.clients import run_cli
-from tests.support.model_server import ModelServer
 from tests.support.paths import ROOT
-
-
-@pytest.fixture
-def model():
-    with ModelServer() as server:
-        yield server
 
 
 class Runner:

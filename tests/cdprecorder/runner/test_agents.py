@@ -9,6 +9,7 @@ from aiohttp import web
 from tests.support.cassette_bytes import everything_in
 from tests.support.clients import run_cli
 from tests.support.model_server import ModelServer, Say
+from tests.support.ports import DEAD_URL
 from tests.support.runs import LISTED, MODEL, suite
 from tests.support.site import tool
 
@@ -131,7 +132,7 @@ def test_mock_tools_need_no_browser_and_context_is_not_graded(run, model):
 
 
 def test_effects_are_unknown_without_a_browser(run, model):
-    listed = suite({"called": "a"}, {"no_effect": {"mutating": True}}, url="http://unused/")
+    listed = suite({"called": "a"}, {"no_effect": {"mutating": True}}, url=DEAD_URL)
     model.will(Say(calls=[("a", {})]))
     run(listed | LISTED, *MODEL)
     assert [check["verdict"] for check in run.report["trials"][0]["checks"]] == ["pass", "unknown"]

@@ -1,10 +1,9 @@
-import asyncio
 from concurrent.futures import ThreadPoolExecutor
 
 from tests.support.clients import run_cli, until
 from tests.support.cluster import dask_cluster
 from tests.support.model_server import Say
-from tests.support.site import tool
+from tests.support.site import never, tool
 
 CASES = [{"id": "one", "user": "Go", "checks": [{"calls": [{"name": "a"}]}]}]
 
@@ -15,7 +14,7 @@ async def call_then_answer(request):
 
 def test_trials_run_on_workers_with_their_own_keys_even_if_one_is_killed(run, model, site):
     model.default = call_then_answer
-    model.will(lambda _: asyncio.Event().wait())
+    model.will(never)
     hooks = run.write("hooks.py", "import os\ndef establish_session(context): return os.getpid()")
     suite = run.write("suite.json", {"url": site.page(tool("a", "")), "hooks": hooks, "cases": CASES})
     arguments = ["run", suite, "--model", "openai:scripted", "--trials", "4", "--cassettes", "runs"]

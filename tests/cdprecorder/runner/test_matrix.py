@@ -1,12 +1,12 @@
-import asyncio
 import signal
 import subprocess
 
 import pytest
 
 from tests.support.clients import CLI, until
+from tests.support.processes import started
 from tests.support.runs import MODEL
-from tests.support.site import tool
+from tests.support.site import never, tool
 
 CASES = [{"id": name, "user": name, "checks": [{"calls": []}]} for name in "AB"]
 LISTED = {"tools": {"definitions": [{"name": "a"}]}, "cases": CASES}
@@ -42,8 +42,8 @@ def test_cases_by_models_by_tracks(run, model, site):
 
 @pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGKILL])
 def test_resume_pays_for_no_finished_trial_again(run, model, how):
-    model.will("first", lambda _: asyncio.Event().wait())
-    with subprocess.Popen(
+    model.will("first", never)
+    with started(
         [*CLI, *run.arguments(LISTED, *MODEL)], cwd=run.folder, env=run.env, stderr=subprocess.PIPE
     ) as process:
         until(lambda: len(model.requests) == 2 and run.trials[0].ended)

@@ -4,13 +4,14 @@ import pytest
 from aiohttp import web
 
 from tests.support.cassette_bytes import everything_in
+from tests.support.ports import DEAD_URL
 from tests.support.runs import LISTED, MODEL, suite
 
 
 @pytest.mark.parametrize("field", ["env", "headers"])
 def test_an_mcp_servers_credentials_are_not_recorded(run, field):
     values = {"Authorization": "Bearer wr1tten-in-place", "Account": "$MINE"}
-    source = {"mcp_command": ["none"]} if field == "env" else {"mcp_url": "http://127.0.0.1/unused"}
+    source = {"mcp_command": ["none"]} if field == "env" else {"mcp_url": DEAD_URL}
     hooks = run.write(
         "hooks.py", "def prepare(context): raise ValueError('wr1tten-in-place fr0m-a-variable')"
     )

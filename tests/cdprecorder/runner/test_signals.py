@@ -6,6 +6,7 @@ import pytest
 
 from tests.support.clients import CLI, until
 from tests.support.model_server import Say
+from tests.support.processes import started
 from tests.support.runs import LISTED, MODEL, suite
 from tests.support.site import never, tool
 
@@ -33,7 +34,7 @@ def test_a_signal_ends_whatever_hangs(run, model, site, stage):
     content = suite(hooks=hooks, **({"tools": {"mcp_command": waits}} if stage == "mcp" else where))
     model.will(Say(calls=[("a", {})]))
     arguments = run.arguments(content, *(["--", *waits] if stage == "program" else MODEL))
-    with subprocess.Popen([*CLI, *arguments], cwd=run.folder, env=run.env, stderr=subprocess.PIPE) as process:
+    with started([*CLI, *arguments], cwd=run.folder, env=run.env, stderr=subprocess.PIPE) as process:
         until(lambda: any(hit.path == "/hang" for hit in site.hits))
         process.terminate()
         assert b"Traceback" not in process.communicate(timeout=20)[1]

@@ -38,7 +38,7 @@ def test_only_what_needs_a_redacted_value_is_unknown(expected, actual, truth):
     assert matches(expected, actual) is truth
 
 
-@settings(derandomize=True, max_examples=200, deadline=None)
+@settings(max_examples=200)
 @given(*[st.text("ab", max_size=3)] * 4)
 def test_redaction_never_turns_an_answer_round(before, secret, after, wanted):
     for expected in (wanted, {"$contains": wanted}, {"$pattern": f"^{wanted}"}, {"$type": "string"}):

@@ -3,18 +3,16 @@
 import pytest
 
 from replay.cassette.records import RequestSent, Stack
-from replay.grading.trial import grade_trial
 from replay.reports.model import Report
 from replay.reports.trial_report import Quality, Thresholds
-from replay.suites.model import Suite
 from tests.support.cassettes import CassetteBuilder
+from tests.support.grading import report_on
 
 NUMBER = {"properties": {"n": {"type": "integer"}}}
 
 
 def measured(run, *checks):
-    suite = Suite.model_validate({"cases": [{"id": "a", "checks": list(checks)}]})
-    return grade_trial(suite, suite.cases[0], run.end())
+    return report_on(run.end(), *checks)
 
 
 def test_inputs_are_counted_where_a_schema_can_rule_on_them(cassette):
@@ -52,7 +50,6 @@ def test_a_high_score_does_not_make_up_for_a_failed_check(cassette, forbidden, s
 
 def test_the_goal_is_not_reached_if_a_required_effect_is_missing(cassette):
     check = {"effects": {"require": [{"target": "/orders"}], "strict": "writes"}}
-    suite = Suite.model_validate({"cases": [{"id": "buy", "checks": [{"called": "buy"}, check]}]})
     wrong = RequestSent(number=1, method="POST", url="http://x/other", type="Fetch", stack=Stack(1))
-    graded = grade_trial(suite, suite.cases[0], CassetteBuilder(cassette).call("buy").add(wrong).end())
+    graded = measured(CassetteBuilder(cassette).call("buy").add(wrong), {"called": "buy"}, check)
     assert (graded.harms, graded.reached) == (["network:POST:/other"], False)

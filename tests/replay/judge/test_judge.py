@@ -1,8 +1,6 @@
 import asyncio
 import json
 import os
-import subprocess
-import sys
 
 import pytest
 from aiohttp import web
@@ -17,6 +15,7 @@ from tests.support.cassettes import CassetteBuilder
 from tests.support.clients import run_cli
 from tests.support.model_server import ModelServer
 from tests.support.paths import FLIGHTS
+from tests.support.processes import RUN_CLI, run_python
 
 KEY = "sk-made-up-0123456789"
 
@@ -220,20 +219,9 @@ def test_a_second_grade_with_the_server_stopped_gives_the_same_report(run, tmp_p
             "--judge-model", "openai:a", "--judge-model", "anthropic:b",
             env=os.environ | server.environment | {"OPENAI_API_KEY": KEY, "ANTHROPIC_API_KEY": KEY},
         )  # fmt: skip
-    command = [
-        "-X",
-        "importtime",
-        "-m",
-        "cdprecorder",
-        "grade",
-        suite,
-        run.path,
-        "-o",
-        tmp_path / "second.json",
-    ]
-    second = subprocess.run([sys.executable, *command], capture_output=True, text=True)
+    second = run_python(RUN_CLI, "grade", suite, run.path, "-o", tmp_path / "second.json")
     assert "4 requests to make" in first.stderr
     assert (first.returncode, first.stdout) == (0, second.stdout)
     assert (tmp_path / "first.json").read_bytes() == (tmp_path / "second.json").read_bytes()
-    assert "aiohttp" not in second.stderr
+    assert "aiohttp" not in second.modules
     assert not [path for path in tmp_path.rglob("*.json") if KEY in path.read_text()]

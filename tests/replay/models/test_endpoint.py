@@ -11,9 +11,9 @@ from aiohttp import web
 from replay.cassette.records import Message
 from replay.cassette.redaction.redactor import Redactor
 from replay.errors import InputError
-from replay.models.chat import Chat
-from replay.models.client import ModelClient, ModelError
+from replay.models.client import ModelError
 from replay.models.endpoint import ModelEndpoint
+from tests.support.asking import ask
 from tests.support.model_server import ModelServer
 
 TOKEN, GATEWAY_KEY = "made-up-t0ken-4471", "made-up-gateway-9183"
@@ -43,11 +43,6 @@ def server(environment):
     with ModelServer() as server:
         environment(**server.environment)
         yield server
-
-
-async def ask(*model):
-    async with ModelClient(ModelEndpoint.of(*model), retries=0) as client:
-        return (await Chat(client).complete()).text
 
 
 @pytest.mark.parametrize(

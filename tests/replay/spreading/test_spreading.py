@@ -13,6 +13,7 @@ from tests.support.cassettes import CassetteBuilder
 from tests.support.clients import run_cli
 from tests.support.cluster import dask_cluster
 from tests.support.model_server import ModelServer
+from tests.support.ports import DEAD_ADDRESS
 
 CHECKS = """
 import os
@@ -117,7 +118,7 @@ def test_a_suite_travels_with_its_python_to_a_worker_that_lacks_the_files(job, t
     ("arguments", "cause"),
     [(["nosuch://bucket"], "cannot use nosuch://"), (["memory://empty"], "no such file or folder"),
      (["zip://runs::suite.yaml"], "cannot use zip://"), (["runs", "-o", "memory://a/r.json"], "a local path"),
-     (["runs", "--cluster", "tls://127.0.0.1:9"], "needs certificates"),
+     (["runs", "--cluster", f"tls://{DEAD_ADDRESS}"], "needs certificates"),
      (["runs", "--cluster", "not an address"], "no Dask scheduler answers")],
 )  # fmt: skip
 def test_a_place_that_cannot_be_used_gets_one_line(job, tmp_path, arguments, cause):

@@ -22,15 +22,6 @@ SIGNETT = {
 }  # fmt: skip
 
 
-@pytest.fixture
-def load(tmp_path):
-    def load_text(name, text):
-        (tmp_path / name).write_text(text)
-        return load_suite(tmp_path / name)
-
-    return load_text
-
-
 def test_the_schema_takes_a_suite_and_refuses_a_misspelt_check():
     validator = jsonschema.Draft202012Validator(suite_schema())
     validator.validate(read_document(ROOT / "cassettes/flights/suite.yaml").value)
@@ -47,7 +38,7 @@ def test_every_sample_loads():
 
 
 def test_a_signett_suite_keeps_its_settings_and_its_grade(load, cassette):
-    suite = load("agent.json", json.dumps(SIGNETT))
+    suite = load(json.dumps(SIGNETT), "agent.json")
     limits = suite.limits_of(suite.cases[0])
     assert (limits.steps, limits.running_out, suite.browser.minimum_tools, suite.metadata_only) == (
         4,
@@ -71,7 +62,7 @@ def test_a_contract_keeps_what_an_audit_needs(load):
     tools = """{"version": 1, "tools": {
         "a": {"input": null, "execute": true},
         "b": {"forbid": [{"crossOrigin": true}]}}}"""
-    suite = load(".effectprint.json", tools)
+    suite = load(tools, ".effectprint.json")
     a, b = suite.cases[0].checks[0].contract.values()
     assert (a.given_inputs, a.execute, b.given_inputs, b.forbid[0].cross_origin) == ([None], True, [], True)
     assert find_places(suite)["contract"].tools == {"a": 2, "b": 3}
@@ -104,5 +95,5 @@ def test_a_contract_keeps_what_an_audit_needs(load):
 )
 def test_a_mistake_is_refused(load, name, text, message):
     with pytest.raises(InputError) as refusal:
-        load(name, text)
+        load(text, name)
     assert message in str(refusal.value)

@@ -7,7 +7,6 @@ import pytest
 
 from replay.checks.never_called import NeverCalled
 from replay.errors import InputError
-from replay.suites.loading import load_suite
 from replay.suites.model import Case, Suite
 from tests.support.paths import ROOT
 
@@ -23,15 +22,6 @@ cases:
             input: {direct: no, at: 10:30, on: 2027-04-12, bags: 010, most: 1e3, 1: true}
       - never_called: book
 """
-
-
-@pytest.fixture
-def load(tmp_path):
-    def load_text(text, name="suite.yaml"):
-        (tmp_path / name).write_bytes(text if isinstance(text, bytes) else text.encode())
-        return load_suite(tmp_path / name)
-
-    return load_text
 
 
 def test_values_follow_yaml_1_2(load):

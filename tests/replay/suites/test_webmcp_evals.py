@@ -7,7 +7,6 @@ import pytest
 from replay.errors import InputError
 from replay.grading.trial import grade_trial
 from replay.suites.loading import load_suite
-from tests.support.cassettes import CassetteBuilder
 from tests.support.paths import SAMPLES
 
 EVALS = SAMPLES / "webmcp-evals"
@@ -15,12 +14,8 @@ ASK = {"role": "user", "type": "message", "content": "Go"}
 
 
 @pytest.fixture
-def load(tmp_path):
-    def load_cases(*cases):
-        (tmp_path / "suite.json").write_text(json.dumps(cases, indent=2))
-        return load_suite(tmp_path / "suite.json")
-
-    return load_cases
+def load(load):
+    return lambda *cases: load(json.dumps(cases, indent=2), "suite.json")
 
 
 @pytest.fixture
@@ -33,11 +28,6 @@ def verdict(load):
         return grade_trial(suite, suite.cases[0], trial).verdict
 
     return grade
-
-
-@pytest.fixture
-def run(tmp_path):
-    return CassetteBuilder(tmp_path / "run.cassette")
 
 
 def call(name, **fields):

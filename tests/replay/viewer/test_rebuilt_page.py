@@ -4,13 +4,12 @@ import base64
 import json
 import sys
 
-from aiohttp import web
 from playwright.sync_api import expect
 
 from replay.trial.trial import Trial
 from replay.viewer.moments import Moments
 from tests.support.clients import until
-from tests.support.site import tool
+from tests.support.site import redirect, tool
 from tests.support.viewer import matches, rebuilt
 
 PIXEL = base64.b64decode(
@@ -56,7 +55,7 @@ def test_styles_images_frames_shadow_roots_and_values(site, recorded_client, cas
         "@import url(main.css); #imported { color: red } x-card:not(:defined) { display: none }"
     )
     site["/pixel.png"] = PIXEL
-    site["/moved.png"] = lambda _: web.Response(status=302, headers={"Location": "/pixel.png"})
+    site["/moved.png"] = redirect("/pixel.png")
     site["/inner"] = "<!doctype html><style>b { color: blue }</style><b class=note>framed</b>"
     url = site.page(
         """<link rel=stylesheet href=css/main.css><style id=built></style>

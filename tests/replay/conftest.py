@@ -1,0 +1,8 @@
+import pytest
+
+from tests.support.cassettes import CassetteBuilder
+
+
+@pytest.fixture
+def run(cassette):
+    return CassetteBuilder(cassette)
