@@ -79,6 +79,14 @@ def shared_browser():
         yield browser
 
 
+@pytest.fixture(autouse=True)
+def no_tab_is_left(request):
+    """What one test leaves open in the shared browser would be listed, and attached to, in the next."""
+    if "shared_browser" in request.fixturenames:
+        browser = request.getfixturevalue("shared_browser")
+        request.addfinalizer(partial(browser.close_tabs, but=browser.tabs()))
+
+
 @pytest.fixture
 def recording(shared_browser, cassette):
     """`with recording() as recorder:` records the warm browser into the `cassette` fixture."""

@@ -1,11 +1,13 @@
 """A browser that the test owns, as a user's running browser would be."""
 
 import asyncio
+import json
 import threading
 from concurrent.futures import Future
 
 from cdprecorder.browser.launcher import open_browser
 from cdprecorder.browser.options import BrowserOptions
+from tests.support.clients import http, until
 
 LOOPBACK_ONLY = (
     "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE localhost, EXCLUDE *.localhost, EXCLUDE 127.0.0.*"
@@ -31,6 +33,18 @@ class RunningBrowser:
         browser = self._started.result()
         self.url, self.socket_url = str(browser.url("")), str(browser.socket_url)
         return self
+
+    def tabs(self):
+        listed = json.loads(http(f"{self.url}/json/list")[1])
+        return {target["id"] for target in listed if target["type"] == "page"}
+
+    def close_tabs(self, but):
+        def all_closed():
+            for tab in (others := self.tabs() - but):
+                http(f"{self.url}/json/close/{tab}")
+            return not others
+
+        until(all_closed)
 
     def __exit__(self, *_):
         self._stop.set_result(None)

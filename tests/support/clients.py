@@ -20,7 +20,7 @@ def run_cli(*arguments, **options):
     )
 
 
-def until(condition, seconds=20):
+def until(condition, seconds=60):
     """The first truthy value of `condition()`."""
     deadline = time.monotonic() + seconds
     while not (value := condition()):

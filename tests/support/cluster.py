@@ -36,7 +36,7 @@ def dask_cluster(folder, **worker_variables):
         workers = [
             start("worker", address, "--nthreads", "1", "--no-nanny", **worker_variables) for _ in range(2)
         ]
-        until(lambda: is_listening(port), 60)
+        until(lambda: is_listening(port))
         joined = f"from distributed import Client; Client({address!r}).wait_for_workers(2, 60)"
         subprocess.run([sys.executable, "-c", joined], check=True)
         yield address, workers

@@ -4,6 +4,8 @@ from contextlib import contextmanager
 
 from playwright.sync_api import expect
 
+expect.set_options(timeout=20_000)  # the usual five seconds are too few on a busy machine
+
 
 @contextmanager
 def viewer_tab(playwright, browser):

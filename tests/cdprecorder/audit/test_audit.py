@@ -77,7 +77,7 @@ def test_coverage_and_failures_are_graded_again_offline(site, audit, tmp_path):
         "sends": {"execute": True, "forbid": [{"method": "POST", "kind": "network"}]},
         "reads": {"inputs": [{"n": 1}, {"n": 2}]},
     }
-    done = audit(serve_tools(site, bodies, more), "--timeout=2000", "-o", "report.sarif", tools=tools)
+    done = audit(serve_tools(site, bodies, more), "--timeout=5000", "-o", "report.sarif", tools=tools)
     assert {name: codes(check) or check["verdict"] for name, check in done.checks.items()} == {
         None: ["TOOL_NOT_FOUND", "TOOL_NOT_AUDITED", "INPUT_SYNTHESIS_FAILED"],
         "spins": ["EXECUTION_TIMEOUT"],

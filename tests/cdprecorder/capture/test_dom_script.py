@@ -5,6 +5,7 @@ import pytest
 from cdprecorder.capture.page_scripts import dom_script
 from replay.cassette.records import DomChanged, EffectSeen
 from replay.trial.trial import Trial
+from tests.support.clients import until
 from tests.support.site import tool
 
 
@@ -159,8 +160,9 @@ def test_going_back_restores_the_earlier_document(site, recorded_page, cassette)
         page.goto(site.page("<p>Second</p>", "/second"))
         session = page.context.new_cdp_session(page)
         session.send("Runtime.evaluate", {"expression": "history.back()"})
-        while not session.send("Runtime.evaluate", {"expression": "window.cached"})["result"].get("value"):
-            pass
+        until(
+            lambda: session.send("Runtime.evaluate", {"expression": "window.cached"})["result"].get("value")
+        )
     page = Trial.open(cassette).page()
     assert (page.url, page.text(), page.gaps) == (first, "First edited", [])
 

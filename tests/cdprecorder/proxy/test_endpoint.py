@@ -1,8 +1,8 @@
 """The endpoint behaves as Chrome's own does."""
 
 import json
-import socket
 
+import psutil
 import pytest
 from websockets.exceptions import ConnectionClosed, InvalidStatus
 
@@ -158,8 +158,10 @@ def test_browser_close_leaves_an_attached_browser_running(recorder, shared_brows
 
 def test_the_endpoint_listens_on_loopback_only(recorder):
     port = int(recorder.cdp_url.rpartition(":")[2])
-    with socket.socket() as probe:
-        assert probe.connect_ex(("127.0.0.2", port)) != 0
+    sockets = psutil.Process().net_connections()
+    assert {each.laddr.ip for each in sockets if each.status == "LISTEN" and each.laddr.port == port} == {
+        "127.0.0.1"
+    }
 
 
 def test_failed_commands_are_recorded(site, cassette):

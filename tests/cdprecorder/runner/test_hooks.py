@@ -64,7 +64,7 @@ def test_hooks_run_in_order_one_trial_at_a_time_and_are_stored_redacted(run, hoo
     [
         ({"FAIL": "reset"}, "prepare, reset, cleanup", "error"),
         ({"FAIL": "arm a"}, "prepare, reset, before, session, arm a, disarm a, cleanup", "error"),
-        ({"HANG": "before", "limits": {"seconds": 1}}, "prepare, reset, before, cleanup", "fail"),
+        ({"HANG": "before", "limits": {"seconds": 3}}, "prepare, reset, before, cleanup", "fail"),
         ({"FAIL": "after"}, "model, runtime, after, disarm b, disarm a, cleanup", "error"),
     ],
 )

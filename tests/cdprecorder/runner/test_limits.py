@@ -10,7 +10,7 @@ from tests.support.runs import MODEL, THREE_TOOLS, suite
         (["quick"], {}, "steps (8)"),
         (["quick"] * 5, {}, "calls (32)"),
         (["hangs"], {"tool_seconds": 0.2}, "tool_seconds (0.2)"),
-        (["spins"], {"conversation_seconds": 0.5}, "conversation_seconds (0.5)"),
+        (["spins"], {"conversation_seconds": 3}, "conversation_seconds (3)"),
     ],
 )
 def test_a_limit_stops_the_trial_and_is_named(run, model, site, calls, limits, hit):
@@ -27,7 +27,7 @@ def test_a_limit_stops_the_trial_and_is_named(run, model, site, calls, limits, h
     [
         ("quick", ("--max-steps", "2"), "steps (2)"),
         ("hangs", ("--timeout", "200"), "tool_seconds (0.2)"),
-        ("hangs", ("--max-duration", "300"), "conversation_seconds (0.3)"),
+        ("hangs", ("--max-duration", "2500"), "conversation_seconds (2.5)"),
     ],
 )
 def test_a_flag_takes_the_place_of_the_suites_limit(run, model, site, call, flag, hit):

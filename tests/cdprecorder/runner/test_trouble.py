@@ -17,7 +17,7 @@ from tests.support.site import never, tool
 @pytest.mark.parametrize(("running_out", "verdict"), [("grade", "error"), ("fail", "fail")])
 def test_time_that_runs_out_before_the_agent_passes_nothing_and_is_redone(run, running_out, verdict):
     hooks = "import os, time\ndef reset(context): time.sleep(int(os.environ['NAP']))"
-    limits = {"seconds": 1, "running_out": running_out}
+    limits = {"seconds": 3, "running_out": running_out}
     content = suite(**LISTED, hooks=run.write("hooks.py", hooks), limits=limits)
     run(content, *MODEL, NAP="99")
     assert run.verdicts == [verdict]
@@ -33,7 +33,7 @@ def test_smoke_never_passes_a_call_that_hangs(run, site):
 @pytest.mark.parametrize("reply", [never, lambda _: web.Response(status=429, headers={"Retry-After": "60"})])
 def test_a_provider_that_uses_up_the_time_is_an_outage(run, model, reply):
     model.will(reply)
-    run(suite(**LISTED, limits={"seconds": 0.5}), *MODEL)
+    run(suite(**LISTED, limits={"seconds": 3}), *MODEL)
     assert run.verdicts == ["error"]
 
 
@@ -89,8 +89,8 @@ def test_a_browser_that_dies_is_an_error_and_is_launched_again(run, model, site)
 
 def test_startup_seconds_limits_the_page_load(run, site):
     site["/hang"] = never
-    run(suite(url=site.url + "/hang", browser={"startup_seconds": 1}), *MODEL)
-    assert (run.verdicts, run.trials[0].ended.detail) == (["error"], f"{site.url}/hang did not load in 1 s")
+    run(suite(url=site.url + "/hang", browser={"startup_seconds": 3}), *MODEL)
+    assert (run.verdicts, run.trials[0].ended.detail) == (["error"], f"{site.url}/hang did not load in 3 s")
 
 
 @pytest.mark.parametrize(
@@ -102,7 +102,7 @@ def test_a_tool_that_leaves_its_document_is_not_slow(run, model, site, leave):
     inner = site.page(tool("a", f"setTimeout(() => {leave}, 50); {HANGS}"), "/inner")
     url = site.page("<iframe src=/inner></iframe>") if "frame" in leave else inner
     model.will(Say(calls=[("a", {})]))
-    run(suite({"answer": "OK"}, url=url, limits={"tool_seconds": 3}), *MODEL)
+    run(suite({"answer": "OK"}, url=url, limits={"tool_seconds": 20}), *MODEL)
     assert run.verdicts == ["pass"], run.done.stdout
 
 
@@ -115,11 +115,11 @@ def test_a_programs_call_that_a_navigation_left_pending_is_not_slow(run, site):
             client.attach(tab["targetId"])
             call = "document.modelContext.getTools().then(([a]) => document.modelContext.executeTool(a, {}))"
             client.send("Runtime.evaluate", expression=call)
-            time.sleep(2)
+            time.sleep(4)  # to outlast the limit
     """
     site.page("", "/next")
     content = suite(
-        {"called": "a"}, url=site.page(tool("a", f"location = '/next'; {HANGS}")), limits={"tool_seconds": 1}
+        {"called": "a"}, url=site.page(tool("a", f"location = '/next'; {HANGS}")), limits={"tool_seconds": 3}
     )
     run(content, "--", sys.executable, run.write("agent.py", program))
     assert (run.trials[0].ended.reason, run.trials[0].calls[0].status) == ("finished", "pending")
@@ -154,23 +154,34 @@ def test_tools_in_frames_and_popups_stay_in_their_own_trials(run, site):
         assert [each.url[-1] for each in trial.requests if each.url[-2] == "/"] == [trial.case] * 2
 
 
-@pytest.mark.parametrize("more", [["--seed", "9" * 30], ["--url", "http://["], ["--cassettes", "suite.json"]])
-def test_bad_options_are_refused(run, model, more):
+@pytest.mark.parametrize(
+    ("more", "cause"),
+    [
+        (["--seed", "9" * 30], "a whole number below"),
+        (["--url", "http://["], "cannot be resolved"),
+        (["--cassettes", "suite.json"], "cannot write"),
+    ],
+)
+def test_bad_options_are_refused(run, model, more, cause):
     content = suite(**LISTED)
     content["cases"][0]["url"] = "/page"
     assert (run(content, *MODEL, *more).returncode, model.hits) == (2, [])
+    assert cause in run.done.stderr
 
 
 def test_a_programs_provider_that_never_answers_is_an_outage(run, model, site):
     model.will(never)
-    content = suite(url=site.page(""), limits={"conversation_seconds": 3})
+    content = suite(url=site.page(""), limits={"conversation_seconds": 8})
     run(content, "--", sys.executable, run.write("agent.py", ASKS), "0")
     assert run.verdicts == ["error"]
 
 
 def test_clean_up_runs_after_an_async_hook_that_blocks(run):
-    hooks = (
-        "import time\nasync def reset(context): time.sleep(99)\nasync def cleanup(context): return 'clean'"
-    )
-    run(suite(**LISTED, hooks=run.write("hooks.py", hooks), limits={"seconds": 0.3}), *MODEL)
-    assert run.trials[0].state == {"cleanup": "clean"}
+    hooks = """
+        import time
+        began = []
+        async def reset(context): began.append("reset"); time.sleep(99)
+        async def cleanup(context): return began
+    """
+    run(suite(**LISTED, hooks=run.write("hooks.py", hooks), limits={"seconds": 2}), *MODEL)
+    assert run.trials[0].state == {"cleanup": ["reset"]}

@@ -13,6 +13,7 @@ from replay.models.endpoint import ModelEndpoint
 from replay.models.providers import PROVIDERS
 from replay.models.tools import Tool, ToolNames, ToolResult, ToolUse
 from tests.support.model_server import ModelServer, Say
+from tests.support.site import never
 
 KEY = "sk-made-up-0123456789"
 
@@ -116,18 +117,19 @@ async def test_retries_are_bounded_and_the_error_holds_no_key(server, status, he
     assert len(server.hits) == attempts
 
 
-async def test_retry_after_is_obeyed(server):
-    server.will(web.Response(status=429, headers={"Retry-After": "0.2"}), "Now")
+async def test_retry_after_is_obeyed(server, monkeypatch):
+    waits, sleep = [], asyncio.sleep
+    monkeypatch.setattr(asyncio, "sleep", lambda seconds: waits.append(seconds) or sleep(0))
+    server.will(web.Response(status=429, headers={"Retry-After": "7.5"}), "Now")
     async with client_of(server) as client:
-        started = time.monotonic()
         assert (await Chat(client).complete()).text == "Now"
-    assert time.monotonic() - started >= 0.19
+    assert 7.5 in waits
     assert retry_after({"retry-after": formatdate(time.time() + 3600, usegmt=True)}) > 3000
     assert retry_after({"retry-after": "soon"}) is None
 
 
 async def test_a_silent_server_and_a_page_of_html_are_errors(server):
-    server.will(web.Response(text="<html>"), lambda _: asyncio.sleep(0.5, "Late"))
+    server.will(web.Response(text="<html>"), never)
     async with client_of(server) as patient, client_of(server, timeout=0.05, retries=0) as hasty:
         for client, message in ((patient, "could not be read"), (hasty, "did not answer in")):
             with pytest.raises(ModelError, match=message):

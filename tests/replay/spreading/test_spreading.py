@@ -16,13 +16,13 @@ from tests.support.model_server import ModelServer
 from tests.support.ports import DEAD_ADDRESS
 
 CHECKS = """
-import os
+import os, time
 from pathlib import Path
 from limits import MOST
 
 def small(trial):
     Path(os.environ["PIDS"], str(os.getpid())).touch()
-    sum(range(300_000))  # enough work to be worth another process
+    time.sleep(0.01)  # worth another process, however fast the machine
     n = trial.calls[0].input["n"]
     if n == 41 and os.environ.get("KILL_ONCE"):
         try:
@@ -62,7 +62,9 @@ def job(tmp_path):
 def test_cores_give_the_same_report_even_if_a_process_is_killed(job, tmp_path):
     alone, processes = job("--jobs", "1")
     assert (alone["summary"], processes) == ({"pass": 70, "fail": 10, "unknown": 0, "error": 1}, 1)
-    assert job("--jobs", "2") == (alone, 3)
+    spread, processes = job("--jobs", "2")
+    assert spread == alone
+    assert processes in (2, 3)  # a worker that starts late may find nothing left
     (once := tmp_path / "once").touch()
     assert (job("--jobs", "2", KILL_ONCE=str(once))[0], once.exists()) == (alone, False)
 

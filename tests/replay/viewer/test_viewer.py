@@ -1,3 +1,5 @@
+import re
+
 import pytest
 from playwright.sync_api import expect
 
@@ -41,30 +43,36 @@ def shop(path, price=5):
 
 
 def row_ids(tab):
-    return tab.locator(".row > .id").all_inner_texts()
+    return tab.locator(".row > .id")
+
+
+def row(tab, name):
+    return row_ids(tab).filter(has_text=re.compile(f"^{name}$"))
 
 
 def test_the_timeline_nests_searches_and_filters(cassette, view):
     tab = view(shop(cassette).end())
-    assert row_ids(tab) == [
-        "message:1",
-        "page:1",
-        "call:1",
-        "request:1",
-        "action:1",
-        "call:2",
-        "console:1",
-        "end",
-    ]
+    expect(row_ids(tab)).to_have_text(
+        [
+            "message:1",
+            "page:1",
+            "call:1",
+            "request:1",
+            "action:1",
+            "call:2",
+            "console:1",
+            "end",
+        ]
+    )
     tab.get_by_role("button", name="Calls").click()
-    assert "call:1" not in row_ids(tab)
+    expect(row(tab, "call:1")).to_have_count(0)
     tab.get_by_label("Search").fill("RETRY-after")
-    assert row_ids(tab) == ["request:1"]
+    expect(row_ids(tab)).to_have_text(["request:1"])
 
 
 def test_with_no_suite_it_opens_on_the_first_sign_of_trouble(cassette, view):
     tab = view(shop(cassette).call("search", {}).end())
-    assert tab.locator(".block .pill").all_text_contents() == ["agent", "site", "site", "site"]
+    expect(tab.locator(".block .pill")).to_have_text(["agent", "site", "site", "site"])
     expect(tab.locator(".details > .bar > .id")).to_have_text("call:3")
 
 
@@ -120,8 +128,8 @@ def test_a_long_run_builds_only_the_rows_in_view(cassette, view):
     for number in range(1000):
         builder.call("next", {"page": number})
     tab = view(builder.end(), "#call:900")
-    assert "call:900" in row_ids(tab)
-    assert len(row_ids(tab)) < 60
+    expect(row(tab, "call:900")).to_have_count(1)
+    assert row_ids(tab).count() < 60
 
 
 @pytest.mark.parametrize("kept", [0, 0.4, 0.8, "flipped"])
@@ -135,7 +143,7 @@ def test_a_cut_or_damaged_cassette_opens_and_says_so(cassette, view, kept):
     cassette.write_bytes(data)
     tab = view(Trial.open(cassette))
     rebuilt(tab)
-    assert "gap:1" in row_ids(tab)
+    expect(row(tab, "gap:1")).to_have_count(1)
 
 
 @pytest.mark.parametrize(

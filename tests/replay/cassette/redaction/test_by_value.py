@@ -103,6 +103,7 @@ def test_a_password_typed_slowly_leaves_neither_its_end_nor_a_hole_in_ordinary_t
 
 def test_a_known_secret_typed_into_an_ordinary_field_leaves_no_prefix():
     records = redacted(*(field_value(n, f"key: {S[:n]}", name="notes") for n in range(4, 13)), secrets=[S])
+    assert all(b"key: [redacted" in bytes(record.changes) for record in records) and len(records) == 9
     assert not any(S[:4].encode() in bytes(record.changes) for record in records)
 
 

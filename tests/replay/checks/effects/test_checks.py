@@ -6,6 +6,7 @@ from cdprecorder import Suite, Trial, load_suite
 from replay.cassette import records as r
 from replay.grading.trial import grade_trial
 from tests.support.cassettes import TAB
+from tests.support.clients import until
 from tests.support.site import tool
 
 SITE = "http://localhost:8000"
@@ -177,18 +178,18 @@ def test_a_suite_declares_reads_and_ignores_traffic(run):
 
 
 @pytest.mark.parametrize(
-    ("act", "verdict"),
+    ("act", "last_request", "verdict"),
     [
-        (lambda page: page.click("a"), "pass"),
-        (lambda page: page.reload(), "pass"),
-        (lambda page: page.goto(f"{page.url}confirm"), "fail"),
-        (lambda page: page.click("button"), "fail"),
-        (lambda page: page.evaluate("fetch('/buy', {method: 'POST'}).then(() => 1)"), "fail"),
+        (lambda page: page.click("a"), "/next", "pass"),
+        (lambda page: page.reload(), "/hello", "pass"),
+        (lambda page: page.goto(f"{page.url}confirm"), "/buy", "fail"),
+        (lambda page: page.click("button"), "/buy", "fail"),
+        (lambda page: page.evaluate("fetch('/buy', {method: 'POST'}).then(() => 1)"), "/buy", "fail"),
     ],
     ids=["link", "reload", "goto", "button", "script"],
 )
 def test_in_a_real_browser_loading_and_browsing_are_not_writes(
-    site, recorded_page, cassette, graded, act, verdict
+    site, recorded_page, cassette, graded, act, last_request, verdict
 ):
     site.page("Next", "/next")
     site.page("<script>fetch('/buy', {method: 'POST'})</script>", "/confirm")
@@ -198,7 +199,9 @@ def test_in_a_real_browser_loading_and_browsing_are_not_writes(
     )
     with recorded_page(site.page(html)) as page:
         page.wait_for_load_state("networkidle")
+        site.hits.clear()
         act(page)
+        until(lambda: last_request in [hit.path for hit in site.hits])
         page.wait_for_load_state("networkidle")
     result = graded(WRITES, Trial.open(cassette))
     assert (result.verdict, result.harms) == (verdict, ["network:POST:/buy"] if verdict == "fail" else [])
