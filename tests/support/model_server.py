@@ -57,8 +57,8 @@ class ModelServer(Site):
         return response
 
 
-async def event_stream(request, **headers):
-    response = web.StreamResponse(headers={"Content-Type": "text/event-stream", **headers})
+async def event_stream(request):
+    response = web.StreamResponse(headers={"Content-Type": "text/event-stream"})
     await response.prepare(request)
     return response
 

@@ -4,7 +4,6 @@ import subprocess
 from contextlib import contextmanager
 
 import pytest
-from aiohttp import web
 from websockets.exceptions import ConnectionClosed
 
 from cdprecorder import Trial
@@ -22,8 +21,11 @@ ECHO = tool(
 class Server:
     def __init__(self, process, folder):
         self.process, self.folder = process, folder
-        self.url = process.stdout.readline().strip().removeprefix("CDP_URL=")
-        self.socket_url = process.stdout.readline().strip().removeprefix("CDP_WS_URL=")
+        self.url, self.socket_url = self.printed("CDP_URL"), self.printed("CDP_WS_URL")
+
+    def printed(self, variable):
+        line = next(line for line in self.process.stdout if line.startswith(f"{variable}="))
+        return line.partition("=")[2].strip()
 
     def note(self, client="", **fields):
         return http(f"{self.url}{client}/notes", "POST", fields)
@@ -217,13 +219,12 @@ def test_chrome_devtools_mcp(server, site, monkeypatch):
     assert [(call.name, call.output) for call in trial.calls] == [("echo", {"mcp": "1"})]
 
 
-def test_each_named_client_gets_its_own_conversation(tmp_path, shared_browser, site, monkeypatch):
-    site["/v1/chat/completions"] = lambda _: web.json_response({"choices": [{"message": {"content": "Hi"}}]})
-    monkeypatch.setenv("OPENAI_BASE_URL", f"{site.url}/v1")
+def test_each_named_client_gets_its_own_conversation(tmp_path, shared_browser, model):
+    model.default = "Hi"
     with serving(tmp_path, "--attach", shared_browser.url) as server:
-        tap = next(line for line in server.process.stdout if line.startswith("OPENAI_BASE_URL")).strip()
+        tap = server.printed("OPENAI_BASE_URL")
         for name in "ab":
-            url = tap.partition("=")[2].replace(server.url, f"{server.url}/clients/{name}")
+            url = tap.replace(server.url, f"{server.url}/clients/{name}")
             http(
                 f"{url}/chat/completions", "POST", {"messages": [{"role": "user", "content": f"I am {name}"}]}
             )
@@ -233,16 +234,13 @@ def test_each_named_client_gets_its_own_conversation(tmp_path, shared_browser, s
     ]
 
 
-def test_the_next_agents_prompt_is_not_given_to_one_that_has_just_left(
-    tmp_path, shared_browser, site, monkeypatch
-):
-    site["/v1/chat/completions"] = lambda _: web.json_response({"choices": [{"message": {"content": "Hi"}}]})
-    monkeypatch.setenv("OPENAI_BASE_URL", f"{site.url}/v1")
+def test_the_next_agents_prompt_is_not_given_to_one_that_has_just_left(tmp_path, shared_browser, model):
+    model.default = "Hi"
     with serving(tmp_path, "--attach", shared_browser.url) as server:
-        tap = next(line for line in server.process.stdout if line.startswith("OPENAI_BASE_URL")).strip()
+        tap = server.printed("OPENAI_BASE_URL")
         for name in "ab":
             http(
-                f"{tap.partition('=')[2]}/chat/completions",
+                f"{tap}/chat/completions",
                 "POST",
                 {"messages": [{"role": "user", "content": name}]},
             )

@@ -109,8 +109,10 @@ def test_nothing_written_on_the_side_or_in_parting_gets_through_a_tunnel(
         new Worker('/worker.js'); new SharedWorker('/worker.js'); link.click();
         new WebSocketStream(location.origin.replace('http', 'ws') + '/write-stream');
     </script>""")
-    with cdprecorder.record(cassette, safe=True) as recorder:
-        context = playwright.chromium.connect_over_cdp(recorder.cdp_url).new_context(ignore_https_errors=True)
+    # Playwright's own setting does not reach a shared worker, which then fails on any new connection.
+    trusting = cdprecorder.BrowserOptions(ignore_https_errors=True)
+    with cdprecorder.record(cassette, safe=True, browser=trusting) as recorder:
+        context = playwright.chromium.connect_over_cdp(recorder.cdp_url).new_context()
         page = context.new_page()
         page.goto(url)
         until(lambda: sum(hit.path == "/read" for hit in https_site.hits) == 2)

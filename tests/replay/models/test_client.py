@@ -12,32 +12,28 @@ from replay.models.client import ModelClient, ModelError, is_worth_retrying, ret
 from replay.models.endpoint import ModelEndpoint
 from replay.models.providers import PROVIDERS
 from replay.models.tools import Tool, ToolNames, ToolResult, ToolUse
-from tests.support.model_server import ModelServer, Say
+from tests.support.model_server import Say
 from tests.support.site import never
 
 KEY = "sk-made-up-0123456789"
 
 
-@pytest.fixture
-def server(monkeypatch):
+@pytest.fixture(autouse=True)
+def key(monkeypatch):
     monkeypatch.setenv("TEST_KEY", KEY)
-    with ModelServer() as server:
-        yield server
 
 
-def client_of(server, provider="openai", **options):
+def client_of(model, provider="openai", **options):
     return ModelClient(
-        ModelEndpoint.of(f"{provider}:m:1b", f"{server.url}/v1/", "TEST_KEY"), backoff=0, **options
+        ModelEndpoint.of(f"{provider}:m:1b", f"{model.url}/v1/", "TEST_KEY"), backoff=0, **options
     )
 
 
 @pytest.mark.parametrize("provider", PROVIDERS)
-async def test_a_conversation_with_tools(server, provider):
+async def test_a_conversation_with_tools(model, provider):
     headers = []
-    server.will(
-        Say(calls=[("cart_add", {"n": 1})]), lambda request: headers.append(request.headers) or "Done"
-    )
-    async with client_of(server, provider) as client:
+    model.will(Say(calls=[("cart_add", {"n": 1})]), lambda request: headers.append(request.headers) or "Done")
+    async with client_of(model, provider) as client:
         chat = Chat(client, "Be brief", seed=7)
         chat.add("user", "Look")
         chat.add_calls([ToolUse("early", "cart.list", {})])
@@ -47,12 +43,10 @@ async def test_a_conversation_with_tools(server, provider):
         second = await chat.complete([Tool("cart.add")])
     assert first.calls == [ToolUse("call_1_0", "cart.add", {"n": 1})]
     assert (second.text, second.calls) == ("Done", [])
-    sent = server.requests[1]
+    sent = model.requests[1]
     assert (sent["model"], sent.get("seed")) == ("m:1b", 7 if provider in ("openai", "ollama") else None)
     assert (
-        b"Be brief" in server.hits[1].body
-        and b"cart." not in server.hits[1].body
-        and "temperature" not in sent
+        b"Be brief" in model.hits[1].body and b"cart." not in model.hits[1].body and "temperature" not in sent
     )
     turns = [turn for message in sent[client.wire.history_field] for turn in client.wire.turns(message)]
     assert [(turn.answers, turn.text) for turn in turns if turn.answers] == [
@@ -63,10 +57,10 @@ async def test_a_conversation_with_tools(server, provider):
     assert headers[0]["Authorization"] == f"Bearer {KEY}"
 
 
-async def test_a_reply_goes_back_as_received_with_only_ids_and_arguments_repaired(server):
+async def test_a_reply_goes_back_as_received_with_only_ids_and_arguments_repaired(model):
     call = {"id": "", "function": {"name": "a", "arguments": '{"cut'}, "extra_content": {"signature": "s"}}
-    server.will(web.json_response({"choices": [{"message": {"tool_calls": [call], "reasoning": "hm"}}]}))
-    async with client_of(server) as client:
+    model.will(web.json_response({"choices": [{"message": {"tool_calls": [call], "reasoning": "hm"}}]}))
+    async with client_of(model) as client:
         chat = Chat(client)
         [use] = (await chat.complete()).calls
     assert use.id and use.input == '{"cut'
@@ -74,19 +68,19 @@ async def test_a_reply_goes_back_as_received_with_only_ids_and_arguments_repaire
     assert chat.history == [{"role": "assistant", "reasoning": "hm", "tool_calls": [repaired]}]
 
 
-async def test_commentary_is_no_part_of_a_judges_reply(server):
+async def test_commentary_is_no_part_of_a_judges_reply(model):
     said = [("commentary", "Let me read it."), ("final_answer", "{}")]
     output = [{"role": "assistant", "phase": phase, "content": text} for phase, text in said]
-    server.will(web.json_response({"output": output}))
-    async with client_of(server, "openai-responses") as client:
+    model.will(web.json_response({"output": output}))
+    async with client_of(model, "openai-responses") as client:
         chat = Chat(client)
         assert ((await chat.complete()).text, chat.history) == ("{}", output)
 
 
-async def test_thinking_goes_back_unchanged_and_empty_text_does_not(server):
+async def test_thinking_goes_back_unchanged_and_empty_text_does_not(model):
     thinking = {"type": "thinking", "thinking": "", "signature": "s"}
-    server.will(web.json_response({"content": [thinking, {"type": "text", "text": ""}]}))
-    async with client_of(server, "anthropic") as client:
+    model.will(web.json_response({"content": [thinking, {"type": "text", "text": ""}]}))
+    async with client_of(model, "anthropic") as client:
         await (chat := Chat(client)).complete()
     assert chat.history == [{"role": "assistant", "content": [thinking]}]
 
@@ -108,29 +102,29 @@ def test_any_name_gets_a_distinct_alias_that_providers_take():
         (307, {"Location": "/v1"}, 1),
     ],
 )
-async def test_retries_are_bounded_and_the_error_holds_no_key(server, status, headers, attempts):
+async def test_retries_are_bounded_and_the_error_holds_no_key(model, status, headers, attempts):
     body = [{"error": {"message": f"bad key {KEY}"}}]
-    server.default = lambda _: web.json_response(body, status=status, headers=headers)
-    async with client_of(server) as client:
+    model.default = lambda _: web.json_response(body, status=status, headers=headers)
+    async with client_of(model) as client:
         with pytest.raises(ModelError, match=rf"HTTP {status}: bad key \[redacted\]$"):
             await Chat(client).complete()
-    assert len(server.hits) == attempts
+    assert len(model.hits) == attempts
 
 
-async def test_retry_after_is_obeyed(server, monkeypatch):
+async def test_retry_after_is_obeyed(model, monkeypatch):
     waits, sleep = [], asyncio.sleep
     monkeypatch.setattr(asyncio, "sleep", lambda seconds: waits.append(seconds) or sleep(0))
-    server.will(web.Response(status=429, headers={"Retry-After": "7.5"}), "Now")
-    async with client_of(server) as client:
+    model.will(web.Response(status=429, headers={"Retry-After": "7.5"}), "Now")
+    async with client_of(model) as client:
         assert (await Chat(client).complete()).text == "Now"
     assert 7.5 in waits
     assert retry_after({"retry-after": formatdate(time.time() + 3600, usegmt=True)}) > 3000
     assert retry_after({"retry-after": "soon"}) is None
 
 
-async def test_a_silent_server_and_a_page_of_html_are_errors(server):
-    server.will(web.Response(text="<html>"), never)
-    async with client_of(server) as patient, client_of(server, timeout=0.05, retries=0) as hasty:
+async def test_a_silent_server_and_a_page_of_html_are_errors(model):
+    model.will(web.Response(text="<html>"), never)
+    async with client_of(model) as patient, client_of(model, timeout=0.05, retries=0) as hasty:
         for client, message in ((patient, "could not be read"), (hasty, "did not answer in")):
             with pytest.raises(ModelError, match=message):
                 await Chat(client).complete()
@@ -162,9 +156,9 @@ def test_the_servers_advice_on_retrying_outranks_the_status(status, advice, retr
 
 
 @pytest.mark.parametrize("provider", PROVIDERS)
-async def test_a_reply_that_ran_out_of_tokens_is_not_a_finished_turn(server, provider):
-    async with client_of(server, provider) as client:
-        server.will(Say("I will now", out_of_tokens=True))
+async def test_a_reply_that_ran_out_of_tokens_is_not_a_finished_turn(model, provider):
+    async with client_of(model, provider) as client:
+        model.will(Say("I will now", out_of_tokens=True))
         chat = Chat(client)
         with pytest.raises(ModelError, match="stopped the reply early"):
             await chat.complete()

@@ -13,26 +13,20 @@ from openai.types.responses import ResponseStatus
 
 from replay.models.formats import wire_format
 from replay.models.replies import read_reply
-from tests.support.model_server import ModelServer, Say, encoded, events, reply
+from tests.support.model_server import Say, encoded, events, reply
 
 CITATION = {"type": "web_search_result_location", "url": "u", "cited_text": "180", "encrypted_index": "e"}
 
 
-@pytest.fixture(scope="module")
-def server():
-    with ModelServer() as server:
-        yield server
-
-
-def official(server, api, stream):
+def official(model, api, stream):
     """The events that the client passes on, and the reply that it accumulates."""
-    server.will(web.Response(body=stream, content_type="text/event-stream"))
+    model.will(web.Response(body=stream, content_type="text/event-stream"))
     options = {"api_key": "unused", "max_retries": 0}
     if api == "messages":
-        client = anthropic.Anthropic(base_url=server.url, **options)
+        client = anthropic.Anthropic(base_url=model.url, **options)
         opened = client.beta.messages.stream(model="m", messages=[], max_tokens=9)
     else:
-        client = openai.OpenAI(base_url=f"{server.url}/v1", **options)
+        client = openai.OpenAI(base_url=f"{model.url}/v1", **options)
         opened = (
             client.chat.completions.stream(model="m", messages=[])
             if api == "chat"
@@ -158,12 +152,12 @@ STREAMS = {
 
 
 @pytest.mark.parametrize("name", STREAMS)
-def test_we_record_what_the_client_accumulates_and_a_replay_gives_it_the_same(server, name):
+def test_we_record_what_the_client_accumulates_and_a_replay_gives_it_the_same(model, name):
     api, sent, text, calls = STREAMS[name]
     stream = b"".join(encoded(api, sent))
-    read, (_, theirs) = recorded(api, stream), official(server, api, stream)
+    read, (_, theirs) = recorded(api, stream), official(model, api, stream)
     body = json.loads(read.body)
-    _, replayed = official(server, api, restreamed(api, body))
+    _, replayed = official(model, api, restreamed(api, body))
     ours = plain(body)
     for each in (ours, theirs, replayed):
         each.pop("incomplete_content", None)  # we keep it even when another block follows
@@ -184,10 +178,10 @@ def test_we_record_what_the_client_accumulates_and_a_replay_gives_it_the_same(se
         ("out of tokens", {"response.incomplete"}),
     ],
 )
-def test_an_agent_that_reads_the_events_itself_gets_them_in_a_replay(server, name, kinds):
+def test_an_agent_that_reads_the_events_itself_gets_them_in_a_replay(model, name, kinds):
     api, sent, *_ = STREAMS[name]
     body = json.loads(recorded(api, b"".join(encoded(api, sent))).body)
-    assert kinds <= {event.type for event in official(server, api, restreamed(api, body))[0]}
+    assert kinds <= {event.type for event in official(model, api, restreamed(api, body))[0]}
 
 
 @pytest.mark.parametrize("asked", [False, True])
@@ -199,12 +193,12 @@ def test_a_replay_has_a_chunk_without_choices_only_if_usage_was_asked_for(asked)
 
 
 @pytest.mark.parametrize("api", ["chat", "messages"])
-def test_an_error_within_a_stream_is_one_in_a_replay_too(server, api):
+def test_an_error_within_a_stream_is_one_in_a_replay_too(model, api):
     error = {"type": "error", "error": {"type": "overloaded_error", "message": "Overloaded"}}
     stream = b"".join([*events(api, Say("x" * 40))[:5], encoded(api, [error])[0]])
     for each in (stream, restreamed(api, json.loads(recorded(api, stream).body))):
         with pytest.raises((openai.APIError, anthropic.APIError), match="Overloaded"):
-            official(server, api, each)
+            official(model, api, each)
 
 
 def test_a_response_that_ended_in_an_error_event_is_not_completed_by_a_replay():
@@ -214,10 +208,10 @@ def test_a_response_that_ended_in_an_error_event_is_not_completed_by_a_replay():
     assert last.items() >= error.items()
 
 
-def test_pings_and_errors_are_known_by_the_name_of_the_event(server):
+def test_pings_and_errors_are_known_by_the_name_of_the_event(model):
     first, *rest = events("messages", Say("Hi"))
     stream = b"".join([first, b"event: ping\ndata: alive\n\n", *rest])
-    assert official(server, "messages", stream)[1]["content"][0]["text"] == "Hi"
+    assert official(model, "messages", stream)[1]["content"][0]["text"] == "Hi"
     assert recorded("messages", stream).flaw is None
     assert recorded("messages", first + b"event: error\ndata: Gateway down\n\n").error == "Gateway down"
 
