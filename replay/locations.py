@@ -2,13 +2,14 @@
 
 import os
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any, BinaryIO, cast
 
 from replay.errors import InputError
 
 PathName = str | os.PathLike[str]
+SUFFIX = ".cassette"
 _URL = re.compile(r"[a-z][a-z0-9+.-]+://")
 
 
@@ -59,6 +60,14 @@ def find_cassettes(paths: Iterable[Path]) -> list[Path]:
     return list(found.values())
 
 
+def require_cassettes(paths: Sequence[Path]) -> list[Path]:
+    """As `find_cassettes`, but paths that hold none are bad input."""
+    found = find_cassettes(paths)
+    if paths and not found:
+        raise InputError(f"{paths[0]}: there is no *{SUFFIX} file in this folder")
+    return found
+
+
 def _walked(path: Path) -> Iterable[tuple[object, Path]]:
     if not os.path.exists(path):  # noqa: PTH110 - unlike `Path.exists`, it never raises
         raise InputError(f"{path}: no such file or folder")
@@ -84,7 +93,7 @@ def _listed(remote: Any) -> Iterable[tuple[object, Path]]:
 
 
 def _is_cassette(name: str) -> bool:
-    return name.endswith(".cassette") and not name.startswith("._")  # macOS leaves these in archives
+    return name.endswith(SUFFIX) and not name.startswith("._")  # macOS leaves these in archives
 
 
 def _refuse_folder(error: OSError) -> None:

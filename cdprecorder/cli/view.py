@@ -13,7 +13,7 @@ from cdprecorder.cli.messages import tell
 from cdprecorder.cli.paths import LOCATION, PATH
 from replay.errors import InputError
 from replay.grading.cassettes import grade
-from replay.locations import find_cassettes
+from replay.locations import require_cassettes
 from replay.output_files import write_text
 from replay.reports.trial_report import TrialReport
 from replay.suites.loading import load_suite
@@ -42,9 +42,7 @@ def command(
         raise InputError("--case needs --suite")
     if output and output.suffix.lower() not in (".html", ".htm"):
         raise InputError(f"{output}: the viewer's name must end in .html")
-    paths = find_cassettes([source])
-    if not paths:
-        raise InputError(f"{source} holds no cassettes")
+    paths = require_cassettes([source])
     if against and source.is_dir():
         raise InputError("--against compares two cassettes, not a folder")
     reports = grade(load_suite(suite), source, case=case).trials if suite else []

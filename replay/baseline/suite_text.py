@@ -9,7 +9,7 @@ from replay.cassette.placeholders import is_redacted
 from replay.cassette.records import Json
 from replay.errors import InputError
 from replay.grading.trial import grade_trial
-from replay.locations import PathName, find_cassettes, location
+from replay.locations import PathName, location, require_cassettes
 from replay.suites.loading import parse_suite
 from replay.suites.yaml_writing import yaml_text
 from replay.trial.trial import Trial
@@ -26,9 +26,7 @@ def baseline(
     warn: Callable[[str], None] = lambda _: None,
 ) -> str:
     """`case` puts every run in one case; otherwise they are grouped by the case that each one names."""
-    trials = [_complete(Trial.open(path)) for path in find_cassettes(map(location, paths))]
-    if not trials:
-        raise InputError("found no cassette to make a baseline from")
+    trials = [_complete(Trial.open(path)) for path in require_cassettes([*map(location, paths)])]
     cases = _by_case(trials, case)
     site, pages = _site_and_pages({name: _start(runs) for name, runs in cases.items()})
     written = [_case(name, pages[name], runs) for name, runs in cases.items()]

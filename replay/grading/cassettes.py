@@ -11,7 +11,7 @@ from replay.grading.batches import Job, on_a_cluster, on_this_machine
 from replay.grading.places import find_places
 from replay.grading.trial import ungraded
 from replay.judge.settings import Judging
-from replay.locations import PathName, find_cassettes, is_remote, location
+from replay.locations import PathName, is_remote, location, require_cassettes
 from replay.reports.grouping import Grouping, group_of
 from replay.reports.model import Report
 from replay.reports.trial_report import TrialReport
@@ -38,9 +38,7 @@ def grade(
     several = not (isinstance(paths, str | os.PathLike) or is_remote(paths))
     given = list(map(location, cast(Iterable[PathName], paths if several else [paths])))
     chosen = None if case is None else suite.case(case)
-    cassettes = find_cassettes(given)
-    if given and not cassettes:
-        raise InputError(f"{given[0]}: there is no *.cassette file in this folder")
+    cassettes = require_cassettes(given)
     if grouping and grouping.by:
         _require_groups(suite, cassettes, chosen, grouping)
     has_folder = any(path.is_dir() for path in set(given).difference(cassettes))
