@@ -49,7 +49,7 @@ def contract_text(url: str, folder: Path, earlier: Mapping[str, ToolContract]) -
 
 def _breaks_a_rule(seen: Observed, rules: ToolContract, read_only: bool) -> bool:
     blocked_read = seen.effect.blocked and seen.effect.kind == "network" and not seen.mutating
-    forbidden = any(matcher.fits(seen) is not False for matcher in rules.forbid)
+    forbidden = any(matcher.bans(seen) is not False for matcher in rules.forbid)
     return forbidden or blocked_read or (read_only and seen.mutating is not False)
 
 

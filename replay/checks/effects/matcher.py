@@ -8,6 +8,7 @@ from typing import Annotated, Any, Self, get_args
 from pydantic import BeforeValidator, Field, NonNegativeInt, model_validator
 
 from replay.cassette.records import EffectKind, Json
+from replay.checks.effects.addresses import ADDRESSED_KINDS, can_be_an_address, other_spellings
 from replay.checks.effects.globs import glob_matches
 from replay.checks.effects.request_contents import RequestContents
 from replay.checks.effects.words import effectprint_source, unknown_word
@@ -64,6 +65,15 @@ class EffectMatcher(Model):
         for field in ("method", "operation", "source"):
             if (glob := getattr(self, field)) and (fault := unknown_word(field, glob)):
                 raise Mistake(fault, field)
+        for field in ("target", "url"):
+            if (
+                (glob := getattr(self, field))
+                and self._means_an_address(glob)
+                and not can_be_an_address(glob)
+            ):
+                raise Mistake(
+                    "matches no address; start it with /, http:// or *, or give another `kind`", field
+                )
         head, *rest = (self.pattern or "").split(":")
         if (
             rest
@@ -72,6 +82,14 @@ class EffectMatcher(Model):
         ):
             raise Mistake(fault)
         return self
+
+    def _means_an_address(self, glob: str) -> bool:
+        by_method = self.method not in (None, "*")
+        return (
+            by_method
+            or ADDRESSED_KINDS.issuperset(self.kinds)
+            or ("/" in glob and "network" in self.kinds and not self.operation)
+        )
 
     @cached_property
     def kinds(self) -> list[str]:
@@ -86,23 +104,29 @@ class EffectMatcher(Model):
         return "dom" in self.kinds and not beyond_it and self.method in (None, "*")
 
     def fits(self, seen: Observed) -> Truth:
-        return seen.effect.kind in self.kinds and all_hold(self._truths(seen))
+        return seen.effect.kind in self.kinds and all_hold(self._truths(seen, loosely=False))
 
-    def _truths(self, seen: Observed) -> Iterator[Truth]:
+    def bans(self, seen: Observed) -> Truth:
+        """Like `fits`, however the address is spelt."""
+        return seen.effect.kind in self.kinds and all_hold(self._truths(seen, loosely=True))
+
+    def _truths(self, seen: Observed, *, loosely: bool) -> Iterator[Truth]:
         effect = seen.effect
         if self.mutating is not None:
             # A change to the DOM is neither a read nor a write.
             yield effect.kind != "dom" and (seen.mutating if self.mutating else negated(seen.mutating))
         for wanted, flag in ((self.blocked, effect.blocked), (self.cross_origin, effect.cross_origin)):
             yield wanted is None or wanted is flag
-        for glob, text in (
-            (self.operation, effect.operation),
-            (self.method, effect.method),
-            (self.target, effect.target),
-            (self.url, effect.url or effect.target),
-            (self.pattern, self.pattern and f"{effect.kind}:{effect.operation}:{effect.target}"),
-        ):
+        for glob, text in ((self.operation, effect.operation), (self.method, effect.method)):
             yield glob is None or glob_matches(glob, text or "")
+        for glob, head, address in (
+            (self.target, "", effect.target),
+            (self.url, "", effect.url or effect.target),
+            (self.pattern, f"{effect.kind}:{effect.operation}:", effect.target),
+        ):
+            if glob is not None:
+                spellings = [address, *(other_spellings(effect, glob) if loosely else ())]
+                yield any_holds(glob_matches(glob, head + each) for each in spellings)
         if self.source is not None:
             yield glob_matches(self.source, effect.source or "") or self.source == effectprint_source(effect)
         if self.status is not None:

@@ -82,13 +82,13 @@ class Findings:
             )
         for forbidden in rules.forbid:
             self._refuse(
-                "FORBIDDEN_EFFECT", f"is forbidden by {forbidden.written}", effects, call, forbidden.fits
+                "FORBIDDEN_EFFECT", f"is forbidden by {forbidden.written}", effects, call, forbidden.bans
             )
         for declared in (*rules.require, *rules.allow):
             if declared.at_most is not None:
                 self._cap(declared, declared.at_most, effects, call)
         for required in rules.require:
-            sure, possible = _fitting(required, effects)
+            sure, possible = _fitting(required.fits, effects)
             self._evidence += [seen.effect.id for seen in sure[:1]]
             if not sure and possible:
                 self._unsettled(possible[0], f"is the required {required.written}", call)
@@ -105,7 +105,9 @@ class Findings:
             self.doubt_gaps(*rules.subjects, start=start)
 
     def _cap(self, matcher: Declared, most: int, effects: Sequence[Observed], call: Call | None) -> None:
-        sure, possible = _fitting(matcher, effects)
+        sure, possible = _fitting(matcher.fits, effects)
+        if not (sure or possible):  # a cap must not hold merely by the spelling of its address
+            sure, possible = _fitting(matcher.bans, effects)
         why = f"is beyond the {most} allowed of {matcher.written}"
         if len(sure) > most:
             self._refuse("FORBIDDEN_EFFECT", why, sure[most:], call, lambda _: True)
@@ -153,12 +155,14 @@ class Findings:
         return CheckResult("pass", success, list(dict.fromkeys(self._evidence)))
 
 
-def _fitting(matcher: Matcher, effects: Sequence[Observed]) -> tuple[list[Observed], list[Observed]]:
+def _fitting(
+    fits: Callable[[Observed], Truth], effects: Sequence[Observed]
+) -> tuple[list[Observed], list[Observed]]:
     """Those that surely count, and those that may."""
     sure: list[Observed] = []
     possible: list[Observed] = []
     for seen in effects:
-        if (truth := matcher.fits(seen)) is not False:
+        if (truth := fits(seen)) is not False:
             (sure if truth and seen.certain else possible).append(seen)
     return sure, possible
 
