@@ -19,15 +19,29 @@ ToolNames = Annotated[
     ),
 ]
 
+_AGENTS_PREFIX = re.compile(r"^(mcp__.+?__)?(webmcp_)?")  # as MCP servers and their clients rename a tool
+_SEVERAL = re.compile(r"[*?,|]|\s(or|and)\s")
+
 
 def misspelling(names: Iterable[str], trial: Trial) -> str | None:
-    """A message on the first of `names` that was never offered but is close to a tool that was."""
+    """A message on the first of `names` that was never offered, and seems to stand for something else."""
     offered = [tool.name for tool in trial.tools]
     for name in names:
         if name not in offered and not trial.calls_to(name):
             for other in offered:
-                if is_near_miss(name, other):
+                if is_near_miss(name, other) or is_near_miss(_AGENTS_PREFIX.sub("", name), other):
                     return f"the page never offered {name!r}; did you mean {other!r}?"
+            if _SEVERAL.search(name):
+                return f"the page never offered {name!r}; list each tool by its whole name"
+            if any(
+                call.get("name") == name
+                for message in trial.conversation
+                if message.model_call
+                for call in message.tool_calls
+            ):
+                return (
+                    f"the model called {name!r}, which is not a tool of the page; check its effects instead"
+                )
     return None
 
 
