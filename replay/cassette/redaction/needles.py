@@ -8,6 +8,8 @@ from functools import cache, cached_property
 from itertools import starmap, takewhile
 from operator import eq
 
+from replay.cassette.redaction.names import is_common
+
 _NEVER_ESCAPED = re.compile(r"[A-Za-z0-9_.-]+")
 _CARD = re.compile(r"\d(?:[ -]?\d){12,18}")
 _SHORT_ESCAPES = {"\n": "n", "\r": "r", "\t": "t", "\b": "b", "\f": "f"}
@@ -78,6 +80,10 @@ class NamedNeedle(Needle):
 
 def needles_for(value: str, *, typeable: bool) -> Iterator[Needle | PrefixNeedle]:
     yield Needle(value)
+    # Accessibility trees and servers trim a field's value, and collapse the spaces in it.
+    yield from (
+        Needle(tidy) for tidy in {value.strip(), " ".join(value.split())} - {value} if not is_common(tidy)
+    )
     if len(value) >= 10:
         yield from map(Needle, _base64_cores(value.encode()))
     shortest = max(8, len(value) // 2)

@@ -39,6 +39,13 @@ def test_a_known_secret_goes_in_every_spelling(secret):
     assert not any(spell(secret) in record.text for spell in SPELLINGS for record in records)
 
 
+@pytest.mark.parametrize(
+    "secret", ["horse Battery9 ", " horse Battery9", "horse  Battery9", "horse\xa0Battery9\t"]
+)
+def test_a_known_secret_goes_when_its_spaces_are_tidied(secret):
+    assert redacted(said("«horse Battery9»"), secrets=[secret])[0].text == "«[redacted:1]»"
+
+
 @pytest.mark.parametrize("before", ["", "a", "ab"])
 def test_a_known_secret_goes_from_base64(before):
     encoded = base64.b64encode(f"{before}{S}!".encode()).decode()
