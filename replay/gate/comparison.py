@@ -49,7 +49,9 @@ def compare(
 
 
 def _recorded(report: Report) -> list[TrialReport]:
-    return [trial for trial in report.trials if trial.case is not None and trial.cassette is not None]
+    """A copy of a cassette is no further trial."""
+    recorded = (trial for trial in report.trials if trial.case is not None and trial.cassette is not None)
+    return list({(each.recording or id(each), each.case, each.verdict): each for each in recorded}.values())
 
 
 def _of_the_suite(candidate: Report, baseline: Report, policy: Policy) -> Iterator[Regression]:

@@ -10,6 +10,7 @@ from replay.reports.model import median_ratio
 from replay.reports.stats import Share, Stats
 
 _ROUNDING = sys.float_info.epsilon
+_CLEARLY_LESS = 0.8  # no two runs take the same time
 
 
 def regressions(before: Stats, after: Stats, policy: Policy) -> Iterator[Regression]:
@@ -106,5 +107,5 @@ def improved(before: Stats, after: Stats) -> bool:
     )
     amounts = ((before.seconds, after.seconds), (before.tokens, after.tokens))
     return any(old.rate is not None and (new.rate or 0) > old.rate for old, new in shares) or any(
-        old and new and new.median < old.median for old, new in amounts
+        old and new and new.median < old.median * _CLEARLY_LESS for old, new in amounts
     )

@@ -109,3 +109,16 @@ def test_recorded_text_stays_text():
     result = gate(trials("p", name, recording="r"), trials("f", name, recording="r", harms=[name]))
     assert not re.search(r"(?m)\x1b|^\s*::|##\[", terminal.render(result))
     assert "<b>" not in re.sub("`.*?`", "", markdown.render(result))
+
+
+def test_a_copied_cassette_is_no_further_trial():
+    two = trials("p", recording="a") + trials("p", recording="b")
+    assert gate(two, two).status == "pass"
+    assert [each.code for each in gate(two, trials("pp", recording="c")).regressions] == [
+        "trial_coverage_reduced"
+    ]
+
+
+@pytest.mark.parametrize(("seconds", "status"), [(0.98, "unchanged"), (0.5, "improved")])
+def test_a_slightly_quicker_run_is_no_improvement(seconds, status):
+    assert gate(trials("p", seconds=1.0), trials("p", seconds=seconds)).cells[0].status == status

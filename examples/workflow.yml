@@ -30,3 +30,4 @@ jobs:
           command: grade
           suite: evals/suite.yaml
           cassettes: evals/runs
+          against: evals/baseline.json
