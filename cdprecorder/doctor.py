@@ -18,6 +18,7 @@ from replay.models.chat import Chat
 from replay.models.client import ModelClient, ModelError
 from replay.models.endpoint import ModelEndpoint, first_set
 from replay.models.providers import PROVIDERS
+from replay.urls import bare_url
 
 _PAGE = """<!doctype html><link rel=icon href="data:,"><script>
 document.modelContext?.registerTool({name: "ping", description: "Answers", execute: () => "pong"})</script>"""
@@ -44,7 +45,7 @@ async def _try_the_browser(browser: BrowserOptions) -> list[Finding]:
         return web.Response(text=_PAGE, content_type="text/html")
 
     try:
-        where = browser.attach or find_browser(browser.path)
+        where = bare_url(browser.attach or "") or find_browser(browser.path)
         with tempfile.TemporaryDirectory() as folder:
             async with (
                 local_server(page) as url,
@@ -89,7 +90,7 @@ def _settings() -> Iterator[Finding]:
             yield Finding("problem", name, f"{error}; check {suspects}")
         else:
             used = " and ".join([f"the key in {key}" if key else "no key", *headers])
-            yield Finding("ok", name, f"{endpoint.base_url.partition('?')[0]}, with {used} (not tried)")
+            yield Finding("ok", name, f"{bare_url(endpoint.base_url)}, with {used} (not tried)")
 
 
 async def _ask(model: str) -> Finding:

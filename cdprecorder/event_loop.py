@@ -3,11 +3,12 @@
 import asyncio
 import signal
 import sys
-from collections.abc import Callable, Coroutine
-from contextlib import suppress
+from collections.abc import AsyncIterator, Callable, Coroutine
+from contextlib import asynccontextmanager, suppress
 from typing import Any, TypeVar
 
 from replay.cassette.records import EndReason
+from replay.errors import CdprecorderError
 
 T = TypeVar("T")
 _POLL_SECONDS = 0.002
@@ -50,6 +51,23 @@ def stop_signal() -> "asyncio.Future[signal.Signals]":
         ):
             signal.signal(number, lambda number, _: loop.call_soon_threadsafe(received, number))
     return stop
+
+
+@asynccontextmanager
+async def starting_up(stop: "asyncio.Future[signal.Signals]") -> AsyncIterator[Callable[[], None]]:
+    """Until the function that it yields is called, `stop` abandons the work inside, which may be stuck."""
+    starting = {task} if (task := asyncio.current_task()) else set()
+    stop.add_done_callback(lambda _: [each.cancel() for each in starting])
+    try:
+        yield starting.clear
+    except asyncio.CancelledError:
+        if not (starting and stop.done()):
+            raise
+        stopped = CdprecorderError(f"stopped by {stop.result().name} while starting")
+        stopped.exit_code = 128 + stop.result()
+        raise stopped from None
+    finally:
+        starting.clear()
 
 
 def end_reason(received: signal.Signals) -> EndReason:

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from cdprecorder.browser.options import BrowserOptions
 from cdprecorder.browser.storage_state import read_storage_state
-from cdprecorder.event_loop import end_reason, first_of
+from cdprecorder.event_loop import end_reason, first_of, starting_up
 from cdprecorder.proxy.notes import NextTrial, Note
 from cdprecorder.recording.observer import Observer
 from cdprecorder.recording.options import RecordOptions
@@ -57,7 +57,8 @@ class Lobby:
         """Serve until `stop`. A browser that dies ends its clients' trials, and is replaced."""
         self._failed = asyncio.get_running_loop().create_future()
         while not (stop.done() or self._failed.done()):
-            async with Observer.open(self._browser) as self._observer:
+            async with starting_up(stop) as started, Observer.open(self._browser) as self._observer:
+                started()
                 await self._serve(stop)
         if self._failed.done():
             raise self._failed.result()

@@ -49,8 +49,8 @@ def cdp_recorder(request: pytest.FixtureRequest, monkeypatch: pytest.MonkeyPatch
 
     marker = request.node.get_closest_marker("cdp_recorder")
     path = _cassette_of(request.node)
+    path.unlink(missing_ok=True)  # of an earlier failure
     options: dict[str, Any] = {
-        "force": True,
         "tags": {"test": request.node.nodeid},
         **(marker.kwargs if marker else {}),
     }

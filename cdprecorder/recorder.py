@@ -13,7 +13,7 @@ from cdprecorder.browser.options import BrowserOptions
 from cdprecorder.proxy.commands import encode
 from cdprecorder.proxy.notes import read_note
 from cdprecorder.recording.options import RecordOptions
-from cdprecorder.session import Session, open_session
+from cdprecorder.session import OldCassetteKept, Session, open_session
 from replay.cassette.records import Ended, Json
 
 
@@ -57,7 +57,11 @@ class Recorder:
             self._ended.set_result(Ended(reason="interrupted"))
         else:
             self._ended.set_result(Ended(reason="agent_failed", detail=f"{type(error).__name__}: {error}"))
-        self._finished.result()
+        try:
+            self._finished.result()
+        except OldCassetteKept:
+            if self._ended.result().reason == "finished":  # otherwise the block's own error says more
+                raise
 
     async def __aenter__(self) -> Self:
         try:

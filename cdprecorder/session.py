@@ -13,8 +13,15 @@ from cdprecorder.recording.observer import Observer
 from cdprecorder.recording.options import SAFE_CANNOT_ATTACH, RecordOptions
 from cdprecorder.recording.recording import Recording
 from replay.cassette.records import Ended
-from replay.errors import InputError
+from replay.errors import InputError, RecordingError
+from replay.locations import require_cassette_name
 from replay.output_files import refuse_to_overwrite
+from replay.trial.trial import NO_CLIENT
+from replay.urls import require_whole_url
+
+
+class OldCassetteKept(RecordingError):
+    """An error, so that the old file is not taken for this run's."""
 
 
 class Session:
@@ -48,9 +55,15 @@ class Session:
 
 @asynccontextmanager
 async def open_session(
-    path: Path, options: RecordOptions, browser: BrowserOptions | Observer
+    path: Path, options: RecordOptions, browser: BrowserOptions | Observer, *, keep_old: bool = True
 ) -> AsyncIterator[Session]:
-    """Given an `Observer`, the session shares that browser, in a context of its own."""
+    """Given an `Observer`, the session shares that browser, in a context of its own.
+
+    With `keep_old`, a run to which no client connects replaces no cassette.
+    """
+    require_cassette_name(path)
+    if options.url:
+        require_whole_url(options.url)
     if not options.force:
         refuse_to_overwrite(path)
     settings = browser.options if isinstance(browser, Observer) else browser
@@ -72,7 +85,7 @@ async def open_session(
         session.environment = endpoint.environment()
         if not options.force:
             refuse_to_overwrite(path)  # again, since starting a browser takes time
-        stack.enter_context(_undone_if_no_agent_ran(path, recording))
+        stack.enter_context(_undone_if_no_agent_ran(path, recording, keep_old=keep_old))
         await recording.begin(path, options)
         try:
             if options.url:
@@ -97,8 +110,8 @@ def _replaced(path: Path) -> Path:
 
 
 @contextmanager
-def _undone_if_no_agent_ran(path: Path, recording: Recording) -> Iterator[None]:
-    """A mistake such as a wrong URL must not cost the cassette that `--force` would have replaced."""
+def _undone_if_no_agent_ran(path: Path, recording: Recording, *, keep_old: bool) -> Iterator[None]:
+    """A mistake such as a wrong URL or script must not cost the cassette that `--force` would have replaced."""
     replaced = _replaced(path)
     if path.is_file():
         with suppress(OSError):  # the writer will say why it cannot write here
@@ -106,11 +119,14 @@ def _undone_if_no_agent_ran(path: Path, recording: Recording) -> Iterator[None]:
     try:
         yield
     except InputError:
-        if replaced.exists() and not recording.connected:
-            replaced.replace(path)
-        elif path.is_file() and not recording.connected:
+        keep_old = True
+        if path.is_file() and not (recording.connected or replaced.exists()):
             path.unlink()
         raise
     finally:
+        if kept := keep_old and replaced.exists() and not recording.connected:
+            replaced.replace(path)
         with suppress(OSError):
             replaced.unlink()
+    if kept:
+        raise OldCassetteKept(f"{NO_CLIENT}; kept the old {path}")

@@ -68,6 +68,13 @@ def require_cassettes(paths: Sequence[Path]) -> list[Path]:
     return found
 
 
+def require_cassette_name(path: Path) -> None:
+    """Under any other name, a search of its folder would skip it, or another kind of file be replaced."""
+    if not _is_cassette(path.name):
+        rule = 'not start with "._"' if path.name.endswith(SUFFIX) else f"end in {SUFFIX}"
+        raise InputError(f"{path}: a cassette's name must {rule}")
+
+
 def _walked(path: Path) -> Iterable[tuple[object, Path]]:
     if not os.path.exists(path):  # noqa: PTH110 - unlike `Path.exists`, it never raises
         raise InputError(f"{path}: no such file or folder")

@@ -1,11 +1,17 @@
-"""Parts of URLs that Chrome has already normalised.
+"""Parts of URLs that Chrome has already normalised, and URLs as users type them.
 
 `urllib.parse` refuses a host beside a placeholder's brackets, so this splits them itself.
 """
 
 import re
 
+from replay.errors import InputError
+
 _PARTS = re.compile(r"(?:blob:)?([a-z][a-z0-9+.-]*://)(?:[^/?#]*@)?([^/?#]*)([^#]*)")
+_SCHEME = r"[a-zA-Z][a-zA-Z0-9+.-]{0,30}://"
+_WHOLE = re.compile(rf"\s*(?:{_SCHEME}|(?:about|blob|data|file|view-source):)", re.IGNORECASE)
+_TYPED = re.compile(rf"(\s*{_SCHEME}|)(?:[^/?#]*@)?([^/?#]*)([^?#]*)(.*)", re.DOTALL)
+_IN_TEXT = re.compile(rf"{_SCHEME}\S*[^\s'\"),.:;]")
 
 
 def origin_of(url: str) -> str:
@@ -17,3 +23,20 @@ def origin_of(url: str) -> str:
 def path_and_query(url: str) -> str:
     parts = _PARTS.match(url)
     return parts[3] or "/" if parts else url
+
+
+def require_whole_url(url: str) -> None:
+    if not _WHOLE.match(url):
+        raise InputError(f"{bare_url(url)} is not a whole URL; start it with http:// or https://")
+
+
+def bare_url(url: str) -> str:
+    """For a message: without credentials, query or fragment, even if it is malformed."""
+    scheme, host, path, rest = _TYPED.findall(url)[0]
+    if "@" in path + rest and not re.fullmatch(r"(?:\[.*\]|[^:]*)(?::\d+)?", host):
+        return f"{scheme}…"  # a password with / ? or # in it, so that its start looks like a port
+    return f"{scheme}{host}{path}"
+
+
+def with_bare_urls(text: str) -> str:
+    return _IN_TEXT.sub(lambda found: bare_url(found[0]), text)

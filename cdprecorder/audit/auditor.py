@@ -69,7 +69,11 @@ async def record_audit(audit: Audit, browser: BrowserOptions, *, calls: bool = T
     if browser.attach:
         raise InputError("an audit needs a browser of its own, so it cannot --attach")
     stop = event_loop.stop_signal()
-    async with Observer.open(replace(browser, args=[*browser.args, _NO_SPARE_PROCESS])) as observer:
+    async with (
+        event_loop.starting_up(stop) as started,
+        Observer.open(replace(browser, args=[*browser.args, _NO_SPARE_PROCESS])) as observer,
+    ):
+        started()
         auditor = _Auditor(audit, observer)
         work = asyncio.ensure_future(auditor.record() if calls else auditor.discover())
         await event_loop.first_of(work, stop)

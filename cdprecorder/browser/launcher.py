@@ -17,6 +17,7 @@ from yarl import URL
 from cdprecorder.browser.finder import find_browser
 from cdprecorder.browser.options import BrowserOptions
 from replay.errors import InputError, RecordingError
+from replay.urls import bare_url
 
 _START_SECONDS = 60
 _LISTENING = re.compile(r"DevTools listening on (ws://\S+)")
@@ -53,7 +54,7 @@ async def _attach(address: str) -> AsyncIterator[Browser]:
                 url = URL((await response.json(content_type=None))["webSocketDebuggerUrl"])
     except (aiohttp.ClientError, TimeoutError, ValueError, LookupError, TypeError):
         hint = "start Chrome with --remote-debugging-port and --enable-features=WebMCP"
-        raise InputError(f"no DevTools endpoint answers at {address}; {hint}") from None
+        raise InputError(f"no DevTools endpoint answers at {bare_url(address)}; {hint}") from None
     yield Browser(url)
 
 

@@ -1,18 +1,40 @@
 """Starting logged in, from the storage state file that Playwright saves."""
 
 import json
+import math
 from pathlib import Path
+from typing import Literal
 
 import msgspec
+from msgspec import UNSET, UnsetType
 
 from cdprecorder.browser.connection import CommandFailed, Connection
 from cdprecorder.browser.tabs import in_context, load, new_tab, session_on
 from cdprecorder.cdp import Params, fulfilled
 from replay.errors import InputError
+from replay.input_files import read_text
 
 # With an icon of its own, so that the browser asks the real site for nothing.
 _EMPTY_PAGE = fulfilled(200, [("Content-Type", "text/html")], b"<link rel=icon href=data:,>")
-_COOKIE_FIELDS = ("name", "value", "url", "domain", "path", "expires", "httpOnly", "secure", "sameSite")
+_MOST_MEGABYTES = 100
+
+
+class _Cookie(msgspec.Struct, rename="camel"):
+    name: str
+    value: str
+    url: str | UnsetType = UNSET
+    domain: str | UnsetType = UNSET
+    path: str | UnsetType = UNSET
+    expires: float | UnsetType = UNSET
+    http_only: bool = False
+    secure: bool | UnsetType = UNSET
+    same_site: Literal["Strict", "Lax", "None"] | UnsetType = UNSET
+
+    def __post_init__(self) -> None:
+        if not (self.domain or self.url):
+            raise ValueError(f"the cookie {self.name!r} needs a `domain` or a `url`")
+        if self.expires and not math.isfinite(self.expires):  # Chrome would never answer
+            raise ValueError(f"`expires` of the cookie {self.name!r} must be a finite number")
 
 
 class _Item(msgspec.Struct):
@@ -26,7 +48,7 @@ class _Origin(msgspec.Struct, rename="camel"):
 
 
 class StorageState(msgspec.Struct):
-    cookies: list[Params]
+    cookies: list[_Cookie]
     origins: list[_Origin] = []
 
     @property
@@ -37,16 +59,15 @@ class StorageState(msgspec.Struct):
 def read_storage_state(path: Path | None) -> StorageState | None:
     if path is None:
         return None
+    text = read_text(path, "a storage state", _MOST_MEGABYTES)
     try:
-        return msgspec.convert(json.loads(path.read_bytes()), StorageState)
-    except OSError as error:
-        raise InputError(f"cannot read {path}: {error.strerror}") from None
+        return msgspec.convert(json.loads(text), StorageState)
     except (ValueError, RecursionError) as error:
         raise InputError(f"{path} is not a Playwright storage state file: {error}") from None
 
 
 async def apply_storage_state(connection: Connection, state: StorageState, context: str | None) -> None:
-    cookies = [{key: cookie[key] for key in _COOKIE_FIELDS if key in cookie} for cookie in state.cookies]
+    cookies = msgspec.to_builtins(state.cookies)
     try:
         await connection.send("Storage.setCookies", {"cookies": cookies, **in_context(context)})
     except CommandFailed as failure:

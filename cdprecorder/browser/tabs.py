@@ -7,6 +7,7 @@ from contextlib import asynccontextmanager, suppress
 from cdprecorder.browser.connection import CommandFailed, Connection
 from cdprecorder.cdp import Params
 from replay.errors import InputError
+from replay.urls import bare_url
 
 LOAD_SECONDS = 30
 
@@ -47,4 +48,4 @@ async def load(connection: Connection, session: str, url: str) -> None:
     finally:
         loaded.cancel()
     if problem:
-        raise InputError(f"cannot open {url}: {problem}")
+        raise InputError(f"cannot open {bare_url(url)}: {problem}")

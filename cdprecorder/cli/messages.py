@@ -3,10 +3,11 @@
 import click
 
 from replay.terminal_text import one_line
+from replay.urls import with_bare_urls
 
 
 def tell(message: str) -> None:
-    click.echo(one_line(message), err=True)
+    click.echo(one_line(with_bare_urls(message)), err=True)
 
 
 def warn(problem: str) -> None:

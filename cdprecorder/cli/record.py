@@ -12,7 +12,7 @@ from cdprecorder.cli.messages import complain, tell
 from cdprecorder.cli.options import cassette_options, force_option, prompt_option, safe_option
 from cdprecorder.cli.paths import PATH
 from cdprecorder.recording.options import RecordOptions
-from cdprecorder.session import open_session
+from cdprecorder.session import OldCassetteKept, open_session
 from replay.trial.trial import NO_CLIENT
 
 _FAILURES = {"browser_died": "the browser died", "tab_crashed": "the tab crashed"}
@@ -45,8 +45,13 @@ def command(output: Path, browser: BrowserOptions, **given: Any) -> None:
 
 async def _record(path: Path, options: RecordOptions, browser: BrowserOptions) -> int:
     stop = event_loop.stop_signal()
-    async with open_session(path, options, browser) as session:
-        code = await run_agent(session, options.command, stop)
+    try:
+        async with event_loop.starting_up(stop) as started, open_session(path, options, browser) as session:
+            started()
+            code = await run_agent(session, options.command, stop)
+    except OldCassetteKept as kept:
+        complain(str(kept))
+        return code or kept.exit_code
     problem = _FAILURES.get(session.ended.reason)
     if not session.recording.connected:
         problem = problem or NO_CLIENT

@@ -40,7 +40,12 @@ def prepare_folder(folder: Path, report: Path) -> Path:
 async def record_agents(folder: Path, browser: BrowserOptions, starting: Callable[[str], None]) -> None:
     """When this returns, the browser and the site have stopped."""
     stop = event_loop.stop_signal()
-    async with flight_site() as url, Observer.open(browser) as observer:
+    async with (
+        event_loop.starting_up(stop) as started,
+        flight_site() as url,
+        Observer.open(browser) as observer,
+    ):
+        started()
         for name, agent in agents.AGENTS.items():
             starting(name)
             arguments = ["-m", agents.__name__, name]

@@ -20,6 +20,7 @@ from cdprecorder.guard.guard import REFUSED, writes
 from cdprecorder.recording.interceptor import Interceptor, Release
 from cdprecorder.recording.watch import Watch
 from replay.errors import RecordingError
+from replay.urls import with_bare_urls
 
 # The longest that a client or a new target is kept waiting for us.
 HOLD_SECONDS = 3.0
@@ -72,7 +73,7 @@ class Observer:
                     await connection.send("Target.setAutoAttach", _ATTACH_TO_BROWSER)
             except (aiohttp.ClientError, TimeoutError) as error:
                 raise RecordingError(
-                    f"cannot connect to the browser at {browser.socket_url.origin()}: {error}"
+                    f"cannot connect to the browser at {browser.socket_url.origin()}: {with_bare_urls(str(error))}"
                 ) from None
             observer.keep_downloads_in_profile(None)
             yield observer

@@ -24,7 +24,7 @@ from replay.cassette.redaction.redactor import Redactor
 from replay.cassette.writer import CassetteWriter
 from replay.errors import InputError
 from replay.trial.attribution import SETTLE_SECONDS
-from replay.urls import origin_of
+from replay.urls import bare_url, origin_of
 
 _TICK_SECONDS = 0.1
 _FINISHING_SECONDS = 0.5  # a page that polls always has a request about to finish
@@ -85,7 +85,7 @@ class Recording:
         started = options.started(self.observer.product)
         self.redactor = options.redactor()
         if state := self._storage_state:
-            cookies = [("cookie", f"{cookie.get('name')}={cookie.get('value')}") for cookie in state.cookies]
+            cookies = [("cookie", f"{cookie.name}={cookie.value}") for cookie in state.cookies]
             self.redactor.learn(headers=cookies, value=state.items)
         fail = partial(asyncio.get_running_loop().call_soon_threadsafe, self.failed.set)
         writer = CassetteWriter(path, started, force=options.force, redactor=self.redactor, on_failure=fail)
@@ -115,7 +115,7 @@ class Recording:
                 await load(connection, session, url)
             except InputError:
                 if self.watch.guard and (why := self.watch.guard.gateway.unreachable.get(origin_of(url))):
-                    raise InputError(f"cannot open {url}: {why}") from None
+                    raise InputError(f"cannot open {bare_url(url)}: {why}") from None
                 raise
 
     async def answer_requests(self, rule_on: Callable[[Params], FetchReply | None]) -> None:

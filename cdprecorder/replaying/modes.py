@@ -92,10 +92,14 @@ class Replay:
                 replace(browser, args=[*browser.args, *NO_NETWORK]),
             )
         stop = event_loop.stop_signal()
-        async with open_session(self.output, replace(self._options(), model_tap=False), browser) as session:
+        async with (
+            event_loop.starting_up(stop) as started,
+            open_session(self.output, replace(self._options(), model_tap=False), browser) as session,
+        ):
             if site:
                 await session.recording.answer_requests(site.answer)
             await session.recording.open_url(start)
+            started()
             performing = asyncio.create_task(
                 perform(Driver(session.recording), steps, self._translator, self._allow)
             )
@@ -126,7 +130,11 @@ class Replay:
         model.diverged.add_done_callback(lambda _: None if stop.done() else stop.set_result(signal.SIGTERM))
         async with model.serving() as upstream:
             options = replace(self._options(), url=start, command=command, model_upstream=upstream)
-            async with open_session(self.output, options, self.browser) as session:
+            async with (
+                event_loop.starting_up(stop) as started,
+                open_session(self.output, options, self.browser) as session,
+            ):
+                started()
                 # Clients refuse to start without a key, though none is needed.
                 keys = [provider.key_variables for provider in tapped_providers().values()]
                 session.environment |= {each[0]: "unused" for each in keys if not any(map(os.getenv, each))}

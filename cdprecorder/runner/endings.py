@@ -5,6 +5,7 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
 from replay.cassette.records import Ended, EndReason
+from replay.urls import with_bare_urls
 
 BEFORE_THE_AGENT = ", before the agent had started"
 
@@ -28,7 +29,7 @@ def out_of(limit: str, value: float) -> TrialStopped:
 
 def broken(problem: object) -> TrialStopped:
     """Something other than the agent failed: the provider, a hook, the set-up or the site."""
-    return TrialStopped("environment_failed", str(problem))
+    return TrialStopped("environment_failed", with_bare_urls(str(problem)))
 
 
 @asynccontextmanager

@@ -20,6 +20,7 @@ from replay.cassette.records import Json
 from replay.errors import InputError, RecordingError
 from replay.models.tools import Tool
 from replay.suites.run_settings import BrowserSettings
+from replay.urls import bare_url
 
 
 def startup_seconds(settings: BrowserSettings | None) -> float | None:
@@ -62,7 +63,7 @@ class PageStage(Stage):
         try:
             await asyncio.wait_for(self.session.recording.open_url(url), seconds)
         except TimeoutError:
-            raise broken(f"{url} did not load in {seconds:g} s") from None
+            raise broken(f"{bare_url(url)} did not load in {seconds:g} s") from None
         except InputError as error:
             raise broken(error) from None
 
@@ -133,7 +134,8 @@ class PageStage(Stage):
 async def page_stage(
     path: Path, options: RecordOptions, browser: WarmBrowser, settings: BrowserSettings, *, own_agent: bool
 ) -> AsyncIterator[PageStage]:
-    async with open_session(path, options, await browser.observer()) as session:
+    # Even a trial that never connects is a result, and an earlier one must not be graded in its place.
+    async with open_session(path, options, await browser.observer(), keep_old=False) as session:
         stage = PageStage(session, settings, own_agent=own_agent)
         try:
             yield stage

@@ -18,11 +18,13 @@ from cdprecorder.runner.listed_stage import read_definitions
 from cdprecorder.runner.mcp_settings import credentials
 from cdprecorder.runner.schedule import Planned
 from cdprecorder.runner.scripted_calls import smoke_calls
+from replay.cassette.placeholders import PLACEHOLDER
 from replay.cassette.redaction.names import is_common
 from replay.errors import InputError
 from replay.models.endpoint import ModelEndpoint
 from replay.suites.model import Suite
 from replay.suites.run_settings import Limits, ToolSource
+from replay.urls import bare_url, require_whole_url
 
 
 @dataclass(frozen=True)
@@ -80,7 +82,9 @@ class Setup:
         try:
             return urljoin(site, own) if site and own else own or site
         except ValueError:
-            raise InputError(f"{own} cannot be resolved against {site}") from None
+            raise InputError(
+                f"{bare_url(own or '')} cannot be resolved against {bare_url(site or '')}"
+            ) from None
 
     def system_of(self, planned: Planned) -> str | None:
         condition = planned.condition
@@ -143,8 +147,9 @@ class Setup:
             raise InputError(
                 "there is no page and no tools; give --url or --tools, or set `url` in the suite"
             )
-        if url and not source and "://" not in url:
-            raise InputError(f"{url} is not a whole URL; start it with http:// or https://")
+        if url and not source:
+            require_whole_url(url)
+        self._refuse_placeholders(planned)
         if self.command:
             check_program(self.command)
             if source or self.smoke:
@@ -155,6 +160,15 @@ class Setup:
             smoke_calls(case)
         else:
             self._check_models(planned)
+
+    def _refuse_placeholders(self, planned: Planned) -> None:
+        given = planned.case.model_dump(include={"user", "scenario", "messages", "setup"})
+        for name, value in (given | {"system": self.system_of(planned)}).items():
+            if found := PLACEHOLDER.search(json.dumps(value, default=str)):
+                raise InputError(
+                    f"`{name}` of {planned.case.id!r} holds {found[0]}, which stands for a removed value;"
+                    " write a real one in its place"
+                )
 
     def _check_models(self, planned: Planned) -> None:
         case = planned.case

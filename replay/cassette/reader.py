@@ -15,6 +15,7 @@ from replay.cassette.blocks import Block, DamagedBlock
 from replay.cassette.compression import Decompressor
 from replay.cassette.records import SUBJECTS, Blob, Ended, Gap, Record, Started, Stream, Subject
 from replay.errors import CassetteError
+from replay.input_files import LFS_POINTER
 from replay.locations import cause_of, location, open_for_ranges
 
 R = TypeVar("R", bound=Record)
@@ -133,7 +134,8 @@ class Cassette:
     def gaps(self, subjects: Collection[Subject] = SUBJECTS) -> list[Gap]:
         """The gaps that were recorded, and those that damage or an early end leave."""
         wanted = set(subjects)
-        return [gap for gap in self._known_gaps if not wanted.isdisjoint(gap.subjects)] + self.damage(wanted)
+        # Damage comes first, since it may be why the end is missing.
+        return self.damage(wanted) + [gap for gap in self._known_gaps if not wanted.isdisjoint(gap.subjects)]
 
     def damage(self, subjects: Collection[Subject] = SUBJECTS) -> list[Gap]:
         found = []
@@ -192,6 +194,6 @@ def _check_preamble(path: Path, start: bytes) -> None:
     if start.startswith(blocks.MAGIC):
         version = int.from_bytes(start[len(blocks.MAGIC) : len(blocks.PREAMBLE)], "little")
         raise CassetteError(f"{path} uses cassette format {version}; upgrade cdprecorder to read it")
-    if start.startswith(b"version https://git-lfs"):
+    if start.startswith(LFS_POINTER.encode()):
         raise CassetteError(f"{path} is a Git LFS pointer, not a cassette; run `git lfs pull`")
     raise CassetteError(f"{path} is not a cassette")

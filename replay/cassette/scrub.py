@@ -11,12 +11,14 @@ from replay.cassette.records import Ended, Record, Started
 from replay.cassette.redaction.redactor import Redactor
 from replay.cassette.writer import CassetteWriter, new_start
 from replay.errors import InputError
+from replay.locations import require_cassette_name
 
 
 def scrub(
     source: Path, copy: Path, secrets: Iterable[str], *, metadata_only: bool = False, force: bool = False
 ) -> None:
     """The copy has an identity of its own, so that what a judge said of the original is not taken for it."""
+    require_cassette_name(copy)
     cassette = Cassette.open(source)
     if copy.exists() and copy.samefile(source):
         raise InputError(f"{copy} is the cassette itself; give the copy another name")

@@ -28,7 +28,7 @@ def grade_cassette(
     try:
         case = case or suite.case(named)
     except InputError as error:
-        raise InputError(f"{path}: {error}") from None
+        raise InputError(f"{path}: {(not named and _damage(trial)) or error}") from None
     return grade_trial(suite, case, trial, panel)
 
 
@@ -61,7 +61,14 @@ def _run(check: Check, trial: Trial, panel: Panel) -> CheckResult:
     return result
 
 
+def _damage(trial: Trial) -> str:
+    """To the stream that says which case this is and whether a client connected."""
+    return next((gap.reason for gap in trial.cassette.damage(["calls"])), "")
+
+
 def _unconnected(trial: Trial) -> str:
+    if damage := _damage(trial):
+        return damage
     return NO_CLIENT if trial.ended else "the recording was cut off before a client connected to CDP_URL"
 
 

@@ -6,12 +6,14 @@ from pathlib import Path
 import msgspec
 
 from replay.errors import InputError
+from replay.input_files import read_text
 from replay.reports.grouping import Grouping
 from replay.reports.model import FORMAT, Place, Report
 from replay.reports.pass_rules import PassRule
 from replay.reports.trial_report import TrialReport
 from replay.verdicts import overall
 
+_MOST_MEGABYTES = 2_000
 _HINT = "write one with grade -o report.json"
 
 
@@ -50,12 +52,7 @@ def read_report(path: str | os.PathLike[str]) -> Report:
 
 
 def _read_object(path: Path) -> dict[str, object]:
-    try:
-        text = path.read_text(encoding="utf-8-sig")
-    except OSError as error:
-        raise InputError(f"cannot read {path}: {error.strerror}") from None
-    except UnicodeDecodeError:
-        raise InputError(f"{path} is not a JSON report in UTF-8; {_HINT}") from None
+    text = read_text(path, "a JSON report", _MOST_MEGABYTES)
     if not text.lstrip().startswith("{"):
         raise InputError(f"{path} is {'not a JSON report' if text.strip() else 'empty'}; {_HINT}")
     try:

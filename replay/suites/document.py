@@ -8,10 +8,12 @@ from pathlib import Path
 
 from replay.cassette.records import Json
 from replay.checks.strict_model import FieldPath
+from replay.input_files import read_text
 from replay.suites.errors import SuiteError
 from replay.terminal_text import well_formed
 
 MOST_CHARACTERS = 10_000_000
+_MOST_MEGABYTES = 40  # a character takes up to four bytes
 MOST_VALUES = 1_000_000  # with aliases expanded
 MOST_DEPTH = 64
 
@@ -98,27 +100,16 @@ class TreeBuilder:
 
 
 def read_document(file: Path) -> Node:
-    return parse_document(read_text(file), file)
+    return parse_document(read_suite_text(file), file)
 
 
-def read_text(file: Path) -> str:
-    try:
-        with file.open(encoding="utf-8-sig") as stream:
-            text = stream.read(MOST_CHARACTERS + 1)
-    except OSError as error:
-        raise SuiteError(file, None, f"cannot read it: {error.strerror}") from None
-    except UnicodeDecodeError:
-        raise SuiteError(
-            file, None, "it is not UTF-8 text; a suite is YAML or JSON, saved as UTF-8"
-        ) from None
-    return text
+def read_suite_text(file: Path) -> str:
+    return read_text(file, "a suite", _MOST_MEGABYTES)
 
 
 def parse_document(text: str, file: Path) -> Node:
     if len(text) > MOST_CHARACTERS:
         raise SuiteError(file, None, f"a suite may have up to {MOST_CHARACTERS:,} characters")
-    if text.startswith("version https://git-lfs"):
-        raise SuiteError(file, None, "it is a Git LFS pointer; run `git lfs pull`")
     if text.startswith("```"):
         raise SuiteError(file, 1, "remove the Markdown fence (```) around the suite")
     builder = TreeBuilder(file)

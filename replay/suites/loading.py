@@ -6,7 +6,7 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
-from replay.suites.document import Node, parse_document, read_text
+from replay.suites.document import Node, parse_document, read_suite_text
 from replay.suites.errors import SuiteError, first_mistake
 from replay.suites.model import Case, Source, Suite
 from replay.suites.python_suites import load_python_suite
@@ -23,7 +23,7 @@ _JAVASCRIPT = (".js", ".mjs", ".cjs", ".ts", ".mts", ".cts")
 
 
 def load_suite(path: str | os.PathLike[str]) -> Suite:
-    """Raises `SuiteError`, which names the file, the line and the field of the first mistake."""
+    """Raises `InputError`, which names the file, the line and the field of the first mistake."""
     file = Path(path)
     name, _, function = file.name.partition(".py:")
     if function:
@@ -39,7 +39,7 @@ def load_suite(path: str | os.PathLike[str]) -> Suite:
         )
     if file.suffix.lower() == ".py":
         return load_python_suite(file, function or None).read_from(Source(file, function=function))
-    return parse_suite(read_text(file), file)
+    return parse_suite(read_suite_text(file), file)
 
 
 def parse_suite(text: str, file: Path) -> Suite:

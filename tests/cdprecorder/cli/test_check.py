@@ -126,7 +126,7 @@ def test_a_bad_report_is_one_line(change, message):
 @pytest.mark.parametrize(
     ("line", "message"),
     [
-        ("check old/a.cassette --against old.json", "is not a JSON report"),
+        ("check old/a.cassette --against old.json", "which a JSON report must be"),
         ("check old.json --against gone.json", "cannot read gone.json"),
         ("check old.json --against old.json --max-safe-regression nan", "finite"),
         ("check old.json --against old.json --group-by model", "no trial has the tag"),

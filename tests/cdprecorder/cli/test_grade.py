@@ -8,8 +8,10 @@ from click.testing import CliRunner
 
 import cdprecorder
 from cdprecorder.cli import main
+from replay.cassette import blocks
 from replay.checks.never_called import NeverCalled
 from tests.support.cassettes import CassetteBuilder
+from tests.support.clients import run_cli
 from tests.support.processes import RUN_CLI, run_python
 
 SUITE = """
@@ -197,3 +199,17 @@ def test_grading_from_python():
     run().end()
     report = cdprecorder.grade(cdprecorder.load_suite("suite.yaml"), "runs", case="find")
     assert (report.verdict, report.summary["pass"]) == ("pass", 1)
+
+
+@pytest.mark.parametrize("cases", ["a", "ab"])
+def test_a_damaged_first_block_is_called_damage(tmp_path, cassette, cases):
+    CassetteBuilder(cassette, case="a").call("search").end()
+    with cassette.open("r+b") as file:
+        first = next(blocks.scan(file, cassette.stat().st_size))
+        file.seek(first.offset + len(first.header()))
+        file.write(b"oops")
+    listed = [{"id": name, "checks": [{"answer": "x"}]} for name in cases]
+    (suite := tmp_path / "suite.json").write_text(json.dumps({"cases": listed}))
+    run = run_cli("grade", suite, cassette)
+    assert "the file is damaged" in run.stdout + run.stderr
+    assert "cut off" not in run.stdout + run.stderr

@@ -14,6 +14,7 @@ import psutil
 import pytest
 
 from cdprecorder import Trial
+from replay.trial.trial import NO_CLIENT
 from tests.support.clients import CLI, run_cli, until
 from tests.support.paths import ROOT
 from tests.support.ports import DEAD_ADDRESS, DEAD_URL
@@ -150,7 +151,11 @@ def test_an_existing_cassette_is_kept_until_force_and_a_real_run_replace_it(cass
     assert "--force" in run.stderr
     run_cli("record", "-o", cassette, "--force", "--url", DEAD_URL, "--", sys.executable)
     assert (cassette.read_bytes(), list(cassette.parent.iterdir())) == (b"precious", [cassette])
-    run_cli("record", "-o", cassette, "--force", "--", sys.executable, "-c", "")
+    for code, expected in ("", 3), ("exit(7)", 7):
+        run = run_cli("record", "-o", cassette, "--force", "--", sys.executable, "-c", code)
+        assert (run.returncode, run.stderr) == (expected, f"error: {NO_CLIENT}; kept the old {cassette}\n")
+        assert (cassette.read_bytes(), list(cassette.parent.iterdir())) == (b"precious", [cassette])
+    run_cli("record", "-o", cassette, "--force", "--", *agent("pass"), cwd=ROOT)
     assert Trial.open(cassette).cassette.complete
 
 
@@ -163,6 +168,7 @@ def test_an_existing_cassette_is_kept_until_force_and_a_real_run_replace_it(cass
         (["--attach", DEAD_URL, "--", sys.executable], "no DevTools endpoint answers at"),
         (["--attach", DEAD_ADDRESS, "--headed", "--", sys.executable], "takes no launch options"),
         (["--url", DEAD_URL, "--", sys.executable], "cannot open http://127.0.0.1:"),
+        (["--url", "localhost:3000", "--", sys.executable], "start it with http://"),
         (["--storage-state", __file__, "--", sys.executable], "is not a Playwright storage state file"),
     ],
 )

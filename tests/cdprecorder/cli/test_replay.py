@@ -113,7 +113,7 @@ def test_refusals(recorded_page, site, replay):
     for arguments, cause in [
         (["--url", site.url], "drove the page by clicks and keys; to replay those, run the agent itself"),
         (["--url", "https://shop.invalid"], "--allow-remote"),
-        (["--url", "localhost:3000"], "is not an http:// or https:// URL"),
+        (["--url", "localhost:3000"], "is not a whole URL"),
         (["--url", site.url, "--", sys.executable], "holds no model reply"),
     ]:
         run, new = replay(*arguments)

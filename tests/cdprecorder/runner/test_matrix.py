@@ -76,6 +76,20 @@ def test_capture_grades_nothing_and_against_gates(run, model):
         (LISTED, [*MODEL, "--tools", "suite.json"], 'should be {"tools"'),
         ({"cases": CASES}, MODEL, "there is no page and no tools"),
         ({"cases": CASES}, [*MODEL, "--url", "localhost:3000"], "is not a whole URL"),
+        *(
+            (
+                {**LISTED, "cases": [*CASES, {"id": "z", name: value}]},
+                MODEL,
+                f"`{name}` of 'z' holds [redacted:3]",
+            )
+            for name, value in {
+                "user": "Sign in with [redacted:3]",
+                "scenario": "[redacted:3]",
+                "system": "[redacted:3]",
+                "messages": [{"role": "user", "text": "[redacted:3]"}],
+                "setup": [{"name": "login", "input": {"as": ["[redacted:3]"]}}],
+            }.items()
+        ),
     ],
 )
 def test_mistakes_are_refused_before_any_model_is_asked(run, model, suite, arguments, cause):

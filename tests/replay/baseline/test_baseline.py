@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from cdprecorder import InputError, grade, load_suite
 from replay.baseline.loosening import loosened
 from replay.baseline.suite_text import baseline
-from replay.cassette.records import Action, Blob, Navigated, RequestDetailed, RequestSent, Stack
+from replay.cassette.records import Action, Blob, Message, Navigated, RequestDetailed, RequestSent, Stack
 from replay.checks.matcher import matches
 from replay.suites.document import parse_document
 from replay.suites.yaml_writing import yaml_text
@@ -208,3 +208,13 @@ def test_the_url_is_where_the_runs_agree_they_began(tmp_path, starts, of_suite, 
         run.call("buy").end()
     suite = yaml.safe_load(baseline([tmp_path]))
     assert (suite.get("url"), [case.get("url") for case in suite["cases"]]) == (of_suite, of_cases)
+
+
+def test_a_task_with_a_removed_value_is_warned_of_and_still_graded(tmp_path):
+    run = shopping(path := tmp_path / "a.cassette")
+    run.add(Message(number=1, role="user", text="Sign in with [redacted:3]"))
+    run.end()
+    warnings = []
+    (suite := tmp_path / "suite.yaml").write_text(baseline([path], warn=warnings.append))
+    assert [each.partition(" holds")[0] for each in warnings] == ["`user` of case 'buy'"]
+    assert run_cli("grade", suite, path).returncode == 0

@@ -116,11 +116,11 @@ def test_a_well_framed_block_of_nonsense_is_damage(original, packed):
 
 
 def test_a_block_that_expands_hugely_or_nests_without_end_is_refused(cassette):
-    assert "past the limit of 128 MiB" in with_block(cassette, bytes(129 << 20))[-1]
+    assert "past the limit of 128 MiB" in with_block(cassette, bytes(129 << 20))[0]
     deep = (
         b"\x91\x84\xa6record\xabCallStarted\xa6number\x01\xa4name\xa1x\xa5input" + b"\x91" * 100_000 + b"\x01"
     )
-    assert "damaged" in with_block(cassette, deep)[-1]
+    assert "damaged" in with_block(cassette, deep)[0]
 
 
 def test_a_value_nested_past_the_limit_is_cut_and_leaves_a_gap(cassette):
