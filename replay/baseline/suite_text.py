@@ -16,7 +16,7 @@ from replay.trial.trial import Trial
 from replay.verdicts import describe_gap
 from replay.words import plural
 
-_UNNAMED = "baseline"
+_UNNAMED = "task"
 
 
 def baseline(

@@ -106,7 +106,7 @@ def test_an_agent_that_only_clicks_is_held_to_what_it_loaded(tmp_path, cassette,
 
 
 def test_a_case_that_an_idle_agent_passes_is_named(cassette):
-    assert "does nothing passes case 'baseline'" in run_cli("baseline", clicking(cassette)).stderr
+    assert "does nothing passes case 'task'" in run_cli("baseline", clicking(cassette)).stderr
 
 
 def test_an_incomplete_run_is_refused(good):
