@@ -13,7 +13,7 @@ from tests.support.browsers import LOOPBACK_ONLY, RunningBrowser
 from tests.support.site import Site
 
 AGENT = [sys.executable, Path(__file__).with_name("shop_agent.py")]
-RUNS = int(os.environ.get("RUNS", 9))
+RUNS = int(os.environ.get("RUNS", 15))
 
 
 def main():
