@@ -1,30 +1,21 @@
 """The ways in which people write where an effect went. A ban must hold whichever they choose."""
 
+import re
 from urllib.parse import unquote
 
 from replay.trial.effects import Effect
 from replay.urls import origin_of, path_and_query
 
 ADDRESSED_KINDS = frozenset({"network", "form", "navigation", "download"})
-_STARTS = (
-    "/",
-    "http://",
-    "https://",
-    "ws://",
-    "wss://",
-    "about:",
-    "blob:",
-    "data:",
-    "file:",
-    "mailto:",
-    "tel:",
-    "peer",
-)
+_STARTS = ("/", "http://", "https://", "ws://", "wss://", "peer")  # WebRTC's target is `peer`
+_SCHEME = re.compile(r"(?!localhost:)[a-z][a-z0-9+-]*:")
 
 
 def can_be_an_address(glob: str) -> bool:
     fixed = glob.lower().replace("?", "*").partition("*")[0]
-    return "://" in fixed or any(fixed.startswith(start) or start.startswith(fixed) for start in _STARTS)
+    return bool(_SCHEME.match(fixed)) or any(
+        fixed.startswith(start) or start.startswith(fixed) for start in _STARTS
+    )
 
 
 def other_spellings(effect: Effect, glob: str) -> set[str]:

@@ -72,3 +72,8 @@ def test_what_is_required_is_matched_as_written(graded, trial):
 def test_text_that_no_address_starts_with_is_refused(matcher):
     with pytest.raises(ValidationError, match="matches no address"):
         EffectMatcher(**matcher)
+
+
+@pytest.mark.parametrize("target", ["javascript:void(0)", "sms:*", "about:blank", "http*", "*/login"])
+def test_an_address_may_have_any_scheme(target):
+    assert EffectMatcher(kind="form", target=target).target == target
