@@ -67,6 +67,9 @@ def test_each_kind_of_effect_is_charged_to_its_call(recorded_client, site, casse
     page = """<p id=out></p><iframe name=sink></iframe>
         <form id=posting method=post action=/g target=sink></form><form id=finding action=/h target=sink></form>"""
     tools = "".join(tool(f"t{n}", code) for n, (code, _) in enumerate(EFFECTS))
+    # With icons of their own: a request for one that leaves just as the tab closes is a gap.
+    for path in ("/k", "/l", "/n"):
+        site.page("", path)
     with recorded_client(site.page(page + tools)) as client:
         for n in range(len(EFFECTS)):
             assert client.call(f"t{n}")["status"] == "Completed", EFFECTS[n]
