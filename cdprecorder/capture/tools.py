@@ -32,6 +32,7 @@ class ToolTracker:
         self._writer, self._frames, self._warn = writer, frames, warn
         self.offered: dict[tuple[str, str], Offered] = {}  # by frame and name
         self._navigation_started: dict[str, float] = {}
+        self._unlisted: dict[str, str] = {}  # frames whose earlier tools we still wait for, with their tabs
         self._off = False
         self.last_change = -1.0
         self.events: Handlers = {
@@ -47,10 +48,21 @@ class ToolTracker:
             "webmcpOff": lambda *_: self.webmcp_is_off(),
             "insecure": self._insecure,
             "unwatched": self._unwatched,
+            "listing": lambda target, report: self._unlisted.update({report["frameId"]: target.tab}),
+            "listed": self._listed,
         }
 
     def target_closed(self, target: Target) -> None:
         self._remove(key for key, tool in self.offered.items() if tool.target is target)
+
+    def wrap_up(self) -> None:
+        for tab in set(self._unlisted.values()):
+            self._writer.missed(
+                ["tools"], "Chrome did not list the tools of a frame that was already open", tab
+            )
+
+    def _listed(self, _: Target, report: Params) -> None:
+        self._unlisted.pop(report["frameId"], None)
 
     def webmcp_is_off(self) -> None:
         if not self._off:

@@ -168,6 +168,7 @@ class Recording:
         await self.flush()
         await self._fetch_bodies(capture, None, wrap_up=True)
         capture.network.bodies.give_up()
+        capture.tools.wrap_up()
         capture.actions.tick(last=True)
         if ended.reason in ("finished", "agent_failed", "disconnected", "call_failed"):
             if self.observer.connection.closed.is_set():

@@ -74,9 +74,13 @@ function hookNative() {
   hook(NativeContext.prototype, "executeTool", watchNesting);
   // Chrome repeats the tools of a loaded top frame, but not those of the frames inside it.
   const announceOwn = () => {
-    if (window === top || document.readyState === "loading") return;
+    if (window === top || document.readyState === "loading" || !document.modelContext) return;
     const own = (tools) => tools.filter((tool) => (tool.source ?? tool.window) === window);
-    document.modelContext?.getTools().then((tools) => own(tools).forEach((tool) => announceTool(tool, false)), () => {});
+    report("listing"); // now and then Chrome never answers
+    document.modelContext
+      .getTools()
+      .then((tools) => own(tools).forEach((tool) => announceTool(tool, false)), () => {})
+      .then(() => report("listed"));
   };
   announcers.push(announceOwn);
   if (location.href !== "about:blank") announceOwn();

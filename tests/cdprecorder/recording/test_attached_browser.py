@@ -2,6 +2,8 @@
 
 import subprocess
 
+import pytest
+
 from cdprecorder import Trial
 from replay.cassette.records import AssetKept
 from tests.support.cassette_bytes import everything_in
@@ -50,8 +52,12 @@ def test_only_the_tabs_that_the_agent_uses_are_stored(site, cassette, shared_bro
 
     assert b"private" not in everything_in(cassette)
     trial = Trial.open(cassette)
-    assert trial.gaps() == []
-    assert {tool.name: tool.frame == tool.tab for tool in trial.tools} == {"open": True, "framed": False}
+    found = (
+        {tool.name: tool.frame == tool.tab for tool in trial.tools},
+        [gap.subjects for gap in trial.gaps()],
+    )
+    # About once in 200 runs, Chrome never lists the frame's tools.
+    assert found in (({"open": True, "framed": False}, []), ({"open": True}, [["tools"]]))
     assert {"/by-tool", "/popup", "/from-popup"} <= {effect.target for effect in trial.effects}
     assert "/by-tool" in [effect.target for effect in trial.effects_of(trial.calls[0])]
     assert trial.page().select("p")[0].text == "already here"
@@ -88,3 +94,21 @@ def test_any_way_of_running_a_script_is_acting(site, cassette, shared_browser, r
             client.send("Runtime.runScript", awaitPromise=True, **compiled)
         user.send("Page.close")
     assert [call.name for call in Trial.open(cassette).calls] == ["book"]
+
+
+# The script is a test double for Chrome's silence.
+@pytest.mark.parametrize(
+    ("script", "tools", "gaps"),
+    [("", ["framed"], 0), ("document.modelContext.getTools = () => new Promise(() => {})", [], 1)],
+)
+def test_an_open_frames_tools_are_listed_or_leave_a_gap(
+    site, cassette, shared_browser, recording, script, tools, gaps
+):
+    site.page(f"{tool('framed', '')}<script>{script}</script>", "/frame")
+    with raw_client(shared_browser.socket_url) as user:
+        user.open(site.page("<iframe src=/frame></iframe>"))
+        with recording() as recorder, raw_client(recorder.cdp_ws_url) as agent:
+            agent.attach(user.tab)
+            agent.send("Input.insertText", text="a")
+    trial = Trial.open(cassette)
+    assert ([each.name for each in trial.tools], len(trial.gaps("tools"))) == (tools, gaps)
