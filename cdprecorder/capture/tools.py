@@ -56,10 +56,9 @@ class ToolTracker:
         self._remove(key for key, tool in self.offered.items() if tool.target is target)
 
     def wrap_up(self) -> None:
+        reason = "Chrome did not list the tools of a frame that was already open"
         for tab in set(self._unlisted.values()):
-            self._writer.missed(
-                ["tools"], "Chrome did not list the tools of a frame that was already open", tab
-            )
+            self._writer.write(Gap(subjects=["tools"], reason=reason, tab=tab))
 
     def _listed(self, _: Target, report: Params) -> None:
         self._unlisted.pop(report["frameId"], None)

@@ -16,6 +16,12 @@ class Hit(NamedTuple):
     headers: dict
 
 
+# Chromium loses touch with about one frame in 200 as it loads, recorded or not. Such a page is loaded again.
+FRAME_ANSWERS = """Promise.race([
+    {}.document.modelContext.getTools().then(() => true), new Promise((silent) => setTimeout(silent, 3000))
+])"""
+
+
 def tool(name, body, **more):
     """A script that registers a tool whose `execute(input)` has this body."""
     fields = json.dumps({"name": name, "description": f"The {name} tool", **more})

@@ -76,7 +76,7 @@ function hookNative() {
   const announceOwn = () => {
     if (window === top || document.readyState === "loading" || !document.modelContext) return;
     const own = (tools) => tools.filter((tool) => (tool.source ?? tool.window) === window);
-    report("listing"); // now and then Chrome never answers
+    report("listing"); // now and then Chrome loses touch with a frame as it loads, and never answers
     document.modelContext
       .getTools()
       .then((tools) => own(tools).forEach((tool) => announceTool(tool, false)), () => {})

@@ -11,7 +11,7 @@ from cdprecorder import Trial
 from cdprecorder.browser.connection import Connection
 from tests.support.busy_site import SENDERS, all_have_reported, busy_site
 from tests.support.clients import raw_client, until
-from tests.support.site import tool
+from tests.support.site import FRAME_ANSWERS, tool
 
 
 def assert_nothing_is_lost(site, cassette):
@@ -76,6 +76,10 @@ def test_calls_in_frames_and_in_several_contexts(recorded_page, site, cassette):
         f"<iframe src=/frame></iframe><iframe allow=tools src='{site.other_site}/frame'></iframe>"
     )
     with recorded_page(url) as page:
+        while not all(
+            frame.evaluate(FRAME_ANSWERS.format("window")) for frame in page.main_frame.child_frames
+        ):
+            page.reload()
         other = page.context.browser.new_context().new_page()
         other.goto(f"{site.url}/frame")
         for frame in (other.main_frame, *page.main_frame.child_frames):

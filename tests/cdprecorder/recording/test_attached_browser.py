@@ -10,12 +10,17 @@ from tests.support.cassette_bytes import everything_in
 from tests.support.clients import raw_client, until
 from tests.support.node import needs_node
 from tests.support.paths import ROOT
-from tests.support.site import tool
+from tests.support.site import FRAME_ANSWERS, tool
 
 PRIVATE = (
     "<title>private-title</title><p>private-text</p>"
     "<script>setInterval(() => { fetch('/private-poll'); console.log('private-log') }, 20)</script>"
 ) + tool("private_tool", "")
+
+
+def open_with_its_frame(user, url):
+    user.open()
+    until(lambda: user.goto(url) or user.evaluate(FRAME_ANSWERS.format("frames[0]")))
 
 
 def test_only_the_tabs_that_the_agent_uses_are_stored(site, cassette, shared_browser, playwright, recording):
@@ -29,7 +34,7 @@ def test_only_the_tabs_that_the_agent_uses_are_stored(site, cassette, shared_bro
     )
     with raw_client(shared_browser.socket_url) as user, raw_client(shared_browser.socket_url) as user_too:
         user.open(site.page(PRIVATE, "/private"))
-        user_too.open(work)
+        open_with_its_frame(user_too, work)
         with recording() as recorder:
             browser = playwright.chromium.connect_over_cdp(recorder.cdp_url)
             pages = browser.contexts[0].pages
@@ -52,12 +57,8 @@ def test_only_the_tabs_that_the_agent_uses_are_stored(site, cassette, shared_bro
 
     assert b"private" not in everything_in(cassette)
     trial = Trial.open(cassette)
-    found = (
-        {tool.name: tool.frame == tool.tab for tool in trial.tools},
-        [gap.subjects for gap in trial.gaps()],
-    )
-    # About once in 200 runs, Chrome never lists the frame's tools.
-    assert found in (({"open": True, "framed": False}, []), ({"open": True}, [["tools"]]))
+    assert {tool.name: tool.frame == tool.tab for tool in trial.tools} == {"open": True, "framed": False}
+    assert trial.gaps() == []
     assert {"/by-tool", "/popup", "/from-popup"} <= {effect.target for effect in trial.effects}
     assert "/by-tool" in [effect.target for effect in trial.effects_of(trial.calls[0])]
     assert trial.page().select("p")[0].text == "already here"
@@ -99,16 +100,17 @@ def test_any_way_of_running_a_script_is_acting(site, cassette, shared_browser, r
 # The script is a test double for Chrome's silence.
 @pytest.mark.parametrize(
     ("script", "tools", "gaps"),
-    [("", ["framed"], 0), ("document.modelContext.getTools = () => new Promise(() => {})", [], 1)],
+    [("", ["framed"], 0), ("frames[0].document.modelContext.getTools = () => new Promise(() => {})", [], 1)],
 )
 def test_an_open_frames_tools_are_listed_or_leave_a_gap(
     site, cassette, shared_browser, recording, script, tools, gaps
 ):
-    site.page(f"{tool('framed', '')}<script>{script}</script>", "/frame")
+    site.page(tool("framed", ""), "/frame")
     with raw_client(shared_browser.socket_url) as user:
-        user.open(site.page("<iframe src=/frame></iframe>"))
+        open_with_its_frame(user, site.page("<iframe src=/frame></iframe>"))
+        user.evaluate(script)
         with recording() as recorder, raw_client(recorder.cdp_ws_url) as agent:
             agent.attach(user.tab)
             agent.send("Input.insertText", text="a")
     trial = Trial.open(cassette)
-    assert ([each.name for each in trial.tools], len(trial.gaps("tools"))) == (tools, gaps)
+    assert ([each.name for each in trial.tools], len(trial.gaps("tools", end=0))) == (tools, gaps)
