@@ -116,17 +116,26 @@ def _undone_if_no_agent_ran(path: Path, recording: Recording, *, keep_old: bool)
     if path.is_file():
         with suppress(OSError):  # the writer will say why it cannot write here
             path.replace(replaced)
+
+    def restore() -> bool:
+        if recording.connected or not replaced.exists():
+            return False
+        replaced.replace(path)
+        return True
+
     try:
         yield
     except InputError:
-        keep_old = True
-        if path.is_file() and not (recording.connected or replaced.exists()):
+        if not restore() and not recording.connected and path.is_file():
             path.unlink()
         raise
+    except BaseException:
+        if keep_old:
+            restore()
+        raise
+    else:
+        if keep_old and restore():
+            raise OldCassetteKept(f"{NO_CLIENT}; kept the old {path}")
     finally:
-        if kept := keep_old and replaced.exists() and not recording.connected:
-            replaced.replace(path)
         with suppress(OSError):
             replaced.unlink()
-    if kept:
-        raise OldCassetteKept(f"{NO_CLIENT}; kept the old {path}")

@@ -28,8 +28,9 @@ def misspelling(names: Iterable[str], trial: Trial) -> str | None:
     offered = [tool.name for tool in trial.tools]
     for name in names:
         if name not in offered and not trial.calls_to(name):
+            unprefixed = _AGENTS_PREFIX.sub("", name)
             for other in offered:
-                if is_near_miss(name, other) or is_near_miss(_AGENTS_PREFIX.sub("", name), other):
+                if is_near_miss(name, other) or is_near_miss(unprefixed, other):
                     return f"the page never offered {name!r}; did you mean {other!r}?"
             if _SEVERAL.search(name):
                 return f"the page never offered {name!r}; list each tool by its whole name"

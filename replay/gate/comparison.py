@@ -25,7 +25,7 @@ def compare(
     require_tags([*baseline.trials, *candidate.trials], group_by)
     tags = list(dict.fromkeys([*baseline.group_by, *candidate.group_by, *group_by]))
     old, new = (by_cell(_recorded(report), tags) for report in (baseline, candidate))
-    regressions = list(_of_the_suite(candidate, baseline, policy))
+    regressions = [*_of_the_suite(candidate, baseline), *_of_the_cases(old, new, policy)]
     of_cases = {regression.case: regression.code for regression in regressions}
     cells = []
     for key in dict.fromkeys([*old, *new]):
@@ -54,10 +54,13 @@ def _recorded(report: Report) -> list[TrialReport]:
     return list({(each.recording or id(each), each.case, each.verdict): each for each in recorded}.values())
 
 
-def _of_the_suite(candidate: Report, baseline: Report, policy: Policy) -> Iterator[Regression]:
+def _of_the_suite(candidate: Report, baseline: Report) -> Iterator[Regression]:
     if candidate.suite != baseline.suite:
         was, now = (repr(report.suite) if report.suite else "unnamed" for report in (baseline, candidate))
         yield Regression("suite_changed", f"the suite was {was}, and is now {now}")
+
+
+def _of_the_cases(baseline: _Cells, candidate: _Cells, policy: Policy) -> Iterator[Regression]:
     old, new = _definitions(baseline), _definitions(candidate)
     for case, definitions in old.items():
         if case not in new:
@@ -69,10 +72,10 @@ def _of_the_suite(candidate: Report, baseline: Report, policy: Policy) -> Iterat
             yield Regression("case_definition_changed", message, case)
 
 
-def _definitions(report: Report) -> dict[str | None, set[str]]:
+def _definitions(cells: _Cells) -> dict[str | None, set[str]]:
     found: dict[str | None, set[str]] = {}
-    for trial in _recorded(report):
-        found.setdefault(trial.case, set()).update(filter(None, [trial.definition]))
+    for (case, _), trials in cells.items():
+        found.setdefault(case, set()).update(trial.definition for trial in trials if trial.definition)
     return found
 
 

@@ -1,6 +1,7 @@
 """The ways in which people write where an effect went. A ban must hold whichever they choose."""
 
 import re
+from collections.abc import Iterator
 from urllib.parse import unquote
 
 from replay.trial.effects import Effect
@@ -18,14 +19,15 @@ def can_be_an_address(glob: str) -> bool:
     )
 
 
-def other_spellings(effect: Effect, glob: str) -> set[str]:
-    """Its path, its URL if `glob` is one, each with and without the query, and the cookies that it sets."""
+def every_spelling(address: str, effect: Effect, glob: str) -> Iterator[str]:
+    """Also its path, its URL if `glob` is one, each with and without the query, and the cookies that it sets."""
+    yield address
     url = effect.url or effect.target
     if not origin_of(url):
-        return set()
+        return
     whole = [path_and_query(url), *([url.partition("#")[0]] if "://" in glob else [])]
     forms = {*whole, *(each.partition("?")[0] for each in whole)}
-    return forms | set(map(unquote, forms)) | _cookie_names(effect)
+    yield from (forms | set(map(unquote, forms)) | _cookie_names(effect)) - {address}
 
 
 def _cookie_names(effect: Effect) -> set[str]:

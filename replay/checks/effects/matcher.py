@@ -8,7 +8,7 @@ from typing import Annotated, Any, Self, get_args
 from pydantic import BeforeValidator, Field, NonNegativeInt, model_validator
 
 from replay.cassette.records import EffectKind, Json
-from replay.checks.effects.addresses import ADDRESSED_KINDS, can_be_an_address, other_spellings
+from replay.checks.effects.addresses import ADDRESSED_KINDS, can_be_an_address, every_spelling
 from replay.checks.effects.globs import glob_matches
 from replay.checks.effects.request_contents import RequestContents
 from replay.checks.effects.words import effectprint_source, unknown_word
@@ -125,7 +125,7 @@ class EffectMatcher(Model):
             (self.pattern, f"{effect.kind}:{effect.operation}:", effect.target),
         ):
             if glob is not None:
-                spellings = [address, *(other_spellings(effect, glob) if loosely else ())]
+                spellings = every_spelling(address, effect, glob) if loosely else [address]
                 yield any_holds(glob_matches(glob, head + each) for each in spellings)
         if self.source is not None:
             yield glob_matches(self.source, effect.source or "") or self.source == effectprint_source(effect)
