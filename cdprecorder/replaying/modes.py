@@ -19,9 +19,9 @@ from cdprecorder.replaying.recorded_site import NO_NETWORK, RecordedSite, never_
 from cdprecorder.replaying.values import Translator
 from cdprecorder.session import open_session
 from replay.cassette.records import NO_BROWSER, Action, Ended
-from replay.diff.noise import Noise, site_of
 from replay.errors import InputError
 from replay.models.providers import tapped_providers
+from replay.trial.noise import Noise, site_of
 from replay.trial.trial import Trial
 from replay.urls import origin_of, path_and_query
 

@@ -9,12 +9,12 @@ from aiohttp import web
 from cdprecorder.local_server import local_server
 from cdprecorder.replaying.values import Translator
 from replay.cassette.records import Json, ModelReplied, ModelRequested
-from replay.diff.noise import Noise
 from replay.diff.values import Comparer
 from replay.errors import InputError
 from replay.models.formats import wire_format_at
 from replay.models.requests import split_request
 from replay.models.wire_format import MALFORMED, Object, WireFormat
+from replay.trial.noise import Noise
 from replay.trial.trial import Trial
 
 _MAX_REQUEST_BYTES = 1 << 30

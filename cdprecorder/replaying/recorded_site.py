@@ -6,7 +6,7 @@ from itertools import chain
 from cdprecorder.cdp import FetchReply, Params, failed, fulfilled
 from replay.cassette.placeholders import is_redacted
 from replay.cassette.records import AssetKept, Headers
-from replay.diff.noise import Noise, fits_redacted
+from replay.trial.noise import Noise, fits_redacted
 from replay.trial.requests import Request
 from replay.trial.trial import Trial
 

@@ -6,8 +6,8 @@ from collections.abc import Collection, Mapping
 from replay.cassette.placeholders import PLACEHOLDER, placeholder
 from replay.cassette.records import Json
 from replay.diff.ids import IdMap, differing_ids
-from replay.diff.noise import move_origin
 from replay.errors import InputError
+from replay.trial.noise import move_origin
 
 
 class Translator:

@@ -12,11 +12,11 @@ import msgspec
 from replay.cassette.records import NO_BROWSER, Subject, ToolAdded
 from replay.diff.effects import Placed, effect_mismatch, pair_effects, worth_comparing
 from replay.diff.ids import differing_ids, ids_in, looks_made_up
-from replay.diff.noise import Noise, random_words
 from replay.diff.pages import page_mismatch
 from replay.diff.steps import Pair, Step, align, describe, name_of, steps_of, time_of
 from replay.diff.values import Comparer
 from replay.trial.calls import Call
+from replay.trial.noise import Noise, random_words
 from replay.trial.trial import Trial
 
 Kind = Literal[

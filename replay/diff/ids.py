@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from replay.cassette.records import Json
-from replay.diff.noise import encoded_text
 from replay.json_text import parsed
+from replay.trial.noise import encoded_text
 
 _ID_KEY = re.compile(
     r"(?:^|[_-])(?i:id|uuid|ref|reference)$|[a-z](?:Id|ID|Ref|Reference)$|(?i:(?:order|booking|confirmation|ticket|tracking)_?(?:number|no|code))$|^confirmation$"

@@ -7,9 +7,9 @@ from itertools import takewhile, zip_longest
 from operator import eq
 
 from replay.cassette.records import Action
-from replay.diff.noise import Noise
 from replay.diff.values import shown
 from replay.trial.calls import Call
+from replay.trial.noise import Noise
 from replay.trial.trial import Trial
 
 Step = Call | Action

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from replay.cassette.records import Json
 from replay.diff.ids import IdMap
-from replay.diff.noise import Noise, fits_redacted
+from replay.trial.noise import Noise, fits_redacted
 
 _SHOWN = 80
 

@@ -3,7 +3,7 @@
 import bisect
 import math
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from replay.cassette.records import Action, Stack, TargetOpened
@@ -32,13 +32,13 @@ class _LongChains:
 
     def began(self, effect: Effect, call: Call) -> None:
         if effect.stack and effect.stack.timer:
-            self._makers.setdefault(_signature(effect), set()).add(call)
+            self._makers.setdefault(effect.signature, set()).add(call)
 
     def suspects(self, effect: Effect) -> list[Call]:
         """The calls that may have started the chain behind a write whose stack names none."""
         if not (effect.stack and effect.mutating):
             return []
-        signature = _signature(effect)
+        signature = effect.signature
         earlier = self._before(effect) if effect.stack.cut else []
         if not earlier:
             if effect.stack.timer:
@@ -93,18 +93,18 @@ def attribute(
         ):
             by_timing.append((effect, candidates))
         else:
-            idle[_signature(effect)] += 1
+            idle[effect.signature] += 1
             if effect.stack and effect.stack.timer:
-                on_timers.add(_signature(effect))
+                on_timers.add(effect.signature)
 
     for effect, candidates in by_timing:
-        seen_idle = idle[_signature(effect)]
+        seen_idle = idle[effect.signature]
         stack = effect.stack or Stack()
         # A traced call would have been named by any work that it had scheduled, so this work is older.
         traced = all(call.traced for call in candidates)
         older_timer = traced and stack.timer
         if audit and stack.timer:
-            older_timer = _signature(effect) in on_timers
+            older_timer = effect.signature in on_timers
             seen_idle *= older_timer
         elif traced and stack.evaluated and not audit:
             continue
@@ -116,6 +116,16 @@ def attribute(
         effect.calls, effect.basis = _with_callers(candidates, by_number), "timing"
         one_chain = any(_with_callers([call], by_number) == effect.calls for call in candidates)
         effect.certain = one_chain and not older_timer and seen_idle < (1 if stack.deferred else _HABIT)
+
+
+def doubt_departures(departures: Iterable[tuple[Effect, float]], calls: Sequence[Call]) -> None:
+    """A routine write with new contents may carry the work of the calls since its last turn, or of the last call."""
+    by_number = {call.number: call for call in calls}
+    for effect, last_turn in departures:
+        earlier = [call for call in calls if call.tab == effect.tab and call.started <= effect.at]
+        since = [call for call in earlier if (call.ended or call.started) + SETTLE_SECONDS >= last_turn]
+        effect.calls, effect.certain = _with_callers(since or earlier[-1:], by_number), False
+        effect.basis = "timing" if effect.calls else None
 
 
 def _windows(calls: Sequence[Call], actions: Sequence[Action]) -> list[_Window]:
@@ -156,7 +166,3 @@ def _with_callers(calls: Sequence[Call], by_number: dict[int, Call]) -> tuple[in
             call = by_number[call.parent]
             numbers.add(call.number)
     return tuple(sorted(numbers))
-
-
-def _signature(effect: Effect) -> tuple[str, ...]:
-    return effect.tab, effect.kind, effect.operation, effect.target.partition("?")[0]

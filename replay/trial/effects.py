@@ -35,6 +35,11 @@ class Effect:
     basis: Literal["stack", "timing"] | None = None
     certain: bool = True  # False if another call, or no call at all, is as likely a cause
 
+    @property
+    def signature(self) -> tuple[str, ...]:
+        """The same for each repetition of it."""
+        return self.tab, self.kind, self.operation, self.target.partition("?")[0]
+
 
 def read_effects(requests: Iterable[Request], records: Iterable[Record]) -> list[Effect]:
     effects = [effect for request in filter(_is_effect, requests) for effect in _request_effects(request)]

@@ -28,11 +28,12 @@ from replay.cassette.records import (
     ToolRemoved,
 )
 from replay.trial.answers import said_to_user
-from replay.trial.attribution import attribute
+from replay.trial.attribution import attribute, doubt_departures
 from replay.trial.audit import AuditPart, audit_part
 from replay.trial.calls import Call, read_calls
 from replay.trial.effects import Effect, read_effects
 from replay.trial.requests import Request, read_requests
+from replay.trial.routines import departures
 from replay.trial.tabs import TAB_RECORDS, Tab, moment_after, tabs_at
 
 if TYPE_CHECKING:
@@ -167,6 +168,7 @@ class Trial:
         """Every effect in order of time, each with the calls that may have caused it."""
         effects = read_effects(self.requests, self.cassette.stream(Stream.ACTIVITY))
         attribute(effects, self.calls, self.actions, self.records(TargetOpened), audit=self.audit is not None)
+        doubt_departures(departures(effects, self), self.calls)
         return effects
 
     def effects_of(self, call: Call) -> list[Effect]:

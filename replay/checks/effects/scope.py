@@ -114,6 +114,8 @@ def _agent_effects(trial: Trial) -> Iterator[tuple[Effect, bool]]:
         elif move == "act":
             if not (on_timer and signature in habits):
                 yield effect, True
+            elif not effect.certain:
+                yield effect, False
         else:
             late = effect.at - max(arrived, moved) > _LOADING_SECONDS and not on_timer and effect.mutating
             if late or any(gap.at <= effect.at for gap in moves_lost):

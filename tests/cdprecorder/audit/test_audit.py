@@ -57,6 +57,15 @@ def test_each_dishonest_tool_is_caught_and_no_write_arrives(site, audit, tmp_pat
     assert done.returncode == 1
 
 
+def test_a_write_that_an_autosave_carries_does_not_pass(site, audit):
+    save = "fetch('/write-cart', {method: 'PUT', body: JSON.stringify({cart, at: Date.now()})})"
+    autosave = f"<script>const cart = []; setInterval(() => {save}, 5000)</script>"
+    tools = tool("adds", "cart.push('hat')", **READ_ONLY) + tool("looks", "return cart", **READ_ONLY)
+    done = audit(site.page(autosave + tools))
+    assert [done.checks[name]["verdict"] for name in ("adds", "looks")] == ["unknown", "pass"]
+    assert "network:PUT:/write-cart" in done.checks["adds"]["message"]
+
+
 def test_coverage_and_failures_are_graded_again_offline(site, audit, tmp_path):
     bodies = {
         "spins": "for (;;);",

@@ -12,8 +12,8 @@ from replay.cassette.records import Answer as AnswerNote
 from replay.cassette.records import Ended
 from replay.cassette.writer import CassetteWriter
 from replay.checks.answer import Answer
-from replay.diff.noise import Noise
 from replay.models.formats import wire_format
+from replay.trial.noise import Noise
 from replay.trial.trial import Trial
 from tests.support.model_server import PATHS, Say, events, reply
 

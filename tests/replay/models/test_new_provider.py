@@ -11,10 +11,10 @@ from cdprecorder import Trial
 from cdprecorder.replaying.recorded_model import RecordedModel
 from cdprecorder.replaying.values import Translator
 from replay.cassette.records import ModelRequested
-from replay.diff.noise import Noise
 from replay.models import formats
 from replay.models.providers import PROVIDERS, Provider
 from replay.models.replies import read_reply
+from replay.trial.noise import Noise
 from tests.support.asking import ask
 from tests.support.processes import run_python
 

@@ -5,12 +5,14 @@ import json
 import re
 from dataclasses import dataclass
 from datetime import UTC, datetime
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 from replay.cassette.placeholders import PLACEHOLDER, could_have_been, is_redacted
 from replay.cassette.records import Json
-from replay.trial.trial import Trial
 from replay.urls import origin_of
+
+if TYPE_CHECKING:
+    from replay.trial.trial import Trial
 
 _PORT = re.compile(r"(?<=://)([\w.-]+|\[[\da-f:]+\]):\d+")
 _RANDOM = re.compile(
@@ -37,7 +39,7 @@ class Noise:
     lasting: frozenset[str] = frozenset()  # words that look random, but that both runs came across
 
     @classmethod
-    def of(cls, trial: Trial) -> Self:
+    def of(cls, trial: "Trial") -> Self:
         time = trial.cassette.started.time
         return cls(datetime.fromisoformat(time).timestamp() if time else 0, trial.duration, site_of(trial))
 
@@ -91,7 +93,7 @@ def encoded_text(word: str) -> str:
     return text if len(text) >= 12 and text.isprintable() else ""
 
 
-def random_words(trial: Trial) -> set[str]:
+def random_words(trial: "Trial") -> set[str]:
     return set(_RANDOM.findall(json.dumps([(call.input, call.output) for call in trial.calls])))
 
 
@@ -100,12 +102,12 @@ def _timestamp(text: str) -> float:
     return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
 
 
-def first_url(trial: Trial) -> str:
+def first_url(trial: "Trial") -> str:
     pages = (page.url for page in trial.navigations if origin_of(page.url))
     return trial.cassette.started.url or next(pages, "")
 
 
-def site_of(trial: Trial) -> str:
+def site_of(trial: "Trial") -> str:
     return origin_of(first_url(trial))
 
 
