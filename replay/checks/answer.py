@@ -1,7 +1,7 @@
 """The `answer` check."""
 
 from replay.cassette.records import Answer as AnswerNote
-from replay.cassette.records import ModelReplied
+from replay.cassette.records import ModelReplied, ModelRequested
 from replay.checks.check import Check
 from replay.checks.matcher import ExpectedText, explain, matches, shown
 from replay.trial.trial import Trial
@@ -24,7 +24,7 @@ class Answer(Check):
         gaps = trial.gaps("conversation", start=since)
         if gaps := [gap for gap in gaps if not noted or gap.subjects != ["conversation"]]:
             return CheckResult("unknown", f"the final answer is in doubt: {describe_gap(gaps[0])}", evidence)
-        if not noted and (error := _error_after(since, trial)):
+        if not noted and (error := _error_after(since, trial) or _lost_start(trial)):
             return CheckResult("unknown", f"the final answer is in doubt: {error}", evidence)
         if trial.answer is None and not said:
             return CheckResult(
@@ -44,3 +44,20 @@ def _error_after(moment: float, trial: Trial) -> str | None:
     replies = [reply for reply in trial.records(ModelReplied) if reply.at >= moment]
     errors = (reply.error for reply in replies if reply.status == 200 or reply is replies[-1])
     return next(filter(None, errors), None)
+
+
+def _lost_start(trial: Trial) -> str | None:
+    """The last words may be only the end of an answer: the model was asked to go on with a reply that was cut."""
+    last = trial.last_words
+    if not last or trial.answer != last.text:
+        return None
+    earlier = (
+        each for each in reversed(trial.conversation) if each.model_call not in (None, last.model_call)
+    )
+    before = next((each for each in earlier if each.number < last.number), None)
+    if not before or before.tool_calls or not before.text:
+        return None
+    cut = any(reply.error for reply in trial.records(ModelReplied) if reply.model_call == before.model_call)
+    asked = {request.number: request.messages for request in trial.records(ModelRequested)}
+    asked_again = asked.get(before.model_call or 0) == asked.get(last.model_call or 0)
+    return f"it may continue {before.id}, which was cut short" if cut and not asked_again else None

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from replay.cassette.records import Message, ModelReplied
+from replay.cassette.records import Message, ModelReplied, ModelRequested
 from replay.checks.answer import Answer
 from replay.judge.evidence import gather
 from replay.trial.trial import Trial
@@ -39,6 +39,26 @@ def test_earlier_text_is_not_the_answer_when_the_last_request_failed(cassette, s
             ModelReplied(model_call=number, status=status, error=None if status == 200 else f"HTTP {status}")
         )
     assert Answer(answer={"$contains": "NW101"}).grade(run.end()).verdict == verdict
+
+
+@pytest.mark.parametrize(
+    ("error", "history", "last", "verdict"),
+    [
+        ("length", [1, 2, 3], "for you.", "unknown"),
+        ("length", [1], "None fits.", "pass"),
+        ("length", [1, 2, 3], step({"done": {"text": "None fits."}}), "pass"),
+        (None, [1, 2, 3], "None fits.", "pass"),
+    ],
+)
+def test_the_end_of_a_continued_reply_is_not_the_whole_answer(cassette, error, history, last, verdict):
+    run = CassetteBuilder(cassette)
+    for number, (messages, text, cut) in enumerate([([1], "I booked it", error), (history, last, None)], 1):
+        run.add(
+            ModelRequested(number=number, api="chat", messages=messages),
+            ModelReplied(model_call=number, status=200, error=cut),
+            Message(number=number, role="assistant", text=text, model_call=number),
+        )
+    assert Answer(answer={"$pattern": "^(?!.*booked)"}).grade(run.end()).verdict == verdict
 
 
 def test_a_judge_is_told_that_a_reply_stopped_early(cassette):
