@@ -2,6 +2,7 @@
 
 import functools
 import json
+import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -51,6 +52,13 @@ def _keys_matching(pattern: str, value: Json) -> list[str]:
     return [key for key in value if _found(pattern, key)] if isinstance(value, dict) else []
 
 
+def _keys_matching_in_python(pattern: str, value: Json) -> list[str] | None:
+    try:
+        return [key for key in value if re.search(pattern, key)]
+    except re.error:
+        return None
+
+
 def _pattern(validator: Any, pattern: str, value: Json, schema: Json) -> Iterator[Exception]:
     from jsonschema import ValidationError
 
@@ -73,7 +81,8 @@ def _additional(plain: Any, validator: Any, allowed: Json, value: Json, schema: 
 def _unevaluated(
     plain: Any, key_patterns: list[str], validator: Any, allowed: Json, value: Json, schema: Json
 ) -> Iterator[Exception]:
-    """The library searches the keys itself, with no time limit, so each search is first tried with one."""
-    for pattern in key_patterns:
-        _keys_matching(pattern, value)
+    """The library searches the keys itself, with Python's engine and no time limit, so ours goes first."""
+    for pattern in key_patterns if isinstance(value, dict) else ():
+        if _keys_matching(pattern, value) != _keys_matching_in_python(pattern, value):
+            raise CheckError(f"`unevaluatedProperties` cannot be checked beside the key pattern {pattern!r}")
     yield from plain(validator, allowed, value, schema)

@@ -35,3 +35,12 @@ def test_keys_are_matched_as_in_javascript(value, fits):
         "additionalProperties": False,
     }
     assert schema_validator(json.dumps(schema)).is_valid(value) is fits
+
+
+@pytest.mark.parametrize(("pattern", "key"), [(r"^\w+$", "é"), (r"^\p{L}+$", "a")])
+def test_unevaluated_keys_are_not_judged_by_another_engine(pattern, key):
+    validator = schema_validator(
+        json.dumps({"patternProperties": {pattern: {}}, "unevaluatedProperties": False})
+    )
+    with pytest.raises(CheckError, match="cannot be checked"):
+        validator.is_valid({key: 1})
