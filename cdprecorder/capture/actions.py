@@ -18,6 +18,7 @@ from replay.cassette.writer import CassetteWriter
 _REPORT_SECONDS = 0.25
 _TYPING_PAUSE_SECONDS = 0.4
 _NAVIGATIONS = {"Page.reload": "(reload)", "Page.navigateToHistoryEntry": "(history)"}
+_POINTING = {"mousePressed": "click", "touchStart": "click", "mouseMoved": "hover", "mouseWheel": "scroll"}
 
 
 class ActionTracker:
@@ -51,8 +52,8 @@ class ActionTracker:
         self._in_flight[tab, method.startswith("Input.")] += 1
         if method == "Page.navigate" or method in _NAVIGATIONS:
             self.navigated(tab, str(params.get("url") or _NAVIGATIONS.get(method)))
-        elif params.get("type") in ("mousePressed", "touchStart"):
-            self._expect(kind="click", tab=tab, target=f"({params.get('x', '?')}, {params.get('y', '?')})")
+        elif kind := _POINTING.get(str(params.get("type"))):
+            self._expect(kind=kind, tab=tab, target=f"({params.get('x', '?')}, {params.get('y', '?')})")
         elif method == "Input.insertText" or (method == "Input.dispatchKeyEvent" and params.get("text")):
             self._expect(kind="type", tab=tab, text=OMITTED)
 
@@ -81,10 +82,22 @@ class ActionTracker:
 
     def _expect(self, **fields: Any) -> None:
         """Keep a bare version of the action, in case it reaches no element."""
-        if self._unreported and "click" in (self._unreported.kind, fields["kind"]):
-            self._write(self._unreported)
+        self._end_pointing()
+        before, kind = self._unreported, fields["kind"]
+        if before and kind in (before.kind, "hover") and kind != "click":
+            return
+        self._unreported = self._action(**fields)
+        if before and before.kind == "hover":  # the pointer's way there is part of the action
+            self._unreported.at = before.at
+        elif before:
+            self._write(before)
+
+    def _end_pointing(self) -> None:
+        """A hover or a scroll is no part of the next action if a call or a navigation came between them."""
+        before, latest = self._unreported, max(self.last_activity, self._calls.last_activity)
+        if before and before.kind in ("hover", "scroll") and latest > before.at:
             self._unreported = None
-        self._unreported = self._unreported or self._action(**fields)
+            self._write(before)
 
     def _is_driving(self, tab: str, *, real_input: bool) -> bool:
         key = tab, real_input
@@ -102,11 +115,12 @@ class ActionTracker:
         )
         if not (by_input or by_script):
             return
+        self._end_pointing()
         action = self._action(
             kind=report["action"],
             tab=target.tab,
             target=report["target"],
-            text=report["text"],
+            text=OMITTED if report["text"] is None else report["text"],
             field=report.get("field", {}),
         )
         self._last_report = action.at

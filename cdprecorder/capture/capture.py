@@ -12,6 +12,7 @@ from cdprecorder.capture.blocking import Blocker
 from cdprecorder.capture.calls import CallTracker
 from cdprecorder.capture.console import ConsoleTracker
 from cdprecorder.capture.conversation import Conversation
+from cdprecorder.capture.dialogs import DialogTracker
 from cdprecorder.capture.dom import DomTracker
 from cdprecorder.capture.effects import EffectTracker
 from cdprecorder.capture.frames import WORLD, FrameTracker
@@ -68,9 +69,11 @@ class Capture:
             "Inspector.targetCrashed": self._crashed,
             "Inspector.targetReloadedAfterCrash": self._restarted,
         }
-        trackers = self.tools, self.frames, self.calls, self.network, effects
-        sockets, console = SocketTracker(writer, self.network), ConsoleTracker(writer)
-        for events in (own, sockets.events, console.events, *(tracker.events for tracker in trackers)):
+        trackers = (
+            SocketTracker(writer, self.network), ConsoleTracker(writer), DialogTracker(writer),
+            self.tools, self.frames, self.calls, self.network, effects,
+        )  # fmt: skip
+        for events in (own, *(tracker.events for tracker in trackers)):
             for method, handler in events.items():
                 self.listen(method, handler)
 

@@ -70,7 +70,8 @@ class RequestBodies:
         return None
 
     def _missed(self, target: Target, number: int, side: str, problem: str) -> None:
-        self._writer.missed(["bodies"], f"the {side} body of request:{number} {problem}", target.tab, number)
+        reason = f"the {side} body of request:{number} {problem}"
+        self._writer.missed(["bodies"], reason, target.tab, number, in_response=side == "response")
 
 
 def _so_far(exchange: Exchange, reply: Params | None) -> None:

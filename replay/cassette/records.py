@@ -103,6 +103,7 @@ class Gap(Record, kw_only=True):
     until: float | None = None
     tab: str | None = None
     request: int | None = None
+    in_response: bool = False  # what `request` itself carried is not in doubt
 
 
 class ClientConnected(Record, kw_only=True):
@@ -202,7 +203,7 @@ class Action(Numbered, kw_only=True):
     """One of the agent's own commands, in short form."""
 
     id_prefix = "action"
-    kind: Literal["navigate", "click", "type", "press", "select", "command"]
+    kind: Literal["navigate", "click", "type", "press", "select", "hover", "scroll", "command"]
     tab: str = ""
     target: str = ""  # a URL, an element such as `button#book`, or a CDP method
     text: str = ""  # what was typed, the key pressed, or the label of what was clicked

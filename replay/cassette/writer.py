@@ -22,6 +22,7 @@ from replay.cassette.records import (
     DomChanged,
     Ended,
     Gap,
+    Json,
     Numbered,
     Record,
     Started,
@@ -97,12 +98,23 @@ class CassetteWriter:
             if self._queued_bytes - self._written_bytes > _BACKLOG_BYTES // 2:
                 self._wake.set()
 
+    def learn(self, value: Json) -> None:
+        """Learn the secrets in a value that is not itself recorded."""
+        self._redactor.learn(value=value)
+
     def missed(
-        self, subjects: Sequence[Subject], reason: str, tab: str | None = None, request: int | None = None
+        self,
+        subjects: Sequence[Subject],
+        reason: str,
+        tab: str | None = None,
+        request: int | None = None,
+        *,
+        in_response: bool = False,
     ) -> None:
         """Leave a gap for one thing that is lost now."""
-        now = self.now()
-        self.write(Gap(at=now, until=now, subjects=list(subjects), reason=reason, tab=tab, request=request))
+        gap = Gap(subjects=list(subjects), reason=reason, tab=tab, request=request, in_response=in_response)
+        gap.at = gap.until = self.now()
+        self.write(gap)
 
     def store(self, data: bytes, mime: str = "", *, outgoing: bool = False) -> int:
         """Keep a body, once however often it occurs, and return its number."""

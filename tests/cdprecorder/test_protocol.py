@@ -101,7 +101,7 @@ def test_every_field_that_a_busy_recording_sends_or_reads_exists(protocol, monke
     monkeypatch.setattr(Connection, "post", checked_post)
     monkeypatch.setattr(Connection, "_dispatch", watched_dispatch)
     everything = """
-        localStorage.a = 1; sessionStorage.clear(); location.hash = "x";
+        localStorage.a = 1; sessionStorage.clear(); location.hash = "x"; prompt("Name?");
         console.log({a: [1]}); setTimeout(() => null.x);
         await fetch('/big', {method: 'POST', body: new Blob(['x'])}); await fetch('http://127.0.0.1:9').catch(() => {});
         await new Promise((resolve) => new WebSocket('/refused').onclose = resolve);

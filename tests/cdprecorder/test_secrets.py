@@ -5,6 +5,7 @@ import html
 import json
 import os
 import sys
+from unittest.mock import ANY
 from urllib.parse import quote, quote_plus
 
 from aiohttp import web
@@ -39,7 +40,7 @@ SECRET = {
 }
 PAGE = f"""
     <form method=post action=/session>
-        <input id=password name=pw type=password oninput="this.setAttribute('value', this.value)">
+        <input id=password name=word type=password oninput="this.setAttribute('value', this.value)">
         <button id=reveal type=button onclick="password.type = 'text'">Show</button>
         <input id=again name=second type=password><input id=card name=n autocomplete=cc-number>
         <input id=pin name=p type=password><textarea id=notes name=notes></textarea>
@@ -116,7 +117,7 @@ def test_no_planted_secret_is_in_the_cassette(site, cassette, tmp_path):
     assert run.returncode == 0, run.stderr
 
     submitted = next(hit for hit in site.hits if hit.path == "/session")
-    assert f"pw={quote_plus(SECRET['typed'])}&".encode() in submitted.body
+    assert f"word={quote_plus(SECRET['typed'])}&".encode() in submitted.body
     stored = everything_in(cassette)
     leaks = {
         name: spelt
@@ -132,3 +133,32 @@ def test_no_planted_secret_is_in_the_cassette(site, cassette, tmp_path):
     trial = Trial.open(cassette)
     assert trial.calls[0].input["deep"][0][0][0].startswith("[redacted:")
     assert trial.conversation[0].text.count("[redacted:") == 6
+
+
+def test_passwords_in_closed_roots_dialogs_and_schemas(recorded_page, site, cassette):
+    page = """<div id=host></div><div><template shadowrootmode=closed><input autofocus></template></div><script>
+        const root = host.attachShadow({mode: "closed"});
+        root.innerHTML = "<input name=city><input type=password>";
+        const send = (value) => fetch("/send", {method: "POST", body: JSON.stringify({value})}).then(() => {});
+        </script>"""
+    schema = {"type": "object", "properties": {"phrase": {"type": "string", "format": "password"}}}
+    with recorded_page(
+        site.page(page + tool("enter", "await send(input.phrase)", inputSchema=schema))
+    ) as page:
+        page.wait_for_function("document.activeElement.localName == 'div'")
+        page.keyboard.type("unseen-Horse-1")
+        page.evaluate("root.firstChild.focus()")
+        page.keyboard.type("Kraków")
+        page.evaluate("root.lastChild.focus()")
+        page.keyboard.type("closed-Horse-2")
+        page.evaluate("send(root.lastChild.value)")
+        page.webmcp.call_tool("enter", {"phrase": "schema-Horse-3"})
+        page.on(
+            "dialog", lambda dialog: dialog.accept("prompt-Horse-4" if "pass" in dialog.message else "Gdańsk")
+        )
+        page.evaluate("send([prompt('Enter the password for ada:'), prompt('Where to?')])")
+    stored = everything_in(cassette)
+    assert sum(b"Horse" in hit.body for hit in site.hits) == 3
+    assert b"Horse" not in stored
+    assert "Gdańsk".encode() in stored
+    assert [action.text for action in Trial.open(cassette).inputs] == ["[redacted]", "Kraków", ANY]

@@ -9,7 +9,8 @@
   const UNREMARKABLE_KEYS = /^(Shift|Control|Alt|Meta|CapsLock|Backspace|Delete|Dead|Unidentified|Process)$/;
   const LONGEST_CAPTION = 120;
   const passwords = new WeakSet();
-  let typing = { element: null, text: "" };
+  const closedFields = new WeakMap(); // host of a closed shadow root → attributes of the field being typed into
+  let typing = { element: null, field: "", text: "" };
 
   function send(event, action, element, text, more) {
     const target = cdprecorderLabel(element);
@@ -36,12 +37,15 @@
   }
 
   function fieldOf(element) {
-    const named = FIELD_ATTRIBUTES.filter((name) => element.hasAttribute(name));
-    const field = Object.fromEntries(named.map((name) => [name, element.getAttribute(name)]));
+    const within = closedFields.get(element);
+    const read = (name) => (within ? within[name] : element.getAttribute(name));
+    const field = Object.fromEntries(FIELD_ATTRIBUTES.map((name) => [name, read(name) ?? undefined]));
     // A "show password" button changes the type, not the secret.
     if (element.type === "password") passwords.add(element);
     return passwords.has(element) ? { ...field, type: "password" } : field;
   }
+
+  listen("cdprecorder:field", (event, host) => closedFields.set(host, JSON.parse(event.detail)));
 
   listen("click", (event, element) => {
     const control = element.closest(CONTROLS) ?? element;
@@ -59,10 +63,13 @@
       return send(event, "select", element, chosen, { field: fieldOf(element) });
     }
     if (element.type === "checkbox" || element.type === "radio") return;
-    const continued = typing.element === element;
+    const field = fieldOf(element);
+    const visible = "value" in element || element.isContentEditable;
+    const known = visible || closedFields.has(element);
+    const continued = typing.element === element && (visible || typing.field === JSON.stringify(field));
     const text = element.value ?? (continued ? typing.text : "") + (event.data ?? "");
-    typing = { element, text: String(text) };
-    send(event, "type", element, typing.text, { field: fieldOf(element), continued });
+    typing = { element, field: JSON.stringify(field), text: String(text) };
+    send(event, "type", element, known || !text ? typing.text : null, { field, continued });
   });
 
   addListeners();

@@ -190,6 +190,13 @@ function watchForPolyfills() {
   }
 }
 
+// The recorder's own world cannot see into a closed shadow root, and stores no key without knowing its field.
+function describeField(event) {
+  const [field] = event.composedPath();
+  const detail = stringify(Object.fromEntries(Array.from(field.attributes, ({ name, value }) => [name, value])));
+  event.currentTarget.host.dispatchEvent(new CustomEvent("cdprecorder:field", { composed: true, detail }));
+}
+
 function reportAbsence() {
   if (NativeContext || window !== top || !/^(https?|file):/.test(location.href)) return;
   if (isSecureContext) report("webmcpOff");
@@ -204,6 +211,7 @@ if (firstRun && globalThis.document) {
   hook(Element.prototype, "attachShadow", (proceed, host, args) => {
     const root = proceed(...args);
     if (host.isConnected) host.dispatchEvent(new Event("cdprecorder:shadow", { composed: true }));
+    if (root.mode === "closed") root.addEventListener("beforeinput", describeField, true);
     return root;
   });
 }

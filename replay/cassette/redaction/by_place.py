@@ -8,12 +8,23 @@ from itertools import pairwise
 
 from replay.cassette.blocks import MAX_NESTING
 from replay.cassette.placeholders import OMITTED
-from replay.cassette.records import Action, Blob, CallEnded, DomChanged, EffectSeen, Json, Record, Started
+from replay.cassette.records import (
+    Action,
+    Blob,
+    CallEnded,
+    CallStarted,
+    DomChanged,
+    EffectSeen,
+    Json,
+    Record,
+    Started,
+    ToolAdded,
+)
 from replay.cassette.redaction.dom import Attributes, State, edit_changes
 from replay.cassette.redaction.fields import text_fields
 from replay.cassette.redaction.headers import HeaderRules
 from replay.cassette.redaction.known import KnownSecrets
-from replay.cassette.redaction.names import Secrecy, field_secrecy, secrecy_of
+from replay.cassette.redaction.names import Secrecy, field_secrecy, password_properties, secrecy_of
 from replay.cassette.redaction.text import TextRules
 from replay.terminal_text import well_formed
 
@@ -31,10 +42,13 @@ class ByPlace:
         self._text = TextRules(secrets)
         self.headers = HeaderRules(secrets, self._text)
         self._too_deep = False
+        self._password_fields: dict[str, set[str]] = {}  # by tool
+        self._declared: set[str] = set()  # those of the call that is being masked
 
     def mask(self, record: Record) -> bool:
         """Mask in place. Returns False if something was nested too deeply to keep."""
         self._too_deep = False
+        self._declared = set()
         done: tuple[str, ...] = ()
         self._text.from_server = isinstance(record, CallEnded) or (
             isinstance(record, Blob) and not record.outgoing
@@ -57,6 +71,10 @@ class ByPlace:
                 record.value = self.headers.mask_cookie(record.target, well_formed(cookie))
             case EffectSeen(kind="storage"):
                 record.value, done = self.mask_json(record.value, _key_secrecy(record.target)), ("value",)
+            case ToolAdded(name=tool):
+                self._password_fields.setdefault(tool, set()).update(password_properties(record.input_schema))
+            case CallStarted(name=tool):
+                self._declared = self._password_fields.get(tool, set())
             case Started(command=[program, *arguments]):
                 record.command = [program] + [
                     self.mask_json(
@@ -101,7 +119,7 @@ class ByPlace:
             masked = {}
             for key, item in value.items():
                 own = named if key == "value" else _key_secrecy(str(key), item)
-                if key == "number" and _is_card(value):
+                if key in self._declared or (key == "number" and _is_card(value)):
                     own = Secrecy.PASSWORD
                 elif secrecy and not own and key not in _DESCRIPTIVE:
                     own = Secrecy.IF_RANDOM  # as in `{"tokens": {"access": …}}`

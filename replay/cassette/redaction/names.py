@@ -2,7 +2,7 @@
 
 import enum
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from functools import lru_cache
 
 
@@ -15,7 +15,7 @@ class Secrecy(enum.Enum):
 
 # Every secret name holds one of these, so that text can be searched for them first.
 STEMS = (
-    "pass", "pwd", "otp", "pin", "cvv", "cvc", "csc", "card", "ccnum", "cc-num", "cc_num",
+    "pass", "pw", "otp", "pin", "cvv", "cvc", "csc", "card", "ccnum", "cc-num", "cc_num",
     "token", "secret", "key", "auth", "credential", "jwt", "csrf", "xsrf", "sess", "sid", "cookie",
     "code", "sig", "ticket", "bearer", "saml",
 )  # fmt: skip
@@ -24,7 +24,7 @@ _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
 _RULES = {
     Secrecy.PASSWORD: re.compile(
         r"(pass ?(word|wd|phrase|code))( (confirm(ation)?|again|repeat|hash|new|old|field|input))?$"
-        r"|\b(pwd|t?otp|cvv|cvc|csc|(card|cc) ?(num(ber)?|no)|credit ?card|(security|pin|otp|mfa) ?code)$"
+        r"|\b(pwd?|t?otp|cvv|cvc|csc|(card|cc) ?(num(ber)?|no)|credit ?card|(security|pin|otp|mfa) ?code)$"
         r"|\b(access|verification|recovery) ?code$"
         r"|^((user|new|old|card|db) )?(pass|pin)$"
     ),
@@ -72,8 +72,28 @@ def field_secrecy(attributes: Mapping[str, str]) -> Secrecy | None:
     return next((secrecy for secrecy in named if secrecy and secrecy is not Secrecy.IN_URL), None)
 
 
+def password_properties(schema: object) -> Iterator[str]:
+    """The names, at any depth, that a JSON Schema gives the format `password`."""
+    parts = [schema]
+    for part in parts:
+        if isinstance(part, dict):
+            parts += part.values()
+            yield from (name for name, inner in part.items() if _has_password_format(inner))
+        elif isinstance(part, list):
+            parts += part
+
+
+def _has_password_format(schema: object) -> bool:
+    match schema:
+        case {"format": "password"}:
+            return True
+        case {"anyOf": list(choices)}:  # as an optional field is often written
+            return any(isinstance(each, dict) and each.get("format") == "password" for each in choices)
+    return False
+
+
 def secrecy_of_header(name: str) -> Secrecy | None:
-    return Secrecy.TOKEN if name.lower().endswith(("-key", "-auth")) else secrecy_of(name)
+    return Secrecy.TOKEN if name.lower().endswith(("-key", "-auth", "-bypass")) else secrecy_of(name)
 
 
 def custom_headers(lines: str) -> list[tuple[str, str]]:

@@ -24,6 +24,7 @@ def body(text, mime="application/json"):
         f"/login?next=%2Fcb%3Ftoken%3D{S}%26a%3D1",
         f"/x?q=%7B%22password%22%3A%22{S}%22%7D",
         f"user=me&password={S}",
+        f"user=me&pw={S}",
         f"user%5Bpassword%5D={S}",
         f"csrfmiddlewaretoken={S}",
         f'{{"apiKey": "{S}"}}',
@@ -95,6 +96,7 @@ def test_headers_and_cookies():
         ("Cookie", f"consent=1; sid={S}; city=Warszawa"),
         ("set-cookie", f"sid={S}; Path=/; HttpOnly"),
         ("Access-Control-Allow-Credentials", "true"),
+        ("X-Vercel-Protection-Bypass", "xyz"),
     ]
     request, message = redacted(
         RequestSent(number=1, method="GET", url="/", headers=headers), said(f"1 Warszawa {S} open sesame!")
@@ -105,6 +107,7 @@ def test_headers_and_cookies():
         "consent=1; sid=[redacted:4]; city=[redacted:5]",
         "sid=[redacted:4]; Path=/; HttpOnly",
         "true",
+        "[redacted:6]",
     ]
     assert message.text == "1 Warszawa [redacted:4] [redacted:1]"
 

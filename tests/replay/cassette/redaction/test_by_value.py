@@ -115,19 +115,19 @@ def test_a_known_secret_typed_into_an_ordinary_field_leaves_no_prefix():
 
 
 def test_a_short_password_goes_wherever_it_is_submitted_under_its_fields_name():
-    sent = 'who=admin&pw=admin {"pw": "admin"} name="pw"\r\n\r\nadmin\r\n other_pw=admin'
+    sent = 'who=admin&word=admin {"word": "admin"} name="word"\r\n\r\nadmin\r\n other_word=admin'
     call, message, _ = redacted(
-        CallStarted(number=1, name="login", input={"who": "admin", "pw": "admin"}),
+        CallStarted(number=1, name="login", input={"who": "admin", "word": "admin"}),
         said(sent),
-        field_value(1, "admin", type="password", name="pw"),
+        field_value(1, "admin", type="password", name="word"),
     )
-    assert call.input == {"who": "admin", "pw": "[redacted:1]"}
+    assert call.input == {"who": "admin", "word": "[redacted:1]"}
     assert (
         message.text
-        == 'who=admin&pw=[redacted:1] {"pw": "[redacted:1]"} name="pw"\r\n\r\n[redacted:1]\r\n other_pw=admin'
+        == 'who=admin&word=[redacted:1] {"word": "[redacted:1]"} name="word"\r\n\r\n[redacted:1]\r\n other_word=admin'
     )
 
 
 def test_a_password_goes_from_a_form_that_is_not_in_utf_8():
-    [message] = redacted(said("pw=Gr%FC%DFe-%26%231078%3B1"), secrets=["Grüße-ж1"])
-    assert message.text == "pw=[redacted:1]"
+    [message] = redacted(said("word=Gr%FC%DFe-%26%231078%3B1"), secrets=["Grüße-ж1"])
+    assert message.text == "word=[redacted:1]"
