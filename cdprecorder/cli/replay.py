@@ -16,7 +16,7 @@ from cdprecorder.cli.messages import tell, warn
 from cdprecorder.cli.options import force_option
 from cdprecorder.cli.paths import PATH
 from cdprecorder.cli.sites import allow_remote_option, check_site
-from cdprecorder.replaying.calls import CLICKS_ADVICE, clicks_in
+from cdprecorder.replaying.calls import CLICKS_ADVICE
 from cdprecorder.replaying.modes import Replay
 from replay.diff import diff
 from replay.diff.steps import steps_of, time_of
@@ -95,7 +95,7 @@ def command(
     click.echo("\n".join([*map(one_line, problems), *diff_lines(found, str(cassette), str(output))]))
     for warning in replay.warnings:
         warn(warning)
-    if not agent and (clicks := clicks_in(trial)):
+    if not agent and (clicks := trial.inputs):
         warn(f"{len(clicks)} clicks and keys were left out; {CLICKS_ADVICE}")
     sys.exit(0 if found.same and not problems else 1)
 

@@ -16,19 +16,13 @@ _TOOL_SECONDS = 45.0
 CLICKS_ADVICE = "to replay those, run the agent itself: replay CASSETTE --url URL -- AGENT..."
 
 
-def clicks_in(trial: Trial) -> list[Action]:
-    return [action for action in trial.actions if action.kind not in ("navigate", "command")]
-
-
 def plan(trial: Trial, translator: Translator, last: str | None) -> list[Step]:
     """The calls and navigations to make after the first page has loaded, up to the call `last`."""
     calls = [call for call in trial.calls if call.parent is None]
     if not calls and not trial.ended:
         raise InputError(f"{trial.cassette.path} has no tool call to replay: it was cut off before any")
     if not calls:
-        clicked = (
-            f"it drove the page by clicks and keys; {CLICKS_ADVICE}" if clicks_in(trial) else "it made none"
-        )
+        clicked = f"it drove the page by clicks and keys; {CLICKS_ADVICE}" if trial.inputs else "it made none"
         raise InputError(f"{trial.cassette.path} has no tool call to replay: {clicked}")
     moves = [action for action in trial.actions if action.kind == "navigate"]
     if moves and not trial.cassette.started.url and origin_of(moves[0].target):

@@ -11,6 +11,7 @@ from replay.checks.effects.matcher import EffectMatcher, Observed
 from replay.checks.effects.scope import Traffic
 from replay.checks.truth import Truth
 from replay.trial.calls import Call
+from replay.trial.request_contents import RequestContents
 from replay.trial.trial import Trial
 from replay.urls import origin_of
 
@@ -176,25 +177,28 @@ def _matcher_for(writes: Sequence[Observed]) -> dict[str, Json]:
         fields["cross_origin"] = False
     if name := _graphql_name(writes[0]):
         fields["graphql"] = name
-    if body := _body_for(writes, is_graphql=bool(name)):
+    if body := _body_for([seen.contents for seen in writes], is_graphql=bool(name)):
         fields["body"] = body
     return fields
 
 
-def _body_for(writes: Sequence[Observed], is_graphql: bool) -> Json:
-    bodies: list[Json] = [seen.contents.value if seen.contents else None for seen in writes]
+def _body_for(sent: Sequence[RequestContents | None], is_graphql: bool) -> Json:
+    bodies: list[Json] = [contents.value if contents else None for contents in sent]
+    operations = (each for contents in sent if contents for each in contents.operations or ())
+    # The text of an operation may be reworded, unless it holds the arguments.
+    kept = ("variables", "query") if any(each.has_literals for each in operations) else ("variables",)
     if all(isinstance(body, dict) for body in bodies):
-        return loosened(
-            [{key: body[key] for key in body if key == "variables" or not is_graphql} for body in bodies]
-        )
+        whole = not is_graphql or any(contents and contents.is_multipart for contents in sent)
+        return loosened([{key: body[key] for key in body if whole or key in kept} for body in bodies])
     if all(isinstance(body, list) for body in bodies):
         return loosened(bodies)
-    texts = [seen.contents.text if seen.contents else None for seen in writes]
-    # A multipart body starts with its boundary, which is new each time.
-    text = loosened(texts)
-    return text if isinstance(text, str) and not text.startswith("--") else None
+    # A multipart body that cannot be read has a boundary that is new each time.
+    text = loosened([contents.text if contents and not contents.is_multipart else None for contents in sent])
+    return text if isinstance(text, str) else None
 
 
 def _graphql_name(seen: Observed) -> str:
     operations = seen.contents.operations if seen.contents else None
-    return next((name for name, type in operations or () if type != "query" and not is_redacted(name)), "")
+    return next(
+        (each.name for each in operations or () if each.type != "query" and not is_redacted(each.name)), ""
+    )

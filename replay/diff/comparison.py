@@ -11,11 +11,12 @@ import msgspec
 
 from replay.cassette.records import NO_BROWSER, Subject, ToolAdded
 from replay.diff.effects import Placed, effect_mismatch, pair_effects, worth_comparing
-from replay.diff.ids import differing_ids, ids_in, looks_made_up
+from replay.diff.ids import differing_ids, ids_in, looks_made_up, receipts_in
 from replay.diff.pages import page_mismatch
 from replay.diff.steps import Pair, Step, align, describe, name_of, steps_of, time_of
 from replay.diff.values import Comparer
 from replay.trial.calls import Call
+from replay.trial.effects import READ_METHODS
 from replay.trial.noise import Noise, random_words
 from replay.trial.trial import Trial
 
@@ -83,6 +84,9 @@ class _Comparison:
 
     def differences(self) -> Iterator[Difference]:
         told: set[str] = set()
+        for old, new in zip(*map(_receipts_after_writes, self._trials), strict=False):
+            for name in old.keys() & new.keys():
+                self._comparer.ids.add(old[name], new[name])
         for place, (a, b) in enumerate(self.pairs):
             if a and b:
                 yield from self._tools(place, (time_of(a), time_of(b)), (a.id, b.id), told)
@@ -228,6 +232,12 @@ class _Comparison:
                 yield Difference(
                     None, None, f"{name} cannot be compared in full: {gaps[0].reason}", "gap", end
                 )
+
+
+def _receipts_after_writes(trial: Trial) -> Iterator[dict[str, str]]:
+    """A form's answer is often a redirect to what it made."""
+    writes = {request.sent.number for request in trial.requests if request.method not in READ_METHODS}
+    return (receipts_in(request.url) for request in trial.requests if request.sent.redirected_from in writes)
 
 
 def _offered(trial: Trial, moment: float) -> list[ToolAdded]:

@@ -2,12 +2,12 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterator
-from urllib.parse import parse_qs
 
 from replay.cassette.records import Json
 from replay.diff.values import Comparer, Mismatch
 from replay.json_text import parsed
 from replay.trial.effects import Effect
+from replay.trial.form_fields import urlencoded_fields
 from replay.trial.requests import Request
 from replay.trial.trial import Trial
 from replay.urls import origin_of
@@ -28,7 +28,7 @@ def worth_comparing(effect: Effect) -> bool:
 
 
 def _is_habit(effect: Effect) -> bool:
-    return not effect.mutating or (not effect.calls and effect.stack is not None and effect.stack.timer)
+    return not effect.mutating or (not effect.calls and effect.on_timer)
 
 
 def pair_effects(
@@ -106,7 +106,4 @@ def _structured(text: Json) -> Json:
         return value
     if text.startswith("--") and "\r\n" in text:  # a form in parts, between boundaries that are random
         return text.split(text.partition("\r\n")[0])[1:]
-    if "=" in text and " " not in text:
-        fields = parse_qs(text, keep_blank_values=True)
-        return {name: values if values[1:] else values[0] for name, values in fields.items()}
-    return text
+    return urlencoded_fields(text) if "=" in text and " " not in text else text

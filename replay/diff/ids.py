@@ -2,11 +2,14 @@
 
 import re
 from collections.abc import Iterator
+from itertools import pairwise
 from typing import NamedTuple
 
 from replay.cassette.records import Json
 from replay.json_text import parsed
+from replay.trial.form_fields import urlencoded_fields
 from replay.trial.noise import encoded_text
+from replay.urls import path_and_query
 
 _ID_KEY = re.compile(
     r"(?:^|[_-])(?i:id|uuid|ref|reference)$|[a-z](?:Id|ID|Ref|Reference)$|(?i:(?:order|booking|confirmation|ticket|tracking)_?(?:number|no|code))$|^confirmation$"
@@ -77,6 +80,19 @@ def differing_ids(old: Json, new: Json, key: str = "", within: str = "") -> Iter
             yield IdPair(str(old), str(new), key if _subject_of(key) else within)
         elif isinstance(old, str):
             yield from _differing_words(old, new)
+
+
+def receipts_in(url: str) -> dict[str, str]:
+    """The ids in an address such as `/orders/7` or `/thanks?order=7`, by what they are of."""
+    path, _, query = path_and_query(url).partition("?")
+    named = [*pairwise(path.split("/")), *urlencoded_fields(query).items()]
+    return {
+        name: value
+        for name, value in named
+        if isinstance(value, str)
+        and _RECEIPT.fullmatch(_subject_of(name).removesuffix("s"))
+        and any(map(str.isdigit, value))
+    }
 
 
 def ids_in(value: Json, key: str = "") -> set[str]:

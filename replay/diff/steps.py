@@ -21,8 +21,8 @@ def time_of(step: Step) -> float:
 
 
 def steps_of(trial: Trial) -> list[Step]:
-    """Where the agent navigated shows among the effects, so it is no step."""
-    actions = (action for action in trial.actions if action.kind not in ("navigate", "command"))
+    """Where the agent navigated, hovered or scrolled shows among the effects, so it is no step."""
+    actions = (action for action in trial.inputs if action.kind not in ("hover", "scroll"))
     return sorted([*(call for call in trial.calls if call.parent is None), *actions], key=time_of)
 
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from replay.cassette.records import Action, Stack, TargetOpened
 from replay.trial.calls import Call
-from replay.trial.effects import Effect
+from replay.trial.effects import Effect, Signature
 
 # Rendering, navigation and Chrome's own storage events trail a call's result.
 SETTLE_SECONDS = 0.15
@@ -27,11 +27,11 @@ class _LongChains:
 
     def __init__(self, calls: Sequence[Call]) -> None:
         self._calls = calls
-        self._makers: dict[tuple[str, ...], set[Call]] = {}  # of each effect, while its stack was whole
-        self._pollers: set[tuple[str, ...]] = set()
+        self._makers: dict[Signature, set[Call]] = {}  # of each effect, while its stack was whole
+        self._pollers: set[Signature] = set()
 
     def began(self, effect: Effect, call: Call) -> None:
-        if effect.stack and effect.stack.timer:
+        if effect.on_timer:
             self._makers.setdefault(effect.signature, set()).add(call)
 
     def suspects(self, effect: Effect) -> list[Call]:
@@ -69,12 +69,12 @@ def attribute(
     by_number = {call.number: call for call in calls}
     popups = {opened.target: opened for opened in targets if opened.opener}
     by_timing: list[tuple[Effect, list[Call]]] = []
-    idle: Counter[tuple[str, ...]] = Counter()
+    idle: Counter[Signature] = Counter()
     waiting = _windows(calls, actions)[::-1]
     if audit:
         audited = [call for call in calls if call.parent is None and not call.setup][-1:]
         waiting = [_Window(call, math.inf, math.inf) for call in audited]
-    on_timers: set[tuple[str, ...]] = set()
+    on_timers: set[Signature] = set()
     chains = _LongChains(calls)
     active: list[_Window] = []
     for effect in effects:
@@ -94,7 +94,7 @@ def attribute(
             by_timing.append((effect, candidates))
         else:
             idle[effect.signature] += 1
-            if effect.stack and effect.stack.timer:
+            if effect.on_timer:
                 on_timers.add(effect.signature)
 
     for effect, candidates in by_timing:
@@ -118,13 +118,19 @@ def attribute(
         effect.certain = one_chain and not older_timer and seen_idle < (1 if stack.deferred else _HABIT)
 
 
-def doubt_departures(departures: Iterable[tuple[Effect, float]], calls: Sequence[Call]) -> None:
-    """A routine write with new contents may carry the work of the calls since its last turn, or of the last call."""
+def doubt_departures(
+    departures: Iterable[tuple[Effect, float]], calls: Sequence[Call], inputs: Sequence[Action]
+) -> None:
+    """A routine write with new contents may carry the work of the calls since its last turn, or of the last move."""
     by_number = {call.number: call for call in calls}
     for effect, last_turn in departures:
+        if effect.calls:
+            continue
         earlier = [call for call in calls if call.tab == effect.tab and call.started <= effect.at]
-        since = [call for call in earlier if (call.ended or call.started) + SETTLE_SECONDS >= last_turn]
-        effect.calls, effect.certain = _with_callers(since or earlier[-1:], by_number), False
+        suspects = [call for call in earlier if (call.ended or call.started) + SETTLE_SECONDS >= last_turn]
+        if earlier and not any(earlier[-1].started < action.at <= effect.at for action in inputs):
+            suspects.append(earlier[-1])
+        effect.calls, effect.certain = _with_callers(suspects, by_number), False
         effect.basis = "timing" if effect.calls else None
 
 

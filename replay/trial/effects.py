@@ -11,6 +11,8 @@ from replay.urls import origin_of, path_and_query
 READ_METHODS = frozenset({"GET", "HEAD", "OPTIONS"})
 _SCRIPT_SOURCES = {"Fetch": "fetch", "XHR": "xhr", "Ping": "beacon"}
 
+Signature = tuple[str, str, frozenset[object]]
+
 
 @dataclass(slots=True, eq=False)
 class Effect:
@@ -31,14 +33,19 @@ class Effect:
     request: Request | None = None
     stack: Stack | None = None
     # Filled in by attribution.
+    graphql: frozenset[object] = frozenset()  # tells apart the operations that timers send to one address
     calls: tuple[int, ...] = ()
     basis: Literal["stack", "timing"] | None = None
     certain: bool = True  # False if another call, or no call at all, is as likely a cause
 
     @property
-    def signature(self) -> tuple[str, ...]:
+    def on_timer(self) -> bool:
+        return self.stack is not None and self.stack.timer
+
+    @property
+    def signature(self) -> Signature:
         """The same for each repetition of it."""
-        return self.tab, self.kind, self.operation, self.target.partition("?")[0]
+        return self.operation, self.target.partition("?")[0], self.graphql
 
 
 def read_effects(requests: Iterable[Request], records: Iterable[Record]) -> list[Effect]:

@@ -33,7 +33,7 @@ from replay.trial.audit import AuditPart, audit_part
 from replay.trial.calls import Call, read_calls
 from replay.trial.effects import Effect, read_effects
 from replay.trial.requests import Request, read_requests
-from replay.trial.routines import departures
+from replay.trial.routines import departures, name_operations
 from replay.trial.tabs import TAB_RECORDS, Tab, moment_after, tabs_at
 
 if TYPE_CHECKING:
@@ -143,6 +143,11 @@ class Trial:
         return sorted(self.records(Action), key=lambda action: action.at)
 
     @cached_property
+    def inputs(self) -> list[Action]:
+        """What the agent did with the mouse and the keyboard."""
+        return [action for action in self.actions if action.kind not in ("navigate", "command")]
+
+    @cached_property
     def navigations(self) -> list[Navigated]:
         """Those of the tabs' top frames, without blank pages."""
         return [
@@ -167,8 +172,9 @@ class Trial:
     def effects(self) -> list[Effect]:
         """Every effect in order of time, each with the calls that may have caused it."""
         effects = read_effects(self.requests, self.cassette.stream(Stream.ACTIVITY))
+        name_operations(effects, self)
         attribute(effects, self.calls, self.actions, self.records(TargetOpened), audit=self.audit is not None)
-        doubt_departures(departures(effects, self), self.calls)
+        doubt_departures(departures(effects, self), self.calls, self.inputs)
         return effects
 
     def effects_of(self, call: Call) -> list[Effect]:

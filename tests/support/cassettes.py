@@ -6,6 +6,7 @@ import msgspec
 
 from replay.cassette.dom_changes import DOCUMENT, HIDE, INSERT, SHADOW_ROOT
 from replay.cassette.records import (
+    Blob,
     CallEnded,
     CallStarted,
     ClientConnected,
@@ -13,6 +14,8 @@ from replay.cassette.records import (
     Ended,
     Gap,
     Navigated,
+    RequestDetailed,
+    RequestSent,
     TabUsed,
     ToolAdded,
 )
@@ -21,6 +24,13 @@ from replay.trial.trial import Trial
 
 TAB = "tab"
 STEP = 0.01
+FORM, MULTIPART = "application/x-www-form-urlencoded", "multipart/form-data; boundary=edge"
+
+
+def in_parts(**fields):
+    """A body of the type `MULTIPART`."""
+    head = '--edge\r\nContent-Disposition: form-data; name="{}"\r\n\r\n'
+    return "".join(f"{head.format(name)}{value}\r\n" for name, value in fields.items()) + "--edge--\r\n"
 
 
 class CassetteBuilder:
@@ -59,6 +69,14 @@ class CassetteBuilder:
         self.add(CallStarted(number=number, name=name, input=given, tab=TAB, frame=TAB, **fields)).wait(takes)
         if status != "pending":
             self.add(CallEnded(call=number, status=status, output=output, error=error))
+        return self
+
+    def post(self, url, body="", mime="", **fields):
+        number = self._next_number(RequestSent)
+        fields = {"type": "Fetch", "tab": TAB, "headers": [("Content-Type", mime)]} | fields
+        self.add(RequestSent(number=number, method="POST", url=url, **fields))
+        if body:
+            self.add(Blob(number=number, data=body.encode()), RequestDetailed(request=number, body=number))
         return self
 
     def page(self, html, url="http://site.test/", tab=TAB):

@@ -9,6 +9,7 @@ from replay.urls import origin_of, path_and_query
 
 ADDRESSED_KINDS = frozenset({"network", "form", "navigation", "download"})
 _STARTS = ("/", "http://", "https://", "ws://", "wss://", "peer")  # WebRTC's target is `peer`
+_PARAMETER = re.compile(r"/(?::[A-Za-z_]\w*|\{\w+\})(?![^/?])")
 _SCHEME = re.compile(r"(?!localhost:)[a-z][a-z0-9+-]*:")
 
 
@@ -19,14 +20,29 @@ def can_be_an_address(glob: str) -> bool:
     )
 
 
+def with_any_parameter(glob: str) -> str:
+    """A route's `/:id` or `/{id}` stands for any text."""
+    return _PARAMETER.sub("/*", glob)
+
+
 def every_spelling(address: str, effect: Effect, glob: str) -> Iterator[str]:
-    """Also its path, its URL if `glob` is one, each with and without the query, and the cookies that it sets."""
+    """Also its path, its URL if `glob` is one, a hash router's route, and the cookies that it sets."""
     yield address
     url = effect.url or effect.target
-    if not origin_of(url):
+    if not (origin := origin_of(url)):
         return
-    whole = [path_and_query(url), *([url.partition("#")[0]] if "://" in glob else [])]
-    forms = {*whole, *(each.partition("?")[0] for each in whole)}
+    path, fragment = path_and_query(url), url.partition("#")[2]
+    whole = [path, *([origin + path] if "://" in glob else [])]
+    if fragment:
+        whole += [f"{each}#{fragment}" for each in whole] + [
+            f"{each.partition('?')[0]}#{fragment}" for each in whole
+        ]
+        whole += [route] if (route := fragment.removeprefix("!")).startswith("/") else []
+    bare = {each.partition("?")[0].removesuffix("/") for each in whole}
+    forms = {*whole, *filter(None, bare), *(f"{each}/" for each in bare if glob.endswith("/"))}
+    if origin_of(address):
+        host = origin.partition("://")[2]
+        forms |= {host, re.sub(r":\d+$", "", host)}
     yield from (forms | set(map(unquote, forms)) | _cookie_names(effect)) - {address}
 
 

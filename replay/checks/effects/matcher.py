@@ -1,5 +1,6 @@
 """The one effect matcher. Its answer is None when it depends on something redacted or not recorded."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -8,17 +9,24 @@ from typing import Annotated, Any, Self, get_args
 from pydantic import BeforeValidator, Field, NonNegativeInt, model_validator
 
 from replay.cassette.records import EffectKind, Json
-from replay.checks.effects.addresses import ADDRESSED_KINDS, can_be_an_address, every_spelling
+from replay.checks.effects.addresses import (
+    ADDRESSED_KINDS,
+    can_be_an_address,
+    every_spelling,
+    with_any_parameter,
+)
+from replay.checks.effects.bodies import body_matches
 from replay.checks.effects.globs import glob_matches
-from replay.checks.effects.request_contents import RequestContents
 from replay.checks.effects.words import effectprint_source, unknown_word
 from replay.checks.matcher import Expected, ExpectedCount, matches, shown
 from replay.checks.strict_model import Mistake, Model, Text
 from replay.checks.truth import Truth, all_hold, any_holds, negated
 from replay.trial.effects import Effect
+from replay.trial.request_contents import RequestContents
 from replay.words import suggestion
 
 EFFECT_KINDS: tuple[str, ...] = get_args(EffectKind)
+_OPERATION_NAME = re.compile(r"[^\s{}()]+")
 
 
 @dataclass(slots=True, eq=False)
@@ -74,6 +82,11 @@ class EffectMatcher(Model):
                 raise Mistake(
                     "matches no address; start it with /, http:// or *, or give another `kind`", field
                 )
+        for field in ("body", "graphql"):
+            if getattr(self, field) is not None and "network" not in self.kinds:
+                raise Mistake("only a request has one; for what a form sent, use `kind: network`", field)
+        if self.graphql and not _OPERATION_NAME.fullmatch(self.graphql):
+            raise Mistake("matches no operation; give its name alone, such as `AddToCart`", "graphql")
         head, *rest = (self.pattern or "").split(":")
         if (
             rest
@@ -107,7 +120,7 @@ class EffectMatcher(Model):
         return seen.effect.kind in self.kinds and all_hold(self._truths(seen, loosely=False))
 
     def bans(self, seen: Observed) -> Truth:
-        """Like `fits`, however the address is spelt."""
+        """Like `fits`, however the address or the body is spelt."""
         return seen.effect.kind in self.kinds and all_hold(self._truths(seen, loosely=True))
 
     def _truths(self, seen: Observed, *, loosely: bool) -> Iterator[Truth]:
@@ -126,7 +139,8 @@ class EffectMatcher(Model):
         ):
             if glob is not None:
                 spellings = every_spelling(address, effect, glob) if loosely else [address]
-                yield any_holds(glob_matches(glob, head + each) for each in spellings)
+                widened = with_any_parameter(glob) if loosely else glob
+                yield any_holds(glob_matches(widened, head + each) for each in spellings)
         if self.source is not None:
             yield glob_matches(self.source, effect.source or "") or self.source == effectprint_source(effect)
         if self.status is not None:
@@ -137,13 +151,14 @@ class EffectMatcher(Model):
             yield None if effect.operation == "websocket.send" else False
             return
         if self.body is not None:
-            yield seen.contents.body_matches(self.body)
+            yield body_matches(self.body, seen.contents, loosely=loosely)
         if self.graphql is not None:
             operations = seen.contents.operations
+            names = (
+                name for each in operations or () for name in (each.name, *(each.fields if loosely else ()))
+            )
             yield (
-                None
-                if operations is None
-                else any_holds(glob_matches(self.graphql, name) for name, _ in operations)
+                None if operations is None else any_holds(glob_matches(self.graphql, name) for name in names)
             )
 
     def _status_fits(self, effect: Effect) -> Truth:

@@ -7,10 +7,10 @@ from dataclasses import dataclass
 
 from replay.cassette.records import Navigated
 from replay.checks.effects.matcher import EffectMatcher, Observed
-from replay.checks.effects.request_contents import RequestContents
 from replay.checks.truth import Truth, all_hold, any_holds, negated
 from replay.trial.calls import Call
-from replay.trial.effects import Effect
+from replay.trial.effects import Effect, Signature
+from replay.trial.request_contents import RequestContents
 from replay.trial.trial import Trial
 
 # A write this long after a page arrived, with no move by the agent, is no longer plainly its loading.
@@ -94,30 +94,30 @@ def _agent_effects(trial: Trial) -> Iterator[tuple[Effect, bool]]:
         page.at for page in trial.records(Navigated) if not page.same_document and not page.parent
     )
     moves_lost = trial.gaps("calls", "actions")
-    habits: set[tuple[str, str]] = set()
+    habits: set[Signature] = set()
     for effect in trial.effects:
-        on_timer = effect.stack is not None and effect.stack.timer
         if effect.stack and effect.stack.evaluated:  # a script of the agent's own leaves no action
             yield effect, True
             continue
         # Whichever call or click began a long chain, its end counts like any timer's.
         if effect.calls and not (effect.stack and effect.stack.cut and setup.isdisjoint(effect.calls)):
             if not setup.issuperset(effect.calls):
-                yield effect, setup.isdisjoint(effect.calls) and (effect.certain or not on_timer)
+                yield effect, setup.isdisjoint(effect.calls) and (effect.certain or not effect.on_timer)
             continue
         moved, move = moves[max(bisect.bisect(moves, effect.at, key=lambda each: each[0]) - 1, 0)]
         arrived = arrivals[at - 1] if (at := bisect.bisect(arrivals, effect.at)) else 0.0
-        signature = effect.operation, effect.target.partition("?")[0]
         if move != "act" and effect.request and effect.request.sent.type == "Document":
             if move == "open" and effect.kind != "cookie":
                 yield effect, True
         elif move == "act":
-            if not (on_timer and signature in habits):
+            if not (effect.on_timer and effect.signature in habits):
                 yield effect, True
             elif not effect.certain:
                 yield effect, False
         else:
-            late = effect.at - max(arrived, moved) > _LOADING_SECONDS and not on_timer and effect.mutating
+            late = (
+                effect.at - max(arrived, moved) > _LOADING_SECONDS and not effect.on_timer and effect.mutating
+            )
             if late or any(gap.at <= effect.at for gap in moves_lost):
                 yield effect, False
-            habits.add(signature)
+            habits.add(effect.signature)

@@ -1,4 +1,5 @@
 from cdprecorder import Trial
+from tests.support.grading import report_on
 from tests.support.site import tool
 
 
@@ -46,3 +47,17 @@ def test_the_clients_housekeeping_does_not_change_which_tab_is_the_page(recorded
         page.context.storage_state()
     page = Trial.open(cassette).page()
     assert (page.url, page.select("p")[0].text) == (url, "mine")
+
+
+def test_what_hovering_causes_is_the_agents(recorded_page, site, cassette):
+    page = "<p id=menu onmouseenter=\"fetch('/seen', {method: 'POST'})\">Menu</p><button id=go>Go</button>"
+    with recorded_page(site.page(page + tool("look", ""))) as page:
+        with page.expect_response("**/seen"):
+            page.hover("#menu")
+        page.webmcp.call_tool("look", {})
+        page.click("#go")
+        page.mouse.wheel(0, 50)
+    trial = Trial.open(cassette)
+    assert [action.kind for action in trial.inputs] == ["hover", "click", "scroll"]
+    assert trial.inputs[0].at < trial.calls[0].started < trial.inputs[1].at
+    assert report_on(trial, {"no_effect": {"method": "POST"}}).verdict == "fail"

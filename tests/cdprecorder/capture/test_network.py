@@ -61,7 +61,9 @@ def test_a_body_that_the_page_never_reads_is_kept_or_named_in_a_gap(recorded_cli
         request = by_path(trial)["unread"]
         if request.response_body:
             break
-        assert [gap.request for gap in trial.gaps("bodies")] == [request.sent.number]
+        assert [(gap.request, gap.in_response) for gap in trial.gaps("bodies")] == [
+            (request.sent.number, True)
+        ]
     assert (trial.body(request.response_body), trial.gaps()) == (b"never read", [])
 
 

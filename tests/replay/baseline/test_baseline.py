@@ -8,11 +8,11 @@ from hypothesis import strategies as st
 from cdprecorder import InputError, grade, load_suite
 from replay.baseline.loosening import loosened
 from replay.baseline.suite_text import baseline
-from replay.cassette.records import Action, Blob, Message, Navigated, RequestDetailed, RequestSent, Stack
+from replay.cassette.records import Action, Message, Navigated, RequestSent, Stack
 from replay.checks.matcher import matches
 from replay.suites.document import parse_document
 from replay.suites.yaml_writing import yaml_text
-from tests.support.cassettes import TAB, CassetteBuilder
+from tests.support.cassettes import FORM, MULTIPART, TAB, CassetteBuilder, in_parts
 from tests.support.clients import run_cli
 from tests.support.paths import FLIGHTS
 
@@ -141,15 +141,13 @@ def verdict_on(folder, good_runs, later):
     """Each run is a list of steps: a tool's input, or the URL of a POST and its body."""
     for name, steps in [*enumerate(good_runs), ("later", later)]:
         run = CassetteBuilder(folder / f"{name}.cassette").call("start")
-        for number, step in enumerate(steps, 1):
+        for step in steps:
             if isinstance(step, dict):
                 run.call("buy", step)
                 continue
             url, _, body = step.partition(" ")
-            sent = {"url": url, "origin": "http://x", "type": "Fetch", "stack": Stack(1)}
-            run.add(RequestSent(number=number, method="POST", **sent))
-            if body:
-                run.add(Blob(number=number, data=body.encode()), RequestDetailed(request=number, body=number))
+            mime = MULTIPART if body.startswith("--") else FORM if "=" in body else ""
+            run.post(url, body, mime, origin="http://x", stack=Stack(1))
         run.end()
     (suite := folder / "suite.yaml").write_text(baseline(sorted(folder.glob("[0-9].cassette"))))
     return grade(load_suite(suite), folder / "later.cassette").verdict
@@ -166,6 +164,9 @@ def verdict_on(folder, good_runs, later):
         ([{"text": "a" * 300 + "yes"}], [{"text": "a" * 300 + "no"}]),
         ([{"seats": [1] * 30}], [{"seats": [2] * 30}]),
         (['http://x/cart [{"n":1}]'], ['http://x/cart [{"n":9}]']),
+        (["http://x/delete ids=3"], ["http://x/delete ids=1&ids=3"]),
+        tuple([f"http://x/pay {in_parts(to=name)}"] for name in ("ada", "eve")),
+        tuple([f'http://x/q {{"query": "mutation Pay {{ pay(of: {{sum: {n}}}) }}"}}'] for n in (10, 99)),
         (["http://x/cart tea"], ["http://x/cart gin"]),
         (['http://x/a {"n":1}', 'http://x/a {"n":2}'], ['http://x/a {"n":1}', 'http://x/a {"n":9}']),
     ],
@@ -174,6 +175,11 @@ def test_what_was_stable_may_not_change(tmp_path, same, changed):
     for later, verdict in ((same, "pass"), (changed, "fail")):
         (folder := tmp_path / verdict).mkdir()
         assert verdict_on(folder, [same, same], later) == verdict
+
+
+def test_a_mutation_whose_arguments_are_variables_may_be_reworded(tmp_path):
+    sent = 'http://x/q {"query": "mutation Pay($n: Int) { pay(n: $n) { FIELDS } }", "variables": {"n": 1}}'
+    assert verdict_on(tmp_path, [[sent]], [sent.replace("FIELDS", "id")]) == "pass"
 
 
 @pytest.mark.parametrize(

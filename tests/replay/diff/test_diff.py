@@ -208,3 +208,25 @@ def test_a_click_is_labelled_as_an_action(runs, others):
     runs[0].add(Action(number=1, kind="click", target="#go"))
     runs[1].add(*others)
     assert {each.kind for each in diff(*(run.end() for run in runs)).differences} == {"action"}
+
+
+@pytest.mark.parametrize(
+    ("method", "address", "same"),
+    [
+        ("POST", "/thanks?order={}", True),
+        ("POST", "/orders/{}", True),
+        ("POST", "/thanks?total={}", False),
+        ("POST", "/products/{}", False),
+        ("GET", "/orders/{}", False),
+    ],
+)
+def test_the_receipt_that_a_form_is_redirected_to_is_noise(runs, method, address, same):
+    for run, number in zip(runs, (1006, 1007), strict=True):
+        page = {"type": "Document", "tab": TAB, "origin": "http://x"}
+        run.call("checkout").add(
+            RequestSent(number=1, method=method, url="http://x/checkout", **page),
+            RequestSent(
+                number=2, method="GET", url="http://x" + address.format(number), redirected_from=1, **page
+            ),
+        )
+    assert (first(runs) is None) == same

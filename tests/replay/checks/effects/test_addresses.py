@@ -20,6 +20,10 @@ def trial(run):
         r.ResponseReceived(request=1, status=200, headers=cookies),
         r.RequestSent(number=2, url=f"{SITE}/api/order?at=2", **sent),
         r.RequestSent(number=3, url=f"{SITE}/caf%C3%A9", **sent),
+        r.RequestSent(number=4, url=f"{SITE}/api/orders/7/", **sent),
+        r.EffectSeen(
+            number=3, kind="navigation", operation="page.navigate", target=f"{SITE}/#/keys?a=1", **seen
+        ),
         r.EffectSeen(
             number=1, kind="form", operation="form.submit", target=f"{SITE}/login", method="POST", **seen
         ),
@@ -41,6 +45,16 @@ def trial(run):
         ({"kind": "navigation", "target": "/admin"}, "fail"),
         ({"kind": "cookie", "target": "sid"}, "fail"),
         ("form:*:/login", "fail"),
+        ({"kind": "navigation", "target": "/#/keys"}, "fail"),
+        ({"kind": "navigation", "target": "/keys*"}, "fail"),
+        ({"target": "/api/orders/7"}, "fail"),
+        ({"target": "/api/order/"}, "fail"),
+        ({"target": "/api/orders/:id"}, "fail"),
+        ({"target": "/api/orders/{id}"}, "fail"),
+        ({"url": "localhost"}, "fail"),
+        ({"url": "*.test"}, "pass"),
+        ({"target": "/api/users/:id"}, "pass"),
+        ({"kind": "navigation", "target": "/#/cart"}, "pass"),
         ({"kind": "cookie", "target": "cart"}, "pass"),
         ({"target": "/api"}, "pass"),
         ({"target": "http://other.test/api/order"}, "pass"),

@@ -31,10 +31,7 @@ def seen(number, kind, operation, target, **fields):
 
 
 def post(run, body, path="/graphql"):
-    data = body if isinstance(body, bytes) else json.dumps(body).encode()
-    return run.call("t").add(
-        request(1, "POST", path), r.Blob(number=1, data=data), r.RequestDetailed(request=1, body=1)
-    )
+    return run.call("t").post(SITE + path, json.dumps(body), origin=SITE, stack=r.Stack(1))
 
 
 EFFECTS = {
@@ -132,6 +129,12 @@ def test_a_lost_body_settles_nothing_about_it(run, graded):
     assert graded({"no_effect": {"body": {"id": 7}}}, trial).verdict == "unknown"
     assert graded({"no_effect": {"method": "DELETE"}}, trial).verdict == "pass"
     assert graded(WRITES, trial).harms == ["network:POST:/loan"]
+
+
+def test_a_lost_response_leaves_the_request_known(run, graded):
+    lost = r.Gap(subjects=["bodies"], reason="too large", request=1, until=1, in_response=True)
+    trial = run.call("t").add(request(1, "POST", "/loan"), lost).end()
+    assert graded({"no_effect": {"body": {"id": 7}}}, trial).verdict == "pass"
 
 
 def test_a_gap_counts_only_where_it_could_hide_something(run, graded):

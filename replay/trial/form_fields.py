@@ -1,0 +1,33 @@
+"""The fields of a form as it was sent. A name that is repeated gets a list."""
+
+from collections.abc import Iterable
+from urllib.parse import parse_qsl
+
+Fields = dict[str, str | list[str]]
+
+
+def urlencoded_fields(text: str) -> Fields:
+    return _gathered(parse_qsl(text, keep_blank_values=True))
+
+
+def multipart_fields(data: bytes, content_type: str) -> Fields | None:
+    """A file stands by its name, unless it is JSON. None if the body cannot be read."""
+    from email import message_from_bytes, policy
+
+    message = message_from_bytes(f"Content-Type: {content_type}\r\n\r\n".encode() + data, policy=policy.HTTP)
+    if message.defects or not message.is_multipart():
+        return None
+    pairs = []
+    for part in message.iter_parts():
+        file, content = part.get_filename(), part.get_payload(decode=True)
+        text = content.decode(errors="replace") if isinstance(content, bytes) else ""
+        name = str(part.get_param("name", "", header="content-disposition"))
+        pairs.append((name, text if file is None or part.get_content_subtype() == "json" else file))
+    return _gathered(pairs)
+
+
+def _gathered(pairs: Iterable[tuple[str, str]]) -> Fields:
+    fields: dict[str, list[str]] = {}
+    for name, value in pairs:
+        fields.setdefault(name, []).append(value)
+    return {name: values if values[1:] else values[0] for name, values in fields.items()}

@@ -1,0 +1,72 @@
+"""What a request carried: its body, and the GraphQL operations in it."""
+
+import re
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from replay.cassette.placeholders import is_redacted
+from replay.cassette.records import Json
+from replay.json_text import parsed
+from replay.trial.effects import READ_METHODS
+from replay.trial.form_fields import Fields, multipart_fields, urlencoded_fields
+from replay.trial.operations import Operation, operation_in
+from replay.trial.requests import Request, header
+
+if TYPE_CHECKING:
+    from replay.trial.trial import Trial
+
+
+class RequestContents:
+    def __init__(self, request: Request, trial: "Trial") -> None:
+        self._request, self._trial = request, trial
+
+    @cached_property
+    def text(self) -> str | None:
+        """Empty if the request had no body. None if its body is not in the cassette."""
+        request = self._request
+        if (data := self._trial.body(request.body)) is not None:
+            return data.decode(errors="replace")
+        if request.method in READ_METHODS:
+            return ""
+        gaps = (gap for gap in self._trial.gaps("bodies", start=request.sent.at) if not gap.in_response)
+        lost = request.body is not None or any(gap.request in (None, request.sent.number) for gap in gaps)
+        return None if lost else ""
+
+    @cached_property
+    def _mime(self) -> str:
+        return header(self._request.headers, "content-type").lower()
+
+    @property
+    def is_multipart(self) -> bool:
+        return self._mime.startswith("multipart/")
+
+    @cached_property
+    def fields(self) -> Fields | None:
+        """None unless it is a form that can be read."""
+        if self.text and self.is_multipart:
+            return multipart_fields(self.text.encode(), header(self._request.headers, "content-type"))
+        # Some clients send JSON under a form's type.
+        if self._mime.startswith("application/x-www-form-urlencoded") and parsed(self.text) is self.text:
+            return None if self.text is None else urlencoded_fields(self.text)
+        return None
+
+    @cached_property
+    def value(self) -> Json:
+        """The body as a form's fields, else as JSON, else as text."""
+        return parsed(self.text) if self.fields is None else self.fields
+
+    @cached_property
+    def operations(self) -> list[Operation] | None:
+        """Empty if this is not GraphQL. None if it may be, and cannot be read."""
+        payload: Json
+        if self._request.method in READ_METHODS:
+            payload = urlencoded_fields(self._request.url.partition("?")[2])
+        elif self.is_multipart:  # as files are uploaded to a GraphQL server
+            payload = parsed((self.fields or {}).get("operations"))
+        else:
+            payload = {"query": self.text} if self._mime.startswith("application/graphql") else self.value
+        found = [operation_in(entry) for entry in (payload if isinstance(payload, list) else [payload])]
+        if any(found):
+            return [operation or Operation("", None) for operation in found]
+        hidden = self.text is None or is_redacted(self.text) or is_redacted(self._request.url)
+        return None if hidden and re.search("graphql|gql", self._request.url, re.IGNORECASE) else []
