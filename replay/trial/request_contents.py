@@ -61,10 +61,14 @@ class RequestContents:
         payload: Json
         if self._request.method in READ_METHODS:
             payload = urlencoded_fields(self._request.url.partition("?")[2])
+        elif self._mime.startswith("application/graphql"):
+            payload = {"query": self.text}
+        elif not any(key in (self.text or "") for key in ("query", "operationName")):
+            payload = None  # spares parsing it
         elif self.is_multipart:  # as files are uploaded to a GraphQL server
             payload = parsed((self.fields or {}).get("operations"))
         else:
-            payload = {"query": self.text} if self._mime.startswith("application/graphql") else self.value
+            payload = self.value
         found = [operation_in(entry) for entry in (payload if isinstance(payload, list) else [payload])]
         if any(found):
             return [operation or Operation("", None) for operation in found]

@@ -1,6 +1,7 @@
 """A write that a page's timer repeats, such as an autosave, is the page's own only while it says the same."""
 
 import bisect
+import hashlib
 import math
 import re
 from collections import defaultdict
@@ -16,6 +17,7 @@ if TYPE_CHECKING:
     from replay.trial.trial import Trial
 
 _DIGITS = re.compile(r"\d+")
+_LONGEST_READ = 20_000  # characters; longer contents are compared as they are
 
 
 def name_operations(effects: Sequence[Effect], trial: "Trial") -> None:
@@ -68,7 +70,9 @@ def _contents_reader(trial: "Trial") -> Callable[[Effect], str]:
 
     def contents_of(effect: Effect) -> str:
         sent = RequestContents(effect.request, trial) if effect.request else None
-        value = effect.value if sent is None else sent.fields if sent.is_multipart else sent.text
-        return skeleton(f"{effect.target} {value}")
+        text = str(sent.text if sent else effect.value)
+        if len(text) > _LONGEST_READ:
+            return hashlib.sha256(text.encode()).hexdigest()
+        return skeleton(f"{effect.target} {sent.fields if sent and sent.is_multipart else text}")
 
     return contents_of

@@ -79,3 +79,11 @@ def test_one_graphql_operation_does_not_excuse_another(cassette, steps, verdict)
         run.post("http://x/graphql", json.dumps({"query": text.replace("_", " ")}), stack=TIMER)
 
     assert verdicts(cassette, steps, send)[1] == verdict
+
+
+@pytest.mark.parametrize(("last", "verdict"), [("n=0", "pass"), ("n=1", "unknown")])
+def test_long_contents_are_compared_too(cassette, last, verdict):
+    def send(run, text, _):
+        run.post(CART, "x" * 30_000 + text, stack=TIMER)
+
+    assert verdicts(cassette, f"n=0 look {last}", send) == [verdict, verdict]
