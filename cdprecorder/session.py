@@ -113,7 +113,8 @@ def _replaced(path: Path) -> Path:
 def _undone_if_no_agent_ran(path: Path, recording: Recording, *, keep_old: bool) -> Iterator[None]:
     """A mistake such as a wrong URL or script must not cost the cassette that `--force` would have replaced."""
     replaced = _replaced(path)
-    if path.is_file():
+    # One that is there already was left by a killed run, whose own file holds no agent's work.
+    if path.is_file() and not replaced.exists():
         with suppress(OSError):  # the writer will say why it cannot write here
             path.replace(replaced)
 

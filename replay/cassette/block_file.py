@@ -1,6 +1,7 @@
 """The file behind a writer: blocks are appended, or the whole is replaced atomically."""
 
 import os
+import shutil
 import zlib
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -70,6 +71,12 @@ class BlockFile:
         self._file.seek(0, os.SEEK_END)
         self._file.write(blocks.encode_index(self.blocks))
         self._file.flush()
+        # Test runners empty their output folder as they start, which may be after we did.
+        if not (os.fstat(self._file.fileno()).st_nlink or self.path.exists()):
+            self.path.parent.mkdir(parents=True, exist_ok=True)
+            self._file.seek(0)
+            with self.path.open("xb") as again:
+                shutil.copyfileobj(self._file, again)
 
     def close(self) -> None:
         self._file.close()

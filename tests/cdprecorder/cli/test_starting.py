@@ -42,6 +42,14 @@ def test_python_keeps_the_old_cassette_and_raises_if_no_client_connected(cassett
     assert cassette.read_bytes() == b"precious"
 
 
+def test_the_old_cassette_that_a_killed_run_had_put_aside_is_kept(cassette):
+    cassette.write_bytes(b"the killed run's")
+    cassette.with_name(f".{cassette.name}.replaced").write_bytes(b"precious")
+    with pytest.raises(RecordingError, match="kept the old"), record(cassette, force=True):
+        pass
+    assert (cassette.read_bytes(), list(cassette.parent.iterdir())) == (b"precious", [cassette])
+
+
 @pytest.mark.parametrize(
     "arguments",
     [
