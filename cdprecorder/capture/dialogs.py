@@ -2,6 +2,7 @@
 
 from cdprecorder.capture.target import Handlers, Target
 from cdprecorder.cdp import Params
+from replay.cassette.redaction.names import asked_for
 from replay.cassette.writer import CassetteWriter
 
 
@@ -18,8 +19,6 @@ class DialogTracker:
         self._questions[target.id] = params["message"]
 
     def _closed(self, target: Target, params: Params) -> None:
-        words = self._questions.pop(target.id, "").split()
-        # Any word of the question, or pair of words, may be the answer's name.
-        names = (" ".join(words[at : at + length]) for at in range(len(words)) for length in (1, 2))
+        names = asked_for(self._questions.pop(target.id, ""))
         if params["userInput"]:
             self._writer.learn(dict.fromkeys(names, params["userInput"]))

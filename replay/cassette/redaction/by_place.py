@@ -24,7 +24,8 @@ from replay.cassette.redaction.dom import Attributes, State, edit_changes
 from replay.cassette.redaction.fields import text_fields
 from replay.cassette.redaction.headers import HeaderRules
 from replay.cassette.redaction.known import KnownSecrets
-from replay.cassette.redaction.names import Secrecy, field_secrecy, password_properties, secrecy_of
+from replay.cassette.redaction.names import Secrecy, field_secrecy, secrecy_of
+from replay.cassette.redaction.schemas import password_properties
 from replay.cassette.redaction.text import TextRules
 from replay.terminal_text import well_formed
 

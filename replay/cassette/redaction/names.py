@@ -2,7 +2,7 @@
 
 import enum
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from functools import lru_cache
 
 
@@ -24,9 +24,9 @@ _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
 _RULES = {
     Secrecy.PASSWORD: re.compile(
         r"(pass ?(word|wd|phrase|code))( (confirm(ation)?|again|repeat|hash|new|old|field|input))?$"
-        r"|\b(pwd?|t?otp|cvv|cvc|csc|(card|cc) ?(num(ber)?|no)|credit ?card|(security|pin|otp|mfa) ?code)$"
+        r"|\b(pwd|t?otp|cvv|cvc|csc|(card|cc) ?(num(ber)?|no)|credit ?card|(security|pin|otp|m?fa|sms|one time) ?code)$"
         r"|\b(access|verification|recovery) ?code$"
-        r"|^((user|new|old|card|db) )?(pass|pin)$"
+        r"|^((user|new|old|card|db) )?(pass|pin|pw)$"
     ),
     Secrecy.TOKEN: re.compile(
         r"(token|secret|jwt|csrf|xsrf|credentials?|authorization|cookie|bearer)$"
@@ -40,6 +40,8 @@ _RULES = {
     Secrecy.IN_URL: re.compile(r"^(code|key|ticket)$|\b(sig|signature|(auth|authorization|device) code)$"),
 }
 _PAGINATION = re.compile(r"\b(page|next|prev|previous|continuation|cursor|pagination|sync) ?token$")
+_PREPOSITION = re.compile(r"\b(?:for|to|of|on|in|from|with|that|we|you)\b", re.IGNORECASE)
+_LEAD_IN = re.compile(r".*\b(?:your|the|an?|enter|type)\b", re.IGNORECASE)
 _SECRET_AUTOCOMPLETE = re.compile(r"password|one-time-code|cc-(number|csc|exp)")
 _BUTTON_TYPES = frozenset({"checkbox", "radio", "submit", "button", "reset", "image"})
 _SECRET_VARIABLE = re.compile(r"_KEY$|_TOKEN$|_SECRET$|PASSWORD|^(TOKEN|SECRET)$|_PASSWD$", re.IGNORECASE)
@@ -72,24 +74,10 @@ def field_secrecy(attributes: Mapping[str, str]) -> Secrecy | None:
     return next((secrecy for secrecy in named if secrecy and secrecy is not Secrecy.IN_URL), None)
 
 
-def password_properties(schema: object) -> Iterator[str]:
-    """The names, at any depth, that a JSON Schema gives the format `password`."""
-    parts = [schema]
-    for part in parts:
-        if isinstance(part, dict):
-            parts += part.values()
-            yield from (name for name, inner in part.items() if _has_password_format(inner))
-        elif isinstance(part, list):
-            parts += part
-
-
-def _has_password_format(schema: object) -> bool:
-    match schema:
-        case {"format": "password"}:
-            return True
-        case {"anyOf": list(choices)}:  # as an optional field is often written
-            return any(isinstance(each, dict) and each.get("format") == "password" for each in choices)
-    return False
+def asked_for(question: str) -> list[str]:
+    """The names of what a question asks for: `password` in "Enter the password for ada:"."""
+    heads = (_PREPOSITION.split(clause)[0] for clause in re.split(r"[.,:;?!()\n]", question))
+    return [_LEAD_IN.sub("", head).strip() for head in heads]
 
 
 def secrecy_of_header(name: str) -> Secrecy | None:

@@ -5,7 +5,8 @@ import json
 
 import pytest
 
-from replay.cassette.records import Blob, CallStarted, RequestSent
+from replay.cassette.records import Blob, CallStarted, RequestSent, ToolAdded
+from replay.cassette.redaction.names import asked_for, secrecy_of
 from tests.support.redaction import S, redacted, said
 
 
@@ -61,6 +62,7 @@ def test_found_by_place_or_shape(text):
         '{"key": "row-17-abcdef", "author": "Ada1815Lovelace", "nextPageToken": "CiAKGjBpNDd2"}',
         '{"pass": 300, "boarding_pass": "ABC12345", "passengers": 2, "shipping": "express24h"}',
         '{"properties": {"password": {"type": "string"}}, "required": ["password"]}',
+        '{"rent_pw": "450.00 GBP", "price_pw": 450}',
         "/flights?code=WAW&token_count=3&keyword=passport&pin_to_top=1",
         "Forgot your password? The task-management-dashboard-for-teams is risk-free.",
     ],
@@ -148,3 +150,44 @@ def test_a_servers_wording_and_references_stay():
         redacted(request, call, said("ORD-2027-000123 SUMMER2027 Correct horse."))[2].text
         == "ORD-2027-000123 SUMMER2027 [redacted:3]"
     )
+
+
+PASSWORD = {"type": "string", "format": "password"}
+
+
+@pytest.mark.parametrize(
+    ("declared", "given"),
+    [
+        (PASSWORD, S),
+        ({"$ref": "#/$defs/loop"}, S),
+        ({"oneOf": [PASSWORD, {"type": "null"}]}, S),
+        ({"type": "array", "items": PASSWORD}, [S]),
+        ({"type": "object", "additionalProperties": PASSWORD}, {"db": S}),
+        ({"type": "object", "properties": {"inner": PASSWORD}}, {"inner": S}),
+    ],
+)
+def test_an_argument_that_its_schema_calls_a_password(declared, given):
+    loop = {"anyOf": [{"$ref": "#/$defs/loop"}, PASSWORD]}
+    schema = {"properties": {"word": declared, "items": {"type": "array"}}, "$defs": {"loop": loop}}
+    _, call = redacted(
+        ToolAdded(name="t", input_schema=schema),
+        CallStarted(number=1, name="t", input={"word": given, "items": ["tea"]}),
+    )
+    assert (S in json.dumps(call.input), call.input["items"]) == (False, ["tea"])
+
+
+@pytest.mark.parametrize(
+    ("question", "is_secret"),
+    [
+        ("Password?", True),
+        ("Enter the admin password (min. 8 chars)", True),
+        ("To go on, enter your PIN", True),
+        ("Enter your 2FA code", True),
+        ("Paste your GitHub token for ada:", True),
+        ("Enter your email to reset your password", False),
+        ("Passenger name for the boarding pass", False),
+        ("Which city should we pin to the map?", False),
+    ],
+)
+def test_what_a_prompt_asks_for(question, is_secret):
+    assert any(map(secrecy_of, asked_for(question))) == is_secret
