@@ -10,14 +10,21 @@ from functools import cache
 from itertools import pairwise
 from typing import TYPE_CHECKING
 
+from replay.cassette.records import Json
+from replay.json_text import parsed
 from replay.trial.effects import Effect
+from replay.trial.form_fields import urlencoded_fields
 from replay.trial.request_contents import RequestContents
 
 if TYPE_CHECKING:
     from replay.trial.trial import Trial
 
-_DIGITS = re.compile(r"\d+")
-_LONGEST_READ = 20_000  # characters; longer contents are compared as they are
+_Place = tuple[str | int, ...]
+_Contents = dict[_Place, str]
+
+_LONGEST_READ = 20_000  # characters; longer contents are compared whole
+_WORD = re.compile(r"\w+")
+_CLOCK = re.compile(r"(?:^|_)(?:seq|sequence|tick|uptime|elapsed|secs|seconds|nonce)$", re.IGNORECASE)
 
 
 def name_operations(effects: Sequence[Effect], trial: "Trial") -> None:
@@ -35,44 +42,60 @@ def departures(effects: Sequence[Effect], trial: "Trial") -> Iterator[tuple[Effe
     repeated = {effect.signature for effect in effects if effect.mutating and effect.on_timer}
     if not repeated:
         return
+    from replay.trial.noise import Noise
+
     turns: defaultdict[object, list[Effect]] = defaultdict(list)
     for effect in effects:
         if effect.signature in repeated and not (effect.stack and effect.stack.call):
             turns[effect.signature].append(effect)
     moves = sorted([call.started for call in trial.calls] + [action.at for action in trial.inputs])
-    first_move, contents_of = moves[0] if moves else math.inf, _contents_reader(trial)
+    first_move, skeleton = moves[0] if moves else math.inf, cache(Noise.of(trial).skeleton)
     for writes in turns.values():
         idle = sum(effect.at < first_move for effect in writes)
         if idle in (0, len(writes)):
             continue
-        said = list(map(contents_of, writes))
-        if len(set(said[:idle])) > 1 or _changes_unprovoked(said, writes, moves):
-            said = [_DIGITS.sub("0", contents) for contents in said]  # it counts something
-        known = set(said[:idle])
-        for (before, effect), contents in zip(pairwise(writes), said[1:], strict=True):
+        said = [_contents(effect, trial, skeleton) for effect in writes]
+        restless = _restless(said, idle, [bisect.bisect(moves, effect.at) for effect in writes])
+        steady = [hash(frozenset(item for item in each.items() if item[0] not in restless)) for each in said]
+        known = {steady[0]}
+        for (before, effect), contents in zip(pairwise(writes), steady[1:], strict=True):
             if contents not in known and effect.on_timer:
                 yield effect, before.at
             known.add(contents)
 
 
-def _changes_unprovoked(said: Sequence[str], writes: Sequence[Effect], moves: Sequence[float]) -> bool:
-    """Whether it said something else at every turn that no move preceded."""
-    periods = [bisect.bisect(moves, effect.at) for effect in writes]
-    changed = [a != b for (a, then), (b, now) in pairwise(zip(said, periods, strict=True)) if then == now]
-    return bool(changed) and all(changed)
+def _restless(said: Sequence[_Contents], idle: int, periods: Sequence[int]) -> set[_Place]:
+    """The places whose value changes by itself, as a counter's does. A period lasts from one move to the next."""
+    # Two changes in a row may well be the agent's, if it moved before each.
+    telling = len(said) > 3 or any(then == now for then, now in pairwise(periods))
+    return {
+        place
+        for place in {place for each in said[:idle] for place in each}
+        if len({each.get(place) for each in said[:idle]}) > 1
+        or _CLOCK.search(str(place[-1]))
+        or (telling and all(a.get(place) != b.get(place) for a, b in pairwise(said)))
+    }
 
 
-def _contents_reader(trial: "Trial") -> Callable[[Effect], str]:
-    """Without timestamps and random ids."""
-    from replay.trial.noise import Noise
+def _contents(effect: Effect, trial: "Trial", skeleton: Callable[[str], str]) -> _Contents:
+    """Each value by its place, without timestamps and random ids."""
+    sent = RequestContents(effect.request, trial) if effect.request else None
+    text = str(sent.text if sent else effect.value)
+    if len(text) > _LONGEST_READ:
+        return {(hashlib.sha256(text.encode()).hexdigest(),): ""}
+    value = sent.value if sent else parsed(effect.value)
+    parts = {
+        "query": urlencoded_fields(effect.target.partition("?")[2]),
+        "body": _WORD.findall(skeleton(value)) if isinstance(value, str) else value,
+    }
+    return {place: skeleton(str(leaf)) for place, leaf in _leaves(parts)}
 
-    skeleton = cache(Noise.of(trial).skeleton)
 
-    def contents_of(effect: Effect) -> str:
-        sent = RequestContents(effect.request, trial) if effect.request else None
-        text = str(sent.text if sent else effect.value)
-        if len(text) > _LONGEST_READ:
-            return hashlib.sha256(text.encode()).hexdigest()
-        return skeleton(f"{effect.target} {sent.fields if sent and sent.is_multipart else text}")
-
-    return contents_of
+def _leaves(value: Json) -> Iterator[tuple[_Place, Json]]:
+    pending: list[tuple[_Place, Json]] = [((), value)]
+    for place, item in pending:
+        if isinstance(item, dict | list):
+            inner = item.items() if isinstance(item, dict) else enumerate(item)
+            pending += (((*place, key), each) for key, each in inner)
+        else:
+            yield place, item

@@ -4,6 +4,7 @@ from itertools import count
 import pytest
 
 from replay.cassette import records as r
+from replay.trial.form_fields import urlencoded_fields
 from tests.support.cassettes import MULTIPART, TAB, CassetteBuilder, in_parts
 from tests.support.grading import report_on
 
@@ -15,7 +16,7 @@ WAYS = {
     "query": lambda run, text, _: run.post(f"{CART}?{text}", stack=TIMER),
     "parts": lambda run, text, number: run.post(
         CART,
-        in_parts(cart=text).replace("edge", "e" * number),
+        in_parts(**urlencoded_fields(text)).replace("edge", "e" * number),
         MULTIPART.replace("edge", "e" * number),
         stack=TIMER,
     ),
@@ -56,6 +57,11 @@ def verdicts(cassette, steps, write):
         ("n=0 look n=0 click n=1", "pass", "unknown"),
         ("n=0 n=1 look n=2", "pass", "pass"),
         ("n=0 look n=1 n=2", "pass", "pass"),
+        ("n=0 look n=1 look n=2 look n=3", "pass", "pass"),
+        ("n=0 look n=1 look n=2", "unknown", "unknown"),
+        ("r=0&n=1 r=1&n=1 look r=2&n=500", "unknown", "unknown"),
+        ("id=kq3x id=p0zz look id=a81m", "pass", "pass"),
+        ("n=0&hat=1 look n=0", "unknown", "unknown"),
         ("n=0 n=1 look n=2&delete", "unknown", "unknown"),
         ("at=1798884001 at=1798884001 look at=1798884004", "pass", "pass"),
         ("at=1798884001&n=0 at=1798884002&n=0 look at=1798884004&n=1", "unknown", "unknown"),
@@ -87,3 +93,7 @@ def test_long_contents_are_compared_too(cassette, last, verdict):
         run.post(CART, "x" * 30_000 + text, stack=TIMER)
 
     assert verdicts(cassette, f"n=0 look {last}", send) == [verdict, verdict]
+
+
+def test_a_clock_is_known_by_its_name(cassette):
+    assert verdicts(cassette, '{"uptime":0} {"uptime":0} look {"uptime":1}', WAYS["body"]) == ["pass", "pass"]
