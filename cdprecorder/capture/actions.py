@@ -34,6 +34,7 @@ class ActionTracker:
         self._last_report = -1.0
         self._typing: Action | None = None
         self._unreported: Action | None = None
+        self._pressing = False  # the page tells of a click only once the button is up
         self.reports: Handlers = {"action": self._reported}
 
     def use(self, tab: str) -> None:
@@ -52,7 +53,12 @@ class ActionTracker:
         self._in_flight[tab, method.startswith("Input.")] += 1
         if method == "Page.navigate" or method in _NAVIGATIONS:
             self.navigated(tab, str(params.get("url") or _NAVIGATIONS.get(method)))
+        elif params.get("type") in ("mouseReleased", "touchEnd", "touchCancel"):
+            self._pressing = False
+        elif params.get("clickCount", 1) not in (0, 1):
+            pass  # the page's report of the first click may still be on its way
         elif kind := _POINTING.get(str(params.get("type"))):
+            self._pressing |= kind == "click"
             self._expect(kind=kind, tab=tab, target=f"({params.get('x', '?')}, {params.get('y', '?')})")
         elif method == "Input.insertText" or (method == "Input.dispatchKeyEvent" and params.get("text")):
             self._expect(kind="type", tab=tab, text=OMITTED)
@@ -67,12 +73,15 @@ class ActionTracker:
         self._write(self._action(kind="navigate", tab=tab, target=url))
 
     def failed(self, tab: str, method: str, error: str) -> None:
-        self._write(self._action(kind="command", tab=tab, target=method, error=error))
+        if not method.startswith("Runtime.releaseObject"):  # a client's tidying up after a page has gone
+            self._write(self._action(kind="command", tab=tab, target=method, error=error))
 
     def tick(self, *, last: bool = False) -> None:
         if last or self._writer.now() - self._last_report > _TYPING_PAUSE_SECONDS:
             self._end_typing()
-        if self._unreported and (last or not self._is_driving(self._unreported.tab, real_input=True)):
+        if self._unreported and (
+            last or not (self._pressing or self._is_driving(self._unreported.tab, real_input=True))
+        ):
             action, self._unreported = self._unreported, None
             self._write(action)
 

@@ -153,7 +153,7 @@ class Capture:
     def saw_leaving(self, paused: Params) -> None:
         """A request is leaving the browser. It may be another client's."""
         if target := self.frames.owners.get(paused["frameId"]):
-            self.network.sightings.add(Sighting(self.writer.now(), target, paused))
+            self.network.saw_leaving(Sighting(self.writer.now(), target, paused))
 
     def release_pages(self) -> None:
         """Tabs can outlive the recording, and should not go on working for it."""

@@ -55,6 +55,10 @@ class NetworkTracker:
             "Network.loadingFailed": self._failed,
         }
 
+    def saw_leaving(self, sighting: Sighting) -> None:
+        self.sightings.add(sighting)
+        self._kept.saw_leaving(sighting.paused)
+
     def record_unannounced(self, now: float) -> None:
         for sighting in self.sightings.overdue(now):
             if "redirectedRequestId" not in sighting.paused and "networkId" not in sighting.paused:

@@ -15,17 +15,26 @@ from replay.trial.requests import header
 class RequestBodies:
     def __init__(self, writer: CassetteWriter, fetcher: BodyFetcher) -> None:
         self._writer, self._fetcher = writer, fetcher
+        self._last_form: Params = {}
+
+    def saw_leaving(self, paused: Params) -> None:
+        """Chrome forgets the body of an upload as soon as it is redirected."""
+        if paused["resourceType"] == "Document" and "postDataEntries" in paused["request"]:
+            self._last_form = paused["request"]
 
     def keep_sent(self, target: Target, key: str, number: int, request: Params) -> None:
-        mime = header(header_list(request.get("headers")), "content-type")
+        mime = _mime_of(request)
 
         def keep(data: bytes | None) -> None:
+            # A form's content type holds its boundary, which no other request has.
+            if data is None and "boundary=" in mime and mime == _mime_of(self._last_form):
+                data = _joined(self._last_form["postDataEntries"])
             if body := self._store(target, number, "request", data, mime):
                 self._writer.write(RequestDetailed(request=number, body=body))
 
         entries = request.get("postDataEntries")
         if entries and all("bytes" in entry for entry in entries):
-            keep(b"".join(base64.b64decode(entry["bytes"]) for entry in entries))
+            keep(_joined(entries))
         else:
             self._fetcher.fetch(target, "Network.getRequestPostData", {"requestId": key}, 0, keep)
 
@@ -72,6 +81,15 @@ class RequestBodies:
     def _missed(self, target: Target, number: int, side: str, problem: str) -> None:
         reason = f"the {side} body of request:{number} {problem}"
         self._writer.missed(["bodies"], reason, target.tab, number, in_response=side == "response")
+
+
+def _mime_of(request: Params) -> str:
+    return header(header_list(request.get("headers")), "content-type")
+
+
+def _joined(entries: list[Params]) -> bytes:
+    """Without the contents of files, which Chrome does not give."""
+    return b"".join(base64.b64decode(entry.get("bytes", "")) for entry in entries)
 
 
 def _so_far(exchange: Exchange, reply: Params | None) -> None:

@@ -12,6 +12,8 @@ def urlencoded_fields(text: str) -> Fields:
 
 def multipart_fields(data: bytes, content_type: str) -> Fields | None:
     """A file stands by its name, unless it is JSON. None if the body cannot be read."""
+    if data.strip().endswith(b"--") and b"\n" not in data.strip():
+        return {}  # a form with no fields is its last boundary alone
     from email import message_from_bytes, policy
 
     message = message_from_bytes(f"Content-Type: {content_type}\r\n\r\n".encode() + data, policy=policy.HTTP)

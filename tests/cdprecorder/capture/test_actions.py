@@ -61,3 +61,17 @@ def test_what_hovering_causes_is_the_agents(recorded_page, site, cassette):
     assert [action.kind for action in trial.inputs] == ["hover", "click", "scroll"]
     assert trial.inputs[0].at < trial.calls[0].started < trial.inputs[1].at
     assert report_on(trial, {"no_effect": {"method": "POST"}}).verdict == "fail"
+
+
+def test_a_double_or_a_long_click_adds_no_click_of_its_own(recorded_page, site, cassette):
+    with recorded_page(site.page("<button id=one>One</button><button id=two>Two</button>")) as page:
+        page.dblclick("#one")
+        page.click("#two", delay=600)
+    assert [action.target for action in Trial.open(cassette).actions[1:]] == ["#one", "#one", "#two"]
+
+
+def test_a_failed_command_is_an_action_unless_it_only_tidies_up(recorded_client, site, cassette):
+    with recorded_client(site.page("")) as client:
+        for method in ("Runtime.releaseObject", "DOM.focus"):
+            assert "error" in client.reply(client.post(method, objectId="gone"))
+    assert [action.target for action in Trial.open(cassette).actions if action.error] == ["DOM.focus"]

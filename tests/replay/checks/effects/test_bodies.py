@@ -7,6 +7,7 @@ from cdprecorder import Trial
 from replay.cassette import records as r
 from replay.checks.effects.matcher import EffectMatcher
 from tests.support.cassettes import FORM, MULTIPART, in_parts
+from tests.support.site import redirect
 
 JSON = "application/json"
 PAY = '{"query": "mutation Pay { pay }", "operationName": "Pay"}'
@@ -33,6 +34,7 @@ PAY = '{"query": "mutation Pay { pay }", "operationName": "Pay"}'
         (MULTIPART, in_parts(to="Łucja", amount=10), {"body": {"to": "Łucja", "amount": 10}}, True, True),
         (MULTIPART, in_parts(to="Łucja"), {"body": {"to": "Ada"}}, False, False),
         (MULTIPART, in_parts(operations=PAY), {"graphql": "Pay"}, True, True),
+        (MULTIPART, in_parts(), {"body": {"to": "Ada"}}, False, False),
         (MULTIPART, "cut off", {"body": {"to": "Ada"}}, None, None),
         (JSON, '{"qty": "50"}', {"body": {"qty": {"$gt": 10}}}, True, False),
         (JSON, '{"id": 7}', {"body": {"id": "7"}}, True, False),
@@ -70,13 +72,14 @@ def test_what_no_effect_could_carry_is_refused(matcher, cause):
     "send", ["upload.submit()", "fetch('/send', {method: 'POST', body: new FormData(upload)})"]
 )
 def test_a_real_upload_is_read_by_its_fields(recorded_page, site, cassette, tmp_path, graded, send):
+    site["/send"] = redirect("/thanks")
     (file := tmp_path / "żółw.png").write_bytes(bytes(range(256)))
     form = f"""<form id=upload method=post action=/send enctype=multipart/form-data>
         <input name=to value=Łucja><input type=file name=photo><input name=n value=1><input name=n value=2>
         </form><button onclick="{send}">Send</button>"""
     with recorded_page(site.page(f"<meta charset=utf-8>{form}")) as page:
         page.set_input_files("[type=file]", file)
-        with page.expect_response("**/send"):
+        with page.expect_response("**/thanks"):
             page.click("button")
     sent = {"body": {"to": "Łucja", "photo": "żółw.png", "n": [1, 2]}}
     result = graded({"effects": {"require": [sent]}}, Trial.open(cassette))
