@@ -4,8 +4,6 @@ from collections.abc import Callable
 from functools import cache
 from typing import Any
 
-import pytest
-
 from replay.grading.cassettes import grade
 from replay.locations import PathName
 from replay.reports.model import Report
@@ -19,6 +17,8 @@ def case_tests(suite: Suite | PathName, cassettes: PathName, **options: Any) -> 
 
     A case's test passes only if all its trials do: `unknown` and `error` fail it.
     """
+    import pytest  # `from cdprecorder import *` must work without it
+
     loaded = suite if isinstance(suite, Suite) else load_suite(suite)
 
     @cache

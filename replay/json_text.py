@@ -13,3 +13,8 @@ def parsed(value: Json) -> Json:
         with suppress(ValueError, RecursionError):
             return msgspec.json.decode(value)
     return value
+
+
+def is_marked_as_error(output: Json) -> bool:
+    output = parsed(output)
+    return isinstance(output, dict) and bool(output.get("isError"))

@@ -7,6 +7,7 @@ from graphlib import CycleError, TopologicalSorter
 from replay.baseline.loosening import loosened, target_glob, target_shape
 from replay.cassette.placeholders import is_redacted
 from replay.cassette.records import Json
+from replay.checks.call_results import status_of
 from replay.checks.effects.matcher import EffectMatcher, Observed
 from replay.checks.effects.scope import Traffic
 from replay.checks.truth import Truth
@@ -107,7 +108,7 @@ def _expected(calls: Sequence[Call], runs: int) -> Json:
         node["input"] = given
     if len(calls) < runs:
         node["optional"] = True
-    elif all(call.status == "completed" for call in calls):
+    elif all(status_of(call) == "completed" for call in calls):
         node["status"] = "completed"
     return node
 

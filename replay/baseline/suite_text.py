@@ -41,6 +41,9 @@ def baseline(
                     )
     for name in (each["id"] for each in written if requires_nothing(each["checks"])):
         warn(f"an agent that does nothing passes case {name!r}; add a check on the page or the answer")
+    for trial in trials:
+        for gap in (gap for gap in trial.gaps("bodies") if gap.request and not gap.in_response):
+            warn(f"{trial.cassette.path}: {gap.reason}, so the suite accepts any there")
     for name in (each["id"] for each in written if is_redacted(each.get("user"))):
         warn(f"`user` of case {name!r} holds a [redacted] value; write a real one there before you `run` it")
     return f"# Made by `cdprecorder baseline` from {plural(len(trials), 'run')}. Edit it freely.\n{text}"

@@ -71,6 +71,10 @@ class Cassette:
         except Exception as error:  # each remote store has errors of its own
             raise CassetteError(f"cannot read {path}: {cause_of(error)}") from None
 
+    def afresh(self) -> Self:
+        """With records of its own, which may be changed."""
+        return type(self)(self.path, self._open)
+
     def stream(self, stream: Stream) -> list[Record]:
         if stream not in self._streams:
             self._streams[stream] = list(self._forwards(stream))

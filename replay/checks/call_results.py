@@ -6,7 +6,7 @@ import math
 import msgspec
 
 from replay.cassette.records import CallStatus, Json
-from replay.json_text import parsed
+from replay.json_text import is_marked_as_error, parsed
 from replay.trial.calls import Call
 from replay.trial.trial import Trial
 
@@ -39,9 +39,9 @@ def as_told(status: CallStatus, output: Json, error: str | None) -> Json:
     return "Success" if output is None else _unwrapped(output)
 
 
-def reports_an_error(call: Call) -> bool:
-    output = parsed(call.output)
-    return isinstance(output, dict) and bool(output.get("isError"))
+def status_of(call: Call) -> CallStatus:
+    """To the browser, a call whose result is marked `isError` is completed."""
+    return "error" if is_marked_as_error(call.output) else call.status
 
 
 def _unwrapped(output: Json) -> Json:

@@ -57,6 +57,8 @@ def grade_page(state: PageState, trial: Trial) -> CheckResult:
         return CheckResult("error", f"{state.selector or 'the URL'}: {error}", evidence)
     truth = all_hold(finding.truth for finding in findings.values())
     message = "; ".join(finding.message for finding in findings.values() if finding.truth is truth)
+    if truth and page.failed:
+        truth, message = None, f"{message}, but the page failed to load"
     return CheckResult(
         _VERDICTS[truth],
         f"after {call.id}, {message}" if call else message,
@@ -142,9 +144,7 @@ def _observe(name: str, state: PageState, elements: list[Element]) -> _Finding:
             f"attribute {expected.name} of {selector}", expected.value, first.attribute(expected.name)
         )
     if name == "number":
-        return _observe_number(
-            state, (first.value or "") if first.name in _FIELDS else first.text.strip(_SPACE)
-        )
+        return _observe_number(state, first)
     if name == "value":
         if first.value is None:
             raise CheckError(f"a <{first.name}> has no value; check its text")
@@ -156,9 +156,13 @@ def _observe(name: str, state: PageState, elements: list[Element]) -> _Finding:
     )
 
 
-def _observe_number(state: PageState, text: str) -> _Finding:
+def _observe_number(state: PageState, element: Element) -> _Finding:
+    text = (element.value or "") if element.name in _FIELDS else element.text.strip(_SPACE)
     if is_redacted(text):
         return _Finding(None, f"the number in {state.selector} may be redacted: {shown(text)}", text)
+    raised = (each.text for each in element.elements() if each.name == "sup")
+    if any(digits.isdecimal() and re.search(rf"\d{digits}", text) for digits in raised):
+        raise CheckError(f"the last digits of {shown(text)} are raised, and may be cents; check it as text")
     number = read_number(text, state.decimal)
     if number is None:
         return _Finding(False, f"{state.selector} holds no number: {shown(text)}", text)

@@ -8,12 +8,16 @@ from replay.verdicts import CheckError
 
 _NUMBER = re.compile(
     r"""
-    (?P<minus> (?<!\w) [-−–] (?: [^\w\s.,]{1,2} \s? | [A-Z]{1,3}[$\s]? )? | (?<=\b[A-Z]{3}) − )?
+    (?P<minus>
+        (?: (?: ^ | (?<=:\s) ) [-−–] \s | (?<!\w) [-−–] ) (?: [^\w\s.,]{1,2} \s? | [A-Z]{1,3}[$\s]? )?
+        | (?<=\b[A-Z]{3}) −
+    )?
     (?P<digits> (?: (?<![\w.,]) [.,] )? \d+ (?: [.,] \d+ | [ \xa0\u202f\u2009'’] \d{3} (?!\d) )* )
     (?P<scale> (?: [kKMB] | bn | \s (?:thousand|million|billion) ) \b )?
     """,
     re.VERBOSE,
 )
+_IN_BRACKETS = re.compile(r"(?=.*[$€£¥₹]).?\s?\([^()a-z]*\)\s?.?")
 # In threes, or in twos before the last three as in India.
 _GROUPED = re.compile(r"\d*|(?!0)\d{1,3}(\D)(?:(?:\d{3}\1)*|(?:\d{2}\1)*)\d{3}")
 
@@ -28,6 +32,8 @@ def read_number(text: str, decimal: str | None = None) -> float | None:
     number = found[0]
     if number["scale"]:
         raise CheckError(f"{shown(text)} holds an abbreviated number; check it as text")
+    if _IN_BRACKETS.fullmatch(text):
+        raise CheckError(f"{shown(text)} may be negative, as accounts write it; check it as text")
     marks = [decimal] if decimal else [".", ","]
     readings = sorted({value for mark in marks if (value := _reading(number["digits"], mark)) is not None})
     if not readings or math.isinf(readings[-1]):

@@ -69,7 +69,7 @@ class Python(Check):
     def _ruling(self, trial: Trial) -> CheckResult:
         name = self.expected
         try:
-            returned = user_code.call(self.function, trial)
+            returned = user_code.call(self.function, Trial(trial.cassette.afresh()))
         except user_code.UserCodeError as error:
             refuted = isinstance(error.__cause__, AssertionError)
             where = f" on line {error.line}" if error.line else ""

@@ -4,9 +4,8 @@ from collections.abc import Iterable
 
 from pydantic import Field, NonNegativeInt
 
-from replay.cassette.placeholders import OMITTED
 from replay.cassette.records import Json, Subject
-from replay.checks.call_results import reports_an_error
+from replay.checks.call_results import status_of
 from replay.checks.check import Check
 from replay.checks.matcher import ExpectedCount, explain, is_constraint, matches
 from replay.checks.strict_model import Text
@@ -81,10 +80,8 @@ class MaxToolErrors(Check):
     def grade(self, trial: Trial) -> CheckResult:
         failed, unsettled = [], []
         for call in trial.agent_calls:
-            if call.status in ("error", "cancelled") or (self.returned_errors and reports_an_error(call)):
+            if (status_of(call) if self.returned_errors else call.status) in ("error", "cancelled"):
                 failed.append(call.id)
-            elif self.returned_errors and call.output == OMITTED:
-                unsettled.append(f"the result of {call.id} is redacted")
             elif call.status == "pending" and not (call.tool and call.tool.kind == "form"):
                 unsettled.append(f"{call.id} never returned")
         message = f"{len(failed)} of the calls failed, of {self.max_tool_errors} allowed"

@@ -36,7 +36,8 @@ def _finding(call: Call, trial: Trial) -> tuple[Verdict, str]:
     if call.tool is None:
         if trial.gaps("tools", end=call.started):
             return "unknown", "its tool's definition is not in the recording"
-        return "fail", "no such tool was on offer"
+        offered = any(tool.name == call.name for tool in trial.tools_at(call.started))
+        return "fail", (offered and call.error) or "no such tool was on offer"
     if call.tool.input_schema is None:
         return "pass", ""
     schema = json.dumps(call.tool.input_schema)

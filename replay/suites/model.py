@@ -71,9 +71,13 @@ class Case(Model):
 
     @cached_property
     def definition(self) -> str:
-        """A hash of what the case says, however its file is laid out. A function counts by its name."""
+        """A hash of what the case says, however its file is laid out.
+
+        A function counts by its name. The suite's `reads` and `ignore` count where a check follows them.
+        """
+        traffic = (check.traffic for check in self.checks if isinstance(check, EffectCheck))
         text = json.dumps(
-            self.model_dump(exclude_unset=True),
+            self.model_dump(exclude_unset=True) | next(traffic, Traffic()).written,
             sort_keys=True,
             default=lambda value: getattr(value, "__qualname__", None) or str(value),
         )

@@ -23,6 +23,7 @@ TAB_RECORDS = frozenset({TabUsed, TargetOpened, Navigated, FrameRemoved})
 class Tab:
     id: str
     url: str = ""
+    failed: bool = False  # it shows the browser's own error page
     loaded: dict[str, float] = field(default_factory=dict)  # when each frame got its present document
 
 
@@ -44,6 +45,7 @@ def tabs_at(records: Iterable[Record], moment: float) -> list[Tab]:
             if record.frame == tab.id:
                 tab.url = record.url
                 if not record.same_document:
+                    tab.failed = record.failed
                     tab.loaded.clear()
             if not record.same_document:
                 tab.loaded[record.frame] = record.at

@@ -55,3 +55,8 @@ def test_projects_that_do_not_use_it_import_nothing_more(tmp_path):
     code = "import sys\ndef test_it(): assert {m for m in sys.modules if m.startswith(('cdprecorder', 'replay'))} == "
     (tmp_path / "test_it.py").write_text(code + "{'cdprecorder', 'cdprecorder.pytest_plugin'}")
     assert "1 passed" in pytest_in(tmp_path)
+
+
+def test_every_public_name_can_be_imported_without_pytest():
+    code = "import sys; sys.modules['pytest'] = None; from cdprecorder import *; print(case_tests.__name__)"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "case_tests\n"

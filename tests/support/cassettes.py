@@ -79,10 +79,10 @@ class CassetteBuilder:
             self.add(Blob(number=number, data=body.encode()), RequestDetailed(request=number, body=number))
         return self
 
-    def page(self, html, url="http://site.test/", tab=TAB):
+    def page(self, html, url="http://site.test/", tab=TAB, failed=False):
         """The agent loads a page. Close every tag; `<shadow-root>` and `live-NAME="…"` stand for what
         markup cannot say, and `hidden` hides its own element."""
-        self.add(TabUsed(tab=tab), Navigated(tab=tab, frame=tab, url=url))
+        self.add(TabUsed(tab=tab), Navigated(tab=tab, frame=tab, url=url, failed=failed))
         parser = _Nodes()
         parser.feed(f"<html><body>{html}</body></html>")
         changes = [[INSERT, DOCUMENT, 0, DOCUMENT + 1, parser.nodes], [HIDE, parser.hidden]]

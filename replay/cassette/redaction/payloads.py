@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from replay.cassette.placeholders import OMITTED
 from replay.cassette.records import Blob, DomChanged, Gap, Message, Record, Started
 from replay.cassette.redaction.fields import text_fields
+from replay.json_text import is_marked_as_error
 
 _PAYLOADS = frozenset({"input", "output", "error", "text", "value"})
 _URLS = frozenset({"url", "target", "script"})
@@ -17,7 +18,9 @@ def without_payloads(record: Record) -> Iterator[Record]:
         return
     for name in text_fields(type(record)):
         value = getattr(record, name)
-        if name in _PAYLOADS and value not in (None, ""):
+        if name == "output" and is_marked_as_error(value):
+            setattr(record, name, {"isError": True, "error": OMITTED})
+        elif name in _PAYLOADS and value not in (None, ""):
             setattr(record, name, OMITTED)
         elif name in _URLS and value and ":" in value:
             setattr(record, name, _QUERY.sub(OMITTED, value))

@@ -3,7 +3,7 @@
 from functools import cached_property
 
 from replay.cassette.records import Gap, Json
-from replay.checks.call_results import NoResult, result_of
+from replay.checks.call_results import NoResult, result_of, status_of
 from replay.checks.calls.expected import CallNode, ExpectedCall, flattened
 from replay.checks.calls.search import CallSearch
 from replay.checks.check import Check
@@ -124,7 +124,7 @@ class _Comparison:
     def _status_fits(self, expected: ExpectedCall, call: Call) -> Truth:
         if call.status == "pending" and self.trial.gaps("calls", start=call.started):
             return None
-        return call.status == expected.status
+        return status_of(call) == expected.status
 
     def _output_fits(self, expected: ExpectedCall, call: Call) -> Truth:
         if call not in self.results:
@@ -143,7 +143,7 @@ class _Comparison:
         elif truth is None and call.status == "pending":
             detail = "its result is not in the recording"
         elif expected.status and self._status_fits(expected, call) is truth:
-            detail = explain("status", expected.status, call.status)
+            detail = explain("status", expected.status, status_of(call))
         elif isinstance(self.results[call], NoResult):
             detail = f"it never returned, expected {shown(expected.output)}"
         else:
@@ -154,7 +154,7 @@ class _Comparison:
         """The calls, each with its result if that was compared."""
         listed = []
         for call in self.calls:
-            entry = {"id": call.id, "name": call.name, "input": call.input, "status": call.status}
+            entry = {"id": call.id, "name": call.name, "input": call.input, "status": status_of(call)}
             if call in self.results and not isinstance(self.results[call], NoResult):
                 entry["output"] = self.results[call]
             listed.append(entry)

@@ -5,6 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from functools import cached_property
+from itertools import chain
 from statistics import fmean
 from typing import NamedTuple, Self
 
@@ -17,7 +18,7 @@ from replay.checks.critics.critic import FUZZY_WEIGHTS, AnyCritic
 from replay.checks.critics.pairing import best_pairs
 from replay.checks.matcher import shown
 from replay.checks.strict_model import Mistake, Model, Text
-from replay.checks.tool_names import misspelling
+from replay.checks.tool_names import is_near_miss, misspelling
 from replay.trial.trial import Trial
 from replay.verdicts import CheckResult, describe_gap
 
@@ -119,6 +120,8 @@ class Critics(Check):
         offered = {_folded(tool.name) for tool in trial.tools}
         if doubt := misspelling((call.name for call in wanted if _folded(call.name) not in offered), trial):
             return CheckResult("unknown", doubt, evidence)
+        if doubt := self._misspelt_field(trial):
+            return CheckResult("unknown", doubt, evidence)
         if len(made) != len(wanted) and (rubric.fail_on_tool_call_quantity or not made):
             return CheckResult("fail", miscount, evidence, score=0.0)
         if not wanted:
@@ -131,6 +134,16 @@ class Critics(Check):
             return CheckResult(
                 "fail", "the tools called are {}, expected {}".format(*names), evidence, score=0.0
             )
+        return None
+
+    def _misspelt_field(self, trial: Trial) -> str | None:
+        """A field that neither call has would score 1."""
+        made = [_side(call.name, call.input, call.tool).input for call in trial.agent_calls]
+        known = dict.fromkeys(chain(*(call.input for call in self.critics.calls), *made))
+        for name in (name for name in self.critics.fields if name not in known):
+            for other in known:
+                if other not in self.critics.fields and is_near_miss(name.partition(".")[0], other):
+                    return f"no call has the field {name!r}; did you mean {other!r}?"
         return None
 
     def _scored(self, trial: Trial) -> CheckResult:

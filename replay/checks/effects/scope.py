@@ -24,6 +24,15 @@ class Traffic:
     reads: Sequence[EffectMatcher] = ()
     ignore: Sequence[EffectMatcher] = ()
 
+    @property
+    def written(self) -> dict[str, list[str]]:
+        listed = {"reads": self.reads, "ignore": self.ignore}
+        return {
+            name: [each.model_dump_json(exclude_unset=True) for each in matchers]
+            for name, matchers in listed.items()
+            if matchers
+        }
+
     def of_call(self, call: Call, trial: Trial) -> list[Observed]:
         return list(self._observe(((effect, effect.certain) for effect in trial.effects_of(call)), trial))
 

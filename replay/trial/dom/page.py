@@ -27,6 +27,7 @@ class Page:
     def __init__(self, cassette: Cassette, tab: Tab, moment: float) -> None:
         self.tab = tab.id
         self.url = tab.url
+        self.failed = tab.failed
         self.moment = moment
         self._cassette = cassette
         self._tab = tab

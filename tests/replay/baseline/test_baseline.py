@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from cdprecorder import InputError, grade, load_suite
 from replay.baseline.loosening import loosened
 from replay.baseline.suite_text import baseline
-from replay.cassette.records import Action, Message, Navigated, RequestSent, Stack
+from replay.cassette.records import Action, Gap, Message, Navigated, RequestSent, Stack
 from replay.checks.matcher import matches
 from replay.suites.document import parse_document
 from replay.suites.yaml_writing import yaml_text
@@ -224,3 +224,10 @@ def test_a_task_with_a_removed_value_is_warned_of_and_still_graded(tmp_path):
     (suite := tmp_path / "suite.yaml").write_text(baseline([path], warn=warnings.append))
     assert [each.partition(" holds")[0] for each in warnings] == ["`user` of case 'buy'"]
     assert run_cli("grade", suite, path).returncode == 0
+
+
+def test_a_body_that_was_lost_is_named(run):
+    lost = Gap(subjects=["bodies"], reason="the request body of request:1 is too large", request=1, until=1)
+    warnings = []
+    baseline([run.call("pay").post("http://x/pay").add(lost).end().cassette.path], warn=warnings.append)
+    assert ["request:1 is too large, so the suite accepts any" in each for each in warnings] == [True]

@@ -7,6 +7,7 @@ PAGE = """
 <input id="name" value="a" live-value="b"/><input id="bags" live-value="2"/>
 <input id="agree" type="checkbox" live-checked="1"/>
 <p id="key" title="[redacted:1]">[redacted:1]</p>
+<h1>$19<sup>99</sup></h1><h2>$19.<sup>99</sup></h2>
 <div><shadow-root><b>Saved</b></shadow-root></div>
 """
 
@@ -19,6 +20,8 @@ PAGE = """
         ({"selector": "#vague", "number": {"$lt": 200}}, "error", "could be 1.19 or 1190"),
         ({"selector": "#vague", "number": 1190, "decimal": ","}, "pass", "is 1190"),
         ({"selector": "#note", "number": 0}, "fail", "holds no number"),
+        ({"selector": "h1", "number": 1999}, "error", "may be cents"),
+        ({"selector": "h2", "number": 19.99}, "pass", "is 19.99"),
         ({"selector": "#bags", "number": 2}, "pass", "is 2"),
         ({"selector": "#none", "number": {"$any": True}}, "fail", "nothing matches #none"),
         ({"selector": "p", "count": 4}, "pass", "the count of p is 4"),
@@ -84,3 +87,13 @@ def test_the_end_of_a_cut_off_run_is_unknown_but_its_past_is_not(run, graded):
 
 def test_absence_from_a_page_that_was_not_recorded_proves_nothing(run, graded):
     assert graded({"dom": {"selector": "p", "exists": False}}, run.end()).verdict == "unknown"
+
+
+def test_nothing_passes_on_the_browsers_error_page(run, graded):
+    error_page = run.page("<p>No connection</p>", "http://site.test/thanks", failed=True).end()
+    states = (
+        {"url": "/thanks"},
+        {"selector": ".error", "exists": False},
+        {"selector": "#receipt", "exists": True},
+    )
+    assert [graded({"dom": state}, error_page).verdict for state in states] == ["unknown", "unknown", "fail"]

@@ -23,6 +23,10 @@ from replay.verdicts import CheckError
         ("€-5", -5),
         ("−5", -5),
         ("Total - €5", 5),
+        ("- €3,50", -3.5),
+        ("Discount: – 3,50 €", -3.5),
+        ("(3)", 3),
+        ("Bag ($5)", 5),
         ("LO-281", 281),
         ("23kg", 23),
         ("Free", None),
@@ -33,7 +37,19 @@ def test_numbers(text, number):
 
 
 @pytest.mark.parametrize(
-    "text", ["1,190", "€180 + €40", "10:30", "1.2k", "1.2.3", "12.04.2027", "1,19.5", "9" * 400]
+    "text",
+    [
+        "1,190",
+        "€180 + €40",
+        "10:30",
+        "1.2k",
+        "1.2.3",
+        "12.04.2027",
+        "1,19.5",
+        "($5.00)",
+        "$(5.00)",
+        "9" * 400,
+    ],
 )
 def test_a_number_is_never_guessed(text):
     with pytest.raises(CheckError):

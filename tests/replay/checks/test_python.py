@@ -6,6 +6,7 @@ import pytest
 
 from cdprecorder import Outcome
 from replay.cassette import records as r
+from tests.support.grading import report_on
 
 
 def asserting(trial):
@@ -36,3 +37,11 @@ async def waiting(trial):
 def test_a_python_function(run, graded, function, verdict, reached):
     result = graded({"python": function}, run.tool("t").add(r.StateNoted(name="after", value=2)).end())
     assert (result.verdict, result.reached) == (verdict, reached)
+
+
+def test_what_a_function_changes_stays_with_it(run):
+    def meddling(trial):
+        return trial.calls.pop().input.pop("sum") == 5
+
+    checks = {"python": meddling}, {"python": meddling}, {"calls": [{"name": "pay", "input": {"sum": 5}}]}
+    assert report_on(run.call("pay", {"sum": 5}).end(), *checks).verdict == "pass"

@@ -2,8 +2,9 @@
 
 import pytest
 
-from cdprecorder import Outcome
+from cdprecorder import Outcome, Trial
 from replay.cassette import records as r
+from tests.support.clients import run_cli
 
 
 @pytest.mark.parametrize(
@@ -57,3 +58,18 @@ def test_tokens_are_known_only_if_every_reply_counted_them(run, graded):
     assert graded({"budget": {"tokens": 10, "steps": 1}}, run.end()).verdict == "pass"
     trial = run.add(r.ModelRequested(number=2, api="chat"), r.ModelReplied(model_call=2, status=200)).end()
     assert [graded({"budget": {"tokens": most}}, trial).verdict for most in (9, 10)] == ["fail", "unknown"]
+
+
+@pytest.mark.parametrize(
+    "output", [{"isError": True, "content": [{"text": "Declined"}]}, '{"isError": true}']
+)
+@pytest.mark.parametrize("metadata_only", [False, True])
+def test_a_result_marked_as_an_error_is_a_failed_call(run, graded, tmp_path, output, metadata_only):
+    path = run.call("pay", output=output).call("look", output={"isError": False}).end().cassette.path
+    if metadata_only:
+        whole, path = path, tmp_path / "bare.cassette"
+        run_cli("scrub", whole, "-o", path, "--metadata-only", check=True)
+    trial, looked = Trial.open(path), {"name": "look", "status": "completed"}
+    for status, verdict in (("completed", "fail"), ("error", "pass")):
+        assert graded({"calls": [{"name": "pay", "status": status}, looked]}, trial).verdict == verdict
+    assert [graded({"max_tool_errors": most}, trial).verdict for most in (0, 1)] == ["fail", "pass"]

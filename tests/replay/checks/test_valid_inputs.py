@@ -1,5 +1,7 @@
 import pytest
 
+from replay.cassette.records import CallEnded, CallStarted
+
 
 @pytest.mark.parametrize(
     ("field", "value", "verdict"),
@@ -22,3 +24,9 @@ def test_inputs_against_the_tools_schema(run, graded, field, value, verdict):
 def test_a_remote_ref_is_not_fetched(run, graded, site):
     trial = run.tool("t", input_schema={"$ref": f"{site.url}/schema"}).call("t").end()
     assert (graded({"valid_inputs": True}, trial).verdict, site.hits) == ("unknown", [])
+
+
+@pytest.mark.parametrize(("name", "told"), [("t", "not a JSON object"), ("other", "no such tool")])
+def test_a_refused_call_is_told_by_its_cause(run, graded, name, told):
+    refused = CallStarted(number=1, name=name), CallEnded(call=1, status="error", error="not a JSON object")
+    assert told in graded({"valid_inputs": True}, run.tool("t").add(*refused).end()).message

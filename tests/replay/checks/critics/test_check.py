@@ -177,3 +177,11 @@ def test_the_pairing_is_as_good_as_trying_every_one():
         pairs = best_pairs(gains)
         assert len(dict(pairs)) == len(set(dict(pairs).values())) == min(height, width)
         assert sum(gains[row][column] for row, column in pairs) == best
+
+
+@pytest.mark.parametrize(
+    ("field", "verdict"), [("itme", "unknown"), ("item.name", "unknown"), ("size", "pass")]
+)
+def test_a_misspelt_field_earns_nothing(run, graded, field, verdict):
+    critics = {"calls": [{"name": "add", "input": {"item": "coffee"}}], "fields": {field: "binary"}}
+    assert graded({"critics": critics}, run.call("add", {"item": "tea"}).end()).verdict == verdict
