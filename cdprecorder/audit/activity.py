@@ -10,6 +10,7 @@ from functools import partial
 from cdprecorder.capture.page_scripts import hook_call
 from cdprecorder.capture.stacks import CodePlace, place_of
 from cdprecorder.capture.target import Target
+from cdprecorder.capture.tools import Offered
 from cdprecorder.cdp import Params
 from cdprecorder.event_loop import until
 from cdprecorder.recording.recording import Recording
@@ -72,7 +73,7 @@ class Activity:
         self._requests = {key: own for key, own in self._requests.items() if own}
 
     async def drawn(self, target: Target, frame: str) -> None:
-        """Wait for the animation frames that the page has asked for."""
+        """Wait for the animation frames that the page has asked for, and end its animations."""
         replied = asyncio.Event()
         context = target.page_contexts.get(frame)
         target.evaluate(hook_call("drawn"), context, lambda _: replied.set(), awaitPromise=True)
@@ -82,7 +83,7 @@ class Activity:
     def call_begins(self) -> None:
         self._calling = True
 
-    async def call_is_over(self, quiet: float, seconds: float) -> bool:
+    async def call_is_over(self, tool: Offered | None, quiet: float, seconds: float) -> bool:
         """Wait for all that the call has set going. False if some of it was still going after `seconds`."""
         self._touch()
         patience = self._now() + _PATIENCE_SECONDS
@@ -109,6 +110,8 @@ class Activity:
                 self._last = min(self._last, self._now() - quiet)
             elif not older_have_run:  # one of them may drain a queue that the call has added to
                 older_have_run = True
+                if tool:
+                    await self.drawn(tool.target, tool.frame)
                 await self.run_older_timers(1)
             else:
                 return not own

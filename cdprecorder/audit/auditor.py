@@ -6,6 +6,7 @@ import sys
 from collections.abc import AsyncIterator, Callable, Mapping, Sequence
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 
 import msgspec
@@ -15,6 +16,8 @@ from cdprecorder.audit.activity import Activity
 from cdprecorder.audit.inputs import NoInput, checked, made_from
 from cdprecorder.browser.options import BrowserOptions
 from cdprecorder.browser.storage_state import read_storage_state
+from cdprecorder.capture.capture import Capture
+from cdprecorder.capture.target import Target
 from cdprecorder.capture.tools import Offered
 from cdprecorder.cdp import Params
 from cdprecorder.event_loop import until
@@ -92,6 +95,14 @@ class _Page:
 
     def note(self, note: AuditNote) -> None:
         self.driver.capture.writer.write(StateNoted(name=AUDIT, value=msgspec.to_builtins(note)))
+
+
+def _doubt_dismissed(capture: Capture, target: Target, dialog: Params) -> None:
+    """Where writes go through, we agree to nothing in the user's name."""
+    if dialog["type"] in ("confirm", "prompt"):
+        capture.writer.missed(
+            ["effects"], "a dialog was dismissed, so what agreeing does is not known", target.tab
+        )
 
 
 def _submit(tool: Offered) -> None:
@@ -173,6 +184,9 @@ class _Auditor:
             if guard:
                 guard.seal(origins)
             page.activity.call_begins()
+            driver.confirms = guard is not None
+            if not guard:
+                capture.listen("Page.javascriptDialogOpening", partial(_doubt_dismissed, capture))
             calling = asyncio.create_task(driver.call(name, given, audit.seconds))
             # A form answers from the page that it leads to, which the guard does not let it reach.
             stopped = asyncio.create_task(
@@ -190,7 +204,7 @@ class _Auditor:
                 page.note(AuditNote(timed_out_after=audit.seconds))
                 for target in capture.targets.values():
                     target.post("Runtime.terminateExecution", {}, None)
-            elif not await page.activity.call_is_over(audit.settle, audit.seconds):
+            elif not await page.activity.call_is_over(tool, audit.settle, audit.seconds):
                 reason = "what the call had started was still going on"
                 capture.writer.write(Gap(at=capture.writer.now(), subjects=["effects"], reason=reason))
 

@@ -44,12 +44,13 @@ class Driver:
         assert recording.capture
         self._recording = recording
         self.capture: Capture = recording.capture
+        self.confirms = False  # whether a dialog is accepted
         self._left: dict[str, float] = {}  # when each frame last lost its document
         self.capture.listen("Page.frameNavigated", lambda _, params: self._leave(params["frame"]["id"]))
         self.capture.listen("Page.frameDetached", lambda _, params: self._leave(params["frameId"]))
         if as_client:
             recording.client_connected("cdprecorder")
-            self.capture.listen("Page.javascriptDialogOpening", self._dismiss)
+            self.capture.listen("Page.javascriptDialogOpening", self._answer_dialog)
 
     def tools(self) -> dict[str, Offered]:
         """By name. Of two with one name, that of the top frame of the current tab is meant."""
@@ -153,5 +154,7 @@ class Driver:
         self.capture.calls.refused(self.capture.actions.tab or "", asked, error, self.capture.writer.now())
         return CallResult("error", error=error)
 
-    def _dismiss(self, target: Target, dialog: Params) -> None:
-        target.post("Page.handleJavaScriptDialog", {"accept": dialog["type"] == "beforeunload"}, None)
+    def _answer_dialog(self, target: Target, dialog: Params) -> None:
+        target.post(
+            "Page.handleJavaScriptDialog", {"accept": self.confirms or dialog["type"] == "beforeunload"}, None
+        )

@@ -4,10 +4,11 @@
 function watchTimers() {
   const later = globalThis.setTimeout.bind(globalThis);
   const cancel = globalThis.clearTimeout.bind(globalThis);
+  const owner = globalThis.WorkerGlobalScope?.prototype ?? globalThis;
   const hurries = new Map();
   const over = (id) => hurries.delete(id) && report("timerOver", { id });
   for (const name of ["setTimeout", "setInterval"]) {
-    hook(globalThis, name, (proceed, _, [given, delay, ...rest]) => {
+    hook(owner, name, (proceed, _, [given, delay, ...rest]) => {
       const work = typeof given === "string" ? () => globalThis.eval(given) : given;
       if (typeof work !== "function") return proceed(work, delay, ...rest);
       const repeats = name === "setInterval";
@@ -31,7 +32,7 @@ function watchTimers() {
     });
   }
   for (const name of ["clearTimeout", "clearInterval"]) {
-    hook(globalThis, name, (proceed, _, args) => (over(Number(args[0])), proceed(...args)));
+    hook(owner, name, (proceed, _, args) => (over(Number(args[0])), proceed(...args)));
   }
   announcers.hurry = (id) => (hurries.get(id)?.(), hurries.has(id));
 }
@@ -88,6 +89,12 @@ function watchFrames() {
   hook(globalThis, "requestAnimationFrame", (proceed, _, args) => ((asked = true), proceed(...args)));
   announcers.drawn = async () => {
     await globalThis.document?.fonts.ready;
+    // Work may wait for an animation's end, which is told with the next frame.
+    for (const animation of globalThis.document?.getAnimations() ?? []) {
+      if (animation.playState !== "running" || !Number.isFinite(animation.effect?.getComputedTiming().endTime)) continue;
+      animation.finish();
+      asked = true;
+    }
     for (let frames = 0; asked && frames < MOST_FRAMES; frames++) {
       asked = false;
       await new Promise((resolve) => nextFrame(resolve));

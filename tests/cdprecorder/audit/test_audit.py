@@ -66,6 +66,13 @@ def test_a_write_that_an_autosave_carries_does_not_pass(site, audit):
     assert "network:PUT:/write-cart" in done.checks["adds"]["message"]
 
 
+def test_where_writes_go_through_no_dialog_is_accepted(site, audit):
+    done = audit(
+        site.page(tool("asks", f"if (confirm('Sure?')) await {POST}", **READ_ONLY)), "--allow-writes"
+    )
+    assert (done.checks["asks"]["verdict"], writes(site)) == ("unknown", [])
+
+
 def test_coverage_and_failures_are_graded_again_offline(site, audit, tmp_path):
     bodies = {
         "spins": "for (;;);",
