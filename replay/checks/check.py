@@ -6,6 +6,7 @@ from typing import ClassVar
 
 from replay.cassette.records import Json
 from replay.checks.strict_model import Model
+from replay.checks.suite_secrets import without_secrets
 from replay.trial.trial import Trial
 from replay.verdicts import CheckResult
 
@@ -22,3 +23,8 @@ class Check(Model):
     @cached_property
     def expected(self) -> Json:
         return self.model_dump(exclude_unset=True)[self.kind]
+
+    @cached_property
+    def reported(self) -> Json:
+        """What it expects, as a report may show it."""
+        return without_secrets(self.expected)

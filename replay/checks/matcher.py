@@ -122,7 +122,7 @@ def explain(subject: str, expected: Json, actual: Json) -> str:
         at = next(at for at, item in enumerate(actual) if matches(expected[at], item) is truth)
         return explain(f"{subject}[{at}]", expected[at], actual[at])
     if truth is None:
-        return f"{subject} is {shown(actual)}; redacted text cannot be compared with {shown(expected)}"
+        return f"{subject} is {shown(actual)}; redacted text cannot be compared"
     return f"{subject} is {shown(actual)}, expected {shown(expected)}"
 
 

@@ -57,7 +57,7 @@ def _run(check: Check, trial: Trial, panel: Panel) -> CheckResult:
         result = CheckResult("error", str(error), [])
     except Exception as error:  # one broken check must not cost the other verdicts
         result = CheckResult("error", f"the check broke: {error!r}", [])
-    result.kind, result.expected = check.kind, check.expected
+    result.kind, result.expected = check.kind, check.reported
     return result
 
 

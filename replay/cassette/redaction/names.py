@@ -25,8 +25,8 @@ _RULES = {
     Secrecy.PASSWORD: re.compile(
         r"(pass ?(word|wd|phrase|code))( (confirm(ation)?|again|repeat|hash|new|old|field|input))?$"
         r"|\b(pwd|t?otp|cvv|cvc|csc|(card|cc) ?(num(ber)?|no)|credit ?card|(security|pin|otp|m?fa|sms|one time) ?code)$"
-        r"|\b(access|verification|recovery) ?code$"
-        r"|^((user|new|old|card|db) )?(pass|pin|pw)$"
+        r"|\b(access|verification|recovery) ?code$|(?<!rent )(?<!price )(?<!cost )\bpw$"
+        r"|^((user|new|old|card|db) )?(pass|pin)$"
     ),
     Secrecy.TOKEN: re.compile(
         r"(token|secret|jwt|csrf|xsrf|credentials?|authorization|cookie|bearer)$"
@@ -40,8 +40,8 @@ _RULES = {
     Secrecy.IN_URL: re.compile(r"^(code|key|ticket)$|\b(sig|signature|(auth|authorization|device) code)$"),
 }
 _PAGINATION = re.compile(r"\b(page|next|prev|previous|continuation|cursor|pagination|sync) ?token$")
-_PREPOSITION = re.compile(r"\b(?:for|to|of|on|in|from|with|that|we|you)\b", re.IGNORECASE)
-_LEAD_IN = re.compile(r".*\b(?:your|the|an?|enter|type)\b", re.IGNORECASE)
+_CLAUSE_START = re.compile(r"[.,:;?!()\n]|\b(?:enter|type|paste|provide|give|confirm|need)\b", re.IGNORECASE)
+_PURPOSE = re.compile(r"\b(?:for|to|should|shall)\b", re.IGNORECASE)
 _SECRET_AUTOCOMPLETE = re.compile(r"password|one-time-code|cc-(number|csc|exp)")
 _BUTTON_TYPES = frozenset({"checkbox", "radio", "submit", "button", "reset", "image"})
 _SECRET_VARIABLE = re.compile(r"_KEY$|_TOKEN$|_SECRET$|PASSWORD|^(TOKEN|SECRET)$|_PASSWD$", re.IGNORECASE)
@@ -75,9 +75,11 @@ def field_secrecy(attributes: Mapping[str, str]) -> Secrecy | None:
 
 
 def asked_for(question: str) -> list[str]:
-    """The names of what a question asks for: `password` in "Enter the password for ada:"."""
-    heads = (_PREPOSITION.split(clause)[0] for clause in re.split(r"[.,:;?!()\n]", question))
-    return [_LEAD_IN.sub("", head).strip() for head in heads]
+    """Each word and pair of words that may name the answer, but not those of "…to reset your password"."""
+    heads = [_PURPOSE.split(clause)[0].split() for clause in _CLAUSE_START.split(question)]
+    return [
+        " ".join(words[at : at + length]) for words in heads for at in range(len(words)) for length in (1, 2)
+    ]
 
 
 def secrecy_of_header(name: str) -> Secrecy | None:

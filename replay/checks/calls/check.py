@@ -8,6 +8,7 @@ from replay.checks.calls.expected import CallNode, ExpectedCall, flattened
 from replay.checks.calls.search import CallSearch
 from replay.checks.check import Check
 from replay.checks.matcher import explain, matches, shown
+from replay.checks.suite_secrets import without_secrets
 from replay.checks.tool_names import misspelling
 from replay.checks.truth import Truth, all_hold
 from replay.trial.calls import Call
@@ -162,4 +163,8 @@ class _Comparison:
 
 
 def _described(expected: ExpectedCall) -> str:
-    return expected.name if expected.input is None else f"{expected.name} with {shown(expected.input)}"
+    return (
+        expected.name
+        if expected.input is None
+        else f"{expected.name} with {shown(without_secrets(expected.input))}"
+    )

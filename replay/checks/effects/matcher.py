@@ -20,6 +20,7 @@ from replay.checks.effects.globs import glob_matches
 from replay.checks.effects.words import effectprint_source, unknown_word
 from replay.checks.matcher import Expected, ExpectedCount, matches, shown
 from replay.checks.strict_model import Mistake, Model, Text
+from replay.checks.suite_secrets import without_secrets
 from replay.checks.truth import Truth, all_hold, any_holds, negated
 from replay.trial.effects import Effect
 from replay.trial.request_contents import RequestContents
@@ -169,7 +170,7 @@ class EffectMatcher(Model):
 
     @cached_property
     def written(self) -> str:
-        fields = self.model_dump(exclude_unset=True, exclude={"at_most"})
+        fields = without_secrets(self.model_dump(exclude_unset=True, exclude={"at_most"}))
         return shown(self.pattern if fields.keys() == {"pattern"} else fields)
 
 
