@@ -13,10 +13,10 @@ from cdprecorder.recording.observer import Observer
 from cdprecorder.recording.options import SAFE_CANNOT_ATTACH, RecordOptions
 from cdprecorder.recording.recording import Recording
 from replay.cassette.records import Ended
-from replay.errors import InputError, RecordingError
+from replay.errors import CassetteError, InputError, RecordingError
 from replay.locations import require_cassette_name
 from replay.output_files import refuse_to_overwrite
-from replay.trial.trial import NO_CLIENT
+from replay.trial.trial import NO_CLIENT, Trial
 from replay.urls import require_whole_url
 
 
@@ -109,12 +109,19 @@ def _replaced(path: Path) -> Path:
     return path.with_name(f".{path.name}.replaced")
 
 
+def _is_a_killed_runs(path: Path) -> bool:
+    """Whether it was cut off before any agent came."""
+    with suppress(CassetteError):
+        trial = Trial.open(path)
+        return not (trial.ended or trial.connected)
+    return False
+
+
 @contextmanager
 def _undone_if_no_agent_ran(path: Path, recording: Recording, *, keep_old: bool) -> Iterator[None]:
     """A mistake such as a wrong URL or script must not cost the cassette that `--force` would have replaced."""
     replaced = _replaced(path)
-    # One that is there already was left by a killed run, whose own file holds no agent's work.
-    if path.is_file() and not replaced.exists():
+    if path.is_file() and not (replaced.exists() and _is_a_killed_runs(path)):
         with suppress(OSError):  # the writer will say why it cannot write here
             path.replace(replaced)
 

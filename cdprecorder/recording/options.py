@@ -45,7 +45,7 @@ class RecordOptions:
             tags=dict(self.tags),
             url=self.url,
             command=list(self.command),
-            provenance=dict(self.provenance),
+            provenance={**self.provenance, **({"safe": True} if self.safe else {})},
         )
 
 

@@ -63,6 +63,7 @@ class Replay:
             tags=self.trial.tags,
             secrets=list(self.secrets.values()),
             force=self.force,
+            safe=bool(self.url and self.trial.cassette.started.provenance.get("safe")),
             provenance={
                 "replay_of": self.trial.cassette.started.identity,
                 **({} if self.url else {"offline": True}),

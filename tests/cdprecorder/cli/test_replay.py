@@ -6,11 +6,11 @@ import sys
 import pytest
 from aiohttp import web
 
-from cdprecorder import Trial
+from cdprecorder import Trial, record
 from replay.cassette.records import NO_BROWSER, Action, Gap
 from tests.support.cassette_bytes import everything_in
 from tests.support.cassettes import CassetteBuilder
-from tests.support.clients import run_cli
+from tests.support.clients import raw_client, run_cli
 from tests.support.model_server import ModelServer, Say
 from tests.support.paths import ROOT
 from tests.support.shop_site import order_tea, serve_shop
@@ -34,6 +34,15 @@ def ordered(recorded_client):
     """A recording of a shop that has since stopped."""
     with Site() as gone, recorded_client(serve_shop(gone)) as client:
         order_tea(client)
+
+
+def test_what_was_recorded_in_safe_mode_is_replayed_in_it(site, cassette, replay):
+    url = site.page(tool("pay", "await fetch('/pay', {method: 'POST'})"))
+    with record(cassette, safe=True) as recorder, raw_client(recorder.cdp_ws_url) as client:
+        client.open(url)
+        client.call("pay")
+    run, _ = replay("--url", site.url)
+    assert (run.returncode, [hit for hit in site.hits if hit.method == "POST"]) == (0, []), run.stdout
 
 
 def test_calls_against_todays_site_carry_its_new_ids(ordered, site, replay):
