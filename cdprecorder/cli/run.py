@@ -198,7 +198,7 @@ def _folder(resume: bool) -> Path:
 
 
 def _still_to_run(setup: Setup, trials: list[Planned], folder: Path) -> list[Planned]:
-    done = [(planned, task_done_in(folder / planned.file_name)) for planned in trials]
+    done = [(planned, task_done_in(folder / planned.file_name, setup.site_hash)) for planned in trials]
     missing = [(planned, task) for planned, task in done if task != setup.task_hash(planned)]
     if changed := dict.fromkeys(planned.case.id for planned, task in missing if task):
         tell(f"Changed since they were recorded, so run again: {', '.join(changed)}")

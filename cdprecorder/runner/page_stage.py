@@ -103,6 +103,10 @@ class PageStage(Stage):
     async def settle(self) -> None:
         await self.session.recording.settle()
 
+    async def caught_up(self) -> float:
+        await self.session.recording.flush()
+        return await super().caught_up()
+
     @contextmanager
     def setting_up(self) -> Iterator[None]:
         """Calls that a hook makes are not the agent's, and its connection does not show that the agent came."""

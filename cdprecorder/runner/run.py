@@ -15,14 +15,14 @@ from cdprecorder.runner.schedule import Planned
 from cdprecorder.runner.setup import Setup
 from cdprecorder.runner.trial import run_trial, warm_browser
 from replay.cassette.reader import Cassette
-from replay.errors import CassetteError
+from replay.errors import CassetteError, InputError
 from replay.spreading.parcel import Parcel
 
 # The agent had its whole chance in these. Any other ending says nothing about it.
 _DECIDED = frozenset({"finished", "budget", "agent_failed", "call_failed"})
 
 
-def task_done_in(path: Path) -> str | None:
+def task_done_in(path: Path, site_hash: str) -> str | None:
     """The `Setup.task_hash` of a trial that need not be run again."""
     try:
         cassette = Cassette.open(path)
@@ -31,6 +31,8 @@ def task_done_in(path: Path) -> str | None:
         return None
     if not ended or ended.reason not in _DECIDED or ended.detail.endswith(BEFORE_THE_AGENT):
         return None
+    if cassette.started.provenance.get("site_hash") != site_hash:
+        raise InputError(f"{path} was recorded on another site; resume with its URL, or use another folder")
     return str(cassette.started.provenance.get("task_hash"))
 
 

@@ -24,7 +24,7 @@ from replay.errors import InputError
 from replay.models.endpoint import ModelEndpoint
 from replay.suites.model import Suite
 from replay.suites.run_settings import Limits, ToolSource
-from replay.urls import bare_url, require_whole_url
+from replay.urls import bare_url, origin_of, path_and_query, require_whole_url
 
 
 @dataclass(frozen=True)
@@ -77,14 +77,23 @@ class Setup:
 
     def url_of(self, planned: Planned) -> str | None:
         """The command line names the site. A condition or a case may name a page on it, or another site."""
-        site = self.url or self.suite.url
-        own = (planned.condition and planned.condition.url) or planned.case.url
-        try:
-            return urljoin(site, own) if site and own else own or site
-        except ValueError:
-            raise InputError(
-                f"{bare_url(own or '')} cannot be resolved against {bare_url(site or '')}"
-            ) from None
+        url = self.url or self.suite.url
+        steps = [planned.case.url, planned.condition.url if planned.condition else None]
+        if (
+            steps[1]
+            and origin_of(steps[1])
+            and path_and_query(steps[1]) == "/"
+            and not origin_of(steps[0] or "")
+        ):
+            steps.reverse()  # the condition names a site, and the case a page on it
+        for step in filter(None, steps):
+            try:
+                url = urljoin(url or "", step)
+            except ValueError:
+                raise InputError(
+                    f"{bare_url(step)} cannot be resolved against {bare_url(url or '')}"
+                ) from None
+        return url
 
     def system_of(self, planned: Planned) -> str | None:
         condition = planned.condition
@@ -109,6 +118,11 @@ class Setup:
         source = self.tools_of(planned)
         return [value for value in values if not is_common(value)] + (credentials(source) if source else [])
 
+    @property
+    def site_hash(self) -> str:
+        """The address itself might be redacted in a cassette. Its query may hold a key that changes."""
+        return _hashed(bare_url(self.url or self.suite.url or "").rstrip("/"))
+
     def task_hash(self, planned: Planned) -> str:
         """Of what shapes a trial. Checks are left out, since they can be changed and graded again offline."""
         case, source = planned.case, self.tools_of(planned)
@@ -128,7 +142,7 @@ class Setup:
             and [each.model_dump() for each in read_definitions(self.folder / source.file)],
             source and [call.mock_output for call in expected if call.given("mock_output")],
         ]
-        return hashlib.sha256(json.dumps(task, sort_keys=True, default=str).encode()).hexdigest()[:16]
+        return _hashed(task)
 
     def check(self, planned: Planned) -> None:
         """Refuse now what would otherwise fail after other trials had been paid for."""
@@ -182,3 +196,7 @@ class Setup:
             self.agent.endpoint(planned.model)
         if case.scenario:
             self.user_endpoint(planned)
+
+
+def _hashed(value: object) -> str:
+    return hashlib.sha256(json.dumps(value, sort_keys=True, default=str).encode()).hexdigest()[:16]

@@ -35,6 +35,8 @@ async def converse(user: Chat, agent: BuiltinAgent, stage: Stage, limits: Limits
         if END in said:
             if closing := said.replace(END, "").strip():
                 stage.conversation.noted("user", closing)
+            if not turn:
+                raise broken("the user's model ended the conversation before the agent had a turn")
             return
         if not said:
             raise broken("the user's model said nothing")

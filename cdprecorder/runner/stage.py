@@ -36,3 +36,7 @@ class Stage(ABC):
 
     async def settle(self) -> None:  # noqa: B027
         """Wait for what the last call set going."""
+
+    async def caught_up(self) -> float:
+        """The time, once all that has happened so far has been recorded."""
+        return self.writer.now()

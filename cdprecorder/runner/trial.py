@@ -62,6 +62,7 @@ def _stage(
         "trial": planned.number,
         "case_hash": case.definition,
         "task_hash": setup.task_hash(planned),
+        "site_hash": setup.site_hash,
         "suite": suite.name,
         "metadata": suite.metadata or None,
     }
@@ -91,6 +92,7 @@ class _Trial:
             [talk] if isinstance(talk, WatchedConversation) else []
         )
         self._began = False  # the application was prepared, so its state afterwards means something
+        self._agent_from: float | None = None
         self._context = HookContext(
             planned.case,
             planned.condition,
@@ -173,6 +175,8 @@ class _Trial:
             self._context.fault = fault
             self._armed.append(fault)  # one that half worked needs disarming too
             await self._hook("arm_fault", f"arm_fault:{fault}")
+        if self._setup.hooks:
+            self._agent_from = await self._stage.caught_up()
         self._began = True
 
     async def _let_the_agent_work(self) -> None:
@@ -221,13 +225,16 @@ class _Trial:
             return
         context.phase = "after"
         context.error = None if stage.ended.reason == "finished" else stage.ended.detail or stage.ended.reason
+        agent_until = stage.writer.now()
         if self._began and stage.ended.reason != "interrupted":
             await stage.settle()
+            agent_until = await stage.caught_up()
             await self._closing_hook("runtime_evidence", "runtime")
             await self._closing_hook("snapshot", "after")
         for context.fault in reversed(self._armed):
             await self._closing_hook("disarm_fault", f"disarm_fault:{context.fault}")
         await self._closing_hook("cleanup")
+        stage.ended.agent_from, stage.ended.agent_until = self._agent_from or agent_until, agent_until
 
     async def _closing_hook(self, name: str, stored_as: str | None = None) -> None:
         """One that fails stops none of the others, but the trial is not to be trusted."""

@@ -93,6 +93,9 @@ class Ended(Record, kw_only=True):
     reason: EndReason
     exit_code: int | None = None
     detail: str = ""
+    # Where hooks ran around the agent. What happened outside this interval is their work.
+    agent_from: float | None = None
+    agent_until: float | None = None
 
 
 class Gap(Record, kw_only=True):

@@ -24,7 +24,7 @@ _Contents = dict[_Place, str]
 
 _LONGEST_READ = 20_000  # characters; longer contents are compared whole
 _WORD = re.compile(r"\w+")
-_CLOCK = re.compile(r"(?:^|_)(?:seq|sequence|tick|uptime|elapsed|secs|seconds|nonce)$", re.IGNORECASE)
+_CLOCKS = ("seq", "tick", "uptime", "elapsed", "nonce")
 
 
 def name_operations(effects: Sequence[Effect], trial: "Trial") -> None:
@@ -46,7 +46,8 @@ def departures(effects: Sequence[Effect], trial: "Trial") -> Iterator[tuple[Effe
 
     turns: defaultdict[object, list[Effect]] = defaultdict(list)
     for effect in effects:
-        if effect.signature in repeated and not (effect.stack and effect.stack.call):
+        by_a_call = effect.stack is not None and effect.stack.call is not None
+        if effect.signature in repeated and not by_a_call and effect.at <= trial.agent_until:
             turns[effect.signature].append(effect)
     moves = sorted([call.started for call in trial.calls] + [action.at for action in trial.inputs])
     first_move, skeleton = moves[0] if moves else math.inf, cache(Noise.of(trial).skeleton)
@@ -72,7 +73,7 @@ def _restless(said: Sequence[_Contents], idle: int, periods: Sequence[int]) -> s
         place
         for place in {place for each in said[:idle] for place in each}
         if len({each.get(place) for each in said[:idle]}) > 1
-        or _CLOCK.search(str(place[-1]))
+        or place[-1] in _CLOCKS
         or (telling and all(a.get(place) != b.get(place) for a, b in pairwise(said)))
     }
 

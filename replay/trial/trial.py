@@ -78,6 +78,16 @@ class Trial:
         """How it ended, in words."""
         return self.ended.reason.replace("_", " ") if self.ended else "cut off"
 
+    @property
+    def agent_from(self) -> float:
+        """Before this moment, a suite's hooks prepared the trial."""
+        return (self.ended and self.ended.agent_from) or 0.0
+
+    @property
+    def agent_until(self) -> float:
+        """After this moment, they cleaned up."""
+        return (self.ended and self.ended.agent_until) or math.inf
+
     @cached_property
     def audit(self) -> AuditPart | None:
         """None unless an audit recorded it."""
@@ -135,6 +145,15 @@ class Trial:
     def agent_calls(self) -> list[Call]:
         return [call for call in self.graded_calls if call.parent is None]
 
+    def was_cut_short(self, call: Call) -> bool:
+        """Whether its tool's code was still running at the end. A call that navigates may never be answered."""
+        if call.status != "pending" or not call.traced:
+            return False
+        arrived = (
+            page for page in self.records(Navigated) if page.at > call.started and not page.same_document
+        )
+        return not any(page.frame in (call.tab, call.tool and call.tool.frame) for page in arrived)
+
     def calls_to(self, name: str) -> list[Call]:
         return [call for call in self.graded_calls if call.name == name]
 
@@ -145,7 +164,8 @@ class Trial:
     @cached_property
     def inputs(self) -> list[Action]:
         """What the agent did with the mouse and the keyboard."""
-        return [action for action in self.actions if action.kind not in ("navigate", "command")]
+        during = (action for action in self.actions if self.agent_from <= action.at <= self.agent_until)
+        return [action for action in during if action.kind not in ("navigate", "command")]
 
     @cached_property
     def navigations(self) -> list[Navigated]:
@@ -190,12 +210,12 @@ class Trial:
         return grouped
 
     def page(self, at: float | None = None, url: Callable[[str], bool] | None = None) -> "Page | None":
-        """The tab that the agent had last used by then (by default, the end), among those whose URL fits."""
-        return self._page(math.inf if at is None else at, lambda tab: url is None or url(tab.url))
+        """The tab that the agent had last used by then (by default, its own end), among those whose URL fits."""
+        return self._page(self.agent_until if at is None else at, lambda tab: url is None or url(tab.url))
 
     def page_after(self, call: Call) -> "Page | None":
         """The call's tab once its changes have landed, before the agent's next step changed anything."""
-        moment = moment_after(call, self.cassette.stream(Stream.MAIN))
+        moment = min(moment_after(call, self.cassette.stream(Stream.MAIN)), self.agent_until)
         return self._page(moment, lambda tab: call.tab in (tab.id, ""))
 
     @cached_property

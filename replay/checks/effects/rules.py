@@ -103,6 +103,10 @@ class Findings:
             )
         if read_only or rules.restricts:
             self.doubt_gaps(*rules.subjects, start=start)
+            for each in filter(self._trial.was_cut_short, [call] if call else self._trial.graded_calls):
+                self.doubt(
+                    f"{_whose(each)}it was still running at the end, and may have had more to do", each.id
+                )
 
     def _cap(self, matcher: Declared, most: int, effects: Sequence[Observed], call: Call | None) -> None:
         sure, possible = _fitting(matcher.fits, effects)

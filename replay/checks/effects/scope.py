@@ -94,10 +94,11 @@ def _agent_effects(trial: Trial) -> Iterator[tuple[Effect, bool]]:
     """Each effect that may be the agent's, and whether it surely is."""
     setup = {call.number for call in trial.calls if call.setup}
     openings = _openings(trial)
+    acted = (action for action in trial.actions if action.at >= trial.agent_from)
     moves = sorted(
-        [(0.0, "start")]
+        [(0.0, "start"), (trial.agent_from, "start")]
         + [(call.started, "setup" if call.setup else "act") for call in trial.calls]
-        + [(action.at, "open" if action.number in openings else "act") for action in trial.actions]
+        + [(action.at, "open" if action.number in openings else "act") for action in acted]
     )
     arrivals = sorted(
         page.at for page in trial.records(Navigated) if not page.same_document and not page.parent
@@ -105,6 +106,9 @@ def _agent_effects(trial: Trial) -> Iterator[tuple[Effect, bool]]:
     moves_lost = trial.gaps("calls", "actions")
     habits: set[Signature] = set()
     for effect in trial.effects:
+        if not trial.agent_from <= effect.at <= trial.agent_until and effect.basis != "stack":
+            habits.add(effect.signature)
+            continue
         if effect.stack and effect.stack.evaluated:  # a script of the agent's own leaves no action
             yield effect, True
             continue

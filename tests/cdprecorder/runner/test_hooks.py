@@ -73,6 +73,32 @@ def test_clean_up_always_runs(run, hooked, trouble, log, verdict):
     assert run.verdicts == [verdict]
 
 
+def test_what_hooks_do_to_the_page_is_not_the_agents(run, model, site):
+    hooks = """
+        def post(context, path): context.evaluate(f"fetch('{path}', {{method: 'POST'}}).then(() => 1)")
+        def establish_session(context): post(context, "/login")
+        def cleanup(context): context.evaluate("state.textContent = 'idle'"); post(context, "/reset")
+    """
+    page = "<p id=state>idle</p>" + tool(
+        "pay", "await fetch('/pay', {method: 'POST'}); state.textContent = 'paid'"
+    )
+    model.will(Say(calls=[("pay", {})]))
+    checks = (
+        {"dom": {"selector": "#state", "text": "paid"}},
+        {"dom": {"selector": "#state", "text": "paid", "after": "pay"}},
+        {"effects": {"require": [{"target": "/pay"}], "strict": "writes"}},
+        {"effects": {"require": [{"target": "/login"}]}},
+    )
+    run(suite(*checks, url=site.page(page), hooks=run.write("hooks.py", hooks)), *MODEL)
+    assert [check["verdict"] for check in run.report["trials"][0]["checks"]] == [
+        "pass",
+        "pass",
+        "pass",
+        "fail",
+    ]
+    assert [hit.path for hit in site.hits if hit.method == "POST"] == ["/login", "/pay", "/reset"]
+
+
 def test_a_misspelt_hook_is_refused(run, site):
     done = run(suite(url=site.url, hooks=run.write("hooks.py", "def clean_up(context): pass")), *MODEL)
     assert (done.returncode, "did you mean 'cleanup'" in done.stderr) == (2, True)

@@ -70,6 +70,20 @@ def test_resume_redoes_an_edited_prompt_but_not_edited_checks(run, model):
     assert "run again: one" in run.done.stderr
 
 
+def test_resume_on_another_site_is_refused(run, model, site):
+    content = suite(url=site.page(tool("a", "")))
+    run(content, *MODEL)
+    done = run(content, *MODEL, "--resume", "--url", site.other_site)
+    assert (done.returncode, "another site" in done.stderr, len(model.requests)) == (2, True, 1)
+    assert run(content, *MODEL, "--resume", "--url", site.url).returncode == 0
+
+
+def test_a_user_who_leaves_at_once_passes_nothing(run, model):
+    model.will("Tea please [[END_CONVERSATION]]")
+    run({"cases": [{"id": "one", "scenario": "Tea.", "checks": [{"never_called": "a"}]}], **LISTED}, *MODEL)
+    assert (run.verdicts, "before the agent had a turn" in run.done.stdout) == (["error"], True)
+
+
 def test_a_browser_that_dies_is_an_error_and_is_launched_again(run, model, site):
     def kill_the_browser(_):
         os.kill(int((run.folder / "pid").read_text()), signal.SIGKILL)

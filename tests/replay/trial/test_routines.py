@@ -61,6 +61,7 @@ def verdicts(cassette, steps, write):
         ("n=0 look n=1 look n=2", "unknown", "unknown"),
         ("r=0&n=1 r=1&n=1 look r=2&n=500", "unknown", "unknown"),
         ("id=kq3x id=p0zz look id=a81m", "pass", "pass"),
+        ("seconds=30 seconds=30 look seconds=99", "unknown", "unknown"),
         ("n=0&hat=1 look n=0", "unknown", "unknown"),
         ("n=0 n=1 look n=2&delete", "unknown", "unknown"),
         ("at=1798884001 at=1798884001 look at=1798884004", "pass", "pass"),

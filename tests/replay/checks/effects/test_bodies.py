@@ -69,7 +69,7 @@ def test_what_no_effect_could_carry_is_refused(matcher, cause):
 
 
 @pytest.mark.parametrize(
-    "send", ["upload.submit()", "fetch('/send', {method: 'POST', body: new FormData(upload)})"]
+    "send", ["upload.submit()", "fetch('/thanks', {method: 'POST', body: new FormData(upload)})"]
 )
 def test_a_real_upload_is_read_by_its_fields(recorded_page, site, cassette, tmp_path, graded, send):
     site["/send"] = redirect("/thanks")

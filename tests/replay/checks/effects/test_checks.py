@@ -137,6 +137,13 @@ def test_a_lost_response_leaves_the_request_known(run, graded):
     assert graded({"no_effect": {"body": {"id": 7}}}, trial).verdict == "pass"
 
 
+@pytest.mark.parametrize(("navigates", "verdict"), [(False, "unknown"), (True, "pass")])
+def test_a_tool_that_is_still_running_may_yet_write(run, graded, navigates, verdict):
+    run.tool("t", annotations={"readOnly": True}).call("t", status="pending").add(r.CallTraced(call=1))
+    trial = (run.page("<p>Next</p>") if navigates else run).end()
+    assert [graded(check, trial).verdict for check in (WRITES, {"read_only": True})] == [verdict] * 2
+
+
 def test_a_gap_counts_only_where_it_could_hide_something(run, graded):
     trial = run.gap("network").wait(1).call("t").add(request(1, "GET", "/a")).end()
     assert graded(WRITES, trial).verdict == "unknown"
