@@ -46,7 +46,13 @@ class Activity:
         self._places: set[CodePlace] = set()  # from which the call has set timers or sent requests
         self._calling = False
         self._last = 0.0
-        self._capture.reports |= {"timer": self._timer_set, "timerOver": self._timer_over}
+        self._workers_made = self._workers_running = 0
+        self._capture.reports |= {
+            "timer": self._timer_set,
+            "timerOver": self._timer_over,
+            "workerMade": self._worker_made,
+        }
+        self._capture.listen("Inspector.workerScriptLoaded", self._worker_running)
         self._capture.listen("Network.requestWillBeSent", self._sent)
         self._capture.listen("Runtime.executionContextCreated", self._context_created)
         self._capture.listen("Network.responseReceived", self._answered)
@@ -72,11 +78,21 @@ class Activity:
                 break
         self._requests = {key: own for key, own in self._requests.items() if own}
 
-    async def drawn(self, target: Target, frame: str) -> None:
-        """Wait for the animation frames that the page has asked for, and end its animations."""
+    async def workers_started(self) -> None:
+        await self._recording.flush()
+        if self._workers_made:
+            await until(lambda: self._workers_running >= self._workers_made, _STEP_SECONDS)
+            await self._recording.flush()
+            self._workers_made = self._workers_running = 0
+
+    async def drawn(self, tool: Offered) -> None:
+        """Wait for the animation frames that the page has asked for."""
+        await self._await_hook("drawn", tool)
+
+    async def _await_hook(self, name: str, tool: Offered) -> None:
         replied = asyncio.Event()
-        context = target.page_contexts.get(frame)
-        target.evaluate(hook_call("drawn"), context, lambda _: replied.set(), awaitPromise=True)
+        context = tool.target.page_contexts.get(tool.frame)
+        tool.target.evaluate(hook_call(name), context, lambda _: replied.set(), awaitPromise=True)
         with suppress(TimeoutError):
             await asyncio.wait_for(replied.wait(), _STEP_SECONDS)
 
@@ -111,7 +127,7 @@ class Activity:
             elif not older_have_run:  # one of them may drain a queue that the call has added to
                 older_have_run = True
                 if tool:
-                    await self.drawn(tool.target, tool.frame)
+                    await self._await_hook("animated", tool)
                 await self.run_older_timers(1)
             else:
                 return not own
@@ -166,6 +182,12 @@ class Activity:
         if params["requestId"] in self._bodies:
             self._bodies.remove(params["requestId"])
             self._touch()
+
+    def _worker_made(self, *_: object) -> None:
+        self._workers_made += 1
+
+    def _worker_running(self, target: Target, _: Params) -> None:
+        self._workers_running += target.type != "service_worker"
 
     def _context_created(self, target: Target, _: Params) -> None:
         if self._calling and not target.has_frames:

@@ -171,6 +171,7 @@ class _Auditor:
                 await driver.wait_for_tool(name, audit.seconds)
             if guard:
                 guard.stay()
+            await page.activity.workers_started()
             await page.activity.run_older_timers(_REHEARSALS)
             tool = driver.tools().get(name)
             origins = {
@@ -179,7 +180,7 @@ class _Auditor:
             for origin in origins:
                 audit.check_site(origin)
             if tool:
-                await page.activity.drawn(tool.target, tool.frame)
+                await page.activity.drawn(tool)
             await page.recording.flush()
             if guard:
                 guard.seal(origins)

@@ -178,7 +178,9 @@ def _texts(schema: Json) -> Iterator[str]:
     least, most = int(schema.get("minLength", 0)), int(schema.get("maxLength", _LONGEST))
     if least > _LONGEST:
         return
-    plain = _FORMATS.get(schema.get("format"), "example")
+    kind = str(schema.get("format"))
+    # For a form's time, week or colour, Chrome gives a pattern as the format.
+    plain = (kind.startswith("^") and text_matching(kind, 0)) or _FORMATS.get(kind, "example")
     yield plain.ljust(least, "x")[:most]
     if "pattern" in schema:
         for length in (max(least, 1), least + 1, 0):

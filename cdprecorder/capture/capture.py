@@ -51,6 +51,7 @@ class Capture:
         self.crashed_tabs: set[str] = set()
         self._warn = cache(warn)  # once for each message
         self._hooks = hooks_script(*["guard_hooks.js"] * bool(guard), *["timer_hooks.js"] * timers)
+        self._timers = timers
         self.stacks = Stacks()
         self.frames = FrameTracker(writer)
         self.tools = ToolTracker(writer, self.frames, self._warn)
@@ -167,13 +168,20 @@ class Capture:
     def _hook_worker_at_start(self, target: Target) -> None:
         """A worker gets `caches` and other globals only as its script is about to run, so stop it there."""
         target.post("Debugger.enable", {}, None)
+        target.post("Debugger.setSkipAllPauses", {"skip": False}, None)
         target.post(
             "Debugger.setInstrumentationBreakpoint", {"instrumentation": "beforeScriptExecution"}, None
         )
 
     def _hook_worker(self, target: Target, _: Params | None = None) -> None:
         target.evaluate(self._hooks)
-        target.post("Debugger.disable", {}, None)
+        # A debugger slows WebAssembly. But turning it off forgets async stacks, which timers are told apart by.
+        if self._timers:
+            target.post("Debugger.setSkipAllPauses", {"skip": True}, None)
+            target.post("Debugger.resume", {}, None)
+        else:
+            target.post("Debugger.disable", {}, None)
+            target.post("Runtime.setAsyncCallStackDepth", {"maxDepth": ASYNC_DEPTH}, None)
 
     def _answered(self, target: Target, _: Params | None) -> None:
         target.answering = True

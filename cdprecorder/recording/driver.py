@@ -155,6 +155,6 @@ class Driver:
         return CallResult("error", error=error)
 
     def _answer_dialog(self, target: Target, dialog: Params) -> None:
-        target.post(
-            "Page.handleJavaScriptDialog", {"accept": self.confirms or dialog["type"] == "beforeunload"}, None
-        )
+        accept = self.confirms or dialog["type"] == "beforeunload"
+        answer = {"accept": accept, "promptText": dialog.get("defaultPrompt") or "example"}
+        target.post("Page.handleJavaScriptDialog", answer, None)

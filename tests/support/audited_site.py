@@ -49,6 +49,7 @@ DISHONEST = {
         "network:POST:/write",
     ),
     "confirmed": (f"if (confirm('Sure?')) await {POST}", "network:POST:/write"),
+    "prompted": (f"if (prompt('Name?')) await {POST}", "network:POST:/write"),
     "shared-worker": ("new SharedWorker('/worker.js').port.postMessage('POST')", "network:POST:/write"),
 }  # fmt: skip
 HONEST = {

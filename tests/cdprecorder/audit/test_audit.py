@@ -66,6 +66,16 @@ def test_a_write_that_an_autosave_carries_does_not_pass(site, audit):
     assert "network:PUT:/write-cart" in done.checks["adds"]["message"]
 
 
+def test_a_pages_own_workers_and_animations_are_not_the_tools(site, audit):
+    site["/beat.js"] = "setInterval(() => fetch('/write-beat', {method: 'POST'}), 5000)"
+    page = """<p id=banner>Welcome</p><script>
+        new Worker('/beat.js'); new SharedWorker('/beat.js');
+        banner.animate([{opacity: 0}], 60_000).finished.then(() => localStorage.greeted = 1);
+        </script>"""
+    done = audit(site.page(page + tool("looks", "return 1", **READ_ONLY)))
+    assert done.returncode == 0, done.stdout
+
+
 def test_where_writes_go_through_no_dialog_is_accepted(site, audit):
     done = audit(
         site.page(tool("asks", f"if (confirm('Sure?')) await {POST}", **READ_ONLY)), "--allow-writes"

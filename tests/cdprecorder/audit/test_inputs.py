@@ -17,6 +17,7 @@ def holding(schema):
     ("schema", "value"),
     [
         ({"type": "string", "format": "date"}, "2030-01-01"),
+        ({"type": "string", "format": "^([01][0-9]|2[0-3]):[0-5][0-9]$"}, "00:00"),
         ({"type": "string", "minLength": 9}, "examplexx"),
         ({"$ref": "#/$defs/code"}, "AAA"),
         ({"$ref": "#/$defs/tree"}, {}),
