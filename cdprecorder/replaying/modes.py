@@ -38,6 +38,7 @@ class Replay:
     warnings: list[str] = field(default_factory=list)
 
     def __post_init__(self) -> None:
+        self._was_safe = bool(self.trial.cassette.started.provenance.get("safe"))
         self._site = origin_of(self.url or "") or site_of(self.trial)
         # The first page may have redirected, as from http to https. Both addresses mean the site.
         old_sites = [site_of(self.trial), origin_of(start_of(self.trial))] if self.url else []
@@ -63,10 +64,11 @@ class Replay:
             tags=self.trial.tags,
             secrets=list(self.secrets.values()),
             force=self.force,
-            safe=bool(self.url and self.trial.cassette.started.provenance.get("safe")),
+            safe=bool(self.url) and self._was_safe,
             provenance={
                 "replay_of": self.trial.cassette.started.identity,
                 **({} if self.url else {"offline": True}),
+                **({"safe": True} if self._was_safe else {}),
             },
         )
 
@@ -101,9 +103,9 @@ class Replay:
                 await session.recording.answer_requests(site.answer)
             await session.recording.open_url(start)
             started()
-            performing = asyncio.create_task(
-                perform(Driver(session.recording), steps, self._translator, self._allow)
-            )
+            driver = Driver(session.recording)
+            driver.confirms = self._was_safe and self.trial.audit is not None
+            performing = asyncio.create_task(perform(driver, steps, self._translator, self._allow))
             await event_loop.first_of(performing, stop)
             if not performing.done():
                 performing.cancel()

@@ -12,6 +12,7 @@ from replay.cassette.placeholders import PLACEHOLDER, could_have_been, is_redact
 from replay.cassette.records import Json
 from replay.checks import js_regex
 from replay.checks.strict_model import FieldPath, Mistake
+from replay.checks.suite_secrets import under
 from replay.checks.truth import Truth, all_hold
 from replay.terminal_text import one_line
 from replay.verdicts import CheckError
@@ -109,21 +110,21 @@ def shown(value: Json) -> str:
     return one_line(json.dumps(value, ensure_ascii=False, default=repr), 160)
 
 
-def explain(subject: str, expected: Json, actual: Json) -> str:
-    """Name the innermost part of `actual` that keeps it from matching."""
+def explain(subject: str, expected: Json, actual: Json, name: str = "") -> str:
+    """Name the innermost part of `actual` that keeps it from matching. `name` is the key that it is under."""
     truth = matches(expected, actual)
     if isinstance(expected, dict) and isinstance(actual, dict) and not is_constraint(expected):
         key = next(key for key in expected if _object_matches({key: expected[key]}, actual) is truth)
         if key in actual:
-            return explain(f"{subject}.{key}", expected[key], actual[key])
+            return explain(f"{subject}.{key}", expected[key], actual[key], key)
         state = "missing" if truth is False else "perhaps under a redacted key"
-        return f"{subject}.{key} is {state}, expected {shown(expected[key])}"
+        return f"{subject}.{key} is {state}, expected {shown(under(key, expected[key]))}"
     if isinstance(expected, list) and isinstance(actual, list) and len(expected) == len(actual):
         at = next(at for at, item in enumerate(actual) if matches(expected[at], item) is truth)
         return explain(f"{subject}[{at}]", expected[at], actual[at])
     if truth is None:
         return f"{subject} is {shown(actual)}; redacted text cannot be compared"
-    return f"{subject} is {shown(actual)}, expected {shown(expected)}"
+    return f"{subject} is {shown(actual)}, expected {shown(under(name, expected))}"
 
 
 def check_operators(expected: Json, *, operands: bool, patterns: bool, path: FieldPath = ()) -> None:

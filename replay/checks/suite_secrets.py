@@ -9,11 +9,13 @@ def without_secrets(value: Json) -> Json:
     if isinstance(value, list):
         return list(map(without_secrets, value))
     if isinstance(value, dict):
-        return {
-            key: OMITTED if _is_secret(key, item) else without_secrets(item) for key, item in value.items()
-        }
+        return {key: under(key, item) for key, item in value.items()}
     return value
 
 
-def _is_secret(key: object, value: Json) -> bool:
-    return isinstance(value, str) and secrecy_of(str(key)) in (Secrecy.PASSWORD, Secrecy.TOKEN)
+def under(key: object, value: Json) -> Json:
+    """`value` as it may be shown, if it stands under `key`."""
+    if secrecy_of(str(key)) not in (Secrecy.PASSWORD, Secrecy.TOKEN):
+        return without_secrets(value)
+    operands = {"$contains", "$pattern"} & value.keys() if isinstance(value, dict) else ()
+    return OMITTED if operands or type(value) in (str, int) else without_secrets(value)

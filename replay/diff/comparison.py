@@ -10,7 +10,7 @@ from typing import Literal
 import msgspec
 
 from replay.cassette.records import NO_BROWSER, Subject, ToolAdded
-from replay.diff.effects import Placed, effect_mismatch, pair_effects, worth_comparing
+from replay.diff.effects import Placed, effect_mismatch, is_offline, pair_effects, worth_comparing
 from replay.diff.ids import differing_ids, ids_in, looks_made_up, receipts_in
 from replay.diff.pages import page_mismatch
 from replay.diff.steps import Pair, Step, align, describe, name_of, steps_of, time_of
@@ -183,7 +183,7 @@ class _Comparison:
         of_call = {step.number: place for step, place in steps if isinstance(step, Call)}
         times, places = [time_of(step) for step, _ in steps], [-1, *(place for _, place in steps)]
         # Chrome tells of no cookie in a response that it was handed from a recording.
-        offline = any(trial.cassette.started.provenance.get("offline") for trial in self._trials)
+        offline = any(map(is_offline, self._trials))
         return [
             (
                 next(

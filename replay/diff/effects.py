@@ -27,6 +27,11 @@ def worth_comparing(effect: Effect) -> bool:
     return effect.mutating or failed or (bool(effect.calls) and effect.source in _BY_SCRIPT)
 
 
+def is_offline(trial: Trial) -> bool:
+    """Whether it is a replay whose site was served from a recording."""
+    return bool(trial.cassette.started.provenance.get("offline"))
+
+
 def _is_habit(effect: Effect) -> bool:
     return not effect.mutating or (not effect.calls and effect.on_timer)
 
@@ -73,7 +78,8 @@ def _notable(unpaired: list[Placed], key: Callable[[Effect], Key], elsewhere: se
 
 def effect_mismatch(a: Effect, b: Effect, trials: tuple[Trial, Trial], comparer: Comparer) -> Mismatch | None:
     name = f"{b.operation} {b.target}"
-    if a.blocked != b.blocked:
+    # Offline, nothing leaves the browser, so there is nothing to block.
+    if a.blocked != b.blocked and not any(map(is_offline, trials)):
         return Mismatch(f"{name}: blocked", a.blocked, b.blocked)
     if not (a.request and b.request):
         return (

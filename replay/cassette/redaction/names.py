@@ -75,10 +75,13 @@ def field_secrecy(attributes: Mapping[str, str]) -> Secrecy | None:
 
 
 def asked_for(question: str) -> list[str]:
-    """Each word and pair of words that may name the answer, but not those of "…to reset your password"."""
+    """Each run of words that may name the answer, but not those of "…to reset your password"."""
     heads = [_PURPOSE.split(clause)[0].split() for clause in _CLAUSE_START.split(question)]
     return [
-        " ".join(words[at : at + length]) for words in heads for at in range(len(words)) for length in (1, 2)
+        " ".join(words[at : at + length])
+        for words in heads
+        for at in range(len(words))
+        for length in (1, 2, 3)
     ]
 
 

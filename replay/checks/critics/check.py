@@ -18,6 +18,7 @@ from replay.checks.critics.critic import FUZZY_WEIGHTS, AnyCritic
 from replay.checks.critics.pairing import best_pairs
 from replay.checks.matcher import shown
 from replay.checks.strict_model import Mistake, Model, Text
+from replay.checks.suite_secrets import under
 from replay.checks.tool_names import is_near_miss, misspelling
 from replay.trial.trial import Trial
 from replay.verdicts import CheckResult, describe_gap
@@ -211,7 +212,8 @@ class Critics(Check):
         if not losses:
             return ""
         _, name, (expected, actual, _) = max(losses, key=lambda loss: loss[0])
-        return f"; {name} in {actual.id} is {shown(actual.input.get(name))}, expected {shown(expected.input.get(name))}"
+        wanted = under(name, expected.input.get(name))
+        return f"; {name} in {actual.id} is {shown(actual.input.get(name))}, expected {shown(wanted)}"
 
 
 def _folded(name: str) -> str:

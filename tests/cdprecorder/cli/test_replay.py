@@ -41,8 +41,13 @@ def test_what_was_recorded_in_safe_mode_is_replayed_in_it(site, cassette, replay
     with record(cassette, safe=True) as recorder, raw_client(recorder.cdp_ws_url) as client:
         client.open(url)
         client.call("pay")
-    run, _ = replay("--url", site.url)
-    assert (run.returncode, [hit for hit in site.hits if hit.method == "POST"]) == (0, []), run.stdout
+    offline, again = replay()
+    again.cassette.path.replace(cassette)
+    replay("--url", site.url)
+    assert (offline.returncode, [hit.method for hit in site.hits if hit.path in ("/", "/pay")]) == (
+        0,
+        ["GET"] * 2,
+    )
 
 
 def test_calls_against_todays_site_carry_its_new_ids(ordered, site, replay):

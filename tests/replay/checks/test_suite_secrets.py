@@ -12,9 +12,12 @@ LOGIN = {"user": "ada", "password": "made-up-Horse-7"}
         {"calls": [{"name": "login", "input": LOGIN}]},
         {"calls": [{"name": "login"}, {"name": "login", "input": LOGIN}]},
         {"critics": {"calls": [{"name": "login", "input": LOGIN}], "fields": {"password": "binary"}}},
+        {"calls": [{"name": "login", "input": {"password": {"$contains": "Horse"}}}]},
+        {"calls": [{"name": "login", "input": {"account": LOGIN}}]},
         {"effects": {"require": [{"body": LOGIN}]}},
     ],
 )
-def test_a_password_that_a_check_expects_is_not_in_its_report(run, check):
-    report = msgspec.json.encode(report_on(run.call("login", LOGIN).end(), check))
+@pytest.mark.parametrize("given", [LOGIN, {"user": "ada"}, {"user": "ada", "password": ""}])
+def test_a_password_that_a_check_expects_is_not_in_its_report(run, check, given):
+    report = msgspec.json.encode(report_on(run.call("login", given).end(), check))
     assert (b"Horse" in report, b"ada" in report) == (False, True)

@@ -185,6 +185,7 @@ def test_an_argument_that_its_schema_calls_a_password(declared, given):
         ("To go on, enter your PIN", True),
         ("Enter your 2FA code", True),
         ("Password required", True),
+        ("Enter your one time code", True),
         ("To continue enter your password below", True),
         ("Paste your API key here", True),
         ("Enter your 6-digit PIN", True),
