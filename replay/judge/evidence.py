@@ -82,12 +82,15 @@ def _done(trial: Trial) -> Iterator[_Item]:
         yield _observed(call.started, call.id, "tool call", fields, call.setup)
     for action in trial.actions:
         fields = {"target": action.target, "text": action.text or None, "error": action.error}
-        yield _observed(action.at, action.id, f"agent's {action.kind}", fields, False)
+        by_hook = trial.is_a_hooks(action)
+        yield _observed(
+            action.at, action.id, action.kind if by_hook else f"agent's {action.kind}", fields, by_hook
+        )
     for effect in trial.effects:
         if effect.mutating:
             by_setup = bool(effect.calls) and effect.certain and setup.issuperset(effect.calls)
             what = "navigation" if effect.kind == "navigation" else f"{effect.kind} write"
-            yield _observed(effect.at, effect.id, what, _write(effect, trial), by_setup)
+            yield _observed(effect.at, effect.id, what, _write(effect, trial), by_setup or effect.by_hook)
 
 
 def _observed(at: float, identity: str, what: str, fields: dict[str, Json], setup: bool) -> _Item:

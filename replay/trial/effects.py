@@ -37,6 +37,7 @@ class Effect:
     calls: tuple[int, ...] = ()
     basis: Literal["stack", "timing"] | None = None
     certain: bool = True  # False if another call, or no call at all, is as likely a cause
+    by_hook: bool = False  # it came while a suite's hooks ran, and is not the agent's
 
     @property
     def on_timer(self) -> bool:

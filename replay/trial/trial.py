@@ -32,6 +32,7 @@ from replay.trial.attribution import attribute, doubt_departures
 from replay.trial.audit import AuditPart, audit_part
 from replay.trial.calls import Call, read_calls
 from replay.trial.effects import Effect, read_effects
+from replay.trial.hook_work import mark_hook_work
 from replay.trial.requests import Request, read_requests
 from replay.trial.routines import departures, name_operations
 from replay.trial.tabs import TAB_RECORDS, Tab, moment_after, tabs_at
@@ -161,10 +162,13 @@ class Trial:
     def actions(self) -> list[Action]:
         return sorted(self.records(Action), key=lambda action: action.at)
 
+    def is_a_hooks(self, action: Action) -> bool:
+        return not self.agent_from <= action.at <= self.agent_until
+
     @cached_property
     def inputs(self) -> list[Action]:
         """What the agent did with the mouse and the keyboard."""
-        during = (action for action in self.actions if self.agent_from <= action.at <= self.agent_until)
+        during = (action for action in self.actions if not self.is_a_hooks(action))
         return [action for action in during if action.kind not in ("navigate", "command")]
 
     @cached_property
@@ -195,6 +199,7 @@ class Trial:
         name_operations(effects, self)
         attribute(effects, self.calls, self.actions, self.records(TargetOpened), audit=self.audit is not None)
         doubt_departures(departures(effects, self), self.calls, self.inputs)
+        mark_hook_work(effects, self)
         return effects
 
     def effects_of(self, call: Call) -> list[Effect]:

@@ -9,7 +9,8 @@ from replay.cassette.records import Navigated
 from replay.checks.effects.matcher import EffectMatcher, Observed
 from replay.checks.truth import Truth, all_hold, any_holds, negated
 from replay.trial.calls import Call
-from replay.trial.effects import Effect, Signature
+from replay.trial.effects import Effect
+from replay.trial.hook_work import habits_under_hooks
 from replay.trial.request_contents import RequestContents
 from replay.trial.trial import Trial
 
@@ -94,7 +95,7 @@ def _agent_effects(trial: Trial) -> Iterator[tuple[Effect, bool]]:
     """Each effect that may be the agent's, and whether it surely is."""
     setup = {call.number for call in trial.calls if call.setup}
     openings = _openings(trial)
-    acted = (action for action in trial.actions if action.at >= trial.agent_from)
+    acted = (action for action in trial.actions if not trial.is_a_hooks(action))
     moves = sorted(
         [(0.0, "start"), (trial.agent_from, "start")]
         + [(call.started, "setup" if call.setup else "act") for call in trial.calls]
@@ -104,11 +105,8 @@ def _agent_effects(trial: Trial) -> Iterator[tuple[Effect, bool]]:
         page.at for page in trial.records(Navigated) if not page.same_document and not page.parent
     )
     moves_lost = trial.gaps("calls", "actions")
-    habits: set[Signature] = set()
-    for effect in trial.effects:
-        if not trial.agent_from <= effect.at <= trial.agent_until and effect.basis != "stack":
-            habits.add(effect.signature)
-            continue
+    habits = habits_under_hooks(trial)
+    for effect in (effect for effect in trial.effects if not effect.by_hook):
         if effect.stack and effect.stack.evaluated:  # a script of the agent's own leaves no action
             yield effect, True
             continue
