@@ -79,7 +79,6 @@ class Activity:
         self._requests = {key: own for key, own in self._requests.items() if own}
 
     async def workers_started(self) -> None:
-        await self._recording.flush()
         if self._workers_made:
             await until(lambda: self._workers_running >= self._workers_made, _STEP_SECONDS)
             await self._recording.flush()
