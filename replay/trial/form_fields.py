@@ -1,6 +1,6 @@
 """The fields of a form as it was sent. A name that is repeated gets a list."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from urllib.parse import parse_qsl
 
 Fields = dict[str, str | list[str]]
@@ -14,18 +14,23 @@ def multipart_fields(data: bytes, content_type: str) -> Fields | None:
     """A file stands by its name, unless it is JSON. None if the body cannot be read."""
     if data.strip().endswith(b"--") and b"\n" not in data.strip():
         return {}  # a form with no fields is its last boundary alone
+    try:
+        return _gathered(_parts(data, content_type))
+    except (IndexError, ValueError, RecursionError):  # the parser raises these on some broken headers
+        return None
+
+
+def _parts(data: bytes, content_type: str) -> Iterator[tuple[str, str]]:
     from email import message_from_bytes, policy
 
     message = message_from_bytes(f"Content-Type: {content_type}\r\n\r\n".encode() + data, policy=policy.HTTP)
     if message.defects or not message.is_multipart():
-        return None
-    pairs = []
+        raise ValueError("not a whole multipart body")
     for part in message.iter_parts():
         file, content = part.get_filename(), part.get_payload(decode=True)
         text = content.decode(errors="replace") if isinstance(content, bytes) else ""
         name = str(part.get_param("name", "", header="content-disposition"))
-        pairs.append((name, text if file is None or part.get_content_subtype() == "json" else file))
-    return _gathered(pairs)
+        yield name, text if file is None or part.get_content_subtype() == "json" else file
 
 
 def _gathered(pairs: Iterable[tuple[str, str]]) -> Fields:

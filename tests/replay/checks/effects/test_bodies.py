@@ -35,6 +35,7 @@ PAY = '{"query": "mutation Pay { pay }", "operationName": "Pay"}'
         (MULTIPART, in_parts(to="Łucja"), {"body": {"to": "Ada"}}, False, False),
         (MULTIPART, in_parts(operations=PAY), {"graphql": "Pay"}, True, True),
         (MULTIPART, in_parts(), {"body": {"to": "Ada"}}, False, False),
+        (f"{MULTIPART}; broken*", in_parts(to="Ada"), {"body": {"to": "Eve"}}, None, None),
         (MULTIPART, "cut off", {"body": {"to": "Ada"}}, None, None),
         (JSON, '{"qty": "50"}', {"body": {"qty": {"$gt": 10}}}, True, False),
         (JSON, '{"id": 7}', {"body": {"id": "7"}}, True, False),
