@@ -78,14 +78,11 @@ class Setup:
     def url_of(self, planned: Planned) -> str | None:
         """The command line names the site. A condition or a case may name a page on it, or another site."""
         url = self.url or self.suite.url
-        steps = [planned.case.url, planned.condition.url if planned.condition else None]
-        if (
-            steps[1]
-            and origin_of(steps[1])
-            and path_and_query(steps[1]) == "/"
-            and not origin_of(steps[0] or "")
-        ):
-            steps.reverse()  # the condition names a site, and the case a page on it
+        of_case, of_condition = planned.case.url or "", (planned.condition and planned.condition.url) or ""
+        names_a_site = origin_of(of_condition) and path_and_query(of_condition) == "/"
+        steps = (
+            (of_condition, of_case) if names_a_site and not origin_of(of_case) else (of_case, of_condition)
+        )
         for step in filter(None, steps):
             try:
                 url = urljoin(url or "", step)
