@@ -42,6 +42,9 @@ class Sightings:
         while len(self._announced) > 2 * _REMEMBERED:
             self._announced.popitem(last=False)
 
+    def any_unannounced(self) -> bool:
+        return not all(map(self._was_announced, self._waiting))
+
     def overdue(self, now: float) -> Iterator[Sighting]:
         return self._take([each for each in self._waiting if each.at <= now - _ANNOUNCE_SECONDS])
 

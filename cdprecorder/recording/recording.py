@@ -28,6 +28,7 @@ from replay.urls import bare_url, origin_of
 
 _TICK_SECONDS = 0.1
 _FINISHING_SECONDS = 0.5  # a page that polls always has a request about to finish
+_LAST_FLUSHES = 2
 
 
 class Recording:
@@ -227,6 +228,10 @@ class Recording:
         bodies, writer = capture.network.bodies, capture.writer
         await until(lambda: not capture.network.about_to_finish(tab), _FINISHING_SECONDS)
         if wrap_up:
+            # A request can be seen leaving just before its page announces it, with the stack that says whose it is.
+            for _ in range(_LAST_FLUSHES):
+                if tab is None and capture.network.sightings.any_unannounced():
+                    await self.flush()
             capture.network.wrap_up(tab)
         # Wait for as long as bodies keep coming.
         fetched, deadline = bodies.fetched, writer.now() + HOLD_SECONDS
