@@ -82,7 +82,6 @@ class Activity:
         if self._workers_made:
             await until(lambda: self._workers_running >= self._workers_made, _STEP_SECONDS)
             await self._recording.flush()
-            self._workers_made = self._workers_running = 0
 
     async def drawn(self, tool: Offered) -> None:
         """Wait for the animation frames that the page has asked for."""

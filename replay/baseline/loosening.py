@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from replay.cassette.placeholders import PLACEHOLDER, is_redacted
+from replay.cassette.placeholders import PLACEHOLDER, is_placeholder, is_redacted
 from replay.cassette.records import Json
 from replay.checks.matcher import TYPE_NAMES, is_constraint
 
@@ -22,7 +22,7 @@ def loosened(values: Sequence[Json]) -> Json:
     """`values` has one value from each run."""
     first = values[0]
     types = {TYPE_NAMES.get(type(value)) for value in values}
-    if len(types) > 1 or any(isinstance(value, str) and PLACEHOLDER.fullmatch(value) for value in values):
+    if len(types) > 1 or any(map(is_placeholder, values)):
         return {"$any": True}
     by_type = {"$type": types.pop()}
     if isinstance(first, dict):

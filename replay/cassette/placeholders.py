@@ -18,6 +18,11 @@ def is_redacted(value: Json) -> bool:
     return isinstance(value, str) and PLACEHOLDER.search(value) is not None
 
 
+def is_placeholder(value: Json) -> bool:
+    """Whether all of it was removed, so that it may stand for a value of any type."""
+    return isinstance(value, str) and PLACEHOLDER.fullmatch(value) is not None
+
+
 def visible_parts(text: str) -> list[str]:
     """The text before, between and after its placeholders."""
     return PLACEHOLDER.split(text)[:: PLACEHOLDER.groups + 1]
@@ -25,7 +30,7 @@ def visible_parts(text: str) -> list[str]:
 
 def could_have_been(redacted: str, value: Json) -> bool:
     """Whether `redacted` could have been `value` before its secrets were removed."""
-    if PLACEHOLDER.fullmatch(redacted):  # it may stand for a value of any type
+    if is_placeholder(redacted):
         return True
     first, *middle, last = visible_parts(redacted)
     if not isinstance(value, str) or not value.startswith(first):

@@ -8,7 +8,7 @@ from typing import Annotated
 
 from pydantic import AfterValidator, ValidationInfo
 
-from replay.cassette.placeholders import PLACEHOLDER, could_have_been, is_redacted, visible_parts
+from replay.cassette.placeholders import could_have_been, is_placeholder, is_redacted, visible_parts
 from replay.cassette.records import Json
 from replay.checks import js_regex
 from replay.checks.strict_model import FieldPath, Mistake
@@ -47,6 +47,11 @@ def is_constraint(expected: Json) -> bool:
     return bool(expected)
 
 
+def is_object(expected: Json) -> bool:
+    """An object of fields, not of operators."""
+    return isinstance(expected, dict) and not is_constraint(expected)
+
+
 def is_number(value: Json) -> bool:
     return type(value) in (int, float)
 
@@ -82,7 +87,7 @@ def _holds(name: str, operand: Json, actual: Json) -> Truth:
     if name == "$any":
         return True
     redacted = is_redacted(actual)
-    if redacted and PLACEHOLDER.fullmatch(actual):
+    if redacted and is_placeholder(actual):
         return None
     if name == "$type":
         return bool(TYPE_NAMES.get(type(actual)) == operand)
@@ -113,7 +118,7 @@ def shown(value: Json) -> str:
 def explain(subject: str, expected: Json, actual: Json, name: str = "") -> str:
     """Name the innermost part of `actual` that keeps it from matching. `name` is the key that it is under."""
     truth = matches(expected, actual)
-    if isinstance(expected, dict) and isinstance(actual, dict) and not is_constraint(expected):
+    if is_object(expected) and isinstance(actual, dict):
         key = next(key for key in expected if _object_matches({key: expected[key]}, actual) is truth)
         if key in actual:
             return explain(f"{subject}.{key}", expected[key], actual[key], key)

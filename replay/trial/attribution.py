@@ -41,7 +41,7 @@ class _LongChains:
         signature = effect.signature
         earlier = self._before(effect) if effect.stack.cut else []
         if not earlier:
-            if effect.stack.timer:
+            if effect.on_timer:
                 self._pollers.add(signature)
             return []
         if makers := self._makers.get(signature):

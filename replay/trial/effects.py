@@ -44,6 +44,11 @@ class Effect:
         return self.stack is not None and self.stack.timer
 
     @property
+    def evaluated(self) -> bool:
+        """Whether a client's own script caused it."""
+        return self.stack is not None and self.stack.evaluated
+
+    @property
     def signature(self) -> Signature:
         """The same for each repetition of it."""
         return self.operation, self.target.partition("?")[0], self.graphql

@@ -12,7 +12,7 @@ def urlencoded_fields(text: str) -> Fields:
 
 def multipart_fields(data: bytes, content_type: str) -> Fields | None:
     """A file stands by its name, unless it is JSON. None if the body cannot be read."""
-    if data.strip().endswith(b"--") and b"\n" not in data.strip():
+    if (bare := data.strip()).endswith(b"--") and b"\n" not in bare:
         return {}  # a form with no fields is its last boundary alone
     try:
         return _gathered(_parts(data, content_type))

@@ -19,7 +19,7 @@ def mark_hook_work(effects: Iterable[Effect], trial: "Trial") -> None:
         (each.at for each in (*trial.actions, *trial.navigations) if each.at > stopped), default=math.inf
     )
     for effect in (effect for effect in effects if effect.basis != "stack"):
-        trails = effect.stack and effect.stack.deferred and not effect.stack.evaluated and effect.at < touched
+        trails = effect.stack and effect.stack.deferred and not effect.evaluated and effect.at < touched
         effect.by_hook = effect.at < began or (effect.at > stopped and not trails)
 
 
@@ -28,7 +28,7 @@ def habits_under_hooks(trial: "Trial") -> set[Signature]:
     touched = next((action.at for action in trial.actions if action.kind != "navigate"), math.inf)
     habits, seen = set(), set()
     for effect in trial.effects:
-        if effect.by_hook and effect.at < trial.agent_from and not (effect.stack and effect.stack.evaluated):
+        if effect.by_hook and effect.at < trial.agent_from and not effect.evaluated:
             if effect.at < touched or effect.signature in seen:
                 habits.add(effect.signature)
             seen.add(effect.signature)

@@ -5,7 +5,6 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from functools import cached_property
-from itertools import chain
 from statistics import fmean
 from typing import NamedTuple, Self
 
@@ -139,8 +138,11 @@ class Critics(Check):
 
     def _misspelt_field(self, trial: Trial) -> str | None:
         """A field that neither call has would score 1."""
-        made = [_side(call.name, call.input, call.tool).input for call in trial.agent_calls]
-        known = dict.fromkeys(chain(*(call.input for call in self.critics.calls), *made))
+        known = dict.fromkeys(name for call in self.critics.calls for name in call.input)
+        if self.critics.fields.keys() <= known.keys():
+            return None
+        for call in trial.agent_calls:
+            known |= dict.fromkeys(_side(call.name, call.input, call.tool).input)
         for name in (name for name in self.critics.fields if name not in known):
             for other in known:
                 if other not in self.critics.fields and is_near_miss(name.partition(".")[0], other):

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from urllib.parse import unquote
 
 from replay.trial.effects import Effect
@@ -20,6 +21,7 @@ def can_be_an_address(glob: str) -> bool:
     )
 
 
+@lru_cache(maxsize=4096)
 def with_any_parameter(glob: str) -> str:
     """A route's `/:id` or `/{id}` stands for any text."""
     return _PARAMETER.sub("/*", glob)

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from contextlib import suppress
 from urllib.parse import unquote_plus
 
-from replay.cassette.placeholders import PLACEHOLDER, is_redacted
+from replay.cassette.placeholders import is_placeholder
 from replay.cassette.records import Json
-from replay.checks.matcher import COMPARISONS, is_constraint, is_number, matches
+from replay.checks.matcher import COMPARISONS, is_constraint, is_number, is_object, matches
 from replay.checks.truth import Truth, all_hold, any_holds
 from replay.json_text import parsed
 from replay.trial.request_contents import RequestContents
@@ -23,7 +23,7 @@ def body_matches(expected: Json, contents: RequestContents, *, loosely: bool) ->
         return None
     if loosely:
         return _occurs(expected, contents.value)
-    if contents.fields is None or not _is_object(expected):
+    if contents.fields is None or not is_object(expected):
         return matches(expected, contents.value)
     return matches(
         expected, {name: _typed(expected.get(name), text) for name, text in contents.fields.items()}
@@ -36,10 +36,6 @@ def _wants_text(expected: Json) -> bool:
     )
 
 
-def _is_object(expected: Json) -> bool:
-    return isinstance(expected, dict) and not is_constraint(expected)
-
-
 def _spellings(text: str, contents: RequestContents) -> Iterator[str]:
     yield text
     if contents.fields is not None:
@@ -50,7 +46,7 @@ def _spellings(text: str, contents: RequestContents) -> Iterator[str]:
 
 def _typed(expected: Json, actual: Json) -> Json:
     """A form holds only text, which stands for whatever type is expected."""
-    if is_redacted(actual) and PLACEHOLDER.fullmatch(actual):
+    if is_placeholder(actual):
         return actual
     if isinstance(expected, list):
         value = parsed(actual)
@@ -63,7 +59,7 @@ def _typed(expected: Json, actual: Json) -> Json:
     ):
         with suppress(ValueError):
             return int(actual) if actual.isdecimal() else float(actual)
-    return parsed(actual) if isinstance(expected, bool) or _is_object(expected) else actual
+    return parsed(actual) if isinstance(expected, bool) or is_object(expected) else actual
 
 
 def _occurs(expected: Json, actual: Json) -> Truth:
@@ -71,7 +67,7 @@ def _occurs(expected: Json, actual: Json) -> Truth:
     actual = json.dumps(actual) if _wants_text(expected) and is_number(actual) else _typed(expected, actual)
     if isinstance(actual, list) and not isinstance(expected, list):
         return any_holds([matches(expected, actual), *(_occurs(expected, item) for item in actual)])
-    if _is_object(expected) and isinstance(actual, dict):
+    if is_object(expected) and isinstance(actual, dict):
         return all_hold(
             _occurs(value, actual[key]) if key in actual else matches({key: value}, actual)
             for key, value in expected.items()

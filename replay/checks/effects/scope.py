@@ -107,7 +107,7 @@ def _agent_effects(trial: Trial) -> Iterator[tuple[Effect, bool]]:
     moves_lost = trial.gaps("calls", "actions")
     habits = habits_under_hooks(trial)
     for effect in (effect for effect in trial.effects if not effect.by_hook):
-        if effect.stack and effect.stack.evaluated:  # a script of the agent's own leaves no action
+        if effect.evaluated:  # a script of the agent's own leaves no action
             yield effect, True
             continue
         # Whichever call or click began a long chain, its end counts like any timer's.
