@@ -8,10 +8,13 @@ from typing import BinaryIO, NamedTuple
 import msgspec
 
 from replay.cassette.records import (
+    Action,
+    ActionRevised,
     AnyRecord,
     CallEnded,
     CallStarted,
     EffectSeen,
+    Emulated,
     Message,
     Record,
     Started,
@@ -40,6 +43,9 @@ _JSON_FIELDS: dict[type[Record], tuple[str, ...]] = {
     Started: ("provenance",),
     ToolAdded: ("input_schema", "annotations"),
     CallStarted: ("input",),
+    Action: ("arguments",),
+    ActionRevised: ("arguments",),
+    Emulated: ("arguments",),
     CallEnded: ("output",),
     Message: ("tool_calls",),
     StateNoted: ("value",),

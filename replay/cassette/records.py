@@ -13,10 +13,25 @@ import msgspec
 Json = Any
 Headers = list[tuple[str, str]]
 
+# `actions` are navigations, clicks and typing. `moves` are all the others: shortcuts, scripts, resizing…
 Subject = Literal[
-    "tools", "calls", "actions", "network", "bodies", "effects", "console", "dom", "conversation"
+    "tools", "calls", "actions", "moves", "network", "bodies", "effects", "console", "dom", "conversation"
 ]
 SUBJECTS: tuple[Subject, ...] = get_args(Subject)
+GapCause = Literal[
+    "lost",  # the recorder or the browser missed something
+    "damage",
+    "early_end",
+    "not_covered",  # the cassette never set out to record this
+    "unknown_record",  # written by a later release
+    "no_browser",  # the tools ran without one, so nothing was lost
+    "pending_work",  # a timer that a step had set was still to run at the end
+]
+Phase = Literal["setup", "agent", "waiting", "cleanup"]
+ActionKind = Literal[
+    "navigate", "click", "drag", "type", "press", "select", "upload", "dialog", "hover", "scroll", "focus",
+    "viewport", "script", "tab", "setting", "command",
+]  # fmt: skip
 
 EndReason = Literal[
     "finished",  # the agent succeeded, or a note ended the trial
@@ -67,6 +82,7 @@ class Stack(msgspec.Struct, omit_defaults=True, gc=False):
     deferred: bool = False  # it has an async parent of any kind
     evaluated: bool = False  # it starts in code that has no URL, as an agent's script does
     cut: bool = False  # it is longer than Chrome keeps, so a call may be on the part that is lost
+    began: float | None = None  # when its outermost part ran, if that is known
 
 
 # The recording itself
@@ -83,6 +99,7 @@ class Started(Record, kw_only=True):
     command: list[str] = []
     provenance: dict[str, Json] = {}
     metadata_only: bool = False
+    covers: list[Subject] = []  # any other subject is a gap from start to end
 
     def __post_init__(self) -> None:
         if self.time and not 1970 <= datetime.fromisoformat(self.time).year < 9000:
@@ -93,7 +110,7 @@ class Ended(Record, kw_only=True):
     reason: EndReason
     exit_code: int | None = None
     detail: str = ""
-    # Where hooks ran around the agent. What happened outside this interval is their work.
+    # Format 1's phases: hooks ran before and after this interval.
     agent_from: float | None = None
     agent_until: float | None = None
 
@@ -107,6 +124,14 @@ class Gap(Record, kw_only=True):
     tab: str | None = None
     request: int | None = None
     in_response: bool = False  # what `request` itself carried is not in doubt
+    cause: GapCause = "lost"  # for code; `reason` is for people
+    source: str = ""  # of pending work: the URL of the script that set the timer
+
+
+class PhaseChanged(Record, kw_only=True):
+    """A recording starts in the agent's phase. In `waiting` the agent is done, and its last work is awaited."""
+
+    phase: Phase
 
 
 class ClientConnected(Record, kw_only=True):
@@ -202,16 +227,57 @@ class CallEnded(Record, kw_only=True):
     error: str | None = None
 
 
+class Reached(msgspec.Struct, omit_defaults=True, gc=False):
+    """The element that an action reached, as the page saw it just before."""
+
+    frame: str = ""
+    node: int = 0  # in the frame's recorded tree
+    role: str = ""
+    point: tuple[float, float] | None = None  # within it, in CSS pixels
+    size: tuple[float, float] | None = None
+
+
 class Action(Numbered, kw_only=True):
-    """One of the agent's own commands, in short form."""
+    """A move of the agent's, written from the commands that it sent. The page only adds the element."""
 
     id_prefix = "action"
-    kind: Literal["navigate", "click", "type", "press", "select", "hover", "scroll", "command"]
+    kind: ActionKind
     tab: str = ""
     target: str = ""  # a URL, an element such as `button#book`, or a CDP method
-    text: str = ""  # what was typed, the key pressed, or the label of what was clicked
+    text: str = ""  # what was typed or chosen, the key pressed, or the name of what was clicked
     field: dict[str, str] = {}  # the attributes of the field typed into
     error: str | None = None
+    until: float | None = None  # when the browser had answered its last command
+    name: str = ""  # the element's label, where `text` is something else
+    reached: Reached | None = None
+    viewport: tuple[int, int] | None = None
+    path: list[tuple[float, float]] = []  # of the pointer, in the viewport
+    button: Literal["left", "middle", "right", "back", "forward", "touch"] = "left"
+    count: int = 1  # of clicks
+    modifiers: list[Literal["Alt", "Control", "Meta", "Shift"]] = []
+    distance: tuple[float, float] | None = None  # of a scroll
+    replaces: bool = False  # the field's text was all selected, so typing replaced it
+    files: list[str] = []
+    script: str = ""
+    arguments: Json = None  # of the script, the emulation or the dialog's answer
+
+
+class ActionRevised(Action, kw_only=True):
+    """It takes the place of the action with its number, which went on after it was written."""
+
+
+class FailedCommand(Action, kw_only=True):
+    """A command that would only have looked. It is no step, so it is counted apart from them."""
+
+    id_prefix = "command"
+
+
+class Emulated(Record, kw_only=True):
+    """The client set how a tab shows its pages: its size, colour scheme, locale…"""
+
+    tab: str
+    method: str
+    arguments: Json = None
 
 
 # The conversation
@@ -302,6 +368,13 @@ class RequestEnded(Record, kw_only=True):
     unfinished: bool = False  # still open when the recording stopped; `body` is what had arrived
 
 
+class RequestWithheld(Record, kw_only=True):
+    """The agent's client answered or failed this request itself, so the site never got it."""
+
+    stream = Stream.ACTIVITY
+    request: int
+
+
 class AssetKept(Record, kw_only=True):
     """A stylesheet, image or font that a page had loaded before the recording began."""
 
@@ -345,6 +418,7 @@ class ConsoleMessage(Numbered, kw_only=True):
     tab: str = ""
     url: str = ""
     line: int | None = None
+    stack: Stack | None = None
 
 
 class DomChanged(Numbered, kw_only=True):
@@ -367,10 +441,11 @@ class Blob(Record, kw_only=True):
 
 
 AnyRecord = (
-    Started | Ended | Gap | ClientConnected
+    Started | Ended | Gap | PhaseChanged | ClientConnected
     | TargetOpened | TargetClosed | TabUsed | Navigated | FrameRemoved
-    | ToolAdded | ToolRemoved | CallStarted | CallTraced | CallEnded | Action
+    | ToolAdded | ToolRemoved | CallStarted | CallTraced | CallEnded
+    | Action | ActionRevised | FailedCommand | Emulated
     | Message | Answer | StateNoted | ModelRequested | ModelReplied
-    | RequestSent | RequestDetailed | ResponseReceived | RequestEnded | AssetKept | SocketMessage
-    | EffectSeen | ConsoleMessage | DomChanged | Blob
+    | RequestSent | RequestDetailed | ResponseReceived | RequestEnded | RequestWithheld
+    | AssetKept | SocketMessage | EffectSeen | ConsoleMessage | DomChanged | Blob
 )  # fmt: skip

@@ -21,6 +21,12 @@ _STRUCTURAL = frozenset(
         "operation",
         "subjects",
         "stack",
+        "covers",
+        "reached",
+        "viewport",
+        "path",
+        "distance",
+        "modifiers",
     }
 )
 
