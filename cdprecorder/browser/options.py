@@ -1,6 +1,7 @@
 """The options that every command with a browser shares."""
 
 import os
+import re
 import shlex
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -36,8 +37,14 @@ _DEFAULT_ARGUMENTS = (
     "--disable-hang-monitor",
     "--disable-popup-blocking",
     "--disable-prompt-on-repost",
+    "--disable-features=BackForwardCache",  # a restored page fires no `load`, which Playwright waits for
 )
-_LISTS = ("--enable-features", "--disable-features")
+_ENABLE, _DISABLE = "--enable-features=", "--disable-features="
+
+
+def _features(flag: str, arguments: Sequence[str]) -> list[str]:
+    lists = (argument.removeprefix(flag) for argument in arguments if argument.startswith(flag))
+    return [feature for features in lists for feature in features.split(",")]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -66,10 +73,15 @@ class BrowserOptions:
             arguments.append("--ignore-certificate-errors")
         if self.secure_origins:
             arguments.append(f"--unsafely-treat-insecure-origin-as-secure={','.join(self.secure_origins)}")
-        arguments += [*shlex.split(os.environ.get(ARGUMENTS_SETTING, "")), *self.args]
+        given = [*shlex.split(os.environ.get(ARGUMENTS_SETTING, "")), *self.args]
+        # In Chrome, disabling beats enabling, so a default of ours must give way to what the user enables.
+        wanted = {re.split("[:<]", feature)[0] for feature in _features(_ENABLE, given)}
+        disabled = [feature for feature in _features(_DISABLE, arguments) if feature not in wanted]
+        arguments += given
         # Chrome lets a later list of features replace an earlier one.
-        for flag in _LISTS:
-            lists = [argument for argument in arguments if argument.startswith(f"{flag}=")]
-            arguments = [argument for argument in arguments if argument not in lists]
-            arguments.append(f"{flag}={','.join(argument.partition('=')[2] for argument in lists)}")
-        return [*arguments, "about:blank"]
+        return [
+            *(argument for argument in arguments if not argument.startswith((_ENABLE, _DISABLE))),
+            _ENABLE + ",".join(_features(_ENABLE, arguments)),
+            _DISABLE + ",".join([*disabled, *_features(_DISABLE, given)]),
+            "about:blank",
+        ]

@@ -12,6 +12,7 @@ from tests.support.clients import http, until
 LOOPBACK_ONLY = (
     "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE localhost, EXCLUDE *.localhost, EXCLUDE 127.0.0.*"
 )
+WITH_BACK_FORWARD_CACHE = BrowserOptions(args=["--enable-features=BackForwardCache"])
 
 
 class RunningBrowser:

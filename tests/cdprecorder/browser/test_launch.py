@@ -28,6 +28,26 @@ def test_lists_of_features_are_merged():
     assert "--headless" not in arguments
 
 
+@pytest.mark.parametrize("feature", ["BackForwardCache", "BackForwardCache:cache_size/2"])
+def test_a_feature_that_is_off_by_default_can_be_turned_on(feature):
+    arguments = BrowserOptions(args=[f"--enable-features={feature}"]).arguments(Path("profile"))
+    [disabled] = [each for each in arguments if each.startswith("--disable-features")]
+    assert "BackForwardCache" not in disabled
+    assert "Translate" in disabled
+
+
+def test_playwright_goes_back_and_forward(site, recorded_page, cassette):
+    first, second = site.page("<a href=/next>Next</a>"), site.page("There", "/next")
+    with recorded_page(first) as page:
+        page.click("a")
+        page.wait_for_url(second)
+        page.go_back()
+        assert (page.url, page.inner_text("body")) == (first, "Next")
+        page.go_forward()
+        assert (page.url, page.inner_text("body")) == (second, "There")
+    assert Trial.open(cassette).page().text() == "There"
+
+
 def test_a_browser_that_does_not_start_is_quoted_and_leaves_no_cassette(tmp_path, cassette):
     (broken := tmp_path / "broken").write_text("#!/bin/sh\necho 'no display' >&2\n")
     broken.chmod(0o755)

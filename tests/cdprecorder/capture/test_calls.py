@@ -4,6 +4,7 @@ import pytest
 
 from cdprecorder import Trial
 from replay.cassette.records import ToolAdded, ToolRemoved
+from tests.support.browsers import WITH_BACK_FORWARD_CACHE
 from tests.support.clients import until
 from tests.support.node import NODE_MODULES, needs_node
 from tests.support.site import tool
@@ -122,7 +123,7 @@ def test_tools_go_with_their_signal_their_frame_and_their_document(recorded_clie
         const stop = new AbortController();
         document.modelContext.registerTool({name: "brief", description: "d", execute() {}}, {signal: stop.signal});
         </script>"""
-    with recorded_client(site.page(first + tool("first", ""))) as client:
+    with recorded_client(site.page(first + tool("first", "")), browser=WITH_BACK_FORWARD_CACHE) as client:
         client.evaluate("stop.abort(); document.querySelector('iframe').remove()")
         client.goto(f"{site.url}/second")
         client.evaluate("history.back()")

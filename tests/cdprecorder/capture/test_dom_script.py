@@ -5,6 +5,7 @@ import pytest
 from cdprecorder.capture.page_scripts import dom_script
 from replay.cassette.records import DomChanged, EffectSeen
 from replay.trial.trial import Trial
+from tests.support.browsers import WITH_BACK_FORWARD_CACHE
 from tests.support.clients import until
 from tests.support.site import tool
 
@@ -155,7 +156,7 @@ def test_going_back_restores_the_earlier_document(site, recorded_page, cassette)
     first = site.page(
         "<p id=p>First</p><script>onpageshow = event => p.title = window.cached = event.persisted</script>"
     )
-    with recorded_page(first) as page:
+    with recorded_page(first, browser=WITH_BACK_FORWARD_CACHE) as page:
         page.evaluate("p.append(' edited')")
         page.goto(site.page("<p>Second</p>", "/second"))
         session = page.context.new_cdp_session(page)
