@@ -1,7 +1,8 @@
 PYTHON ?= python3
 BIN := .venv/bin
+LOWEST := .venv/lowest
 
-.PHONY: demo test lint bench browser node
+.PHONY: demo test lint lowest bench browser node
 
 demo: .venv/installed browser
 	$(BIN)/cdprecorder demo
@@ -15,6 +16,18 @@ lint: .venv/installed-dev node_modules/.installed
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 	node_modules/.bin/eslint .
+
+# The lower bounds in pyproject.toml are true: the product works with exactly those versions.
+# The extras come second, because they need later versions of what they share with the rest.
+lowest:
+	$(PYTHON) -m venv --clear $(LOWEST)
+	$(LOWEST)/bin/python scripts/lowest_versions.py >$(LOWEST)/required.txt
+	$(LOWEST)/bin/python -m pip install --quiet -r $(LOWEST)/required.txt -e .
+	@sh scripts/get-chromium.sh $(LOWEST)/bin/python
+	$(LOWEST)/bin/python scripts/try_install.py
+	$(LOWEST)/bin/python scripts/lowest_versions.py --extras >$(LOWEST)/extras.txt
+	$(LOWEST)/bin/python -m pip install --quiet -r $(LOWEST)/extras.txt
+	$(LOWEST)/bin/python -c 'import cdprecorder.runner.mcp_server, distributed, upath'
 
 bench: .venv/installed-dev browser
 	$(BIN)/python -m tests.benchmarks $(ARGS)

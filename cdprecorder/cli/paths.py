@@ -10,7 +10,7 @@ from replay.errors import InputError
 from replay.locations import is_url, location
 
 
-class _Location(click.ParamType[Path]):
+class _Location(click.ParamType):  # type: ignore[type-arg]  # only click 8.4 and later take a subscript
     name = "path"
 
     def convert(self, value: str | Path, param: click.Parameter | None, ctx: click.Context | None) -> Path:
