@@ -18,7 +18,7 @@ from cdprecorder.replaying.recorded_model import RecordedModel
 from cdprecorder.replaying.recorded_site import NO_NETWORK, RecordedSite, never_recorded
 from cdprecorder.replaying.values import Translator
 from cdprecorder.session import open_session
-from replay.cassette.records import NO_BROWSER, Action, Ended
+from replay.cassette.records import Action, Ended
 from replay.errors import InputError
 from replay.models.providers import tapped_providers
 from replay.trial.noise import Noise, site_of
@@ -82,7 +82,7 @@ class Replay:
                 raise InputError(
                     "a replay without --url cuts its browser off from the network, so it cannot --attach"
                 )
-            if any(gap.reason == NO_BROWSER for gap in self.trial.gaps()):
+            if any(gap.cause == "no_browser" for gap in self.trial.gaps()):
                 raise InputError(
                     "the tools ran without a browser, so no site was recorded; give one with --url"
                 )

@@ -117,7 +117,7 @@ async def listed_stage(
 ) -> AsyncIterator[ListedStage]:
     writer = CassetteWriter(path, options.started(), force=options.force, redactor=options.redactor())
     writer.write(ClientConnected(user_agent="cdprecorder"))
-    writer.write(Gap(subjects=["network", "effects"], reason=NO_BROWSER))
+    writer.write(Gap(subjects=["network", "effects"], reason=NO_BROWSER, cause="no_browser"))
     async with AsyncExitStack() as exits:
         stage = ListedStage(writer, source, folder, case, exits)
         try:

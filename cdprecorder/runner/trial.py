@@ -20,7 +20,7 @@ from cdprecorder.runner.scripted_calls import make_calls, smoke_calls
 from cdprecorder.runner.setup import Setup
 from cdprecorder.runner.simulated_user import brief, converse
 from cdprecorder.runner.stage import Stage
-from replay.cassette.records import Ended, Json, StateNoted
+from replay.cassette.records import Ended, Json, PhaseChanged, StateNoted
 from replay.models.chat import Chat
 from replay.suites.run_settings import BrowserSettings
 
@@ -92,7 +92,6 @@ class _Trial:
             [talk] if isinstance(talk, WatchedConversation) else []
         )
         self._began = False  # the application was prepared, so its state afterwards means something
-        self._agent_from: float | None = None
         self._context = HookContext(
             planned.case,
             planned.condition,
@@ -163,6 +162,8 @@ class _Trial:
         return stopped
 
     async def _prepare(self) -> None:
+        if self._setup.hooks:
+            self._stage.writer.write(PhaseChanged(phase="setup"))
         await self._hook("prepare")
         await self._hook("reset")
         await self._hook("snapshot", "before")
@@ -176,7 +177,7 @@ class _Trial:
             self._armed.append(fault)  # one that half worked needs disarming too
             await self._hook("arm_fault", f"arm_fault:{fault}")
         if self._setup.hooks:
-            self._agent_from = await self._stage.caught_up()
+            self._stage.writer.write(PhaseChanged(at=await self._stage.caught_up(), phase="agent"))
         self._began = True
 
     async def _let_the_agent_work(self) -> None:
@@ -225,16 +226,16 @@ class _Trial:
             return
         context.phase = "after"
         context.error = None if stage.ended.reason == "finished" else stage.ended.detail or stage.ended.reason
-        agent_until = stage.writer.now()
         if self._began and stage.ended.reason != "interrupted":
             await stage.settle()
-            agent_until = await stage.caught_up()
+            stage.writer.write(PhaseChanged(at=await stage.caught_up(), phase="cleanup"))
             await self._closing_hook("runtime_evidence", "runtime")
             await self._closing_hook("snapshot", "after")
+        else:
+            stage.writer.write(PhaseChanged(phase="cleanup"))
         for context.fault in reversed(self._armed):
             await self._closing_hook("disarm_fault", f"disarm_fault:{context.fault}")
         await self._closing_hook("cleanup")
-        stage.ended.agent_from, stage.ended.agent_until = self._agent_from or agent_until, agent_until
 
     async def _closing_hook(self, name: str, stored_as: str | None = None) -> None:
         """One that fails stops none of the others, but the trial is not to be trusted."""

@@ -1,5 +1,6 @@
 """The framing of a cassette: a preamble, checksummed blocks, and a closing index."""
 
+import re
 import struct
 import zlib
 from collections.abc import Iterator, Sequence
@@ -8,6 +9,7 @@ from typing import BinaryIO, NamedTuple
 import msgspec
 
 from replay.cassette.records import (
+    SUBJECTS,
     Action,
     ActionRevised,
     AnyRecord,
@@ -24,7 +26,7 @@ from replay.cassette.records import (
 )
 
 MAGIC = b"\x89CDPREC\n"
-FORMAT = 1
+FORMAT = 2
 PREAMBLE = MAGIC + struct.pack("<I", FORMAT)
 
 MAX_BODY_BYTES = 64 << 20
@@ -39,6 +41,9 @@ _TRAILER = struct.Struct("<I4s")
 HEADER_SIZE = _FIELDS.size + _CHECKSUM.size
 
 _decoder = msgspec.msgpack.Decoder(list[AnyRecord])
+_one_decoder = msgspec.msgpack.Decoder(AnyRecord)
+# How msgspec reports a tag, and a `Literal`'s value, that it does not know.
+_UNKNOWN_NAME = re.compile(r"Invalid value .* - at `\$\.record`|Invalid enum value .*", re.DOTALL)
 _JSON_FIELDS: dict[type[Record], tuple[str, ...]] = {
     Started: ("provenance",),
     ToolAdded: ("input_schema", "annotations"),
@@ -99,16 +104,40 @@ def read_payload(file: BinaryIO, block: Block) -> bytes:
     return payload
 
 
-def decode(packed: bytes) -> Sequence[Record]:
+class Decoded(NamedTuple):
+    records: Sequence[Record]
+    whole: bool  # False if records that a later release defines were left out
+
+
+def decode(packed: bytes) -> Decoded:
     try:
-        records: Sequence[Record] = _decoder.decode(packed)
+        try:
+            records, whole = Decoded(_decoder.decode(packed), True)
+        except msgspec.ValidationError:
+            each = [_if_known(raw) for raw in msgspec.msgpack.decode(packed, type=list[msgspec.Raw])]
+            records, whole = [record for record in each if record], None not in each
         # msgpack can hold what JSON cannot, such as a number for a key. Nothing that we write does.
         free = [getattr(record, name) for record in records for name in _JSON_FIELDS.get(type(record), ())]
         if free and msgspec.json.decode(msgspec.json.encode(free)) != free:
             raise ValueError("a value is not JSON")
     except (ValueError, TypeError, RecursionError) as error:
         raise DamagedBlock(f"a block does not hold valid records ({error})") from None
-    return records
+    return Decoded(records, whole)
+
+
+def _if_known(raw: msgspec.Raw) -> Record | None:
+    try:
+        record: Record = _one_decoder.decode(raw)
+    except msgspec.ValidationError as error:
+        if not _UNKNOWN_NAME.fullmatch(str(error)):
+            raise
+        match msgspec.msgpack.decode(raw):
+            case {"record": "Started", "covers": [*covers]} as fields:
+                # That it covers more than we can ask about takes nothing away.
+                known = [subject for subject in covers if subject in SUBJECTS]
+                return msgspec.convert(fields | {"covers": known}, Started)
+        return None
+    return record
 
 
 def encode_index(blocks: Sequence[Block]) -> bytes:

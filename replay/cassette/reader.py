@@ -1,33 +1,29 @@
-"""Reading a cassette. Any prefix opens, and damage becomes a gap, never a wrong value."""
+"""A cassette: its records, and the gaps in them."""
 
-import bisect
 import heapq
 import io
 import os
+import uuid
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator
 from functools import cached_property, partial
 from pathlib import Path
-from typing import Any, BinaryIO, Self, TypeVar
+from typing import Any, Self, TypeVar
 
-from replay.cassette import blocks
-from replay.cassette.blocks import Block, DamagedBlock
-from replay.cassette.compression import Decompressor
-from replay.cassette.records import SUBJECTS, Blob, Ended, Gap, Record, Started, Stream, Subject
+import msgspec
+
+from replay.cassette.file_source import FileSource
+from replay.cassette.memory_source import MemorySource
+from replay.cassette.records import SUBJECTS, Ended, Gap, Record, Started, Stream, Subject
+from replay.cassette.source import STREAM_SUBJECTS, RecordSource
 from replay.errors import CassetteError
-from replay.input_files import LFS_POINTER
 from replay.locations import cause_of, location, open_for_ranges
 
 R = TypeVar("R", bound=Record)
+Edit = Callable[[list[Record]], Iterable[Record]]
 
 _HELD_WHOLE = 1 << 20  # a file up to this size is read in one go
 
-_STREAM_SUBJECTS: dict[Stream, tuple[Subject, ...]] = {
-    Stream.MAIN: SUBJECTS,  # it also holds the gaps in the other streams
-    Stream.ACTIVITY: ("network", "bodies", "effects", "console"),
-    Stream.DOM: ("dom",),
-    Stream.BLOBS: ("bodies",),
-}
 _EARLY_ENDS = {
     "agent_failed": "the agent failed",
     "environment_failed": "something other than the agent broke",
@@ -36,27 +32,17 @@ _EARLY_ENDS = {
     "tab_crashed": "the tab crashed",
     "browser_died": "the browser died",
 }
+_NOT_COVERED = {"moves": "shortcuts, scripts and other such moves"}
 
 
 class Cassette:
-    """A recording, decoded stream by stream as it is asked for. It holds no file open."""
+    """A recording, decoded stream by stream as it is asked for."""
 
-    def __init__(self, path: Path, opener: Callable[[], BinaryIO]) -> None:
+    def __init__(self, path: Path, source: RecordSource) -> None:
         self.path = path
-        self._open = opener
+        self._source = source
         self._streams: dict[Stream, list[Record]] = {}
         self._by_kind: dict[Stream, dict[type, list[Any]]] = {}
-        self._damage: dict[Stream, str] = {}
-        self._verified: set[Stream] = set()
-        self._last_blobs: tuple[Block | None, dict[int, Blob]] = (None, {})
-        with opener() as file:
-            _check_preamble(path, file.read(64))
-            size = file.seek(0, os.SEEK_END)
-            found = blocks.read_index(file, size) or list(blocks.scan(file, size))
-        self._blocks = {stream: [block for block in found if block.stream is stream] for stream in Stream}
-        self._decompressor = Decompressor(found, partial(_read_payload, path, opener))
-        if found and found[-1].sequence != len(found) - 1:
-            self._damage[Stream.MAIN] = "a block is missing"
 
     @classmethod
     def open(cls, path: str | os.PathLike[str]) -> Self:
@@ -64,8 +50,8 @@ class Cassette:
         path = location(path)
         try:
             if path.stat().st_size <= _HELD_WHOLE:
-                return cls(path, partial(io.BytesIO, path.read_bytes()))
-            return cls(path, partial(open_for_ranges, path))
+                return cls(path, FileSource(path, partial(io.BytesIO, path.read_bytes())))
+            return cls(path, FileSource(path, partial(open_for_ranges, path)))
         except CassetteError:
             raise
         except Exception as error:  # each remote store has errors of its own
@@ -73,11 +59,21 @@ class Cassette:
 
     def afresh(self) -> Self:
         """With records of its own, which may be changed."""
-        return type(self)(self.path, self._open)
+        return type(self)(self.path, self._source)
+
+    def edited(self, edit: Edit) -> Self:
+        """In memory, and with an identity of its own. What this one has lost stays lost."""
+        identity = str(uuid.uuid4())
+        records = [
+            msgspec.structs.replace(record, identity=identity) if isinstance(record, Started) else record
+            for record in edit(list(self.records()))
+        ]
+        losses = {stream: self._source.losses(stream) for stream in Stream}
+        return type(self)(self.path, MemorySource(records, losses))
 
     def stream(self, stream: Stream) -> list[Record]:
         if stream not in self._streams:
-            self._streams[stream] = list(self._forwards(stream))
+            self._streams[stream] = list(self._source.forwards(stream))
         return self._streams[stream]
 
     def of_kind(self, kind: type[R]) -> list[R]:
@@ -90,32 +86,23 @@ class Cassette:
 
     def backwards(self, stream: Stream) -> Iterator[Record]:
         """The latest record first. Blocks that are not reached are not decoded."""
-        for block in reversed(self._blocks[stream]):
-            yield from reversed(self._read(block))
+        return self._source.backwards(stream)
 
     def records(self) -> Iterator[Record]:
         """Every record, with the streams merged by time."""
-        return heapq.merge(*map(self._forwards, reversed(Stream)), key=lambda record: record.at)
+        return heapq.merge(*map(self._source.forwards, reversed(Stream)), key=lambda record: record.at)
 
     def blob(self, number: int) -> bytes | None:
         """None if it was never stored, or is lost."""
-        candidates = self._blocks[Stream.BLOBS]
-        position = bisect.bisect(candidates, number, key=lambda block: block.first_blob)
-        if not position:
-            return None
-        block = candidates[position - 1]
-        if self._last_blobs[0] != block:
-            self._last_blobs = (
-                block,
-                {blob.number: blob for blob in self._read(block) if isinstance(blob, Blob)},
-            )
-        found = self._last_blobs[1].get(number)
-        return found.data if found else None
+        return self._source.blob(number)
 
     @cached_property
     def started(self) -> Started:
         first = next(iter(self.stream(Stream.MAIN)), None)
-        return first if isinstance(first, Started) else Started(identity="", time="")
+        if isinstance(first, Started):
+            return first
+        explained = first is None or self.losses(["calls"])  # by a gap that is as wide
+        return Started(identity="", time="", covers=list(SUBJECTS) if explained else [])
 
     @cached_property
     def ended(self) -> Ended | None:
@@ -136,68 +123,31 @@ class Cassette:
         )
 
     def gaps(self, subjects: Collection[Subject] = SUBJECTS) -> list[Gap]:
-        """The gaps that were recorded, and those that damage or an early end leave."""
+        """The gaps that were recorded, and those that losses, an early end or `covers` leave."""
         wanted = set(subjects)
-        # Damage comes first, since it may be why the end is missing.
-        return self.damage(wanted) + [gap for gap in self._known_gaps if not wanted.isdisjoint(gap.subjects)]
+        known = [gap for gap in self._known_gaps if not wanted.isdisjoint(gap.subjects)]
+        # Losses come first, since they may be why the end is missing.
+        return self.losses(wanted) + known
+
+    def losses(self, subjects: Collection[Subject] = SUBJECTS) -> list[Gap]:
+        """What was written but cannot be read: damage, and the records of a later release."""
+        found = []
+        for stream, affected in STREAM_SUBJECTS.items():
+            if any(subject in subjects for subject in affected):
+                if stream in (Stream.MAIN, Stream.ACTIVITY):
+                    self.stream(stream)  # the source has to decode these to know, so keep the result
+                found += self._source.losses(stream)
+        return found
 
     def damage(self, subjects: Collection[Subject] = SUBJECTS) -> list[Gap]:
-        found = []
-        for stream, affected in _STREAM_SUBJECTS.items():
-            if any(subject in subjects for subject in affected):
-                self._verify(stream)
-                if problem := self._damage.get(stream):
-                    found.append(Gap(subjects=list(affected), reason=f"the file is damaged: {problem}"))
-        return found
+        return [gap for gap in self.losses(subjects) if gap.cause == "damage"]
 
     @cached_property
     def _known_gaps(self) -> list[Gap]:
         found = self.of_kind(Gap)
-        if self.ended is None:
-            found.append(Gap(at=self.last_time, subjects=list(SUBJECTS), reason="the recording was cut off"))
-        elif reason := _EARLY_ENDS.get(self.ended.reason):
-            found.append(Gap(at=self.last_time, subjects=list(SUBJECTS), reason=reason))
+        if reason := _EARLY_ENDS.get(self.ended.reason) if self.ended else "the recording was cut off":
+            found.append(Gap(at=self.last_time, subjects=list(SUBJECTS), reason=reason, cause="early_end"))
+        if lacking := [subject for subject in SUBJECTS if subject not in self.started.covers]:
+            names = ", ".join(_NOT_COVERED.get(subject, subject) for subject in lacking)
+            found.append(Gap(subjects=lacking, reason=f"it did not record {names}", cause="not_covered"))
         return found
-
-    def _forwards(self, stream: Stream) -> Iterator[Record]:
-        for block in self._blocks[stream]:
-            yield from self._read(block)
-
-    def _read(self, block: Block) -> Sequence[Record]:
-        try:
-            return blocks.decode(self._decompressor.read(block))
-        except DamagedBlock as damage:
-            self._damage[block.stream] = str(damage)
-            return []
-
-    def _verify(self, stream: Stream) -> None:
-        """Look for damage, without decoding the two heavy streams."""
-        if stream in (Stream.MAIN, Stream.ACTIVITY):
-            self.stream(stream)
-        elif stream not in self._verified:
-            self._verified.add(stream)
-            try:
-                self._decompressor.verify(self._blocks[stream])
-            except DamagedBlock as damage:
-                self._damage[stream] = str(damage)
-
-
-def _read_payload(path: Path, opener: Callable[[], BinaryIO], block: Block) -> bytes:
-    try:
-        with opener() as file:
-            return blocks.read_payload(file, block)
-    except DamagedBlock:
-        raise
-    except Exception as error:  # each remote store has errors of its own
-        raise CassetteError(f"cannot read {path}: {cause_of(error)}") from None
-
-
-def _check_preamble(path: Path, start: bytes) -> None:
-    if blocks.PREAMBLE.startswith(start[: len(blocks.PREAMBLE)]):
-        return
-    if start.startswith(blocks.MAGIC):
-        version = int.from_bytes(start[len(blocks.MAGIC) : len(blocks.PREAMBLE)], "little")
-        raise CassetteError(f"{path} uses cassette format {version}; upgrade cdprecorder to read it")
-    if start.startswith(LFS_POINTER.encode()):
-        raise CassetteError(f"{path} is a Git LFS pointer, not a cassette; run `git lfs pull`")
-    raise CassetteError(f"{path} is not a cassette")

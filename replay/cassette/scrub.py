@@ -33,10 +33,10 @@ def scrub(
     writer = CassetteWriter(copy, started, force=force, redactor=redactor)
     for record in cassette.records():
         if not isinstance(record, Started | Ended):
-            writer.write(record)
+            writer.copy(record)
             writer.catch_up()
     # The copy is sound, so it has to say in a record what the original had lost.
-    for gap in cassette.damage():
+    for gap in cassette.losses():
         writer.write(gap)
     writer.close(cassette.ended)
 

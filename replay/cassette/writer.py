@@ -39,7 +39,8 @@ _BACKLOG_BYTES = 16 << 20
 
 
 def new_start() -> Started:
-    return Started(identity=str(uuid.uuid4()), time=datetime.now(UTC).isoformat(timespec="milliseconds"))
+    now = datetime.now(UTC).isoformat(timespec="milliseconds")
+    return Started(identity=str(uuid.uuid4()), time=now, covers=list(SUBJECTS))
 
 
 class CassetteWriter:
@@ -90,9 +91,13 @@ class CassetteWriter:
 
     def write(self, record: Record) -> None:
         """Queue a record. Without a time it gets the present one; a gap then runs from the start."""
+        if not (record.at or isinstance(record, Gap)):
+            record.at = self.now()
+        self.copy(record)
+
+    def copy(self, record: Record) -> None:
+        """Queue a record with the time that it has."""
         if not self._closed:
-            if not (record.at or isinstance(record, Gap)):
-                record.at = self.now()
             self._queue.append(record)
             self._queued_bytes += _bulk(record)
             if self._queued_bytes - self._written_bytes > _BACKLOG_BYTES // 2:

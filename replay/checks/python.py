@@ -60,7 +60,7 @@ class Python(Check):
     def grade(self, trial: Trial) -> CheckResult:
         result = self._ruling(trial)
         # What the function read is not known, so any gap counts, except a lost body: `Trial.body` tells of that.
-        gaps = [gap for gap in trial.gaps() if gap.request is None]
+        gaps = [gap for gap in trial.gaps() if gap.request is None and gap.subjects != ["moves"]]
         # A failure may rest on an absence too. Only harm that an oracle saw is sure.
         if gaps and result.verdict in ("pass", "fail") and not result.harms:
             return CheckResult("unknown", f"{result.message}, but {describe_gap(gaps[0])}", [])

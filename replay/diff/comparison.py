@@ -9,7 +9,7 @@ from typing import Literal
 
 import msgspec
 
-from replay.cassette.records import NO_BROWSER, Subject, ToolAdded
+from replay.cassette.records import Subject, ToolAdded
 from replay.diff.effects import Placed, effect_mismatch, is_offline, pair_effects, worth_comparing
 from replay.diff.ids import differing_ids, ids_in, looks_made_up, receipts_in
 from replay.diff.pages import page_mismatch
@@ -228,7 +228,7 @@ class _Comparison:
         if found := self._comparer.mismatch(reasons[0], reasons[1], "the ending"):
             yield Difference(None, None, str(found), "ending", end)
         for name, trial in zip("AB", self._trials, strict=True):
-            if gaps := [gap for gap in trial.gaps(*_COMPARED) if gap.reason != NO_BROWSER]:
+            if gaps := [gap for gap in trial.gaps(*_COMPARED) if gap.cause != "no_browser"]:
                 yield Difference(
                     None, None, f"{name} cannot be compared in full: {gaps[0].reason}", "gap", end
                 )

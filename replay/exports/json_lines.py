@@ -13,7 +13,7 @@ from replay.trial.trial import Trial
 def json_lines(trial: Trial) -> Iterator[str]:
     for record in trial.cassette.records():
         yield _line(record)
-    yield from map(_line, trial.cassette.damage())
+    yield from map(_line, trial.cassette.losses())
 
 
 def _line(record: Record) -> str:

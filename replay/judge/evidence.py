@@ -38,7 +38,13 @@ def gather(trial: Trial) -> Evidence:
         if page.id:
             fields = {"id": page.id, "what": "final page", "url": page.url, "text": page.text()}
             closing.append(_line(fields, _PAGE_LIMIT))
-    gaps = list(dict.fromkeys(f"{', '.join(gap.subjects)}: {describe_gap(gap)}" for gap in trial.gaps()))
+    gaps = list(
+        dict.fromkeys(
+            f"{', '.join(gap.subjects)}: {describe_gap(gap)}"
+            for gap in trial.gaps()
+            if gap.subjects != ["moves"]
+        )
+    )
     ending = {"what": "end", "reason": trial.ended.reason if trial.ended else "the recording was cut off"}
     closing.append(_line(ending | ({"missing evidence": gaps} if gaps else {}), 2_000))
 

@@ -3,7 +3,6 @@
 from collections import Counter
 from typing import NamedTuple
 
-from replay.cassette.records import NO_BROWSER
 from replay.judge.settings import Panel
 from replay.judge.store import ReplyStore, StoredReply
 from replay.trial.trial import Trial
@@ -25,7 +24,7 @@ def tally(trial: Trial, criteria: str, panel: Panel, negate: bool) -> CheckResul
     if not seats:
         return CheckResult("unknown", "no judge has ruled on these criteria; ask one with --judge-model", [])
     found = trial.gaps("calls", "actions", "network", "effects", "conversation")
-    gaps = [gap for gap in found if gap.reason != NO_BROWSER]
+    gaps = [gap for gap in found if gap.cause != "no_browser"]
     gap = describe_gap(gaps[0]) if gaps else None
     votes = []
     for model, number in seats:

@@ -12,8 +12,8 @@ if TYPE_CHECKING:
 
 def mark_hook_work(effects: Iterable[Effect], trial: "Trial") -> None:
     """What the agent set going is still its own when it lands late, until a hook has moved the page on."""
-    began, stopped = trial.agent_from, trial.agent_until
-    if stopped == math.inf:
+    began, stopped = trial.agent_from, trial.cleanup_from
+    if not began and stopped == math.inf:
         return
     touched = min(
         (each.at for each in (*trial.actions, *trial.navigations) if each.at > stopped), default=math.inf

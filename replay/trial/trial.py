@@ -6,11 +6,10 @@ from collections.abc import Callable
 from functools import cached_property
 from typing import TYPE_CHECKING, Self, TypeVar
 
-from replay.cassette.reader import Cassette
+from replay.cassette.reader import Cassette, Edit
 from replay.cassette.records import (
     SUBJECTS,
     Action,
-    Answer,
     ClientConnected,
     ConsoleMessage,
     Ended,
@@ -19,6 +18,7 @@ from replay.cassette.records import (
     Message,
     ModelReplied,
     Navigated,
+    PhaseChanged,
     Record,
     StateNoted,
     Stream,
@@ -27,12 +27,14 @@ from replay.cassette.records import (
     ToolAdded,
     ToolRemoved,
 )
-from replay.trial.answers import said_to_user
+from replay.trial.answers import final_answer, last_words
 from replay.trial.attribution import attribute, doubt_departures
 from replay.trial.audit import AuditPart, audit_part
 from replay.trial.calls import Call, read_calls
 from replay.trial.effects import Effect, read_effects
 from replay.trial.hook_work import mark_hook_work
+from replay.trial.phases import agent_began, first_change_to
+from replay.trial.reach import reached_a_site
 from replay.trial.requests import Request, read_requests
 from replay.trial.routines import departures, name_operations
 from replay.trial.tabs import TAB_RECORDS, Tab, moment_after, tabs_at
@@ -52,6 +54,10 @@ class Trial:
     @classmethod
     def open(cls, path: str | os.PathLike[str]) -> Self:
         return cls(Cassette.open(path))
+
+    def edited(self, edit: Edit) -> Self:
+        """Another trial, in memory. `edit` gets copies of all records, blobs too, and returns the new ones."""
+        return type(self)(self.cassette.edited(edit))
 
     def records(self, kind: type[R]) -> list[R]:
         return self.cassette.of_kind(kind)
@@ -79,15 +85,20 @@ class Trial:
         """How it ended, in words."""
         return self.ended.reason.replace("_", " ") if self.ended else "cut off"
 
-    @property
+    @cached_property
     def agent_from(self) -> float:
-        """Before this moment, a suite's hooks prepared the trial."""
-        return (self.ended and self.ended.agent_from) or 0.0
+        """Before this moment, a suite's hooks prepared the trial. Infinite if they never finished."""
+        return agent_began(self.records(PhaseChanged))
 
-    @property
+    @cached_property
     def agent_until(self) -> float:
-        """After this moment, they cleaned up."""
-        return (self.ended and self.ended.agent_until) or math.inf
+        """After this moment the agent was done, though its last work may still land."""
+        return first_change_to(self.records(PhaseChanged), "waiting", "cleanup")
+
+    @cached_property
+    def cleanup_from(self) -> float:
+        """After this moment, the hooks cleaned up."""
+        return first_change_to(self.records(PhaseChanged), "cleanup")
 
     @cached_property
     def audit(self) -> AuditPart | None:
@@ -101,9 +112,7 @@ class Trial:
     @cached_property
     def reached_a_site(self) -> bool:
         """Whether a tool was ever on offer, or any page loaded."""
-        return bool(self.tools) or any(
-            not (page.failed or page.url.startswith("about:")) for page in self.records(Navigated)
-        )
+        return reached_a_site(self.cassette)
 
     @property
     def duration(self) -> float:
@@ -216,11 +225,11 @@ class Trial:
 
     def page(self, at: float | None = None, url: Callable[[str], bool] | None = None) -> "Page | None":
         """The tab that the agent had last used by then (by default, its own end), among those whose URL fits."""
-        return self._page(self.agent_until if at is None else at, lambda tab: url is None or url(tab.url))
+        return self._page(self.cleanup_from if at is None else at, lambda tab: url is None or url(tab.url))
 
     def page_after(self, call: Call) -> "Page | None":
         """The call's tab once its changes have landed, before the agent's next step changed anything."""
-        moment = min(moment_after(call, self.cassette.stream(Stream.MAIN)), self.agent_until)
+        moment = min(moment_after(call, self.cassette.stream(Stream.MAIN)), self.cleanup_from)
         return self._page(moment, lambda tab: call.tab in (tab.id, ""))
 
     @cached_property
@@ -249,20 +258,12 @@ class Trial:
     @cached_property
     def answer(self) -> str | None:
         """The answer sent as a note, else what the agent's last message says to the user."""
-        if noted := self.records(Answer):
-            return noted[-1].text
-        return said_to_user(self.last_words.text) if self.last_words else None
+        return final_answer(self.cassette)
 
     @cached_property
     def last_words(self) -> Message | None:
-        """The agent's last message that has text."""
-        answered = True
-        for message in reversed(self.conversation):
-            # Before the last request, text that no model call gave is an example in the prompt.
-            if message.role == "assistant" and message.text and (answered or message.model_call):
-                return message
-            answered = answered and message.role != "user"
-        return None
+        """The message that holds the agent's answer."""
+        return last_words(self.cassette)
 
     @cached_property
     def state(self) -> dict[str, Json]:

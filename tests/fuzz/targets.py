@@ -11,6 +11,7 @@ import zstandard
 from cdprecorder import Cassette, CassetteError, Trial
 from replay.cassette import blocks
 from replay.cassette.compression import Decompressor
+from replay.cassette.file_source import FileSource
 from replay.cassette.records import Stream
 from replay.diff import diff
 from replay.exports import FORMATS as EXPORTS
@@ -37,7 +38,7 @@ def framed(data):
 
 def read_cassette(data):
     with suppress(CassetteError):
-        trial = Trial(Cassette(Path("fuzzed"), partial(io.BytesIO, framed(data))))
+        trial = Trial(Cassette(Path("fuzzed"), FileSource(Path("fuzzed"), partial(io.BytesIO, framed(data)))))
         summary(trial), list(timeline_lines(trial)), diff(trial, trial)
         for export in EXPORTS.values():
             list(export(trial))

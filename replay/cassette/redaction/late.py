@@ -45,6 +45,6 @@ def _scrubbed(block: Block, packed: bytes, search: Search) -> bytes | None:
     # Elsewhere a secret can be a number or half typed, which a search of the bytes would miss.
     if block.stream is Stream.BLOBS and not search.find(packed):
         return None
-    records = blocks.decode(packed)
+    records = blocks.decode(packed).records
     changed = [scrub_record(record, search) for record in records]
     return msgspec.msgpack.encode(records) if any(changed) else None

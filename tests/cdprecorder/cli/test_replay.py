@@ -213,7 +213,9 @@ def test_a_recorded_move_to_a_remote_site_needs_the_flag(cassette, site, replay)
 
 
 def test_a_cassette_with_no_site_or_no_call_says_why(cassette, replay):
-    CassetteBuilder(cassette).add(Gap(subjects=["dom"], reason=NO_BROWSER)).call("look").end()
+    CassetteBuilder(cassette).add(Gap(subjects=["dom"], reason=NO_BROWSER, cause="no_browser")).call(
+        "look"
+    ).end()
     assert "ran without a browser" in replay()[0].stderr
     CassetteBuilder(cassette).cut_off()
     assert "cut off" in replay()[0].stderr

@@ -13,6 +13,7 @@ from cdprecorder import Cassette, CassetteError, Trial
 from replay.cassette import blocks
 from replay.cassette.block_file import BlockFile
 from replay.cassette.records import (
+    SUBJECTS,
     Blob,
     CallEnded,
     CallStarted,
@@ -32,7 +33,7 @@ def original(tmp_path_factory):
     """A cassette of many blocks: its path, its bytes and its records."""
     path = tmp_path_factory.mktemp("damage") / "whole.cassette"
     file = BlockFile(path, force=False)
-    records = [Started(identity="id", time="2027-01-01T00:00:00Z")]
+    records = [Started(identity="id", time="2027-01-01T00:00:00Z", covers=list(SUBJECTS))]
     for n in (1, 2, 3):
         changes = msgspec.Raw(msgspec.msgpack.encode([[0, 1, 0, 2, [["p", 1], f"page {n}"]]]))
         records += [
@@ -138,7 +139,9 @@ def test_reading_calls_decodes_no_other_stream(original, monkeypatch):
     path, data, _ = original
     path.write_bytes(data)
     decoded, decode = [], blocks.decode
-    monkeypatch.setattr(blocks, "decode", lambda packed: decoded.extend(decode(packed)) or decode(packed))
+    monkeypatch.setattr(
+        blocks, "decode", lambda packed: decoded.extend(decode(packed).records) or decode(packed)
+    )
     trial = Trial.open(path)
     assert (len(trial.calls), trial.gaps("calls")) == (3, [])
     assert {record.stream for record in decoded} == {Stream.MAIN}

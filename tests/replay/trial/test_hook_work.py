@@ -4,7 +4,7 @@ import pytest
 
 from replay.cassette import records as r
 from replay.judge.evidence import gather
-from tests.support.cassettes import STEP, TAB
+from tests.support.cassettes import TAB
 from tests.support.grading import report_on
 
 STACKS = {"post": r.Stack(), "timer": r.Stack(timer=True, deferred=True), "script": r.Stack(evaluated=True)}
@@ -12,16 +12,15 @@ STACKS = {"post": r.Stack(), "timer": r.Stack(timer=True, deferred=True), "scrip
 
 def recorded(run, steps):
     """The agent works between the brackets, and hooks outside them."""
-    run.page("<button>Like</button>")
-    marks = []
+    run.add(r.PhaseChanged(phase="setup")).page("<button>Like</button>")
     for number, step in enumerate(steps.split(), 1):
         if step in "[]":
-            marks.append(run.now + STEP / 2)
+            run.add(r.PhaseChanged(phase="agent" if step == "[" else "cleanup"))
         elif step == "click":
             run.add(r.Action(number=number, kind="click", tab=TAB))
         else:
             run.post("http://site.test/like", stack=STACKS[step])
-    return run.end(agent_from=marks[0], agent_until=marks[1])
+    return run.end()
 
 
 @pytest.mark.parametrize(
