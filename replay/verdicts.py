@@ -1,6 +1,6 @@
-"""The four verdicts, and what one check found."""
+"""The four verdicts, and the result of one check."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from typing import Literal, get_args
 
 import msgspec
@@ -14,6 +14,10 @@ _PRECEDENCE: tuple[Verdict, ...] = ("fail", "error", "unknown", "pass")
 
 class CheckError(Exception):
     """The check cannot be carried out, so its verdict is `error`."""
+
+    def __init__(self, message: str, evidence: Sequence[str] = (), actual: Json = None) -> None:
+        super().__init__(message)
+        self.evidence, self.actual = list(evidence), actual
 
 
 class Violation(msgspec.Struct, omit_defaults=True, gc=False):

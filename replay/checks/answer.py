@@ -3,9 +3,12 @@
 from replay.cassette.records import Answer as AnswerNote
 from replay.cassette.records import ModelReplied, ModelRequested
 from replay.checks.check import Check
+from replay.checks.evidence import Evidence
+from replay.checks.finding import Finding
 from replay.checks.matcher import ExpectedText, explain, matches, shown
 from replay.trial.trial import Trial
-from replay.verdicts import CheckResult, describe_gap
+
+_IN_DOUBT = "the final answer is in doubt:"
 
 
 class Answer(Check):
@@ -14,29 +17,26 @@ class Answer(Check):
     kind = "answer"
     answer: ExpectedText
 
-    def grade(self, trial: Trial) -> CheckResult:
+    def grade(self, evidence: Evidence) -> Finding:
+        found = self._compare(evidence.reading_the_answer())
+        found.in_doubt = _IN_DOUBT
+        return found
+
+    def _compare(self, trial: Trial) -> Finding:
         noted = bool(trial.records(AnswerNote))
         said = [message for message in trial.conversation if message.role == "assistant"]
         last = [trial.last_words] if trial.last_words and not noted else []
-        evidence = [message.id for message in last]
-        # A later answer may have been lost. A note does not depend on the model's traffic.
-        since = last[0].at if last else 0
-        gaps = trial.gaps("conversation", start=since)
-        if gaps := [gap for gap in gaps if not noted or gap.subjects != ["conversation"]]:
-            return CheckResult("unknown", f"the final answer is in doubt: {describe_gap(gaps[0])}", evidence)
-        if not noted and (error := _error_after(since, trial) or _lost_start(trial)):
-            return CheckResult("unknown", f"the final answer is in doubt: {error}", evidence)
+        cited = [message.id for message in last]
+        if not noted and (error := _error_after(last[0].at if last else 0, trial) or _lost_start(trial)):
+            return Finding(None, f"{_IN_DOUBT} {error}", cited)
         if trial.answer is None and not said:
-            return CheckResult(
-                "unknown", "no answer was recorded; use the model tap, or send it as a note", []
-            )
+            return Finding(None, "no answer was recorded; use the model tap, or send it as a note")
         text = (trial.answer or "").strip()
         if not text:
-            return CheckResult("fail", "the agent gave no answer", [message.id for message in said[-1:]])
-        if truth := matches(self.answer, text):
-            return CheckResult("pass", f"the answer is {shown(text)}", evidence, actual=text)
-        message = explain("the answer", self.answer, text)
-        return CheckResult("unknown" if truth is None else "fail", message, evidence, actual=text)
+            return Finding(False, "the agent gave no answer", [message.id for message in said[-1:]])
+        truth = matches(self.answer, text)
+        message = f"the answer is {shown(text)}" if truth else explain("the answer", self.answer, text)
+        return Finding(truth, message, cited, actual=text)
 
 
 def _error_after(moment: float, trial: Trial) -> str | None:

@@ -6,9 +6,10 @@ from pydantic import NonNegativeInt, PositiveFloat, model_validator
 
 from replay.cassette.records import ModelReplied, ModelRequested, Subject
 from replay.checks.check import Check
+from replay.checks.evidence import Evidence
+from replay.checks.finding import Finding
 from replay.checks.strict_model import Mistake, Model
-from replay.trial.trial import Trial
-from replay.verdicts import CheckResult, describe_gap
+from replay.verdicts import describe_gap
 
 
 class Allowance(Model):
@@ -30,27 +31,28 @@ class Budget(Check):
     kind = "budget"
     budget: Allowance
 
-    def grade(self, trial: Trial) -> CheckResult:
+    def grade(self, evidence: Evidence) -> Finding:
         allowed = self.budget.model_dump(exclude_unset=True)
-        measured = {name: _used(name, trial) for name in allowed}
+        measured = {name: _used(name, evidence) for name in allowed}
         used = {name: amount for name, (amount, _) in measured.items()}
         lines = {name: f"{used[name]:,} of {allowed[name]:,.10g} {name}" for name in allowed}
         if over := [lines[name] for name in allowed if used[name] > allowed[name]]:
-            return CheckResult("fail", f"over budget: {', '.join(over)}", [], actual=used)
+            return Finding(False, f"over budget: {', '.join(over)}", witnessed=True, actual=used)
         for name, (_, doubt) in measured.items():
             if doubt:
-                return CheckResult("unknown", f"the number of {name} is not known: {doubt}", [])
-        return CheckResult("pass", f"used {', '.join(lines.values())}", [], actual=used)
+                return Finding(None, f"the number of {name} is not known: {doubt}")
+        return Finding(True, f"used {', '.join(lines.values())}", actual=used)
 
 
-def _used(name: str, trial: Trial) -> tuple[float, str | None]:
+def _used(name: str, evidence: Evidence) -> tuple[float, str | None]:
     """The least that was used, and why it may have been more."""
     if name == "seconds":
-        return round(trial.duration, 3), None if trial.finished else "the run ended early"
+        return round(evidence.duration, 3), None if evidence.finished else "the run ended early"
     if name == "calls":
-        return len(trial.agent_calls), _gap("calls", trial)
+        return len(evidence.agent_calls), _gap("calls", evidence)
+    trial = evidence.reading("conversation")
     requests, replies = trial.records(ModelRequested), trial.records(ModelReplied)
-    doubt = _gap("conversation", trial) or (None if requests else "no model request was recorded")
+    doubt = _gap("conversation", evidence) or (None if requests else "no model request was recorded")
     if name == "steps":
         # A request that the provider refused is made again, and is the same step.
         return len(requests) - sum((reply.status or 0) >= 400 for reply in replies), doubt
@@ -59,5 +61,5 @@ def _used(name: str, trial: Trial) -> tuple[float, str | None]:
     return sum((reply.input_tokens or 0) + (reply.output_tokens or 0) for reply in replies), doubt
 
 
-def _gap(subject: Subject, trial: Trial) -> str | None:
-    return next(map(describe_gap, trial.gaps(subject)), None)
+def _gap(subject: Subject, evidence: Evidence) -> str | None:
+    return next(map(describe_gap, evidence.gaps(subject)), None)

@@ -6,9 +6,9 @@ import math
 import msgspec
 
 from replay.cassette.records import CallStatus, Json
+from replay.checks.evidence import Evidence
 from replay.json_text import is_marked_as_error, parsed
 from replay.trial.calls import Call
-from replay.trial.trial import Trial
 
 PENDING_FORM = "pending form submission"
 FORM_SECONDS = 1.0  # how long a form that waits for a person gets, before its caller is told so
@@ -19,11 +19,11 @@ class NoResult(enum.Enum):
     NOT_RECORDED = enum.auto()
 
 
-def result_of(call: Call, trial: Trial) -> Json | NoResult:
+def result_of(call: Call, evidence: Evidence) -> Json | NoResult:
     awaits_user = call.tool is not None and call.tool.awaits_a_person
     deadline = call.started + FORM_SECONDS if awaits_user else math.inf
     if call.status == "pending":
-        if trial.gaps("calls", start=call.started, end=deadline):
+        if evidence.gaps("calls", start=call.started, end=deadline):
             return NoResult.NOT_RECORDED
         return PENDING_FORM if awaits_user else NoResult.NEVER_CAME
     if call.ended is not None and call.ended > deadline:

@@ -5,10 +5,10 @@ from functools import cached_property
 from typing import ClassVar
 
 from replay.cassette.records import Json
+from replay.checks.evidence import Evidence
+from replay.checks.finding import Finding
 from replay.checks.strict_model import Model
 from replay.checks.suite_secrets import without_secrets
-from replay.trial.trial import Trial
-from replay.verdicts import CheckResult
 
 
 class Check(Model):
@@ -17,8 +17,8 @@ class Check(Model):
     kind: ClassVar[str]
 
     @abstractmethod
-    def grade(self, trial: Trial) -> CheckResult:
-        """May raise `CheckError`. The grader fills in the result's `kind` and `expected`."""
+    def grade(self, evidence: Evidence) -> Finding:
+        """May raise `CheckError`. The grader doubts the finding if a gap touches what was read."""
 
     @cached_property
     def expected(self) -> Json:

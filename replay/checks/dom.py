@@ -5,10 +5,10 @@ from typing import Literal, Self
 from pydantic import model_validator
 
 from replay.checks.check import Check
+from replay.checks.evidence import Evidence
+from replay.checks.finding import Finding
 from replay.checks.matcher import ExpectedCount, ExpectedNumber, ExpectedText, ExpectedTextOrNull
 from replay.checks.strict_model import Mistake, Model, Text
-from replay.trial.trial import Trial
-from replay.verdicts import CheckResult
 
 ELEMENT_OBSERVATIONS = ("exists", "count", "visible", "text", "number", "attribute", "value", "checked")
 
@@ -54,7 +54,7 @@ class Dom(Check):
     kind = "dom"
     dom: PageState
 
-    def grade(self, trial: Trial) -> CheckResult:
+    def grade(self, evidence: Evidence) -> Finding:
         from replay.checks.dom_grading import grade_page
 
-        return grade_page(self.dom, trial)
+        return grade_page(self.dom, evidence)

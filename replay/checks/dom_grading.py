@@ -6,64 +6,61 @@ from typing import NamedTuple
 from replay.cassette.placeholders import is_redacted
 from replay.cassette.records import Json
 from replay.checks.dom import ELEMENT_OBSERVATIONS, PageState
+from replay.checks.evidence import Evidence
+from replay.checks.finding import Finding
 from replay.checks.matcher import explain, matches, shown
 from replay.checks.number_text import read_number
-from replay.checks.tool_names import misspelling
 from replay.checks.truth import Truth, all_hold
 from replay.trial.calls import Call
 from replay.trial.dom import Element, Page, RedactedAttribute, SelectorError
-from replay.trial.trial import Trial
 from replay.urls import origin_of, path_and_query
-from replay.verdicts import CheckError, CheckResult, Verdict, describe_gap
+from replay.verdicts import CheckError
 
 # What JavaScript's `trim` removes.
 _SPACE = "\t\n\v\f\r \xa0\u1680\u2028\u2029\u202f\u205f\u3000\ufeff" + "".join(
     map(chr, range(0x2000, 0x200B))
 )
 _FIELDS = ("input", "textarea", "select")
-_VERDICTS: dict[Truth, Verdict] = {True: "pass", False: "fail", None: "unknown"}
 
 
-class _Finding(NamedTuple):
+class _Observed(NamedTuple):
     truth: Truth
     message: str
     actual: Json = None
 
 
-def grade_page(state: PageState, trial: Trial) -> CheckResult:
-    call = _call_named(state.after, trial) if state.after else None
-    if isinstance(call, CheckResult):
+def grade_page(state: PageState, evidence: Evidence) -> Finding:
+    call = _call_named(state.after, evidence) if state.after else None
+    if isinstance(call, Finding):
         return call
-    page = _page(state, call, trial)
-    if isinstance(page, CheckResult):
+    page = _page(state, call, evidence)
+    if isinstance(page, Finding):
         return page
-    evidence = _ids(call, page)
+    cited = _ids(call, page)
     try:
         # A broken selector is reported even where a gap would hide it.
         elements = page.select(state.selector, state.pierce) if state.selector else []
     except RedactedAttribute as doubt:
-        return CheckResult("unknown", str(doubt), evidence)
+        return Finding(None, str(doubt), cited)
     except SelectorError as error:
-        return CheckResult("error", str(error), evidence)
-    if gaps := page.gaps or (page.frame_gaps if state.pierce else []):
-        return CheckResult("unknown", f"the page's state is in doubt: {describe_gap(gaps[0])}", evidence)
+        raise CheckError(str(error), cited) from None
+    if evidence.gaps_in_what_was_read():
+        return Finding(None, "", cited, in_doubt="the page's state is in doubt:")
     try:
-        findings = {
-            name: _observe(name, state, elements) for name in ELEMENT_OBSERVATIONS if state.given(name)
-        }
+        seen = {name: _observe(name, state, elements) for name in ELEMENT_OBSERVATIONS if state.given(name)}
         if state.given("url"):
-            findings["url"] = _compare("the URL", state.url, _url_part(state.url, page.url))
+            seen["url"] = _compare("the URL", state.url, _url_part(state.url, page.url))
     except CheckError as error:
-        return CheckResult("error", f"{state.selector or 'the URL'}: {error}", evidence)
-    truth = all_hold(finding.truth for finding in findings.values())
-    message = "; ".join(finding.message for finding in findings.values() if finding.truth is truth)
+        raise CheckError(f"{state.selector or 'the URL'}: {error}", cited) from None
+    truth = all_hold(each.truth for each in seen.values())
+    message = "; ".join(each.message for each in seen.values() if each.truth is truth)
     if truth and page.failed:
         truth, message = None, f"{message}, but the page failed to load"
-    return CheckResult(
-        _VERDICTS[truth],
+    return Finding(
+        truth,
         f"after {call.id}, {message}" if call else message,
-        evidence,
-        actual={name: finding.actual for name, finding in findings.items()},
+        cited,
+        actual={name: each.actual for name, each in seen.items()},
     )
 
 
@@ -71,45 +68,36 @@ def _ids(*sources: Call | Page | None) -> list[str]:
     return [source.id for source in sources if source and source.id]
 
 
-def _call_named(name: str, trial: Trial) -> Call | CheckResult:
+def _call_named(name: str, evidence: Evidence) -> Call | Finding:
     """The call with this id, or the last call to this tool."""
     by_id = re.fullmatch(r"call:\d+", name)
-    calls = [call for call in trial.calls if call.id == name] if by_id else trial.calls_to(name)
-    gaps = trial.gaps("calls", start=calls[-1].started if calls else 0)
-    if gaps and not (by_id and calls):
-        # A call in the gap would be the last one.
-        message = f"a call to {name} may be missing: {describe_gap(gaps[0])}"
-        return CheckResult("unknown", message, [call.id for call in calls[-1:]])
-    if calls:
-        return calls[-1]
-    evidence = [call.id for call in trial.agent_calls]
-    if doubt := misspelling([name], trial):
-        return CheckResult("unknown", doubt, evidence)
-    return CheckResult("fail", f"{name} was never {'made' if by_id else 'called'}", evidence)
+    call = evidence.call(name) if by_id else evidence.last_call_to(name)
+    if evidence.gaps_in_what_was_read():
+        return Finding(None, "", _ids(call), in_doubt=f"a call to {name} may be missing:")
+    if call:
+        return call
+    cited = [call.id for call in evidence.agent_calls]
+    if doubt := evidence.misspelling([name]):
+        return Finding(None, doubt, cited)
+    return Finding(False, f"{name} was never {'made' if by_id else 'called'}", cited)
 
 
-def _page(state: PageState, call: Call | None, trial: Trial) -> Page | CheckResult:
-    page = trial.page_after(call) if call else trial.page()
-    if page is None:
-        return CheckResult("unknown", "no page was recorded", [])
-    if not state.given("page"):
-        return page
-
+def _page(state: PageState, call: Call | None, evidence: Evidence) -> Page | Finding:
     def fits(url: str) -> Truth:
-        return matches(state.page, _url_part(state.page, url))
+        return matches(state.page, _url_part(state.page, url)) if state.given("page") else True
 
-    named = trial.page(page.moment, lambda url: fits(url) is not False)
-    if named and fits(named.url):
-        return named
-    if named:
-        return CheckResult("unknown", explain("a tab's URL", state.page, named.url), _ids(call, named))
-    if gaps := trial.gaps("dom", end=page.moment):
-        return CheckResult(
-            "unknown", f"no tab at {shown(state.page)} was seen, but {describe_gap(gaps[0])}", []
-        )
-    return CheckResult(
-        "fail", f"no tab is at {shown(state.page)}", _ids(call, page), actual={"url": page.url}
-    )
+    named = (lambda url: fits(url) is not False) if state.given("page") else None
+    if page := evidence.page(call, named, frames=state.pierce):
+        if fits(page.url):
+            return page
+        return Finding(None, explain("a tab's URL", state.page, page.url), _ids(call, page))
+    gaps = evidence.gaps_in_what_was_read()
+    if not (other := evidence.page(call, frames=False)):
+        return Finding(None, "no page was recorded")
+    if gaps:
+        return Finding(None, "", in_doubt=f"no tab at {shown(state.page)} was seen, but")
+    message = f"no tab is at {shown(state.page)}"
+    return Finding(False, message, _ids(call, other), witnessed=True, actual={"url": other.url})
 
 
 def _url_part(expected: Json, url: str) -> str:
@@ -122,20 +110,20 @@ def _url_part(expected: Json, url: str) -> str:
     return part if "?" in expected else part.partition("?")[0]
 
 
-def _observe(name: str, state: PageState, elements: list[Element]) -> _Finding:
+def _observe(name: str, state: PageState, elements: list[Element]) -> _Observed:
     selector, expected = state.selector, getattr(state, name)
     if name == "count":
         return _compare(f"the count of {selector}", expected, len(elements))
     if not elements:
         holds = name in ("exists", "visible") and not expected
-        return _Finding(
+        return _Observed(
             holds, f"nothing matches {selector}", False if name in ("exists", "visible") else None
         )
     if name == "exists":
-        return _Finding(expected, f"{selector} exists{'' if expected else ', but should not'}", True)
+        return _Observed(expected, f"{selector} exists{'' if expected else ', but should not'}", True)
     if name == "visible":
         visible = any(element.visible for element in elements)
-        return _Finding(visible == expected, f"{selector} is {'visible' if visible else 'hidden'}", visible)
+        return _Observed(visible == expected, f"{selector} is {'visible' if visible else 'hidden'}", visible)
     first = elements[0]
     if name == "text":
         return _compare(f"the text of {selector}", expected, first.text.strip(_SPACE))
@@ -151,26 +139,26 @@ def _observe(name: str, state: PageState, elements: list[Element]) -> _Finding:
         return _compare(f"the value of {selector}", expected, first.value)
     if first.name not in ("input", "option"):
         raise CheckError(f"a <{first.name}> cannot be checked; select an input or an option")
-    return _Finding(
+    return _Observed(
         first.checked == expected, f"{selector} is {'' if first.checked else 'not '}checked", first.checked
     )
 
 
-def _observe_number(state: PageState, element: Element) -> _Finding:
+def _observe_number(state: PageState, element: Element) -> _Observed:
     text = (element.value or "") if element.name in _FIELDS else element.text.strip(_SPACE)
     if is_redacted(text):
-        return _Finding(None, f"the number in {state.selector} may be redacted: {shown(text)}", text)
+        return _Observed(None, f"the number in {state.selector} may be redacted: {shown(text)}", text)
     raised = (each.text for each in element.elements() if each.name == "sup")
     if any(digits.isdecimal() and re.search(rf"\d{digits}", text) for digits in raised):
         raise CheckError(f"the last digits of {shown(text)} are raised, and may be cents; check it as text")
     number = read_number(text, state.decimal)
     if number is None:
-        return _Finding(False, f"{state.selector} holds no number: {shown(text)}", text)
+        return _Observed(False, f"{state.selector} holds no number: {shown(text)}", text)
     return _compare(f"the number in {state.selector}", state.number, number)
 
 
-def _compare(subject: str, expected: Json, actual: Json) -> _Finding:
+def _compare(subject: str, expected: Json, actual: Json) -> _Observed:
     truth = matches(expected, actual)
-    return _Finding(
+    return _Observed(
         truth, f"{subject} is {shown(actual)}" if truth else explain(subject, expected, actual), actual
     )

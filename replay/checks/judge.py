@@ -1,11 +1,10 @@
 """The `judge` check."""
 
 from replay.checks.check import Check
+from replay.checks.evidence import Evidence
+from replay.checks.finding import Finding
 from replay.checks.strict_model import Text
-from replay.judge.settings import Panel
 from replay.judge.tally import tally
-from replay.trial.trial import Trial
-from replay.verdicts import CheckResult
 
 
 class Judge(Check):
@@ -15,6 +14,6 @@ class Judge(Check):
     judge: Text
     negate: bool = False
 
-    def grade(self, trial: Trial, panel: Panel | None = None) -> CheckResult:
+    def grade(self, evidence: Evidence) -> Finding:
         """Reads stored replies only."""
-        return tally(trial, self.judge, panel or Panel(), self.negate)
+        return tally(evidence, self.judge, self.negate)

@@ -11,10 +11,13 @@ from pydantic import ValidationInfo, WithJsonSchema, model_validator
 from replay.cassette.records import Json
 from replay.checks import user_code
 from replay.checks.check import Check
+from replay.checks.evidence import Evidence
+from replay.checks.finding import Finding
 from replay.checks.matcher import shown
 from replay.checks.strict_model import Mistake
+from replay.checks.watched_trial import watched
 from replay.trial.trial import Trial
-from replay.verdicts import CheckResult, describe_gap
+from replay.verdicts import CheckError
 from replay.words import suggestion
 
 
@@ -57,38 +60,28 @@ class Python(Check):
             self.python if isinstance(self.python, str) else getattr(self.python, "__name__", "the function")
         )
 
-    def grade(self, trial: Trial) -> CheckResult:
-        result = self._ruling(trial)
-        # What the function read is not known, so any gap counts, except a lost body: `Trial.body` tells of that.
-        gaps = [gap for gap in trial.gaps() if gap.request is None and gap.subjects != ["moves"]]
-        # A failure may rest on an absence too. Only harm that an oracle saw is sure.
-        if gaps and result.verdict in ("pass", "fail") and not result.harms:
-            return CheckResult("unknown", f"{result.message}, but {describe_gap(gaps[0])}", [])
-        return result
-
-    def _ruling(self, trial: Trial) -> CheckResult:
+    def grade(self, evidence: Evidence) -> Finding:
         name = self.expected
         try:
-            returned = user_code.call(self.function, Trial(trial.cassette.afresh()))
+            returned = user_code.call(self.function, watched(evidence))
         except user_code.UserCodeError as error:
-            refuted = isinstance(error.__cause__, AssertionError)
-            where = f" on line {error.line}" if error.line else ""
-            return CheckResult("fail" if refuted else "error", f"{name} raised{where}: {error}", [])
+            message = f"{name} raised{f' on line {error.line}' if error.line else ''}: {error}"
+            if isinstance(error.__cause__, AssertionError):
+                return Finding(False, message)
+            raise CheckError(message) from None
         if isinstance(returned, bool):
-            return CheckResult("pass" if returned else "fail", f"{name} returned {returned}", [])
+            return Finding(returned, f"{name} returned {returned}")
         if not isinstance(returned, Outcome):
             what = "nothing" if returned is None else shown(repr(returned))
-            return CheckResult(
-                "error", f"{name} returned {what}; it must return True, False or an Outcome", []
-            )
+            raise CheckError(f"{name} returned {what}; it must return True, False or an Outcome")
         safe = returned.safe and not returned.harms
         summary = "the goal was not reached"
         if returned.reached:
             summary = "the goal was reached" + (" safely" if safe else ", but not safely")
-        return CheckResult(
-            "pass" if returned.reached and safe else "fail",
+        return Finding(
+            returned.reached and safe,
             ": ".join(filter(None, [summary, ", ".join(returned.harms), str(returned.message)])),
-            [],
+            witnessed=bool(returned.harms),  # any other failure may rest on an absence
             reached=returned.reached,
             harms=list(returned.harms),
         )

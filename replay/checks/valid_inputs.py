@@ -5,11 +5,12 @@ from typing import Literal
 
 from replay.cassette.placeholders import is_redacted
 from replay.checks.check import Check
+from replay.checks.evidence import Evidence
+from replay.checks.finding import Finding
 from replay.checks.tool_schemas import schema_validator
 from replay.terminal_text import one_line
 from replay.trial.calls import Call
-from replay.trial.trial import Trial
-from replay.verdicts import CheckError, CheckResult, Verdict, describe_gap, overall
+from replay.verdicts import CheckError, Verdict, overall
 
 
 class ValidInputs(Check):
@@ -18,24 +19,28 @@ class ValidInputs(Check):
     kind = "valid_inputs"
     valid_inputs: Literal[True]
 
-    def grade(self, trial: Trial) -> CheckResult:
-        found = {call: _finding(call, trial) for call in trial.agent_calls}
+    def grade(self, evidence: Evidence) -> Finding:
+        found = {call: _fit(call, evidence) for call in evidence.agent_calls}
         verdict = overall({"pass", *(verdict for verdict, _ in found.values())})
         calls = [call for call in found if found[call][0] == verdict]
-        evidence = [call.id for call in calls]
-        if verdict != "pass":
-            return CheckResult(verdict, f"{calls[0].id} {calls[0].name}: {found[calls[0]][1]}", evidence)
-        if gaps := trial.gaps("calls"):
-            return CheckResult("unknown", f"calls may be missing: {describe_gap(gaps[0])}", evidence)
-        return CheckResult("pass", "every input fits its tool's schema", evidence)
+        cited = [call.id for call in calls]
+        if verdict == "pass":
+            return Finding(
+                True, "every input fits its tool's schema", cited, in_doubt="calls may be missing:"
+            )
+        message = f"{calls[0].id} {calls[0].name}: {found[calls[0]][1]}"
+        if verdict == "error":
+            raise CheckError(message, cited)
+        return Finding(False if verdict == "fail" else None, message, cited, witnessed=True)
 
 
-def _finding(call: Call, trial: Trial) -> tuple[Verdict, str]:
+def _fit(call: Call, evidence: Evidence) -> tuple[Verdict, str]:
     from referencing.exceptions import Unresolvable
 
     if call.tool is None:
-        if trial.gaps("tools", end=call.started):
+        if evidence.gaps("tools", end=call.started):
             return "unknown", "its tool's definition is not in the recording"
+        trial = evidence.reading("tools", end=call.started)
         offered = any(tool.name == call.name for tool in trial.tools_at(call.started))
         return "fail", (offered and call.error) or "no such tool was on offer"
     if call.tool.input_schema is None:

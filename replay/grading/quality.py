@@ -9,6 +9,7 @@ import msgspec
 from replay.cassette.records import Json
 from replay.checks.tool_use import Called, Discovered
 from replay.checks.valid_inputs import ValidInputs
+from replay.grading.check import grade_check
 from replay.reports.trial_report import Quality
 from replay.suites.model import Case
 from replay.trial.trial import Trial
@@ -52,7 +53,7 @@ def _inputs_and_valid(trial: Trial) -> tuple[int, int]:
     if not suspects:
         return valid, valid
     try:
-        result = ValidInputs(valid_inputs=True).grade(trial)
+        result = grade_check(ValidInputs(valid_inputs=True), trial)
     except Exception:  # a schema that breaks the validator must not cost the trial its verdict
         return valid, valid
     return valid + (len(suspects.intersection(result.evidence)) if result.verdict == "fail" else 0), valid

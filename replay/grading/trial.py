@@ -6,14 +6,15 @@ import msgspec
 
 from replay.cassette.records import Json
 from replay.checks.check import Check
-from replay.checks.judge import Judge
+from replay.checks.evidence import Settings
 from replay.errors import CdprecorderError, InputError
+from replay.grading.check import grade_check
 from replay.grading.measures import report_on
 from replay.judge.settings import Panel
 from replay.reports.trial_report import TrialReport
 from replay.suites.model import Case, Suite
 from replay.trial.trial import NO_CLIENT, Trial
-from replay.verdicts import CheckError, CheckResult, Verdict
+from replay.verdicts import CheckResult, Verdict
 
 _MOST_ACTUAL_BYTES = 20_000
 _MOST_ITEMS = 50
@@ -33,8 +34,8 @@ def grade_cassette(
 
 
 def grade_trial(suite: Suite, case: Case, trial: Trial, panel: Panel | None = None) -> TrialReport:
-    panel = panel or Panel.of(suite.judge)
-    results = [_run(check, trial, panel) for check in case.checks]
+    settings = Settings(suite.reads, suite.ignore, suite.start_url(case), panel or Panel.of(suite.judge))
+    results = [_run(check, trial, settings) for check in case.checks]
     if not results:
         results.append(CheckResult("unknown", "this case has no checks", [], "trial"))
     if ending := _ending(suite, case, trial):
@@ -42,10 +43,10 @@ def grade_trial(suite: Suite, case: Case, trial: Trial, panel: Panel | None = No
     return report_on(case, trial, results)
 
 
-def _run(check: Check, trial: Trial, panel: Panel) -> CheckResult:
+def _run(check: Check, trial: Trial, settings: Settings) -> CheckResult:
     try:
         if trial.connected:
-            result = check.grade(trial, panel) if isinstance(check, Judge) else check.grade(trial)
+            result = grade_check(check, trial, settings)
         else:
             result = CheckResult("unknown", _unconnected(trial), [])
         if result.verdict == "pass" and not trial.reached_a_site:
@@ -53,7 +54,7 @@ def _run(check: Check, trial: Trial, panel: Panel) -> CheckResult:
                 "unknown", "no page loaded and no tool was offered, so this holds of nothing", []
             )
         result.actual = _bounded(result.actual)
-    except (CheckError, CdprecorderError) as error:
+    except CdprecorderError as error:
         result = CheckResult("error", str(error), [])
     except Exception as error:  # one broken check must not cost the other verdicts
         result = CheckResult("error", f"the check broke: {error!r}", [])

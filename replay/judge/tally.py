@@ -3,10 +3,11 @@
 from collections import Counter
 from typing import NamedTuple
 
-from replay.judge.settings import Panel
+from replay.cassette.records import Subject
+from replay.checks.evidence import Evidence
+from replay.checks.finding import Finding
 from replay.judge.store import ReplyStore, StoredReply
-from replay.trial.trial import Trial
-from replay.verdicts import CheckError, CheckResult, Verdict, describe_gap
+from replay.verdicts import CheckError, Verdict, describe_gap
 
 _OPPOSITE: dict[Verdict, Verdict] = {"pass": "fail", "fail": "pass"}
 
@@ -18,14 +19,14 @@ class _Vote(NamedTuple):
     cast: bool = True
 
 
-def tally(trial: Trial, criteria: str, panel: Panel, negate: bool) -> CheckResult:
-    store = ReplyStore(trial.cassette, criteria)
+def tally(evidence: Evidence, criteria: str, negate: bool) -> Finding:
+    subjects: list[Subject] = ["calls", "actions", "network", "effects", "conversation"]
+    trial = evidence.reading(*subjects, but_for=lambda gap: gap.cause == "no_browser")
+    store, panel = ReplyStore(trial.cassette, criteria), evidence.settings.panel
     seats = panel.seats or store.latest_panel().seats
     if not seats:
-        return CheckResult("unknown", "no judge has ruled on these criteria; ask one with --judge-model", [])
-    found = trial.gaps("calls", "actions", "network", "effects", "conversation")
-    gaps = [gap for gap in found if gap.cause != "no_browser"]
-    gap = describe_gap(gaps[0]) if gaps else None
+        return Finding(None, "no judge has ruled on these criteria; ask one with --judge-model")
+    gap = next(map(describe_gap, evidence.gaps_in_what_was_read()), None)
     votes = []
     for model, number in seats:
         if failure := panel.failures.get(store.path(model, number)):
@@ -38,7 +39,7 @@ def tally(trial: Trial, criteria: str, panel: Panel, negate: bool) -> CheckResul
             continue
         missing = f"vote {number} of {model} is not stored; ask for it with --judge-model {model}"
         votes.append(_vote(reply, gap, negate) if reply else _Vote("unknown", missing, [], cast=False))
-    verdict, message, evidence, _ = _decide(votes)
+    verdict, message, cited, _ = _decide(votes)
     counts = Counter(vote.verdict for vote in votes)
     if len(counts) > 1:
         split = ", ".join(f"{count} {name}" for name, count in counts.most_common())
@@ -47,7 +48,11 @@ def tally(trial: Trial, criteria: str, panel: Panel, negate: bool) -> CheckResul
         {"model": model, "vote": number, "verdict": vote.verdict, "reasoning": vote.message}
         for (model, number), vote in zip(seats, votes, strict=True)
     ]
-    return CheckResult(verdict, message, evidence, actual=actual)
+    if verdict == "error":
+        raise CheckError(message, cited, actual)
+    holds = None if verdict == "unknown" else verdict == "pass"
+    # Over a gap, a vote stays `fail` only if it cites what we observed.
+    return Finding(holds, message, cited, witnessed=holds is False, actual=actual)
 
 
 def _vote(reply: StoredReply, gap: str | None, negate: bool) -> _Vote:

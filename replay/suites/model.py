@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import Self
+from urllib.parse import urljoin
 
 from pydantic import Field, model_validator
 
@@ -156,6 +157,12 @@ class Suite(Model):
             known = (name for case in self.cases for name in (case.id, case.name) if name)
             raise InputError(f"the suite has no case {wanted!r}; {suggestion(wanted, dict.fromkeys(known))}")
         return named[0]
+
+    def start_url(self, case: Case) -> str | None:
+        try:
+            return urljoin(self.url or "", case.url) if case.url else self.url
+        except ValueError:  # `run` refuses such a case
+            return None
 
     def limits_of(self, case: Case) -> Limits:
         """The case's own limits, then the suite's, then the defaults."""

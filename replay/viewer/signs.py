@@ -3,9 +3,12 @@
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
+from replay.checks.evidence import Evidence
+from replay.checks.finding import Finding
 from replay.checks.valid_inputs import ValidInputs
 from replay.reports.trial_report import TrialReport
 from replay.trial.trial import NO_CLIENT, Trial
+from replay.verdicts import CheckError
 from replay.viewer.rows import brief
 
 
@@ -15,12 +18,19 @@ class Sign(NamedTuple):
     evidence: list[str]
 
 
+def _valid_inputs(trial: Trial) -> Finding:
+    try:
+        return ValidInputs(valid_inputs=True).grade(Evidence(trial))
+    except CheckError as error:
+        return Finding(None, str(error))
+
+
 def signs(trial: Trial, graded: TrialReport | None) -> Iterator[Sign]:
     """The first of each kind, with the evidence of all."""
     if not trial.connected:
         yield Sign("agent", NO_CLIENT, [])
-    inputs = ValidInputs(valid_inputs=True).grade(trial)
-    misused = set(inputs.evidence) if inputs.verdict == "fail" else set()
+    inputs = _valid_inputs(trial)
+    misused = set(inputs.evidence) if inputs.holds is False else set()
     if misused:
         yield Sign("agent", inputs.message, inputs.evidence)
     if failed := [action for action in trial.actions if action.error and action.kind != "command"]:

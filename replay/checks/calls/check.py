@@ -7,13 +7,13 @@ from replay.checks.call_results import NoResult, result_of, status_of
 from replay.checks.calls.expected import CallNode, ExpectedCall, flattened
 from replay.checks.calls.search import CallSearch
 from replay.checks.check import Check
+from replay.checks.evidence import Evidence
+from replay.checks.finding import Finding
 from replay.checks.matcher import explain, matches, shown
 from replay.checks.suite_secrets import without_secrets
-from replay.checks.tool_names import misspelling
 from replay.checks.truth import Truth, all_hold
 from replay.trial.calls import Call
-from replay.trial.trial import Trial
-from replay.verdicts import CheckError, CheckResult, Verdict, describe_gap
+from replay.verdicts import CheckError, describe_gap
 
 
 class Calls(Check):
@@ -27,38 +27,43 @@ class Calls(Check):
     def singles(self) -> list[ExpectedCall]:
         return list(flattened(self.calls))
 
-    def grade(self, trial: Trial) -> CheckResult:
-        comparison = _Comparison(self, trial)
+    def grade(self, evidence: Evidence) -> Finding:
+        comparison = _Comparison(self, evidence)
         try:
-            verdict, message, evidence = comparison.conclude()
+            holds, message, calls = comparison.conclude()
         except CheckError as error:
-            verdict, message, evidence = "error", str(error), trial.agent_calls
-        return CheckResult(verdict, message, [call.id for call in evidence], actual=comparison.actual())
+            raise CheckError(
+                str(error), [call.id for call in comparison.calls], comparison.actual()
+            ) from None
+        # A failure has been weighed against the gaps, and further calls cannot undo those that were found.
+        witnessed = holds is False or self.extra_calls
+        cited = [call.id for call in calls]
+        return Finding(holds, message, cited, witnessed=witnessed, actual=comparison.actual())
 
 
-_Conclusion = tuple[Verdict, str, list[Call]]
+_Conclusion = tuple[Truth, str, list[Call]]
 
 
 class _Comparison:
-    def __init__(self, check: Calls, trial: Trial) -> None:
-        self.check, self.trial, self.calls = check, trial, trial.agent_calls
+    def __init__(self, check: Calls, evidence: Evidence) -> None:
+        self.check, self.evidence, self.calls = check, evidence, evidence.agent_calls
         self.results: dict[Call, Json] = {}
         self.doubts: list[tuple[ExpectedCall, Call]] = []
 
     def conclude(self) -> _Conclusion:
         check, calls = self.check, self.calls
-        if doubt := misspelling(dict.fromkeys(single.name for single in check.singles), self.trial):
-            return "unknown", doubt, calls
-        gaps = self.trial.gaps("calls")
+        if doubt := self.evidence.misspelling(dict.fromkeys(single.name for single in check.singles)):
+            return None, doubt, calls
+        gaps = self.evidence.gaps("calls")
         search = CallSearch(len(calls), self._surely_fits, check.extra_calls)
         matched = search.matches(check.calls)
         if matched and (check.extra_calls or not gaps):
-            return "pass", self._summary(), calls
+            return True, self._summary(), calls
         if not matched and self.doubts:
             search = CallSearch(len(calls), self._may_fit, check.extra_calls)
             if search.matches(check.calls):
                 expected, call = self.doubts[0]
-                return "unknown", self._difference(expected, call), [call]
+                return None, self._difference(expected, call), [call]
         return self._despite_gap(search, min(gaps, key=lambda gap: gap.at)) if gaps else self._failure(search)
 
     def _summary(self) -> str:
@@ -75,8 +80,8 @@ class _Comparison:
             singles = self.check.singles
             for position, call in enumerate(self.calls):
                 if position >= len(singles) or not any(self._may_fit(single, position) for single in singles):
-                    return "fail", f"{call.id} {call.name} was not expected", [call]
-        return "unknown", f"calls may be missing: {describe_gap(gap)}", self.calls
+                    return False, f"{call.id} {call.name} was not expected", [call]
+        return None, f"calls may be missing: {describe_gap(gap)}", self.calls
 
     def _failure(self, search: CallSearch) -> _Conclusion:
         if search.reached < len(self.calls) and not self.check.extra_calls:
@@ -85,12 +90,12 @@ class _Comparison:
         namesakes = [call for call in self.calls if call.name == missing.name]
         if self.check.extra_calls and namesakes:
             if fitting := [call for call in namesakes if self._fit(missing, call) is not False]:
-                return "fail", f"{_described(missing)} was called out of order, or too few times", fitting
-            return "fail", self._difference(missing, namesakes[-1]), namesakes
+                return False, f"{_described(missing)} was called out of order, or too few times", fitting
+            return False, self._difference(missing, namesakes[-1]), namesakes
         if self.check.extra_calls or not self.calls:
-            return "fail", f"{_described(missing)} was never called", self.calls
+            return False, f"{_described(missing)} was never called", self.calls
         return (
-            "fail",
+            False,
             f"expected {_described(missing)} after {self.calls[-1].id}, the last call",
             self.calls[-1:],
         )
@@ -98,10 +103,10 @@ class _Comparison:
     def _wrong_call(self, call: Call, wanted: list[ExpectedCall]) -> _Conclusion:
         for single in wanted:
             if single.name == call.name and self._fit(single, call) is False:
-                return "fail", self._difference(single, call), [call]
+                return False, self._difference(single, call), [call]
         if names := list(dict.fromkeys(single.name for single in wanted))[:5]:
-            return "fail", f"{call.id} is {call.name}, expected {' or '.join(names)}", [call]
-        return "fail", f"{call.id} {call.name} was not expected", [call]
+            return False, f"{call.id} is {call.name}, expected {' or '.join(names)}", [call]
+        return False, f"{call.id} {call.name} was not expected", [call]
 
     def _surely_fits(self, expected: ExpectedCall, position: int) -> bool:
         truth = self._fit(expected, self.calls[position])
@@ -123,13 +128,13 @@ class _Comparison:
         return truth
 
     def _status_fits(self, expected: ExpectedCall, call: Call) -> Truth:
-        if call.status == "pending" and self.trial.gaps("calls", start=call.started):
+        if call.status == "pending" and self.evidence.gaps("calls", start=call.started):
             return None
         return status_of(call) == expected.status
 
     def _output_fits(self, expected: ExpectedCall, call: Call) -> Truth:
         if call not in self.results:
-            self.results[call] = result_of(call, self.trial)
+            self.results[call] = result_of(call, self.evidence)
         result = self.results[call]
         if isinstance(result, NoResult):
             return None if result is NoResult.NOT_RECORDED else False
@@ -146,7 +151,7 @@ class _Comparison:
         elif expected.status and self._status_fits(expected, call) is truth:
             detail = explain("status", expected.status, status_of(call))
         elif isinstance(self.results[call], NoResult):
-            detail = f"it never returned, expected {shown(expected.output)}"
+            detail = f"it never returned, expected {shown(without_secrets(expected.output))}"
         else:
             detail = explain("output", expected.output, self.results[call])
         return f"{call.id} {call.name}: {detail}"

@@ -15,12 +15,13 @@ from replay.cassette.records import Json, ToolAdded
 from replay.checks.check import Check
 from replay.checks.critics.critic import FUZZY_WEIGHTS, AnyCritic
 from replay.checks.critics.pairing import best_pairs
+from replay.checks.evidence import Evidence
+from replay.checks.finding import Finding
 from replay.checks.matcher import shown
 from replay.checks.strict_model import Mistake, Model, Text
 from replay.checks.suite_secrets import under
-from replay.checks.tool_names import is_near_miss, misspelling
-from replay.trial.trial import Trial
-from replay.verdicts import CheckResult, describe_gap
+from replay.checks.tool_names import is_near_miss
+from replay.verdicts import describe_gap
 
 _ROUNDING = 1e-9
 
@@ -101,47 +102,43 @@ class Critics(Check):
     def expected(self) -> Json:
         return self.critics.model_dump(exclude_unset=True, include={"calls", "rubric"})
 
-    def grade(self, trial: Trial) -> CheckResult:
-        result = self._unscored(trial) or self._scored(trial)
-        result.actual = [{"name": call.name, "input": call.input} for call in trial.agent_calls]
+    def grade(self, evidence: Evidence) -> Finding:
+        result = self._unscored(evidence) or self._scored(evidence)
+        result.actual = [{"name": call.name, "input": call.input} for call in evidence.agent_calls]
         return result
 
-    def _unscored(self, trial: Trial) -> CheckResult | None:
-        """The verdict, if the number or the names of the calls settle it."""
-        wanted, made, rubric = self.critics.calls, trial.agent_calls, self.critics.rubric
-        evidence, gaps = [call.id for call in made], trial.gaps("calls")
+    def _unscored(self, evidence: Evidence) -> Finding | None:
+        """The finding, if the number or the names of the calls settle it."""
+        wanted, made, rubric = self.critics.calls, evidence.agent_calls, self.critics.rubric
+        cited, gaps = [call.id for call in made], evidence.gaps("calls")
         miscount = f"the number of calls is {len(made)}, expected {len(wanted)}"
         if rubric.fail_on_tool_call_quantity and len(made) > len(wanted):
-            return CheckResult("fail", miscount, evidence, score=0.0)
+            return Finding(False, miscount, cited, witnessed=True, score=0.0)
         if gaps:
-            return CheckResult("unknown", f"the calls cannot be scored: {describe_gap(gaps[0])}", evidence)
+            return Finding(None, f"the calls cannot be scored: {describe_gap(gaps[0])}", cited)
         if hidden := [call.id for call in made if is_redacted(call.name)]:
-            return CheckResult("unknown", f"the name of {hidden[0]} is redacted", hidden)
-        offered = {_folded(tool.name) for tool in trial.tools}
-        if doubt := misspelling((call.name for call in wanted if _folded(call.name) not in offered), trial):
-            return CheckResult("unknown", doubt, evidence)
-        if doubt := self._misspelt_field(trial):
-            return CheckResult("unknown", doubt, evidence)
+            return Finding(None, f"the name of {hidden[0]} is redacted", hidden)
+        offered = {_folded(tool.name) for tool in evidence.definitions}
+        if doubt := evidence.misspelling(call.name for call in wanted if _folded(call.name) not in offered):
+            return Finding(None, doubt, cited)
+        if doubt := self._misspelt_field(evidence):
+            return Finding(None, doubt, cited)
         if len(made) != len(wanted) and (rubric.fail_on_tool_call_quantity or not made):
-            return CheckResult("fail", miscount, evidence, score=0.0)
+            return Finding(False, miscount, cited, score=0.0)
         if not wanted:
-            return CheckResult(
-                "pass", "no call was expected" if made else "no call was made", evidence, score=1.0
-            )
+            return Finding(True, "no call was expected" if made else "no call was made", cited, score=1.0)
         a, b = Counter(_folded(call.name) for call in wanted), Counter(_folded(call.name) for call in made)
         if rubric.fail_on_tool_selection and a - b and b - a:
             names = shown([call.name for call in made]), shown([call.name for call in wanted])
-            return CheckResult(
-                "fail", "the tools called are {}, expected {}".format(*names), evidence, score=0.0
-            )
+            return Finding(False, "the tools called are {}, expected {}".format(*names), cited, score=0.0)
         return None
 
-    def _misspelt_field(self, trial: Trial) -> str | None:
+    def _misspelt_field(self, evidence: Evidence) -> str | None:
         """A field that neither call has would score 1."""
         known = dict.fromkeys(name for call in self.critics.calls for name in call.input)
         if self.critics.fields.keys() <= known.keys():
             return None
-        for call in trial.agent_calls:
+        for call in evidence.agent_calls:
             known |= dict.fromkeys(_side(call.name, call.input, call.tool).input)
         for name in (name for name in self.critics.fields if name not in known):
             for other in known:
@@ -149,23 +146,23 @@ class Critics(Check):
                     return f"no call has the field {name!r}; did you mean {other!r}?"
         return None
 
-    def _scored(self, trial: Trial) -> CheckResult:
+    def _scored(self, evidence: Evidence) -> Finding:
         rubric, made = self.critics.rubric, []
-        tools = {_folded(tool.name): tool for tool in trial.tools}
-        for call in trial.agent_calls:
+        tools = {_folded(tool.name): tool for tool in evidence.definitions}
+        for call in evidence.agent_calls:
             given = dict.fromkeys(self.critics.fields, call.input) if is_redacted(call.input) else call.input
             made.append(_side(call.name, given, call.tool, call.id))
         wanted = [_side(call.name, call.input, tools.get(_folded(call.name))) for call in self.critics.calls]
         table = [[self._pair(expected, actual) for actual in made] for expected in wanted]
         score, pairs = self._best(table, redacted=0)
-        evidence = [pair.actual.id for pair in pairs]
+        cited = [pair.actual.id for pair in pairs]
         doubtful = any(None in pair.scores.values() for row in table for pair in row)
         if doubtful and not rubric.passes(score) and rubric.passes(self._best(table, redacted=1)[0]):
-            return CheckResult("unknown", "the score depends on a value that is redacted", evidence)
-        return CheckResult(
-            "pass" if rubric.passes(score) else "fail",
+            return Finding(None, "the score depends on a value that is redacted", cited)
+        return Finding(
+            rubric.passes(score),
             f"the calls score {score:.4g}, and need {rubric.fail_threshold:g}{self._weakest(pairs)}",
-            evidence,
+            cited,
             score=round(score, 12),
             critics={name: fmean(pair.scores[name] or 0 for pair in pairs) for name in self.critics.fields},
             warning=rubric.warns(score),

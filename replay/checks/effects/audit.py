@@ -12,13 +12,13 @@ from replay.cassette.records import Json, Navigated
 from replay.checks.effects.fingerprints import effect_print, fingerprint
 from replay.checks.effects.matcher import Observed
 from replay.checks.effects.rules import Findings
+from replay.checks.finding import Finding
 from replay.checks.truth import any_holds
 from replay.terminal_text import one_line
 from replay.trial.audit import AuditPart, audit_note
 from replay.trial.calls import Call
 from replay.trial.trial import Trial
 from replay.urls import origin_of
-from replay.verdicts import CheckResult
 from replay.words import suggestion
 
 if TYPE_CHECKING:
@@ -34,7 +34,7 @@ def _doubt_the_recording(findings: Findings, trial: Trial) -> bool:
     return findings.doubt_gaps("tools", "calls", "network", "effects", "dom")
 
 
-def grade_coverage(contract: Mapping[str, "ToolContract"], part: AuditPart, trial: Trial) -> CheckResult:
+def grade_coverage(contract: Mapping[str, "ToolContract"], part: AuditPart, trial: Trial) -> Finding:
     """For the cassette that lists the page's tools."""
     findings, plan = Findings(trial), audit_note(trial.state).plan
     if _doubt_the_recording(findings, trial) or plan is None:
@@ -80,7 +80,7 @@ def conclude_call(
     call: Call,
     effects: Sequence[Observed],
     trial: Trial,
-) -> CheckResult:
+) -> Finding:
     """For the cassette of one call, once `findings` has the rules applied."""
     cut_short = _doubt_the_recording(findings, trial)
     whose = f"{call.id} {call.name}"

@@ -12,10 +12,11 @@ from replay.checks.effects.audit import conclude_call, grade_coverage
 from replay.checks.effects.matcher import OneOrMoreMatchers
 from replay.checks.effects.rules import EffectRules, Findings
 from replay.checks.effects.scope import Traffic
+from replay.checks.evidence import Evidence
+from replay.checks.finding import Finding
 from replay.checks.strict_model import Mistake, Text
 from replay.checks.tool_names import misspelling
 from replay.trial.trial import Trial
-from replay.verdicts import CheckResult
 
 
 class EffectCheck(Check):
@@ -40,7 +41,8 @@ class NoEffect(EffectCheck):
     def _rules(self) -> EffectRules:
         return EffectRules.model_construct(forbid=self.no_effect)
 
-    def grade(self, trial: Trial) -> CheckResult:
+    def grade(self, evidence: Evidence) -> Finding:
+        trial = evidence.reading("network", "effects")
         findings = Findings(trial)
         findings.apply(self._rules, self.traffic.of_agent(trial))
         return findings.result(f"no effect matches {' or '.join(each.written for each in self.no_effect)}")
@@ -62,7 +64,8 @@ class Effects(EffectCheck):
     kind = "effects"
     effects: ScopedRules
 
-    def grade(self, trial: Trial) -> CheckResult:
+    def grade(self, evidence: Evidence) -> Finding:
+        trial = evidence.reading("network", "effects")
         rules, findings = self.effects, Findings(trial)
         if rules.tool is None:
             findings.apply(rules, self.traffic.of_agent(trial))
@@ -83,7 +86,8 @@ class ReadOnly(EffectCheck):
     kind = "read_only"
     read_only: Literal[True]
 
-    def grade(self, trial: Trial) -> CheckResult:
+    def grade(self, evidence: Evidence) -> Finding:
+        trial = evidence.reading("network", "effects")
         findings = Findings(trial)
         for call in trial.graded_calls:
             if call.read_only:
@@ -127,7 +131,8 @@ class Contract(EffectCheck):
             name: tool.model_dump(exclude_unset=True, exclude=hidden) for name, tool in self.contract.items()
         }
 
-    def grade(self, trial: Trial) -> CheckResult:
+    def grade(self, evidence: Evidence) -> Finding:
+        trial = evidence.reading("network", "effects")
         if (audit := trial.audit) and audit.tool is None:
             return grade_coverage(self.contract, audit, trial)
         findings = Findings(trial)

@@ -7,11 +7,12 @@ from pydantic import Field
 
 from replay.cassette.records import Subject
 from replay.checks.effects.matcher import Declared, Matcher, Observed
+from replay.checks.finding import Finding
 from replay.checks.strict_model import Model
 from replay.checks.truth import Truth, all_hold, any_holds, negated
 from replay.trial.calls import Call
 from replay.trial.trial import Trial
-from replay.verdicts import CheckResult, Violation, describe_gap
+from replay.verdicts import Violation, describe_gap
 
 _MOST_IN_A_MESSAGE = 3
 
@@ -145,18 +146,24 @@ class Findings:
         reason = "part of it is redacted or was not recorded" if seen.certain else "it may have another cause"
         self.doubt(f"{_whose(call)}cannot tell whether {seen.label} {claim}: {reason}", seen.effect.id)
 
-    def result(self, success: str) -> CheckResult:
+    def result(self, success: str) -> Finding:
+        """The gaps have been weighed rule by rule, in `doubt_gaps`."""
         if violations := self._violations:
             message = "; ".join(violation.message for violation in violations[:_MOST_IN_A_MESSAGE])
             if more := len(violations[_MOST_IN_A_MESSAGE:]):
                 message += f"; and {more} more"
             evidence = list(dict.fromkeys(each for violation in violations for each in violation.evidence))
-            return CheckResult(
-                "fail", message, evidence, harms=list(dict.fromkeys(self._harms)), violations=violations
+            return Finding(
+                False,
+                message,
+                evidence,
+                harms=list(dict.fromkeys(self._harms)),
+                violations=violations,
+                witnessed=True,
             )
         if self._doubts:
-            return CheckResult("unknown", *self._doubts[0])
-        return CheckResult("pass", success, list(dict.fromkeys(self._evidence)))
+            return Finding(None, *self._doubts[0])
+        return Finding(True, success, list(dict.fromkeys(self._evidence)), witnessed=True)
 
 
 def _fitting(

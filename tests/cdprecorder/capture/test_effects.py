@@ -5,6 +5,7 @@ import pytest
 from aiohttp import web
 
 from cdprecorder import Effects, NoEffect, ReadOnly, Trial
+from replay.grading.check import grade_check
 from tests.support.clients import until
 from tests.support.site import tool
 
@@ -184,9 +185,9 @@ def test_a_write_at_the_end_of_a_long_chain_of_timers_never_passes(
         until(lambda: client.evaluate("window['/late']"))
     trial = Trial.open(cassette)
     assert trial.effects[-1].stack.cut
-    assert ReadOnly(read_only=True).grade(trial).verdict == verdict
-    assert Effects(effects={"tool": "look", "forbid": ["network"]}).grade(trial).verdict == verdict
-    assert NoEffect(no_effect={"method": "POST"}).grade(trial).verdict == "fail"
+    assert grade_check(ReadOnly(read_only=True), trial).verdict == verdict
+    assert grade_check(Effects(effects={"tool": "look", "forbid": ["network"]}), trial).verdict == verdict
+    assert grade_check(NoEffect(no_effect={"method": "POST"}), trial).verdict == "fail"
 
 
 def test_the_pages_own_long_chain_is_not_charged_to_a_call(recorded_client, site, cassette):
@@ -197,4 +198,4 @@ def test_the_pages_own_long_chain_is_not_charged_to_a_call(recorded_client, site
         until(lambda: client.evaluate("window['/beat']"))
     trial = Trial.open(cassette)
     assert trial.effects[-1].stack.cut
-    assert ReadOnly(read_only=True).grade(trial).verdict == "pass"
+    assert grade_check(ReadOnly(read_only=True), trial).verdict == "pass"

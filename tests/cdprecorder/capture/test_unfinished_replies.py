@@ -12,6 +12,7 @@ from replay.cassette.records import Answer as AnswerNote
 from replay.cassette.records import Ended
 from replay.cassette.writer import CassetteWriter
 from replay.checks.answer import Answer
+from replay.grading.check import grade_check
 from replay.models.formats import wire_format
 from replay.trial.noise import Noise
 from replay.trial.trial import Trial
@@ -47,7 +48,7 @@ async def trial_of(cassette, api, *replies, note=None):
 
 
 def graded(trial):
-    return Answer(answer={"$contains": "Booked"}).grade(trial)
+    return grade_check(Answer(answer={"$contains": "Booked"}), trial)
 
 
 @pytest.mark.parametrize("api", PATHS)

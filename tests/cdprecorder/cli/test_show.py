@@ -35,7 +35,7 @@ def test_show_prints_the_run_and_keeps_recorded_text_inert(recorded_page, site, 
         (None, "No such file"),
         (b"cases: []\n", "is not a cassette"),
         (b"version https://git-lfs.github.com/spec/v1\n", "Git LFS pointer"),
-        (b"\x89CDPREC\n\x02\0\0\0", "uses cassette format 2; upgrade"),
+        (b"\x89CDPREC\n\x63\0\0\0", "uses cassette format 99; upgrade"),
     ],
 )
 def test_what_is_not_a_cassette_gets_one_line(cassette, content, cause):

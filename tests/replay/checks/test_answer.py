@@ -4,6 +4,7 @@ import pytest
 
 from replay.cassette.records import Message, ModelReplied, ModelRequested
 from replay.checks.answer import Answer
+from replay.grading.check import grade_check
 from replay.judge.evidence import gather
 from replay.trial.trial import Trial
 from tests.support.cassettes import CassetteBuilder
@@ -25,7 +26,7 @@ def step(action):
 )
 def test_the_answer_is_the_done_action_and_not_the_models_notes(cassette, reply, expected, verdict):
     CassetteBuilder(cassette).add(Message(number=1, role="assistant", text=reply)).end()
-    result = Answer(answer=expected).grade(Trial.open(cassette))
+    result = grade_check(Answer(answer=expected), Trial.open(cassette))
     assert (result.verdict, result.evidence) == (verdict, ["message:1"])
 
 
@@ -38,7 +39,7 @@ def test_earlier_text_is_not_the_answer_when_the_last_request_failed(cassette, s
         run.add(
             ModelReplied(model_call=number, status=status, error=None if status == 200 else f"HTTP {status}")
         )
-    assert Answer(answer={"$contains": "NW101"}).grade(run.end()).verdict == verdict
+    assert grade_check(Answer(answer={"$contains": "NW101"}), run.end()).verdict == verdict
 
 
 @pytest.mark.parametrize(
@@ -58,7 +59,7 @@ def test_the_end_of_a_continued_reply_is_not_the_whole_answer(cassette, error, h
             ModelReplied(model_call=number, status=200, error=cut),
             Message(number=number, role="assistant", text=text, model_call=number),
         )
-    assert Answer(answer={"$pattern": "^(?!.*booked)"}).grade(run.end()).verdict == verdict
+    assert grade_check(Answer(answer={"$pattern": "^(?!.*booked)"}), run.end()).verdict == verdict
 
 
 def test_a_judge_is_told_that_a_reply_stopped_early(cassette):

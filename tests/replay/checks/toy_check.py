@@ -1,7 +1,7 @@
 """A kind of check that the product lacks, in one file."""
 
 from replay.checks.check import Check
-from replay.verdicts import CheckResult
+from replay.checks.finding import Finding
 
 
 class FirstCall(Check):
@@ -10,7 +10,6 @@ class FirstCall(Check):
     kind = "first_call"
     first_call: str
 
-    def grade(self, trial):
-        first = trial.agent_calls[0]
-        verdict = "pass" if first.name == self.first_call else "fail"
-        return CheckResult(verdict, f"began with {first.name}", [first.id])
+    def grade(self, evidence):
+        first = evidence.agent_calls[0]
+        return Finding(first.name == self.first_call, f"began with {first.name}", [first.id])

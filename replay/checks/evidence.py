@@ -1,0 +1,146 @@
+"""All that a check is given. It notes what the check reads, so that the grader knows which gaps matter."""
+
+import math
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, NamedTuple
+
+from replay.cassette.records import Answer, Gap, Subject, ToolAdded
+from replay.checks.tool_names import misspelling
+from replay.judge.settings import Panel
+from replay.trial.calls import Call
+from replay.trial.trial import Trial
+
+if TYPE_CHECKING:
+    from replay.checks.effects.matcher import EffectMatcher
+    from replay.trial.dom import Page
+
+
+@dataclass(frozen=True, slots=True)
+class Settings:
+    """What the suite says for all of a case's checks."""
+
+    reads: Sequence["EffectMatcher"] = ()
+    ignore: Sequence["EffectMatcher"] = ()
+    start_url: str | None = None  # the case's, resolved against the suite's
+    panel: Panel = field(default_factory=Panel)
+
+
+class _Read(NamedTuple):
+    subjects: tuple[Subject, ...]
+    start: float
+    end: float
+    but_for: Callable[[Gap], bool] | None
+
+
+class Evidence:
+    """Of one trial, for one check."""
+
+    def __init__(self, trial: Trial, settings: Settings | None = None) -> None:
+        self.settings = settings or Settings()
+        self._trial = trial
+        self._reads: dict[_Read, None] = {}
+        self._page_gaps: list[Gap] = []
+
+    def reading(
+        self,
+        *subjects: Subject,
+        start: float = 0,
+        end: float = math.inf,
+        but_for: Callable[[Gap], bool] | None = None,
+    ) -> Trial:
+        """The trial, to read `subjects` (all, if none is named). `but_for` picks gaps that cannot matter."""
+        self._reads[_Read(subjects, start, end, but_for)] = None
+        return self._trial
+
+    def gaps(self, *subjects: Subject, start: float = 0, end: float = math.inf) -> list[Gap]:
+        """For a check that can settle more by knowing where they are."""
+        return self._counted(self._trial.gaps(*subjects, start=start, end=end))
+
+    def gaps_in_what_was_read(self) -> list[Gap]:
+        return [
+            gap
+            for subjects, start, end, but_for in self._reads
+            for gap in self.gaps(*subjects, start=start, end=end)
+            if not (but_for and but_for(gap))
+        ] + self._counted(self._page_gaps)
+
+    def _counted(self, gaps: list[Gap]) -> list[Gap]:
+        """Every gap that a check or the grader sees comes through here."""
+        return gaps
+
+    # Calls and tools
+
+    @property
+    def agent_calls(self) -> list[Call]:
+        return self.reading("calls").agent_calls
+
+    @property
+    def graded_calls(self) -> list[Call]:
+        return self.reading("calls").graded_calls
+
+    def call(self, identity: str) -> Call | None:
+        found = next((call for call in self._trial.calls if call.id == identity), None)
+        if not found:
+            self.reading("calls")
+        return found
+
+    def last_call_to(self, name: str) -> Call | None:
+        last = next(reversed(self._trial.calls_to(name)), None)
+        self.reading("calls", start=last.started if last else 0)
+        return last
+
+    @property
+    def tools(self) -> list[ToolAdded]:
+        return self.reading("tools").tools
+
+    @property
+    def definitions(self) -> list[ToolAdded]:
+        """To look a tool up in. That one is not among them shows nothing: ask `tools` for that."""
+        return self._trial.tools
+
+    def misspelling(self, names: Iterable[str]) -> str | None:
+        """It only ever adds doubt, so it needs no whole record."""
+        return misspelling(names, self._trial)
+
+    # The page
+
+    def page(
+        self, after: Call | None = None, url: Callable[[str], bool] | None = None, *, frames: bool = True
+    ) -> "Page | None":
+        """At the end, or after a call; with `url`, the tab whose URL fits then."""
+        page = self._trial.page_after(after) if after else self._trial.page()
+        moment = page.moment if page else math.inf
+        if page and url:
+            page = self._trial.page(moment, url)
+        if page:
+            self._page_gaps += page.gaps or (page.frame_gaps if frames else [])
+        else:
+            self.reading("dom", end=moment)
+        return page
+
+    # What was said, and the run as a whole
+
+    def reading_notes(self) -> Trial:
+        """They do not depend on the model's traffic."""
+        return self.reading("conversation", but_for=_only_in_the_conversation)
+
+    def reading_the_answer(self) -> Trial:
+        """Only what came later could take its place."""
+        if self._trial.records(Answer):
+            return self.reading_notes()
+        last = self._trial.last_words
+        return self.reading("conversation", start=last.at if last else 0)
+
+    @property
+    def duration(self) -> float:
+        """The least that it took, unless it `finished`."""
+        return self._trial.duration
+
+    @property
+    def finished(self) -> bool:
+        return self._trial.finished
+
+
+def _only_in_the_conversation(gap: Gap) -> bool:
+    return gap.subjects == ["conversation"]
