@@ -25,9 +25,11 @@ lowest:
 	$(LOWEST)/bin/python -m pip install --quiet -r $(LOWEST)/required.txt -e .
 	@sh scripts/get-chromium.sh $(LOWEST)/bin/python
 	$(LOWEST)/bin/python scripts/try_install.py
+	$(LOWEST)/bin/python -m pip install --quiet pytest pytest-asyncio pytest-timeout hypothesis websockets playwright psutil
+	$(LOWEST)/bin/pytest -q tests/replay/cassette tests/replay/checks tests/replay/suites
 	$(LOWEST)/bin/python scripts/lowest_versions.py --extras >$(LOWEST)/extras.txt
 	$(LOWEST)/bin/python -m pip install --quiet -r $(LOWEST)/extras.txt
-	$(LOWEST)/bin/python -c 'import cdprecorder.runner.mcp_server, distributed, upath'
+	$(LOWEST)/bin/pytest -q tests/cdprecorder/runner/test_mcp.py tests/replay/spreading
 
 bench: .venv/installed-dev browser
 	$(BIN)/python -m tests.benchmarks $(ARGS)
