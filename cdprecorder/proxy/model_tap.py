@@ -17,6 +17,13 @@ from replay.models.formats import wire_format_at
 
 TAP_PATH = "/model/"
 
+_READS = ("GET", "HEAD", "OPTIONS")
+# No model speaks at these. Any other request that the tap cannot read leaves a gap.
+_HARMLESS = (
+    "/embeddings", "/embed", ":embedContent", ":batchEmbedContents", "/rerank", "/moderations", "/files",
+    "/count_tokens", "/input_tokens", ":countTokens", "/tokenize", "/detokenize", "/api/show",
+)  # fmt: skip
+
 
 class ModelTap:
     def __init__(self, desk: Desk, http: aiohttp.ClientSession, upstreams: dict[str, Upstream]) -> None:
@@ -68,6 +75,9 @@ class ModelTap:
         elif exchange.is_websocket:
             for conversation in conversations:
                 conversation.missed("a model was reached by WebSocket, which is not recorded")
+        elif request.method not in _READS and not path.rstrip("/").endswith(_HARMLESS):
+            for conversation in conversations:
+                conversation.missed(f"a model may have been called at {path}, which the tap cannot read")
 
         forwarding = asyncio.create_task(exchange.forward(self._http))
         try:

@@ -139,3 +139,21 @@ def test_a_noted_message_and_its_copy_in_a_prompt_are_one(tapped, cassette):
         tap.note(role="assistant", text="OK")
         tap.note(role="user", text="Hello")
     assert said(cassette) == [("user", "Hello"), ("assistant", "OK"), ("user", "Hello")]
+
+
+@pytest.mark.parametrize(
+    ("path", "is_a_gap"),
+    [
+        ("/completions", True),
+        ("/threads/1/runs", True),
+        ("/embeddings", False),
+        ("/responses/input_tokens", False),
+    ],
+)
+def test_a_post_that_the_tap_cannot_read_is_a_gap_unless_no_model_speaks_there(
+    tapped, cassette, path, is_a_gap
+):
+    with tapped() as tap:
+        send(f"{tap.base}/models", None, "GET").read()
+        send(tap.base + path).read()
+    assert [path in reason for reason in gaps(cassette)] == [True] * is_a_gap

@@ -37,7 +37,7 @@ def test_only_the_upstream_can_be_reached(model, site, tapped, cassette):
             model.will(web.Response(status=307, headers={"Location": location}))
             assert send(tap.chat).headers["Location"] == shown
     assert (len(model.hits), site.hits) == (4, [])
-    assert gaps(cassette) == ["a model call was redirected away from the tap"]
+    assert gaps(cassette)[-1] == "a model call was redirected away from the tap"
 
 
 @pytest.mark.parametrize("exempt", ["", "127.0.0.1"])
