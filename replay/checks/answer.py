@@ -6,6 +6,7 @@ from replay.checks.check import Check
 from replay.checks.evidence import Evidence
 from replay.checks.finding import Finding
 from replay.checks.matcher import ExpectedText, explain, matches, shown
+from replay.trial.answers import last_message, without_reasoning
 from replay.trial.trial import Trial
 
 _IN_DOUBT = "the final answer is in doubt:"
@@ -32,6 +33,10 @@ class Answer(Check):
         if trial.answer is None and not said:
             return Finding(None, "no answer was recorded; use the model tap, or send it as a note")
         text = (trial.answer or "").strip()
+        if not noted and (doubt := _not_final(trial)):
+            return Finding(
+                None, f"{_IN_DOUBT} {doubt}; send the answer as a note", [each.id for each in said[-1:]]
+            )
         if not text:
             return Finding(False, "the agent gave no answer", [message.id for message in said[-1:]])
         truth = matches(self.answer, text)
@@ -46,10 +51,22 @@ def _error_after(moment: float, trial: Trial) -> str | None:
     return next(filter(None, errors), None)
 
 
+def _not_final(trial: Trial) -> str | None:
+    if last := trial.last_words:
+        later = next((call for call in trial.agent_calls if call.started > last.at), None)
+        return f"the agent went on to {later.id} after {last.id}" if later and trial.answer else None
+    # A tool of the agent's own, such as `done`, may be how it hands its answer over.
+    if (message := last_message(trial.cassette)) and trial.finished:
+        offered = {tool.name for tool in trial.tools}
+        if own := [name for call in message.tool_calls if (name := str(call.get("name"))) not in offered]:
+            return f"the agent ended on a call to {own[0]}, which is not a tool of the page"
+    return None
+
+
 def _lost_start(trial: Trial) -> str | None:
     """The last words may be only the end of an answer: the model was asked to go on with a reply that was cut."""
     last = trial.last_words
-    if not last or trial.answer != last.text:
+    if not last or trial.answer != without_reasoning(last.text):
         return None
     earlier = (
         each for each in reversed(trial.conversation) if each.model_call not in (None, last.model_call)

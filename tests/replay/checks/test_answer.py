@@ -66,3 +66,51 @@ def test_a_judge_is_told_that_a_reply_stopped_early(cassette):
     reply = ModelReplied(model_call=1, status=200, error="the provider stopped the reply early (length)")
     run = CassetteBuilder(cassette).add(reply, Message(number=1, role="assistant", text="Take", model_call=1))
     assert json.loads(gather(run.end()).text.splitlines()[0])["cut short"] == reply.error
+
+
+@pytest.mark.parametrize(
+    ("reply", "answer"),
+    [
+        ("<think>NW101?</think>\n\nNone fits.", "None fits."),
+        ("NW101?</think>None fits.", "None fits."),
+        ("<Thinking>NW101?</Thinking>None <reasoning>NW101!</reasoning>fits.", "None fits."),
+        ("[THINK]NW101?[/THINK]None fits.", "None fits."),
+        (
+            "<|channel|>analysis<|message|>NW101?<|end|><|channel|>final<|message|>None fits.<|return|>",
+            "None fits.",
+        ),
+        ("<|channel|>analysis<|message|>NW101?", ""),
+        ("\n<think>NW101 might", ""),
+        (f"<think>NW101?</think>{step({'done': {'text': 'None fits.'}})}", "None fits."),
+        ("Write <think> first.", "Write <think> first."),
+    ],
+)
+def test_reasoning_is_no_part_of_the_answer(run, reply, answer):
+    assert run.add(Message(number=1, role="assistant", text=reply)).end().answer == answer
+
+
+@pytest.mark.parametrize(
+    ("steps", "verdict"),
+    [
+        ("text+book call text", "pass"),
+        ("text+book call book call", "fail"),
+        ("text+book call", "fail"),
+        ("text+book call nothing", "fail"),
+        ("text user book", "fail"),
+        ("text user", "pass"),
+        ("text+done", "unknown"),
+        ("text call", "unknown"),
+    ],
+)
+def test_what_is_said_on_the_way_is_not_the_answer(run, steps, verdict):
+    run.tool("book")
+    for number, each in enumerate(steps.split(), 1):
+        calls = [{"id": "1", "name": name, "input": {}} for name in ("book", "done") if name in each]
+        text = "I book NW101." if "text" in each else ""
+        if each == "call":
+            run.call("book")
+        elif each == "user":
+            run.add(Message(number=number, role="user", text="Go on."))
+        else:
+            run.add(Message(number=number, role="assistant", text=text, tool_calls=calls, model_call=number))
+    assert grade_check(Answer(answer={"$contains": "NW101"}), run.end()).verdict == verdict
