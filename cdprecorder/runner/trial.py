@@ -61,6 +61,7 @@ def _stage(
         "seed": planned.seed,
         "trial": planned.number,
         "case_hash": case.definition,
+        "case_fields": dict(case.field_hashes),
         "task_hash": setup.task_hash(planned),
         "site_hash": setup.site_hash,
         "suite": suite.name,

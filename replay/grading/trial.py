@@ -10,6 +10,7 @@ from replay.checks.evidence import Settings
 from replay.errors import CdprecorderError, InputError
 from replay.grading.check import grade_check
 from replay.grading.measures import report_on
+from replay.grading.staleness import changed_fields
 from replay.judge.settings import Panel
 from replay.reports.trial_report import TrialReport
 from replay.suites.model import Case, Suite
@@ -38,6 +39,12 @@ def grade_trial(suite: Suite, case: Case, trial: Trial, panel: Panel | None = No
     results = [_run(check, trial, settings) for check in case.checks]
     if not results:
         results.append(CheckResult("unknown", "this case has no checks", [], "trial"))
+    if changed := changed_fields(case, settings.start_url, trial):
+        fields = " and ".join(f"`{name}`" for name in changed)
+        message = (
+            f"the case's {fields} changed after this was recorded; run it again, or put back what it had"
+        )
+        results.append(CheckResult("unknown", message, [], "trial"))
     if ending := _ending(suite, case, trial):
         results.append(ending)
     return report_on(case, trial, results)

@@ -18,6 +18,7 @@ from replay.checks.effects.matcher import Matcher
 from replay.checks.effects.scope import Traffic
 from replay.checks.kinds import AnyCheck
 from replay.checks.strict_model import Mistake, Model, Text, refuse_repeats
+from replay.checks.suite_secrets import without_secrets
 from replay.errors import InputError
 from replay.judge.settings import JudgeSetting
 from replay.suites.document import Node
@@ -77,12 +78,21 @@ class Case(Model):
         A function counts by its name. The suite's `reads` and `ignore` count where a check follows them.
         """
         traffic = (check.traffic for check in self.checks if isinstance(check, EffectCheck))
-        text = json.dumps(
-            self.model_dump(exclude_unset=True) | next(traffic, Traffic()).written,
-            sort_keys=True,
-            default=lambda value: getattr(value, "__qualname__", None) or str(value),
-        )
-        return hashlib.sha256(text.encode()).hexdigest()[:16]
+        return _hashed(self.model_dump(exclude_unset=True) | next(traffic, Traffic()).written)
+
+    @cached_property
+    def field_hashes(self) -> dict[str, str]:
+        """Of each field that is given and shapes a trial. A password in one cannot be guessed from them."""
+        shaping = {"url", "system", "messages", "user", "scenario", "setup", "faults"}
+        given = self.model_dump(include=shaping, exclude_defaults=True)
+        return {name: _hashed(without_secrets(value)) for name, value in given.items()}
+
+
+def _hashed(value: Json) -> str:
+    text = json.dumps(
+        value, sort_keys=True, default=lambda each: getattr(each, "__qualname__", None) or str(each)
+    )
+    return hashlib.sha256(text.encode()).hexdigest()[:16]
 
 
 class Suite(Model):
