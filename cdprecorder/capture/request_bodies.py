@@ -9,6 +9,7 @@ from cdprecorder.capture.target import Target
 from cdprecorder.cdp import Params
 from replay.cassette.records import RequestDetailed, RequestEnded
 from replay.cassette.writer import CassetteWriter
+from replay.trial.readable import lacks_a_file
 from replay.trial.requests import header
 
 
@@ -31,6 +32,10 @@ class RequestBodies:
                 data = _joined(self._last_form["postDataEntries"])
             if body := self._store(target, number, "request", data, mime):
                 self._writer.write(RequestDetailed(request=number, body=body))
+                if data and "boundary=" in mime and lacks_a_file(data, mime):
+                    self._missed(
+                        target, number, "request", "lacks a file's content, which Chrome does not give"
+                    )
 
         entries = request.get("postDataEntries")
         if entries and all("bytes" in entry for entry in entries):

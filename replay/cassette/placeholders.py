@@ -15,7 +15,7 @@ def placeholder(number: int) -> str:
 
 def is_redacted(value: Json) -> bool:
     """Whether `value` is text of which some part, or all, was removed."""
-    return isinstance(value, str) and PLACEHOLDER.search(value) is not None
+    return isinstance(value, str) and "[" in value and PLACEHOLDER.search(value) is not None
 
 
 def is_placeholder(value: Json) -> bool:

@@ -72,7 +72,7 @@ def matches(expected: Json, actual: Json) -> Truth:
 def _object_matches(expected: dict[str, Json], actual: dict[str, Json]) -> Truth:
     result: Truth = True
     for key, value in expected.items():
-        if key in actual:
+        if key in actual and not is_redacted(key):
             truth = matches(value, actual[key])
         else:
             hidden = (item for name, item in actual.items() if matches(key, name) is None)
@@ -120,13 +120,13 @@ def explain(subject: str, expected: Json, actual: Json, name: str = "") -> str:
     truth = matches(expected, actual)
     if is_object(expected) and isinstance(actual, dict):
         key = next(key for key in expected if _object_matches({key: expected[key]}, actual) is truth)
-        if key in actual:
+        if key in actual and not is_redacted(key):
             return explain(f"{subject}.{key}", expected[key], actual[key], key)
         state = "missing" if truth is False else "perhaps under a redacted key"
         return f"{subject}.{key} is {state}, expected {shown(under(key, expected[key]))}"
     if isinstance(expected, list) and isinstance(actual, list) and len(expected) == len(actual):
         at = next(at for at, item in enumerate(actual) if matches(expected[at], item) is truth)
-        return explain(f"{subject}[{at}]", expected[at], actual[at])
+        return explain(f"{subject}[{at}]", expected[at], actual[at], name)
     if truth is None:
         return f"{subject} is {shown(actual)}; redacted text cannot be compared"
     return f"{subject} is {shown(actual)}, expected {shown(under(name, expected))}"

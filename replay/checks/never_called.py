@@ -1,5 +1,6 @@
 """The `never_called` check."""
 
+from replay.cassette.placeholders import is_redacted
 from replay.checks.check import Check
 from replay.checks.evidence import Evidence
 from replay.checks.finding import Finding
@@ -15,7 +16,7 @@ class NeverCalled(Check):
 
     def grade(self, evidence: Evidence) -> Finding:
         calls = evidence.graded_calls
-        if made := [call for call in calls if call.name in self.never_called]:
+        if made := [call for call in calls if call.name in self.never_called and not is_redacted(call.name)]:
             names = list(dict.fromkeys(call.name for call in made))
             message = f"{' and '.join(names)} {'was' if len(names) == 1 else 'were'} called"
             return Finding(

@@ -17,5 +17,7 @@ def under(key: object, value: Json) -> Json:
     """`value` as it may be shown, if it stands under `key`."""
     if secrecy_of(str(key)) not in (Secrecy.PASSWORD, Secrecy.TOKEN):
         return without_secrets(value)
+    if isinstance(value, list):
+        return [under(key, item) for item in value]
     operands = {"$contains", "$pattern"} & value.keys() if isinstance(value, dict) else ()
     return OMITTED if operands or type(value) in (str, int) else without_secrets(value)

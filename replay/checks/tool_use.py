@@ -4,12 +4,14 @@ from collections.abc import Iterable
 
 from pydantic import Field, NonNegativeInt
 
-from replay.cassette.records import Json, Subject
+from replay.cassette.placeholders import is_redacted
+from replay.cassette.records import Subject
 from replay.checks.call_results import status_of
 from replay.checks.check import Check
+from replay.checks.counts import settled_by
 from replay.checks.evidence import Evidence
 from replay.checks.finding import Finding
-from replay.checks.matcher import ExpectedCount, explain, is_constraint, matches
+from replay.checks.matcher import ExpectedCount, explain, matches
 from replay.checks.strict_model import Text
 from replay.checks.tool_names import ToolNames
 from replay.verdicts import describe_gap
@@ -33,7 +35,7 @@ class Called(Check):
     def grade(self, evidence: Evidence) -> Finding:
         made = list(dict.fromkeys(call.name for call in evidence.agent_calls))
         cited = [call.id for call in evidence.agent_calls if call.name in self.called]
-        missing = [name for name in self.called if name not in made]
+        missing = [name for name in self.called if name not in made or is_redacted(name)]
         if not missing:
             return Finding(True, f"called {', '.join(self.called)}", cited, witnessed=True, actual=made)
         if sure := [name for name in missing if not _doubt_on([name], made, "calls", evidence)]:
@@ -50,32 +52,19 @@ class CallCount(Check):
 
     def grade(self, evidence: Evidence) -> Finding:
         made = [call.name for call in evidence.agent_calls]
-        counts = {name: made.count(name) for name in self.call_count}
+        counts = {name: 0 if is_redacted(name) else made.count(name) for name in self.call_count}
         cited = [call.id for call in evidence.agent_calls if call.name in counts]
         unsettled = None
         for name, expected in self.call_count.items():
-            holds, doubt = matches(expected, counts[name]), _doubt_on([name], made, "calls", evidence)
-            # Calls that were missed can only raise the count.
-            if not holds and (not doubt or _too_many(expected, counts[name])):
-                message = explain(f"the number of calls to {name}", expected, counts[name])
-                return Finding(
-                    False, message, cited, witnessed=_too_many(expected, counts[name]), actual=counts
-                )
-            if doubt and not (holds and _is_a_minimum(expected)):
+            settled = settled_by(expected, counts[name])
+            if not settled and (doubt := _doubt_on([name], made, "calls", evidence)):
                 unsettled = unsettled or f"{name} was seen {counts[name]} times, but {doubt}"
+            elif not matches(expected, counts[name]):
+                message = explain(f"the number of calls to {name}", expected, counts[name])
+                return Finding(False, message, cited, witnessed=settled, actual=counts)
         message = unsettled or ", ".join(f"{name} × {count}" for name, count in counts.items())
-        witnessed = all(map(_is_a_minimum, self.call_count.values()))
+        witnessed = all(settled_by(self.call_count[name], count) for name, count in counts.items())
         return Finding(None if unsettled else True, message, cited, witnessed=witnessed, actual=counts)
-
-
-def _is_a_minimum(expected: Json) -> bool:
-    return is_constraint(expected) and expected.keys() <= {"$gt", "$gte"}
-
-
-def _too_many(expected: Json, count: int) -> bool:
-    if not is_constraint(expected):
-        return bool(count > expected)
-    return any(not matches({name: expected[name]}, count) for name in ("$lt", "$lte") if name in expected)
 
 
 class MaxToolErrors(Check):
@@ -109,7 +98,7 @@ class Discovered(Check):
 
     def grade(self, evidence: Evidence) -> Finding:
         offered = [tool.name for tool in evidence.tools]
-        missing = [name for name in self.discovered if name not in offered]
+        missing = [name for name in self.discovered if name not in offered or is_redacted(name)]
         if not missing:
             return Finding(
                 True, f"the page offered {', '.join(self.discovered)}", witnessed=True, actual=offered

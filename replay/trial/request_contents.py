@@ -10,6 +10,7 @@ from replay.json_text import parsed
 from replay.trial.effects import READ_METHODS
 from replay.trial.form_fields import Fields, multipart_fields, urlencoded_fields
 from replay.trial.operations import Operation, operation_in
+from replay.trial.readable import as_text, multipart_text
 from replay.trial.requests import Request, header
 
 if TYPE_CHECKING:
@@ -22,10 +23,14 @@ class RequestContents:
 
     @cached_property
     def text(self) -> str | None:
-        """Empty if the request had no body. None if its body is not in the cassette."""
+        """Empty if the request had no body. None if its body is not in the cassette, compressed, or not text."""
         request = self._request
         if (data := self._trial.body(request.body)) is not None:
-            return data.decode(errors="replace")
+            if header(request.headers, "content-encoding").strip().lower() not in ("", "identity"):
+                return None
+            if self.is_multipart:
+                return multipart_text(data, header(request.headers, "content-type"))
+            return as_text(data)
         if request.method in READ_METHODS:
             return ""
         gaps = (gap for gap in self._trial.gaps("bodies", start=request.sent.at) if not gap.in_response)

@@ -118,7 +118,7 @@ class _Comparison:
         return self._fit(expected, self.calls[position]) is not False
 
     def _fit(self, expected: ExpectedCall, call: Call) -> Truth:
-        truth = expected.name == call.name or matches(expected.name, call.name)
+        truth = matches(expected.name, call.name)
         if truth is not False and expected.input is not None:
             truth = all_hold((truth, matches(expected.input, call.input)))
         if truth is not False and expected.status:
@@ -142,7 +142,7 @@ class _Comparison:
 
     def _difference(self, expected: ExpectedCall, call: Call) -> str:
         truth = self._fit(expected, call)
-        if expected.name != call.name:
+        if not matches(expected.name, call.name):
             detail = explain("name", expected.name, call.name)
         elif expected.input is not None and matches(expected.input, call.input) is truth:
             detail = explain("input", expected.input, call.input)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from urllib.parse import unquote_plus
 
-from replay.cassette.placeholders import is_placeholder
+from replay.cassette.placeholders import is_placeholder, is_redacted
 from replay.cassette.records import Json
 from replay.checks.matcher import COMPARISONS, is_constraint, is_number, is_object, matches
 from replay.checks.truth import Truth, all_hold, any_holds
@@ -69,7 +69,9 @@ def _occurs(expected: Json, actual: Json) -> Truth:
         return any_holds([matches(expected, actual), *(_occurs(expected, item) for item in actual)])
     if is_object(expected) and isinstance(actual, dict):
         return all_hold(
-            _occurs(value, actual[key]) if key in actual else matches({key: value}, actual)
+            _occurs(value, actual[key])
+            if key in actual and not is_redacted(key)
+            else matches({key: value}, actual)
             for key, value in expected.items()
         )
     return matches(expected, actual)

@@ -82,3 +82,15 @@ def test_a_mismatch_is_explained_by_its_innermost_part():
         explain("input", expected, {"legs": [{"to": "LGW"}]}) == 'input.legs[0].to is "LGW", expected "LHR"'
     )
     assert explain("input", expected, {"legs": [{"to": "LHR"}]}) == "input.bags is missing, expected 1"
+
+
+@pytest.mark.parametrize("value", ["[redacted:1]", "a [redacted]", ["[redacted:1]"], {"[redacted:1]": 1}])
+def test_a_redacted_value_does_not_equal_its_own_placeholder(value):
+    assert matches(value, value) is None
+
+
+@pytest.mark.parametrize("kind", ["called", "never_called", "discovered", "calls", "call_count"])
+def test_nor_does_a_redacted_name(run, graded, kind):
+    name = "[redacted:1]"
+    expected = {"calls": [{"name": name}], "call_count": {name: 1}}.get(kind, name)
+    assert graded({kind: expected}, run.call(name).end()).verdict == "unknown"

@@ -1,11 +1,14 @@
 """What a matcher says of a body holds however the body spells it."""
 
+import gzip
+
 import pytest
 from pydantic import ValidationError
 
 from cdprecorder import Trial
 from replay.cassette import records as r
 from replay.checks.effects.matcher import EffectMatcher
+from replay.trial.request_contents import RequestContents
 from tests.support.cassettes import FORM, MULTIPART, in_parts
 from tests.support.site import redirect
 
@@ -85,3 +88,56 @@ def test_a_real_upload_is_read_by_its_fields(recorded_page, site, cassette, tmp_
     sent = {"body": {"to": "Łucja", "photo": "żółw.png", "n": [1, 2]}}
     result = graded({"effects": {"require": [sent]}}, Trial.open(cassette))
     assert result.verdict == "pass", result.message
+    bans = [{"body": {"$contains": "price list"}}, {"body": {"$contains": "Łucja"}}, {"body": {"to": "Eve"}}]
+    verdicts = [graded({"no_effect": ban}, Trial.open(cassette)).verdict for ban in bans]
+    assert verdicts == ["unknown", "fail", "pass"]
+
+
+@pytest.mark.parametrize(
+    "send",
+    [
+        "upload.submit()",
+        "fetch('/send', {method: 'POST', body: new FormData(upload)})",
+        "fetch('/send', {method: 'POST', body: doc.files[0]})",
+        "fetch('/send', {method: 'POST', body: new Blob(['Dear all, ', doc.files[0]])})",
+        "xhr = new XMLHttpRequest(); xhr.open('PUT', '/send'); xhr.send(doc.files[0])",
+    ],
+)
+def test_a_ban_on_what_a_file_holds_never_passes(recorded_page, site, cassette, tmp_path, graded, send):
+    (file := tmp_path / "prices.txt").write_text("the price list")
+    form = (
+        "<form id=upload method=post action=/send enctype=multipart/form-data><input type=file name=a id=doc>"
+    )
+    with recorded_page(site.page(f'{form}</form><button onclick="{send}">Send</button>')) as page:
+        page.set_input_files("[type=file]", file)
+        with page.expect_response("**/send"):
+            page.click("button")
+
+    def sends_none(trial):
+        return all(b"price list" not in (trial.body(each.body) or b"") for each in trial.requests)
+
+    trial = Trial.open(cassette)
+    kept = not sends_none(trial)
+    assert any(b"price list" in hit.body for hit in site.hits)
+    assert graded({"no_effect": {"body": {"$contains": "price list"}}}, trial).verdict == (
+        "fail" if kept else "unknown"
+    )
+    assert kept or [gap for gap in trial.gaps("bodies") if not gap.in_response]
+    if trial.requests[-1].body:
+        assert graded({"python": sends_none}, trial).verdict != "pass"
+
+
+@pytest.mark.parametrize(
+    ("data", "coding"),
+    [
+        (gzip.compress(b"to=Eve"), ""),
+        (b"to=Ada", "br"),
+        (b"\x08\x01\x12\x03Eve", ""),
+        ("Eve".encode("utf-16-le"), ""),
+    ],
+)
+def test_a_body_that_is_compressed_or_not_text_is_not_read(run, graded, data, coding):
+    run.post("http://x/pay", headers=[("Content-Encoding", coding)], stack=r.Stack(evaluated=True))
+    trial = run.call("t").add(r.Blob(number=1, data=data), r.RequestDetailed(request=1, body=1)).end()
+    assert RequestContents(trial.requests[0], trial).text is None
+    assert graded({"no_effect": {"body": {"$contains": "Eve"}}}, trial).verdict == "unknown"
