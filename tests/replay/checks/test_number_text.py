@@ -30,6 +30,13 @@ from replay.verdicts import CheckError
         ("LO-281", 281),
         ("23kg", 23),
         ("Free", None),
+        ("Check-in: 5", 5),
+        ("- Apples 5", 5),
+        ("5-star", 5),
+        ("12,- €", 12),
+        ("5 - sold out", 5),
+        ("Balance: -R$ 12,50", -12.5),
+        ("12345678901234567891", 12345678901234567891),
     ],
 )
 def test_numbers(text, number):
@@ -49,8 +56,18 @@ def test_numbers(text, number):
         "($5.00)",
         "$(5.00)",
         "9" * 400,
+        "12.50-",
+        "Balance: (CHF 5.00)",
+        "1½",
+        "▲500",
+        "3 Millionen",
+        "5 min",
     ],
 )
 def test_a_number_is_never_guessed(text):
     with pytest.raises(CheckError):
         read_number(text)
+
+
+def test_an_english_page_means_minutes():
+    assert read_number("5 min", english=True) == 5
