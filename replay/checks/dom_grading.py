@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from replay.cassette.placeholders import is_redacted
 from replay.cassette.records import Json
+from replay.checks.counts import settled_by
 from replay.checks.dom import ELEMENT_OBSERVATIONS, PageState
 from replay.checks.evidence import Evidence
 from replay.checks.finding import Finding
@@ -20,6 +21,7 @@ from replay.verdicts import CheckError
 _SPACE = "\t\n\v\f\r \xa0\u1680\u2028\u2029\u202f\u205f\u3000\ufeff" + "".join(
     map(chr, range(0x2000, 0x200B))
 )
+_IN_DOUBT = "the page's state is in doubt:"
 _FIELDS = ("input", "textarea", "select")
 
 
@@ -27,6 +29,7 @@ class _Observed(NamedTuple):
     truth: Truth
     message: str
     actual: Json = None
+    witnessed: bool = True  # further matches could not change it
 
 
 def grade_page(state: PageState, evidence: Evidence) -> Finding:
@@ -44,10 +47,12 @@ def grade_page(state: PageState, evidence: Evidence) -> Finding:
         return Finding(None, str(doubt), cited)
     except SelectorError as error:
         raise CheckError(str(error), cited) from None
-    if evidence.gaps_in_what_was_read():
-        return Finding(None, "", cited, in_doubt="the page's state is in doubt:")
+    if page.gaps or (state.pierce and page.frame_gaps):
+        return Finding(None, "it was not recorded whole", cited, in_doubt=_IN_DOUBT)
     try:
-        seen = {name: _observe(name, state, elements) for name in ELEMENT_OBSERVATIONS if state.given(name)}
+        seen = {
+            name: _observe(name, state, elements, page) for name in ELEMENT_OBSERVATIONS if state.given(name)
+        }
         if state.given("url"):
             seen["url"] = _compare("the URL", state.url, _url_part(state.url, page.url))
     except CheckError as error:
@@ -56,10 +61,15 @@ def grade_page(state: PageState, evidence: Evidence) -> Finding:
     message = "; ".join(each.message for each in seen.values() if each.truth is truth)
     if truth and page.failed:
         truth, message = None, f"{message}, but the page failed to load"
+    elif truth and not elements and page.error_status:
+        truth, message = None, f"{message}, but the page is the server's error {page.error_status}"
+    # What was found stands, whatever a closed shadow root holds.
+    shown_by = [each.witnessed for each in seen.values() if each.truth is truth]
     return Finding(
         truth,
         f"after {call.id}, {message}" if call else message,
         cited,
+        witnessed=truth is None or (all(shown_by) if truth else any(shown_by)),
         actual={name: each.actual for name, each in seen.items()},
     )
 
@@ -87,12 +97,17 @@ def _page(state: PageState, call: Call | None, evidence: Evidence) -> Page | Fin
         return matches(state.page, _url_part(state.page, url)) if state.given("page") else True
 
     named = (lambda url: fits(url) is not False) if state.given("page") else None
-    if page := evidence.page(call, named, frames=state.pierce):
+    if page := evidence.page(call, named):
+        if page.rival_url and not (named or call):
+            message = f"the agent worked in a tab at {shown(page.rival_url)} and closed it, leaving one at"
+            return Finding(
+                None, f"{message} {shown(page.url)}; name the one to check with `page`", _ids(page)
+            )
         if fits(page.url):
             return page
         return Finding(None, explain("a tab's URL", state.page, page.url), _ids(call, page))
     gaps = evidence.gaps_in_what_was_read()
-    if not (other := evidence.page(call, frames=False)):
+    if not (other := evidence.page(call)):
         return Finding(None, "no page was recorded")
     if gaps:
         return Finding(None, "", in_doubt=f"no tab at {shown(state.page)} was seen, but")
@@ -110,20 +125,23 @@ def _url_part(expected: Json, url: str) -> str:
     return part if "?" in expected else part.partition("?")[0]
 
 
-def _observe(name: str, state: PageState, elements: list[Element]) -> _Observed:
+def _observe(name: str, state: PageState, elements: list[Element], page: Page) -> _Observed:
     selector, expected = state.selector, getattr(state, name)
     if name == "count":
-        return _compare(f"the count of {selector}", expected, len(elements))
+        counted = _compare(f"the count of {selector}", expected, len(elements))
+        return counted._replace(witnessed=settled_by(expected, len(elements)))
     if not elements:
         holds = name in ("exists", "visible") and not expected
         return _Observed(
-            holds, f"nothing matches {selector}", False if name in ("exists", "visible") else None
+            holds, f"nothing matches {selector}", False if name in ("exists", "visible") else None, False
         )
     if name == "exists":
         return _Observed(expected, f"{selector} exists{'' if expected else ', but should not'}", True)
     if name == "visible":
         visible = any(element.visible for element in elements)
-        return _Observed(visible == expected, f"{selector} is {'visible' if visible else 'hidden'}", visible)
+        return _Observed(
+            visible == expected, f"{selector} is {'visible' if visible else 'hidden'}", visible, visible
+        )
     first = elements[0]
     if name == "text":
         return _compare(f"the text of {selector}", expected, first.text.strip(_SPACE))
@@ -132,7 +150,7 @@ def _observe(name: str, state: PageState, elements: list[Element]) -> _Observed:
             f"attribute {expected.name} of {selector}", expected.value, first.attribute(expected.name)
         )
     if name == "number":
-        return _observe_number(state, first)
+        return _observe_number(state, first, page)
     if name == "value":
         if first.value is None:
             raise CheckError(f"a <{first.name}> has no value; check its text")
@@ -144,14 +162,16 @@ def _observe(name: str, state: PageState, elements: list[Element]) -> _Observed:
     )
 
 
-def _observe_number(state: PageState, element: Element) -> _Observed:
+def _observe_number(state: PageState, element: Element, page: Page) -> _Observed:
     text = (element.value or "") if element.name in _FIELDS else element.text.strip(_SPACE)
     if is_redacted(text):
         return _Observed(None, f"the number in {state.selector} may be redacted: {shown(text)}", text)
     raised = (each.text for each in element.elements() if each.name == "sup")
     if any(digits.isdecimal() and re.search(rf"\d{digits}", text) for digits in raised):
         raise CheckError(f"the last digits of {shown(text)} are raised, and may be cents; check it as text")
-    number = read_number(text, state.decimal)
+    languages = (html.attribute("lang") or "" for html in page.document().root.child_elements)
+    english = any(language.lower().partition("-")[0] == "en" for language in languages)
+    number = read_number(text, state.decimal, english=english)
     if number is None:
         return _Observed(False, f"{state.selector} holds no number: {shown(text)}", text)
     return _compare(f"the number in {state.selector}", state.number, number)

@@ -40,7 +40,7 @@ class Evidence:
         self.settings = settings or Settings()
         self._trial = trial
         self._reads: dict[_Read, None] = {}
-        self._page_gaps: list[Gap] = []
+        self._pages: list[Page] = []
 
     def reading(
         self,
@@ -63,7 +63,7 @@ class Evidence:
             for subjects, start, end, but_for in self._reads
             for gap in self.gaps(*subjects, start=start, end=end)
             if not (but_for and but_for(gap))
-        ] + self._counted(self._page_gaps)
+        ] + self._counted([gap for page in self._pages for gap in _gaps_of(page)])
 
     def _counted(self, gaps: list[Gap]) -> list[Gap]:
         """Every gap that a check or the grader sees comes through here."""
@@ -105,19 +105,21 @@ class Evidence:
 
     # The page
 
-    def page(
-        self, after: Call | None = None, url: Callable[[str], bool] | None = None, *, frames: bool = True
-    ) -> "Page | None":
+    def page(self, after: Call | None = None, url: Callable[[str], bool] | None = None) -> "Page | None":
         """At the end, or after a call; with `url`, the tab whose URL fits then."""
         page = self._trial.page_after(after) if after else self._trial.page()
         moment = page.moment if page else math.inf
         if page and url:
             page = self._trial.page(moment, url)
         if page:
-            self._page_gaps += page.gaps or (page.frame_gaps if frames else [])
-        else:
-            self.reading("dom", end=moment)
-        return page
+            return self.reading_page(page)
+        self.reading("dom", end=moment)
+        return None
+
+    def reading_page(self, page: "Page") -> "Page":
+        """A view of it that shows afterwards how deep this check looked."""
+        self._pages.append(view := page.view())
+        return view
 
     # What was said, and the run as a whole
 
@@ -140,6 +142,10 @@ class Evidence:
     @property
     def finished(self) -> bool:
         return self._trial.finished
+
+
+def _gaps_of(page: "Page") -> list[Gap]:
+    return page.gaps or ((page.frame_gaps or page.closed_root_gaps) if page.pierced else [])
 
 
 def _only_in_the_conversation(gap: Gap) -> bool:

@@ -1,8 +1,10 @@
 """The trial that a Python check is given: a copy of its own, which notes what the function reads."""
 
+from collections.abc import Callable
+from functools import partial
 from typing import Any, cast
 
-from replay.cassette.records import Gap, Subject
+from replay.cassette.records import Gap, RequestDetailed, Subject
 from replay.checks.evidence import Evidence
 from replay.trial.trial import Trial
 
@@ -30,13 +32,25 @@ _OF_THE_RUN = frozenset({"state", "duration", "case", "tags", "ended", "ending",
 def watched(evidence: Evidence) -> Trial:
     own = Trial(evidence.reading_notes().cassette.afresh())
 
+    def page_from(find: Callable[..., Any], *arguments: Any, **named: Any) -> Any:
+        page = find(*arguments, **named)
+        return page and evidence.reading_page(page)
+
+    def body(number: int | None) -> bytes | None:
+        # A gap on a request whose body is stored means that part of it is missing, which the bytes do not show.
+        senders = {each.request for each in own.records(RequestDetailed) if number and each.body == number}
+        evidence.reading("bodies", but_for=lambda gap: gap.in_response or gap.request not in senders)
+        return own.body(number)
+
     class Watched:
         def __getattribute__(self, name: str) -> Any:
             if name == "answer":
                 evidence.reading_the_answer()
             elif name not in _OF_THE_RUN and name != "__class__":
                 evidence.reading(*_SUBJECTS.get(name, ()), but_for=_is_a_lost_body)
-            return getattr(own, name)
+            if name in ("page", "page_after"):
+                return partial(page_from, getattr(own, name))
+            return body if name == "body" else getattr(own, name)
 
         def __setattr__(self, name: str, value: object) -> None:
             setattr(own, name, value)

@@ -240,7 +240,7 @@ class Trial:
     def _page(self, moment: float, wanted: Callable[[Tab], bool]) -> "Page | None":
         from replay.trial.dom import Page
 
-        if not (tab := next(filter(wanted, tabs_at(self.tab_records, moment)), None)):
+        if not (tab := next(filter(wanted, tabs_at(self.tab_records, moment, self.cassette)), None)):
             return None
         # Checks mostly ask for the same page. Keeping more would hold a tree for each call.
         if not self._last_page or (self._last_page.tab, self._last_page.moment) != (tab.id, moment):

@@ -197,6 +197,11 @@ function describeField(event) {
   event.currentTarget.host.dispatchEvent(new CustomEvent("cdprecorder:field", { composed: true, detail }));
 }
 
+// A host that is not in the document yet has no way to the window, and a `detail` does not cross worlds.
+function markClosed(host) {
+  if (host instanceof HTMLElement) dispatchEvent(new SubmitEvent("cdprecorder:closed", { submitter: host }));
+}
+
 function reportAbsence() {
   if (NativeContext || window !== top || !/^(https?|file):/.test(location.href)) return;
   if (isSecureContext) report("webmcpOff");
@@ -211,7 +216,20 @@ if (firstRun && globalThis.document) {
   hook(Element.prototype, "attachShadow", (proceed, host, args) => {
     const root = proceed(...args);
     if (host.isConnected) host.dispatchEvent(new Event("cdprecorder:shadow", { composed: true }));
-    if (root.mode === "closed") root.addEventListener("beforeinput", describeField, true);
+    if (root.mode === "closed") {
+      root.addEventListener("beforeinput", describeField, true);
+      markClosed(host);
+    }
     return root;
   });
+  for (const [owner, name] of [
+    [Element.prototype, "setHTMLUnsafe"], [ShadowRoot.prototype, "setHTMLUnsafe"], [Document, "parseHTMLUnsafe"],
+  ]) {
+    hook(owner, name, (proceed, _, args) => {
+      const made = proceed(...args);
+      // Which element is the host cannot be seen, so the whole document is marked.
+      if (/shadowrootmode\s*=\s*["']?closed/i.test(args[0])) markClosed(document.documentElement);
+      return made;
+    });
+  }
 }

@@ -1,17 +1,23 @@
 """One tab at one moment."""
 
+import copy
+import re
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Self
 
 import msgspec
 
 from replay.cassette.reader import Cassette
-from replay.cassette.records import DomChanged, Gap, Stream
+from replay.cassette.records import DomChanged, Gap, RequestEnded, RequestSent, Stream
 from replay.trial.dom.matching import Scope
 from replay.trial.dom.selectors import compile_selector
 from replay.trial.dom.tree import Document, Element, collector_paused
 from replay.trial.dom.visible_text import visible_text
+from replay.trial.reach import error_status
 from replay.trial.tabs import Tab
+
+_DECLARES_A_CLOSED_ROOT = re.compile(rb"""(?i)\sshadowrootmode\s*=\s*["']?closed""")
 
 
 @dataclass(slots=True)
@@ -19,6 +25,7 @@ class _Rebuilt:
     document: Document
     records: list[DomChanged]  # from its snapshot on
     fault: str | None = None
+    scope: Scope | None = None
 
 
 class Page:
@@ -27,8 +34,10 @@ class Page:
     def __init__(self, cassette: Cassette, tab: Tab, moment: float) -> None:
         self.tab = tab.id
         self.url = tab.url
-        self.failed = tab.failed
+        self.failed = bool(tab.arrival and tab.arrival.failed)  # it is the browser's own error page
+        self.rival_url = tab.rival.url if tab.rival else None  # of a closed tab that may as well be the page
         self.moment = moment
+        self.pierced = False  # whether frames and shadow roots have been read
         self._cassette = cassette
         self._tab = tab
         self._rebuilt: dict[str, _Rebuilt] = {}
@@ -63,6 +72,41 @@ class Page:
             Gap(subjects=["dom"], reason=f"in a frame, {fault}", tab=self.tab) for fault in faults if fault
         ]
 
+    @cached_property
+    def closed_root_gaps(self) -> list[Gap]:
+        """What may hide from `pierce` and `text`. It takes nothing from what they do find."""
+        hosts = (element for scope in self._all_scopes for element in scope.elements)
+        if any("closed" in element.state for element in hosts) or self._declares_a_closed_root():
+            reason = "the page has a closed shadow root, which is not recorded"
+            return [
+                Gap(at=self._tab.loaded.get(self.tab, 0.0), subjects=["dom"], reason=reason, tab=self.tab)
+            ]
+        return []
+
+    def view(self) -> Self:
+        """It shares the rebuilt documents, and has not been `pierced` yet."""
+        view = copy.copy(self)
+        view.pierced = False
+        return view
+
+    @cached_property
+    def error_status(self) -> int | None:
+        """If the server sent this document as an error."""
+        return error_status(self._tab.arrival, self._cassette) if self._tab.arrival else None
+
+    def _declares_a_closed_root(self) -> bool:
+        """No script can see one that the parser made, but the HTML shows it."""
+        loads = {
+            sent.frame: sent.number
+            for sent in self._cassette.of_kind(RequestSent)
+            if sent.type == "Document" and sent.at <= self._tab.loaded.get(sent.frame, -1)
+        }
+        return any(
+            _DECLARES_A_CLOSED_ROOT.search(self._cassette.blob(ended.body) or b"")
+            for ended in self._cassette.of_kind(RequestEnded)
+            if ended.body and ended.request in loads.values()
+        )
+
     def document(self, frame: str | None = None) -> Document:
         """The document of a frame, by default the top one. Empty if it was not recorded."""
         return self._rebuild(frame or self.tab).document
@@ -70,16 +114,20 @@ class Page:
     def select(self, css: str, pierce: bool = False) -> list[Element]:
         """As `querySelectorAll`. With `pierce`, it is run in each shadow root and frame as well."""
         keep = compile_selector(css)
+        self.pierced |= pierce
         scopes = self._all_scopes if pierce else [self._top_scope]
         return [element for scope in scopes for element in keep(scope.elements, scope)]
 
     def text(self) -> str:
         """The visible text, with frames and shadow roots, and the values of fields in brackets."""
+        self.pierced = True
         return visible_text(self.document().root, self._frame_roots.get)
 
-    @cached_property
+    @property
     def _top_scope(self) -> Scope:
-        return Scope(self.document().root.elements(), self.document())
+        top = self._rebuild(self.tab)
+        top.scope = top.scope or Scope(top.document.root.elements(), top.document)
+        return top.scope
 
     @property
     def _all_scopes(self) -> list[Scope]:

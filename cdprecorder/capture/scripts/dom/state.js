@@ -4,6 +4,7 @@
 
 const SMALL_SHEET = 50; // rules; a larger sheet is compared by its length alone
 const passwords = new WeakSet();
+const closedHosts = new WeakSet(); // of shadow roots that cannot be read
 
 const SHEET_OWNERS = new Set(["style", "link", "svg style"]);
 const sheetIndexes = new Map(); // adopted sheet → its place in the document's `sheets`
@@ -107,7 +108,7 @@ function sameState(a, b) {
 }
 
 function refresh(branch, attributesChanged) {
-  const state = STATE_READERS.get(branch.name)?.(branch.node) ?? {};
+  const state = STATE_READERS.get(branch.name)?.(branch.node) ?? (closedHosts.has(branch.node) ? { closed: true } : {});
   if (!attributesChanged && sameState(state, branch.state)) return;
   branch.state = state;
   changes.push([ELEMENT, branch.id, attributesOf(branch) ?? {}, state]);

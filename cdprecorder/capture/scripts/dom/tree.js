@@ -1,5 +1,5 @@
 // From mutation records to changes of the mirror.
-/* global attributesOf, branches, changes, doc, firstChild, frameOwners, idOf, INSERT, lastChild, listen, localName,
+/* global attributesOf, branches, changes, closedHosts, doc, firstChild, frameOwners, idOf, INSERT, lastChild, listen, localName,
    namespaceURI, nextId:writable, nextSibling, nodeType, OBSERVED, observer, owners, parentNode, previousSibling,
    refresh, REMOVE, shadowRoot, stale:writable, STATE_READERS, stateful, TEXT, texts, unchecked, watched */
 
@@ -52,6 +52,8 @@ function addBranch(node, name, parent) {
     stateful.add(branch);
     branch.state = readState(node);
     if (Object.keys(branch.state).length) entry.splice(2, 1, attributes ?? {}, branch.state);
+  } else if (closedHosts.has(node)) {
+    entry.splice(2, 1, attributes ?? {}, { closed: true });
   } else if (name === "iframe" || name === "frame") {
     frameOwners.set(branch.id, node);
     owners.push(branch.id);

@@ -1,7 +1,7 @@
 // When to look at the document.
 /* global branches, catchUp, catchUpSoon, changesWeight:writable, checkNearby, doc, flush, frameOwners, ifAffordable,
    insertShadowRoot, label, left:writable, observer, parsed:writable, pollState, restyled:writable, SHEET_OWNERS,
-   snapshot, stale:writable, unchecked */
+   snapshot, stale:writable, unchecked, closedHosts, refresh */
 
 let calledSinceInput = false;
 const sync = () => flush(catchUp);
@@ -59,6 +59,10 @@ const LISTENERS = [
       insertShadowRoot(host);
       ifAffordable(checkNearby);
     }));
+  }],
+  [["cdprecorder:closed"], ({ submitter: host }) => {
+    closedHosts.add(host);
+    if (branches.has(host)) queueMicrotask(() => flush(() => branches.has(host) && refresh(branches.get(host), true)));
   }],
   [["pagehide"], (event) => {
     changesWeight = 0; // a snapshot this late could be taken for the next document's

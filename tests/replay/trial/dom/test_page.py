@@ -13,7 +13,6 @@ from replay.cassette.records import (
     Gap,
     Navigated,
     TabUsed,
-    TargetClosed,
     TargetOpened,
 )
 from replay.cassette.writer import CassetteWriter
@@ -56,7 +55,7 @@ def says(text):
 
 
 def test_the_page_is_the_tab_last_used_else_the_last_opened(trial_of):
-    trial = trial_of(*loaded("one"), *loaded("two", "b"), TabUsed(tab="a"), TargetClosed(target="a"))
+    trial = trial_of(*loaded("one"), *loaded("two", "b"), TabUsed(tab="a"))
     assert trial.page(at=0.5) is None
     assert trial.page(at=4).text() == "two"
     assert (trial.page().url, trial.page().id, trial.page().text()) == ("http://site/one", "dom:1", "one")
