@@ -6,7 +6,7 @@ import os
 import uuid
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator
-from functools import cached_property, partial
+from functools import cache, cached_property, partial
 from pathlib import Path
 from typing import Any, Self, TypeVar
 
@@ -33,6 +33,16 @@ _EARLY_ENDS = {
     "browser_died": "the browser died",
 }
 _NOT_COVERED = {"moves": "shortcuts, scripts and other such moves"}
+
+
+@cache
+def _streams_of(subjects: frozenset[Subject]) -> list[tuple[Stream, bool]]:
+    """Each with whether a source has to decode it to know its losses."""
+    return [
+        (stream, stream in (Stream.MAIN, Stream.ACTIVITY))
+        for stream, held in STREAM_SUBJECTS.items()
+        if not subjects.isdisjoint(held)
+    ]
 
 
 class Cassette:
@@ -132,11 +142,10 @@ class Cassette:
     def losses(self, subjects: Collection[Subject] = SUBJECTS) -> list[Gap]:
         """What was written but cannot be read: damage, and the records of a later release."""
         found = []
-        for stream, affected in STREAM_SUBJECTS.items():
-            if any(subject in subjects for subject in affected):
-                if stream in (Stream.MAIN, Stream.ACTIVITY):
-                    self.stream(stream)  # the source has to decode these to know, so keep the result
-                found += self._source.losses(stream)
+        for stream, decoded in _streams_of(frozenset(subjects)):
+            if decoded:
+                self.stream(stream)  # so that the result is kept
+            found += self._source.losses(stream)
         return found
 
     def damage(self, subjects: Collection[Subject] = SUBJECTS) -> list[Gap]:

@@ -39,7 +39,7 @@ def starts_with_a_scale(text: str, english: bool) -> bool:
 
 def ends_with_a_scale(text: str) -> bool:
     """As in Swahili's "elfu 12", given the text before the digits and their sign."""
-    return any(
+    return bool(text) and any(
         text.endswith(word) and _stands_apart(word, text[: -len(word)][-1:]) for word in _words("before")
     )
 
