@@ -53,16 +53,19 @@ class _Stage:
         return self._stack.enter_context(puppeteer_process())
 
     @contextmanager
-    def _agent(self, client, recorder, server):
+    def _agent(self, scenario, recorder, server):
         """Connected, and with the page ready for its first step."""
         url, not_ready = f"{server.url}/", "the page never became ready"
-        match client:
+        # With a viewport, connecting is the first step. And Playwright, recorded or not, can wait for ever
+        # for a cross-site frame that was loading as it connected.
+        if scenario.client == "puppeteer_with_viewport" or scenario.route == "cross_site_frame":
+            _require(server.page_is_ready, not_ready)
+        match scenario.client:
             case "playwright":
                 agent = playwright_agent(self._playwright, recorder, url)
             case "puppeteer":
                 agent = puppeteer_agent(self._puppeteer, recorder, url)
             case "puppeteer_with_viewport":
-                _require(server.page_is_ready, not_ready)  # connecting is its first step
                 agent = puppeteer_agent(self._puppeteer, recorder, url, viewport=True)
             case "raw":
                 agent = raw_agent(recorder, url)
@@ -75,7 +78,7 @@ class _Stage:
         cassette.unlink(missing_ok=True)
         with (
             cdprecorder.record(cassette, url=url, model_tap=False, browser=browser) as recorder,
-            self._agent(scenario.client, recorder, server) as move,
+            self._agent(scenario, recorder, server) as move,
         ):
             if server.act_arrived():
                 raise Broken("the control went off before the agent moved")
