@@ -180,7 +180,7 @@ class Lobby:
         if not (capture := client.recording.capture):
             return
         await client.recording.end(ended)
-        writer = capture.writer
+        writer = client.recording.writer
         happened = capture.actions.tab or client.noted or writer.count(ModelRequested)
         client.noted = False
         if happened or (ended.reason == "disconnected" and client.recording.connected):

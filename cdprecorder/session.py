@@ -36,8 +36,8 @@ class Session:
         return self.recording
 
     async def admit(self, name: str | None, page: str | None) -> Recording:
-        if capture := self.recording.capture:
-            _replaced(capture.writer.path).unlink(missing_ok=True)
+        if self.recording.capture:
+            _replaced(self.recording.writer.path).unlink(missing_ok=True)
         return self.recording
 
     def left(self, recording: Recording) -> None:

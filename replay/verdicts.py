@@ -52,5 +52,8 @@ def overall(verdicts: Collection[Verdict]) -> Verdict:
 
 
 def describe_gap(gap: Gap) -> str:
+    if gap.cause == "pending_work":
+        remedy = "if its work does not matter, add to the suite: ignore: [timer]"
+        return f"work was still pending at the end ({gap.reason}); {remedy}"
     until = "on" if gap.until is None else f"to {gap.until:.1f} s"
     return f"the recording has a gap from {gap.at:.1f} s {until} ({gap.reason})"

@@ -14,6 +14,7 @@ from cdprecorder.capture.tools import Offered
 from cdprecorder.cdp import Params
 from cdprecorder.event_loop import until
 from cdprecorder.recording.recording import Recording
+from replay.trial.audit import LEAP_SECONDS
 
 # A call's timers get this long to come by themselves, since some look at the clock. Later ones are run early.
 _PATIENCE_SECONDS = 2.0
@@ -102,6 +103,7 @@ class Activity:
         self._touch()
         patience = self._now() + _PATIENCE_SECONDS
         deadline, rounds, older_have_run = patience + seconds + quiet, 0, False
+        leapt = False
         while await until(lambda: not any(self._requests.values()), deadline - self._now()):
             # A stream, or a body that nobody reads, may never end.
             await until(lambda: not self._bodies, max(patience - self._now(), 0))
@@ -126,6 +128,11 @@ class Activity:
                 older_have_run = True
                 if tool:
                     await self._await_hook("animated", tool)
+                await self.run_older_timers(1)
+            elif not leapt and self._timers:  # or only once the queue is old enough
+                leapt = True
+                for target, context in {timer.key[:2] for timer in self._timers.values()}:
+                    target.evaluate(hook_call("leap", LEAP_SECONDS * 1000), context)
                 await self.run_older_timers(1)
             else:
                 return not own

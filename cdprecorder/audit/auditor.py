@@ -30,8 +30,8 @@ from replay.checks.effects.checks import Contract, ToolContract
 from replay.errors import InputError
 from replay.file_names import safe_name
 from replay.suites.model import Case, Suite
-from replay.trial.attribution import SETTLE_SECONDS
 from replay.trial.audit import AUDIT, AuditNote, AuditPart, PlannedCall
+from replay.trial.windows import SETTLE_SECONDS
 
 DISCOVERY = "tools.cassette"
 # Often enough for a poller to show itself as one.

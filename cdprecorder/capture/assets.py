@@ -4,13 +4,13 @@ from functools import partial
 
 from cdprecorder.capture.bodies import BodyFetcher, too_large
 from cdprecorder.capture.frames import subtrees
+from cdprecorder.capture.sink import Sink
 from cdprecorder.capture.target import Target
 from cdprecorder.cdp import Params
 from replay.cassette.records import AssetKept
-from replay.cassette.writer import CassetteWriter
 
 
-def keep_assets(writer: CassetteWriter, bodies: BodyFetcher, target: Target, reply: Params | None) -> None:
+def keep_assets(writer: Sink, bodies: BodyFetcher, target: Target, reply: Params | None) -> None:
     """`reply` is that of `Page.getResourceTree`."""
 
     def keep(url: str, mime: str, data: bytes | None) -> None:

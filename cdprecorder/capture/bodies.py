@@ -6,10 +6,10 @@ from collections.abc import Callable
 from functools import partial
 from typing import NamedTuple
 
+from cdprecorder.capture.sink import Sink
 from cdprecorder.capture.target import Target
 from cdprecorder.cdp import Params
 from replay.cassette.blocks import MAX_BODY_BYTES
-from replay.cassette.writer import CassetteWriter
 
 _IN_FLIGHT_BYTES = 8 << 20
 _OVERHEAD_BYTES = 64 << 10  # counted for each body, which also bounds how many are asked for at once
@@ -26,7 +26,7 @@ class _Wanted(NamedTuple):
 
 
 class BodyFetcher:
-    def __init__(self, writer: CassetteWriter) -> None:
+    def __init__(self, writer: Sink) -> None:
         self._writer = writer
         self._waiting: deque[_Wanted] = deque()
         self._in_flight: list[_Wanted] = []

@@ -5,11 +5,11 @@ from copy import copy
 from dataclasses import dataclass, field
 
 from cdprecorder.capture.remote_objects import describe
+from cdprecorder.capture.sink import Sink
 from cdprecorder.capture.stacks import Stacks
 from cdprecorder.capture.target import Handlers, Target
 from cdprecorder.cdp import Params
 from replay.cassette.records import CallEnded, CallStarted, CallStatus, CallTraced, Json
-from replay.cassette.writer import CassetteWriter
 
 _STATUSES: dict[str, CallStatus] = {"Completed": "completed", "Canceled": "cancelled"}
 
@@ -34,10 +34,10 @@ def _parsed(text: Json) -> Json:
 
 
 class CallTracker:
-    def __init__(self, writer: CassetteWriter, stacks: Stacks) -> None:
+    def __init__(self, writer: Sink, stacks: Stacks) -> None:
         self._writer, self._stacks = writer, stacks
         self.setting_up = False
-        self.last_activity = -1.0
+        self.last_activity = self.last_started = -1.0
         self.by_the_agent = 0
         self._numbers: dict[str, int] = {}  # by invocation id, or by mark for a polyfill's call
         self._running: dict[str, _Running] = {}
@@ -100,6 +100,9 @@ class CallTracker:
             )
         )
         self.last_activity = self._writer.now()
+        if not parent:
+            self.last_started = self.last_activity
+            self._stacks.step_begins(at or self.last_activity)
         return _Running(
             number, tab, frame, name, self.last_activity, ended=self._expected.pop((frame, name), [])
         )

@@ -6,9 +6,10 @@ import re
 from collections.abc import Callable
 from functools import cache, partial
 
-from cdprecorder.capture.actions import ActionTracker
+from cdprecorder.capture.actions.tracker import ActionTracker
 from cdprecorder.capture.assets import keep_assets
 from cdprecorder.capture.blocking import Blocker
+from cdprecorder.capture.browser_clock import BrowserClock
 from cdprecorder.capture.calls import CallTracker
 from cdprecorder.capture.console import ConsoleTracker
 from cdprecorder.capture.conversation import Conversation
@@ -18,6 +19,8 @@ from cdprecorder.capture.effects import EffectTracker
 from cdprecorder.capture.frames import WORLD, FrameTracker
 from cdprecorder.capture.network import ENABLE_NETWORK, NetworkTracker
 from cdprecorder.capture.page_scripts import dom_script, hooks_script
+from cdprecorder.capture.pending import PendingWork
+from cdprecorder.capture.sink import Sink
 from cdprecorder.capture.sockets import SocketTracker
 from cdprecorder.capture.stacks import ASYNC_DEPTH, Stacks
 from cdprecorder.capture.target import Handler, Handlers, Target
@@ -25,7 +28,6 @@ from cdprecorder.capture.tools import ToolTracker
 from cdprecorder.capture.unannounced import Sighting
 from cdprecorder.cdp import Params
 from replay.cassette.records import SUBJECTS, Gap, Json, Subject, TargetClosed, TargetOpened
-from replay.cassette.writer import CassetteWriter
 
 logger = logging.getLogger("cdprecorder")
 
@@ -40,7 +42,7 @@ _LONE_SURROGATE = re.compile(r"\\\\|(\\ud[89a-f][0-9a-f]{2})")
 class Capture:
     def __init__(
         self,
-        writer: CassetteWriter,
+        writer: Sink,
         warn: Callable[[str], None] = logger.warning,
         *,
         guard: Blocker | None = None,
@@ -52,17 +54,18 @@ class Capture:
         self._warn = cache(warn)  # once for each message
         self._hooks = hooks_script(*["guard_hooks.js"] * bool(guard), *["timer_hooks.js"] * timers)
         self._timers = timers
-        self.stacks = Stacks()
+        self.stacks = Stacks(BrowserClock(writer.now))
         self.frames = FrameTracker(writer)
         self.tools = ToolTracker(writer, self.frames, self._warn)
         self.calls = CallTracker(writer, self.stacks)
         self.network = NetworkTracker(writer, self.frames, self.stacks, guard)
-        self.actions = ActionTracker(writer, self.calls)
+        self.dialogs = DialogTracker(writer)
+        self.actions = ActionTracker(writer, self.calls, self.frames, self.dialogs, self.stacks)
+        self.pending = PendingWork(writer, self.stacks)
         self.conversation = Conversation(writer)
         effects, dom = EffectTracker(writer, self.stacks, guard), DomTracker(writer)
-        self.reports = (
-            self.tools.reports | self.calls.reports | effects.reports | dom.reports | self.actions.reports
-        )
+        reporting = self.tools, self.calls, effects, dom, self.actions, self.stacks, self.pending
+        self.reports = {kind: handler for each in reporting for kind, handler in each.reports.items()}
         self._handlers: dict[str, list[Handler]] = {}
         own: Handlers = {
             "Runtime.bindingCalled": self._binding_called,
@@ -71,7 +74,7 @@ class Capture:
             "Inspector.targetReloadedAfterCrash": self._restarted,
         }
         trackers = (
-            SocketTracker(writer, self.network), ConsoleTracker(writer), DialogTracker(writer),
+            SocketTracker(writer, self.network), ConsoleTracker(writer, self.stacks), self.dialogs,
             self.tools, self.frames, self.calls, self.network, effects,
         )  # fmt: skip
         for events in (own, *(tracker.events for tracker in trackers)):
@@ -134,6 +137,7 @@ class Capture:
         self.writer.missed(_subjects_of(target), reason, target.tab or None)
 
     def unresponsive(self, target: Target) -> None:
+        target.unresponsive = True
         if not target.answering:
             reason = f"a {target.type} never answered the recorder"
             self.writer.write(Gap(subjects=_subjects_of(target), reason=reason, tab=target.tab or None))
@@ -141,9 +145,15 @@ class Capture:
             now, reason = self.writer.now(), "the page was too busy to report its last changes"
             self.writer.write(Gap(at=now, subjects=["dom"], reason=reason, tab=target.tab))
 
-    def flush_target(self, target: Target, then: Callable[[], None]) -> None:
+    def flush_target(self, target: Target, then: Callable[[], None], *, page: bool = True) -> None:
         """Have the page send what it holds back. All earlier events have arrived when `then` runs."""
-        self._in_our_world(target, "cdprecorderSync()")
+        if page:
+            self._in_our_world(target, "cdprecorderSync()")
+        target.evaluate("0", then=lambda _: then())
+
+    def sync_target(self, target: Target, then: Callable[[], None]) -> None:
+        """As `flush_target`, without a look at every element."""
+        self._in_our_world(target, "cdprecorderSync.lightly()")
         target.evaluate("0", then=lambda _: then())
 
     def tick(self) -> None:
@@ -156,9 +166,9 @@ class Capture:
         if target := self.frames.owners.get(paused["frameId"]):
             self.network.saw_leaving(Sighting(self.writer.now(), target, paused))
 
-    def release_pages(self) -> None:
+    def release_pages(self, targets: list[Target]) -> None:
         """Tabs can outlive the recording, and should not go on working for it."""
-        for target in self.targets.values():
+        for target in targets:
             self._in_our_world(target, "cdprecorderSync.stop()")
 
     def _in_our_world(self, target: Target, expression: str) -> None:
@@ -211,9 +221,8 @@ class Capture:
     def _hook_called(self, target: Target, params: Params, text: str) -> None:
         if target.answering:
             for report in _parse(text):
-                self._report(
-                    target, report["report"], {**report, "stackTrace": params.get("stackTrace")}, params
-                )
+                told = {"time": params.get("timestamp"), **report, "stackTrace": params.get("stackTrace")}
+                self._report(target, report["report"], told, params)
 
     def _binding_called(self, target: Target, params: Params) -> None:
         if params["name"] == _BINDING:

@@ -1,16 +1,16 @@
 """Console messages and uncaught errors."""
 
 from cdprecorder.capture.remote_objects import describe, describe_exception
-from cdprecorder.capture.stacks import page_frame
+from cdprecorder.capture.sink import Sink
+from cdprecorder.capture.stacks import Stacks, page_frame
 from cdprecorder.capture.target import Handlers, Target
 from cdprecorder.cdp import Params
 from replay.cassette.records import ConsoleMessage
-from replay.cassette.writer import CassetteWriter
 
 
 class ConsoleTracker:
-    def __init__(self, writer: CassetteWriter) -> None:
-        self._writer = writer
+    def __init__(self, writer: Sink, stacks: Stacks) -> None:
+        self._writer, self._stacks = writer, stacks
         self.events: Handlers = {
             "Runtime.consoleAPICalled": self._logged,
             "Runtime.exceptionThrown": self._thrown,
@@ -18,15 +18,15 @@ class ConsoleTracker:
 
     def _logged(self, target: Target, params: Params) -> None:
         text = " ".join(map(describe, params["args"]))
-        self._write(target, params["type"], text, page_frame(params.get("stackTrace")))
+        self._write(target, params["type"], text, params, params.get("timestamp"))
 
     def _thrown(self, target: Target, params: Params) -> None:
         details = params["exceptionDetails"]
-        self._write(
-            target, "exception", describe_exception(details), page_frame(details.get("stackTrace")) or details
-        )
+        self._write(target, "exception", describe_exception(details), details, params.get("timestamp"))
 
-    def _write(self, target: Target, level: str, text: str, place: Params | None) -> None:
+    def _write(self, target: Target, level: str, text: str, told: Params, time: float | None) -> None:
+        trace = told.get("stackTrace")
+        place = page_frame(trace) or (told if "lineNumber" in told else None)
         if target.answering:
             self._writer.write(
                 ConsoleMessage(
@@ -36,5 +36,6 @@ class ConsoleTracker:
                     tab=target.tab,
                     url=place.get("url", "") if place else "",
                     line=place["lineNumber"] + 1 if place else None,
+                    stack=self._stacks.read(trace, time),
                 )
             )

@@ -9,9 +9,9 @@ from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
 from functools import partial
 
+from cdprecorder.capture.sink import Sink
 from replay.cassette.records import Gap, Json, Message, ModelReplied, ModelRequested, Role
 from replay.cassette.redaction.media import CONVERSATION_MIME
-from replay.cassette.writer import CassetteWriter
 from replay.models.bodies import BodyCopy, json_bytes
 from replay.models.content import turn
 from replay.models.history import Fingerprint, History, fingerprint
@@ -56,7 +56,7 @@ class _ReadRequest:
 class Conversation:
     """Bodies are read in another thread, one at a time and in order, so that no chunk waits for that."""
 
-    def __init__(self, writer: CassetteWriter) -> None:
+    def __init__(self, writer: Sink) -> None:
         self._writer = writer
         self.goes_on = False  # the model has asked for a tool, so another call is to be expected
         self._history = History()

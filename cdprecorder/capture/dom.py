@@ -4,15 +4,15 @@ from functools import partial
 
 import msgspec
 
+from cdprecorder.capture.sink import Sink
 from cdprecorder.capture.target import Handlers, Target
 from cdprecorder.cdp import Params
 from replay.cassette.dom_changes import FRAME
 from replay.cassette.records import DomChanged, EffectSeen, Json
-from replay.cassette.writer import CassetteWriter
 
 
 class DomTracker:
-    def __init__(self, writer: CassetteWriter) -> None:
+    def __init__(self, writer: Sink) -> None:
         self._writer = writer
         self._snapshots: dict[str, int] = {}
         self.reports: Handlers = {"dom": self._changed}

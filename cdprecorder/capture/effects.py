@@ -5,11 +5,11 @@ from dataclasses import dataclass, field
 from typing import get_args
 
 from cdprecorder.capture.blocking import Blocker
+from cdprecorder.capture.sink import Sink
 from cdprecorder.capture.stacks import Stacks
 from cdprecorder.capture.target import Handler, Handlers, Target
 from cdprecorder.cdp import Params
-from replay.cassette.records import EffectKind, EffectSeen, Json
-from replay.cassette.writer import CassetteWriter
+from replay.cassette.records import EffectKind, EffectSeen, Json, Stack
 
 # Chrome tells of a storage write after the page's hook has, and once for each page of that origin.
 _ECHO_SECONDS = 2.0
@@ -25,7 +25,7 @@ class _Write:
 
 
 class EffectTracker:
-    def __init__(self, writer: CassetteWriter, stacks: Stacks, guard: Blocker | None) -> None:
+    def __init__(self, writer: Sink, stacks: Stacks, guard: Blocker | None) -> None:
         self._writer, self._stacks, self._guard = writer, stacks, guard
         self._recent_writes: OrderedDict[int, _Write] = OrderedDict()
         self.events: Handlers = {
@@ -49,7 +49,7 @@ class EffectTracker:
         what: str,
         value: Json = None,
         method: str | None = None,
-        trace: Params | None = None,
+        stack: Stack | None = None,
     ) -> None:
         self._writer.write(
             EffectSeen(
@@ -61,7 +61,7 @@ class EffectTracker:
                 value=value,
                 method=method,
                 blocked=self._guard is not None and self._guard.stops_effect(kind, operation, method),
-                stack=self._stacks.read(trace),
+                stack=stack,
             )
         )
 
@@ -72,7 +72,8 @@ class EffectTracker:
         if report["kind"] == "storage":
             self._recent(operation, what, value).recorded += 1
         method = str(report["method"]) if "method" in report else None
-        self._write(target, report["kind"], operation, what, value, method, report["stackTrace"])
+        stack = self._stacks.read(report["stackTrace"], report["time"])
+        self._write(target, report["kind"], operation, what, value, method, stack)
 
     def _storage_handler(self, verb: str) -> Handler:
         """These catch what no hook can, such as `localStorage.key = value`."""

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from cdprecorder.capture.target import Target
 from cdprecorder.cdp import Params
-from replay.cassette.records import Headers, Record, RequestDetailed, ResponseReceived
+from replay.cassette.records import Headers, Record, RequestDetailed, ResponseReceived, Stack
 
 
 @dataclass
@@ -23,6 +23,8 @@ class Exchange:
     bodiless: bool = False
     mime: str | None = None  # None until the response
     size: int = 0
+    trace: Params | None = None
+    stack: Stack | None = None
     streamed: bytearray | None = None
 
     def skip_wire_headers(self) -> None:

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
+from cdprecorder.capture.sink import Sink
 from cdprecorder.capture.target import Handlers, Target
 from cdprecorder.cdp import Params
 from replay.cassette.records import FrameRemoved, Navigated
-from replay.cassette.writer import CassetteWriter
 from replay.urls import origin_of
 
 WORLD = "cdprecorder"
@@ -20,7 +20,7 @@ def subtrees(reply: Params | None) -> Iterator[Params]:
 
 
 class FrameTracker:
-    def __init__(self, writer: CassetteWriter) -> None:
+    def __init__(self, writer: Sink) -> None:
         self._writer = writer
         self._urls: dict[str, str] = {}
         self._parents: dict[str, str] = {}

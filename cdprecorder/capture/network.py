@@ -8,6 +8,7 @@ from cdprecorder.capture.bodies import BodyFetcher
 from cdprecorder.capture.exchange import Exchange, header_list, response_record
 from cdprecorder.capture.frames import FrameTracker
 from cdprecorder.capture.request_bodies import RequestBodies
+from cdprecorder.capture.sink import Sink
 from cdprecorder.capture.stacks import Stacks
 from cdprecorder.capture.target import Handlers, Target
 from cdprecorder.capture.unannounced import Sighting, Sightings, stand_in_key
@@ -17,8 +18,8 @@ from replay.cassette.records import (
     Gap,
     RequestEnded,
     RequestSent,
+    RequestWithheld,
 )
-from replay.cassette.writer import CassetteWriter
 from replay.urls import origin_of
 
 # Durable messages keep a body after its page has navigated away.
@@ -35,9 +36,7 @@ _REMEMBERED = 2000  # finished requests, whose wire headers may still arrive
 
 
 class NetworkTracker:
-    def __init__(
-        self, writer: CassetteWriter, frames: FrameTracker, stacks: Stacks, guard: Blocker | None
-    ) -> None:
+    def __init__(self, writer: Sink, frames: FrameTracker, stacks: Stacks, guard: Blocker | None) -> None:
         self._guard = guard
         self._writer, self._frames, self._stacks = writer, frames, stacks
         self.bodies = BodyFetcher(writer)
@@ -45,6 +44,7 @@ class NetworkTracker:
         self.open: dict[str, Exchange] = {}
         self._done: OrderedDict[str, Exchange] = OrderedDict()
         self.sightings = Sightings()
+        self._withheld: set[str] = set()
         self.events: Handlers = {
             "Network.requestWillBeSent": self.sent,
             "Network.requestWillBeSentExtraInfo": self._wire_request,
@@ -58,6 +58,10 @@ class NetworkTracker:
     def saw_leaving(self, sighting: Sighting) -> None:
         self.sightings.add(sighting)
         self._kept.saw_leaving(sighting.paused)
+
+    def withheld(self, key: str) -> None:
+        """The client has answered this request itself. Chrome may not have told us of it yet."""
+        self._withheld.add(key)
 
     def record_unannounced(self, now: float) -> None:
         for sighting in self.sightings.overdue(now):
@@ -114,6 +118,7 @@ class NetworkTracker:
             if earlier:
                 if response := params["redirectResponse"]:
                     self._writer.write(response_record(earlier, response))
+                self._mark_if_withheld(key, earlier)
                 self._writer.write(RequestEnded(request=earlier))
             if not params.get("redirectHasExtraInfo", True):
                 exchange.skip_wire_headers()
@@ -128,6 +133,9 @@ class NetworkTracker:
         exchange.url, exchange.type = request["url"], params.get("type", "Other")
         exchange.bodiless = request["method"] == "HEAD" or exchange.type in _WITHOUT_A_BODY
         frame = params.get("frameId", "")
+        if not earlier:  # a redirect belongs with the request that it answers
+            exchange.trace = params.get("initiator", {}).get("stack")
+            exchange.stack = self._stacks.read(exchange.trace, params.get("wallTime", 0) * 1000)
         self._writer.write(
             RequestSent(
                 at=at,
@@ -142,12 +150,17 @@ class NetworkTracker:
                 or origin_of(params.get("documentURL", "")),
                 headers=header_list(request.get("headers")),
                 redirected_from=earlier,
-                stack=self._stacks.read(params.get("initiator", {}).get("stack")),
+                stack=exchange.stack,
             )
         )
         if request.get("hasPostData"):
             self._kept.keep_sent(target, key, number, request)
         self._pair_wire_headers(exchange)
+
+    def _mark_if_withheld(self, key: str, number: int) -> None:
+        if key in self._withheld:
+            self._withheld.remove(key)
+            self._writer.write(RequestWithheld(request=number))
 
     def _exchange(self, target: Target, key: str) -> Exchange:
         if key not in self.open and key not in self._done:
@@ -179,6 +192,7 @@ class NetworkTracker:
         exchange.bodiless = exchange.bodiless or response["status"] in (204, 205)
         self._writer.write(response_record(exchange.hops[-1], response))
         self._kept.follow(exchange, key)
+        self._stacks.answered(exchange.trace, exchange.stack, exchange.last_heard)
 
     def _take_over_stand_in(self, target: Target, params: Params, url: str) -> None:
         """Chrome tells, late, of a request that we have recorded from seeing it leave."""
@@ -244,6 +258,9 @@ class NetworkTracker:
                 )
             return
         number = exchange.hops[-1]
+        self._stacks.answered(exchange.trace, exchange.stack, self._writer.now())
+        exchange.trace = None
+        self._mark_if_withheld(key, number)
         if self._guard and self._guard.stopped_request(exchange.method, exchange.url):
             blocked, exchange.mime = True, None  # any response was the guard's
         ended = RequestEnded(

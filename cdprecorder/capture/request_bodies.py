@@ -5,16 +5,16 @@ from functools import partial
 
 from cdprecorder.capture.bodies import BodyFetcher, too_large
 from cdprecorder.capture.exchange import Exchange, header_list
+from cdprecorder.capture.sink import Sink
 from cdprecorder.capture.target import Target
 from cdprecorder.cdp import Params
 from replay.cassette.records import RequestDetailed, RequestEnded
-from replay.cassette.writer import CassetteWriter
 from replay.trial.readable import lacks_a_file
 from replay.trial.requests import header
 
 
 class RequestBodies:
-    def __init__(self, writer: CassetteWriter, fetcher: BodyFetcher) -> None:
+    def __init__(self, writer: Sink, fetcher: BodyFetcher) -> None:
         self._writer, self._fetcher = writer, fetcher
         self._last_form: Params = {}
 

@@ -6,16 +6,16 @@ from functools import partial
 from cdprecorder.capture.bodies import too_large
 from cdprecorder.capture.exchange import header_list, response_record
 from cdprecorder.capture.network import NetworkTracker
+from cdprecorder.capture.sink import Sink
 from cdprecorder.capture.target import Handlers, Target
 from cdprecorder.cdp import Params
 from replay.cassette.records import RequestDetailed, SocketMessage
-from replay.cassette.writer import CassetteWriter
 
 _TEXT_OPCODE = 1
 
 
 class SocketTracker:
-    def __init__(self, writer: CassetteWriter, network: NetworkTracker) -> None:
+    def __init__(self, writer: Sink, network: NetworkTracker) -> None:
         self._writer, self._network = writer, network
         self.events: Handlers = {
             "Network.webSocketCreated": self._created,

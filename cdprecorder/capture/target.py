@@ -22,6 +22,8 @@ class Target:
     answering: bool = False  # it has taken our commands, so what it reports is new and not a replay
     was_running: bool = False  # before we came
     crashed: bool = False
+    unresponsive: bool = False
+    context: str = ""  # the browser context that it lives in
     assets_being_read: int = 0
 
     @property
@@ -34,6 +36,14 @@ class Target:
         """Without a `context`, in the top frame's own world. The page's console does not hear of an error."""
         scope = {} if context is None else {"contextId": context}
         self.post("Runtime.evaluate", {"expression": script, "silent": True, **scope, **more}, then)
+
+    def evaluate_in_frames(self, script: str) -> None:
+        """In the page's own world of each frame, or in the worker."""
+        contexts = [each for each in self.page_contexts.values() if each in self.frame_of_context]
+        for context in contexts:
+            self.evaluate(script, context)
+        if not contexts:
+            self.evaluate(script)
 
 
 Handler = Callable[[Target, Params], None]

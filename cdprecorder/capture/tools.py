@@ -4,11 +4,11 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
 from cdprecorder.capture.frames import FrameTracker
+from cdprecorder.capture.sink import Sink
 from cdprecorder.capture.stacks import page_frame
 from cdprecorder.capture.target import Handlers, Target, Then
 from cdprecorder.cdp import Params
 from replay.cassette.records import Gap, ToolAdded, ToolRemoved
-from replay.cassette.writer import CassetteWriter
 
 WEBMCP_OFF = "WebMCP is off in this browser; start it with --enable-features=WebMCP"
 
@@ -28,7 +28,7 @@ class Offered:
 
 
 class ToolTracker:
-    def __init__(self, writer: CassetteWriter, frames: FrameTracker, warn: Callable[[str], None]) -> None:
+    def __init__(self, writer: Sink, frames: FrameTracker, warn: Callable[[str], None]) -> None:
         self._writer, self._frames, self._warn = writer, frames, warn
         self.offered: dict[tuple[str, str], Offered] = {}  # by frame and name
         self._navigation_started: dict[str, float] = {}

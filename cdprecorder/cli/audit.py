@@ -25,8 +25,8 @@ from replay.output_files import refuse_to_overwrite, write_text, writing_to
 from replay.suites import effectprint
 from replay.suites.loading import load_suite
 from replay.suites.model import Case, Suite
-from replay.trial.attribution import SETTLE_SECONDS
 from replay.trial.trial import Trial
+from replay.trial.windows import SETTLE_SECONDS
 
 _USUAL_CONTRACT = Path(".effectprint.json")
 

@@ -19,10 +19,11 @@ from cdprecorder.cli.sites import allow_remote_option, check_site
 from cdprecorder.replaying.calls import CLICKS_ADVICE
 from cdprecorder.replaying.modes import Replay
 from replay.diff import diff
-from replay.diff.steps import steps_of, time_of
+from replay.diff.steps import steps_of
 from replay.diff.terminal import diff_lines
 from replay.errors import InputError
 from replay.terminal_text import one_line
+from replay.trial.steps import time_of
 from replay.trial.trial import Trial
 
 

@@ -11,7 +11,10 @@ from replay.trial.trial import Trial
 @click.command("show")
 @click.argument("cassette", type=LOCATION)
 @click.option("--json", "as_json", is_flag=True, help="Print JSON, with nothing cut short.")
-def command(cassette: Path, as_json: bool) -> None:
+@click.option(
+    "--all", "unfolded", is_flag=True, help="Also list housekeeping, reads and every console message."
+)
+def command(cassette: Path, as_json: bool, unfolded: bool) -> None:
     """Print the timeline of a cassette.
 
     \b
@@ -19,4 +22,8 @@ def command(cassette: Path, as_json: bool) -> None:
       cdprecorder show run.cassette
     """
     trial = Trial.open(cassette)
-    click.echo(json.dumps(summary(trial), indent=2) if as_json else "\n".join(timeline_lines(trial)))
+    click.echo(
+        json.dumps(summary(trial), indent=2)
+        if as_json
+        else "\n".join(timeline_lines(trial, unfolded=unfolded))
+    )

@@ -5,23 +5,19 @@ This decides which tab is "the page", and which tabs of an attached browser are 
 
 import base64
 import re
+from typing import NamedTuple
 
+from cdprecorder.capture.actions.moves import SCRIPTS, Move, read_move
 from cdprecorder.proxy.commands import SMALL, Command
 
-SCRIPTS = frozenset(
-    {"Runtime.evaluate", "Runtime.callFunctionOn", "Runtime.runScript", "Debugger.evaluateOnCallFrame"}
-)
-_ACTS = frozenset(
+_OTHER_USES = frozenset(
     {
-        "Page.navigate", "Page.reload", "Page.navigateToHistoryEntry", "Page.bringToFront", "Page.close",
         "Page.crash", "Page.setDocumentContent", "Page.captureScreenshot", "Page.printToPDF",
-        "Input.dispatchMouseEvent", "Input.dispatchKeyEvent", "Input.dispatchTouchEvent", "Input.insertText",
-        "Input.dispatchDragEvent", "Input.imeSetComposition", "Input.synthesizeTapGesture",
-        "DOM.setFileInputFiles", "DOM.setOuterHTML", "DOM.setAttributeValue", "DOM.setNodeValue",
-        "DOM.removeNode", "WebMCP.invokeTool", "WebMCP.cancelInvocation",
+        "DOM.setOuterHTML", "DOM.setAttributeValue", "DOM.setNodeValue", "DOM.removeNode",
+        "Runtime.runScript", "WebMCP.invokeTool", "WebMCP.cancelInvocation",
     }
 )  # fmt: skip
-# Clients run these in every tab, to list the tabs or to install their own helpers.
+# Clients run these in every tab, to list the tabs.
 _GLANCE = re.compile(
     r"(?:\(\)=>|function\(\))?\{?(?:return)?"
     r"(?:(?:window\.)?document\.(?:title|URL|readyState|visibilityState|hasFocus\(\))|(?:window\.)?location\.href"
@@ -29,14 +25,24 @@ _GLANCE = re.compile(
 )
 _NOT_CODE = re.compile(r"//# sourceURL=\S*|\s+")
 _PLAYWRIGHT_WRAPPER = re.compile(r'\(utilityScript, [^"]*"([^"]{0,200})"')
+_FOR_EVERY_TAB = re.compile(
+    rb"__playwright|__puppeteer|module\.exports\.(?:Utility|Injected|Storage)Script\b"
+)
+# Signs that a script is the client library's own, though it runs in the page's world.
 _CLIENT_INTERNALS = re.compile(
-    rb"__playwright|__puppeteer|JSHandle@|module\.exports\.(?:Utility|Injected|Storage)Script\b"
+    _FOR_EVERY_TAB.pattern
+    + rb'|JSHandle@|utilityScript\.(?:jsonValue|evaluate\(\w+, \w+, \\"(?:async )?\((?:\[?injected|h\) => h\.))'
+    rb"|sourceURL=pptr:(?:internal|\w+;\S*%2Flib%2F(?:\w+%2F)?puppeteer%2F)"
 )
 # Playwright serves this page in a tab of its own while it saves or restores storage.
 _STORAGE_STUB = base64.b64encode(b"<html></html>")
-# A client's own world is where it finds and reads things. These are the scripts there that change something.
 _CLIENT_WORLD = re.compile(rb'"id":(\d+),"origin":"[^"]*","name":"__(?:playwright|puppeteer)_utility_world')
-_CHANGES = re.compile(rb"callTool\(params|\.fill\(|selectOptions|dispatchEvent|setInputFiles|document\.open")
+_CLIENT_BUNDLE = b"const module = {}"
+
+
+class Meaning(NamedTuple):
+    move: Move | None
+    uses_tab: bool
 
 
 class Acting:
@@ -49,24 +55,38 @@ class Acting:
         elif number := re.search(rb'"id":(\d+)', event):  # ids start again in a new process
             self._client_worlds.discard((session, number[1].decode()))
 
-    def acts(self, command: Command) -> bool:
-        return command.method in _ACTS or (command.method in SCRIPTS and not self._is_housekeeping(command))
+    def read(self, command: Command) -> Meaning:
+        if command.method in SCRIPTS:
+            return self._read_script(command)
+        typed = command.method == "Input.insertText"
+        move = read_move(command.method, command.arguments() if typed else command.small_arguments())
+        on_every_tab = not move or move.action.kind in ("setting", "viewport")
+        return Meaning(move, command.method in _OTHER_USES or not on_every_tab)
 
-    def _is_housekeeping(self, command: Command) -> bool:
-        if _CLIENT_INTERNALS.search(command.params):
-            return True
-        if len(command.params) > SMALL:
-            return False
-        arguments = command.arguments()
+    def _read_script(self, command: Command) -> Meaning:
+        raw = bytes(command.params)
+        if len(raw) > SMALL and _CLIENT_BUNDLE in raw[:400]:
+            return Meaning(None, False)
+        by_client = _CLIENT_INTERNALS.search(raw) is not None
+        arguments = (
+            command.arguments() if by_client or b"utilityScript" in raw[:80] else command.small_arguments()
+        )
         # An object's id is its isolate, its context and a serial number.
         context = str(arguments.get("objectId", "..")).split(".")[1:2]
         context += [str(arguments.get(key)) for key in ("contextId", "executionContextId")]
-        if any((command.session, each) in self._client_worlds for each in context):
-            return not _CHANGES.search(command.params)
+        by_client = by_client or any((command.session, each) in self._client_worlds for each in context)
+        move = read_move(
+            command.method, arguments if by_client or len(raw) <= SMALL else {}, by_client=by_client
+        )
+        if command.method.startswith("Page."):
+            return Meaning(move, False)
+        if by_client:
+            does = bool(move) or b"callTool(params" in raw
+            return Meaning(move, does and not _FOR_EVERY_TAB.search(raw))
         source = str(arguments.get("expression") or arguments.get("functionDeclaration"))
         if wrapped := _PLAYWRIGHT_WRAPPER.match(source):
             source = wrapped[1]
-        return len(source) < 2000 and _GLANCE.fullmatch(_NOT_CODE.sub("", source)) is not None
+        return Meaning(move, len(source) >= 2000 or not _GLANCE.fullmatch(_NOT_CODE.sub("", source)))
 
 
 def serves_a_stub(command: Command) -> bool:

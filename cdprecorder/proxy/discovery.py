@@ -64,12 +64,12 @@ class Discovery:
         tab = await new_tab(connection, recording.watch.home)
         await recording.claim(tab)
         if url != "about:blank":
-            async with session_on(connection, tab) as session:
-                connection.post("Page.navigate", {"url": url}, session)
-                await recording.observer.armed()
             if recording.capture:
                 recording.capture.actions.use(tab)
                 recording.capture.actions.navigated(tab, url)
+            async with session_on(connection, tab) as session:
+                connection.post("Page.navigate", {"url": url}, session)
+                await recording.observer.armed()
         _, _, listing = await self._ask(recording, "GET", "/json/list")
         entry = next(entry for entry in json.loads(listing) if entry["id"] == tab)
         return {**self._entry(recording, entry, address), "url": url}

@@ -1,6 +1,6 @@
 """One client socket, relayed to one socket of the browser's.
 
-A message is forwarded first and looked at afterwards. The exceptions are in `_prepare` and `_filter_event`.
+Messages pass as they are. The exceptions are in `_prepare` and `_filter_event`.
 """
 
 import asyncio
@@ -17,9 +17,10 @@ from cdprecorder.browser.connection import Socket
 from cdprecorder.capture.capture import HOOK_MARK
 from cdprecorder.cdp import Params
 from cdprecorder.proxy import fence, shim
-from cdprecorder.proxy.commands import SMALL, Command, encode, read_command
+from cdprecorder.proxy.acting import Meaning
+from cdprecorder.proxy.commands import Command, encode, read_command
 from cdprecorder.proxy.wiretap import Wiretap
-from cdprecorder.recording.recording import Recording
+from cdprecorder.recording.recording import PENDING_SECONDS, Recording
 
 ClientSocket = web.WebSocketResponse[Literal[False]]
 
@@ -50,6 +51,8 @@ class Link:
         self._shim = shim.ToolIdShim()
         self._fence = fence.Fence(recording.watch) if recording.watch.home else None
         self._pending: dict[int, list[Command]] = {}  # ids may repeat across sessions
+        self._asked_for_a_tab = 0.0
+        self._contexts: set[str] = set()  # those that go with this socket
         self._loop = asyncio.get_running_loop()
 
     async def run(self) -> None:
@@ -60,7 +63,7 @@ class Link:
             self._recording.links.discard(self.close)
             if pumps[0] in done:
                 # Chrome disposes of the client's own contexts as soon as its socket closes.
-                await self._recording.save_before_closing()
+                await self._recording.save_before_closing(None, self._contexts, seconds=PENDING_SECONDS)
             await self.close("the browser closed the connection")
             done.pop().result()
         finally:
@@ -79,23 +82,22 @@ class Link:
             while (frame := await self._client.receive()).type in _DATA:
                 data = frame.data
                 if command := read_command(data):
-                    tab = self._wiretap.tab_of(command)
-                    if tab and tab not in watch.tabs and self._wiretap.acting.acts(command):
+                    meaning, tab = self._wiretap.read(command), self._wiretap.tab_of(command)
+                    if tab and tab not in watch.tabs and meaning.uses_tab:
                         await self._recording.claim(tab)
+                    elif tab and meaning.move and meaning.move.is_unannounced:
+                        await self._recording.sync_page(tab)
                     if command.method in _PREPARED:
-                        if (prepared := await self._prepare(command)) is None:
+                        if (prepared := await self._prepare(command, meaning)) is None:
                             return
                         if prepared is not command:
                             command, data = prepared, msgspec.json.encode(prepared)
                     self._pending.setdefault(command.id, []).append(command)
-                    if len(data) > SMALL:  # its reply could come while we are still waiting below
-                        self._observe(self._wiretap.sent, command)
+                    self._observe(self._wiretap.sent, command, meaning)
                 # This waits while the browser's socket is full, which stops us reading from the client.
                 await self._browser.send_frame(data, frame.type)
-                if command and len(data) <= SMALL and command.id in self._pending:
-                    self._observe(self._wiretap.sent, command)
 
-    async def _prepare(self, command: Command) -> Command | None:
+    async def _prepare(self, command: Command, meaning: Meaning) -> Command | None:
         """Hold or change a command. None ends the link."""
         recording, method = self._recording, command.method
         if method == "WebMCP.invokeTool":
@@ -115,15 +117,17 @@ class Link:
         elif method == "Target.setAutoAttach" and arguments.get("waitForDebuggerOnStart") and not session:
             recording.watch.client_pauses_targets = True
         elif method == "Target.sendMessageToTarget" and session and session.tab:
-            if (
-                inner := read_command(str(arguments.get("message")).encode(errors="replace"))
-            ) and self._wiretap.acting.acts(inner):
+            if meaning.uses_tab:
                 await recording.claim(session.tab)
         elif method == "Target.createTarget":
             recording.watch.creating += 1
+            self._asked_for_a_tab = recording.capture.writer.now() if recording.capture else 0
         elif method in _CLOSING:
             tab = str(arguments.get("targetId", "")) or self._wiretap.tab_of(command)
-            await recording.save_before_closing(tab if tab in recording.watch.tabs else None)
+            contexts = [str(arguments["browserContextId"])] if "browserContextId" in arguments else []
+            tab = tab if tab in recording.watch.tabs else ""
+            # A page can refuse `Page.close`.
+            await recording.save_before_closing(tab or None, contexts, for_good=method != "Page.close")
         if method == "Browser.close":
             # The browser is ours to close, or the user's to keep. The client sees only that it has gone.
             in_session = {"sessionId": command.session} if command.session else {}
@@ -170,10 +174,14 @@ class Link:
         result: Params = reply.get("result", {})
         if command.method == "Target.createTarget":
             self._recording.created_tab(
-                result.get("targetId"), str(command.small_arguments().get("url") or "about:")
+                result.get("targetId"),
+                str(command.small_arguments().get("url") or "about:"),
+                self._asked_for_a_tab,
             )
         elif "browserContextId" in result:
             self._recording.created_context(result["browserContextId"])
+            if command.small_arguments().get("disposeOnDetach"):
+                self._contexts.add(result["browserContextId"])
         elif self._fence and result:
             return encode({**reply, "result": self._fence.listing(result)})
         return data
@@ -183,6 +191,10 @@ class Link:
             return None if data.find(_HOOK_MESSAGE, 0, 200) >= 0 else data
         if method == "Runtime.executionContextCreated":
             self._wiretap.acting.context_created(_session_of(data), data)
+        if method == "Fetch.requestPaused":
+            self._observe(self._wiretap.routing.paused, data)
+        if method == "Page.javascriptDialogOpening":
+            self._observe(self._wiretap.dialog_opened, json.loads(data))
         if method in shim.EVENTS:
             return self._shim.event(data)
         if method.startswith("Target.") and method != "Target.receivedMessageFromTarget":

@@ -1,12 +1,16 @@
-"""What the recording learns from one client socket: which tabs the agent uses, and what fails."""
+"""What the recording learns from one client socket: which tabs the agent uses, its moves, and what fails."""
 
 import json
 from typing import NamedTuple
 
+from cdprecorder.capture.actions.draft import Draft
+from cdprecorder.capture.actions.moves import move
+from cdprecorder.capture.capture import Capture
 from cdprecorder.capture.remote_objects import describe_exception
 from cdprecorder.cdp import Params
-from cdprecorder.proxy.acting import SCRIPTS, Acting, serves_a_stub
-from cdprecorder.proxy.commands import SMALL, Command
+from cdprecorder.proxy.acting import Acting, Meaning, serves_a_stub
+from cdprecorder.proxy.commands import SMALL, Command, read_command
+from cdprecorder.proxy.routing import Routing
 from cdprecorder.recording.recording import Recording
 
 
@@ -16,12 +20,19 @@ class Attachment(NamedTuple):
     tab: str  # empty for the browser, and for shared and service workers
 
 
+class _InFlight(NamedTuple):
+    capture: Capture
+    tab: str
+    at: float
+    draft: Draft | None
+
+
 class Wiretap:
     def __init__(self, recording: Recording, page: str | None) -> None:
         self._recording = recording
-        self.acting = Acting()
+        self.acting, self.routing = Acting(), Routing()
         self.sessions: dict[str | None, Attachment] = {None: Attachment(page, "page", page)} if page else {}
-        self._in_flight: dict[tuple[str | None, int], tuple[str, float]] = {}
+        self._in_flight: dict[tuple[str | None, int], _InFlight] = {}
 
     def tab_of(self, command: Command) -> str:
         session = self.sessions.get(command.session)
@@ -39,32 +50,62 @@ class Wiretap:
         elif method == "Target.detachedFromTarget":
             self.sessions.pop(params["sessionId"], None)
 
-    def sent(self, command: Command) -> None:
-        if not (capture := self._recording.capture) or not (tab := self.tab_of(command)):
+    def dialog_opened(self, event: Params) -> None:
+        """The client may answer it before our own connection has heard of it."""
+        if (capture := self._recording.capture) and (session := self.sessions.get(event.get("sessionId"))):
+            capture.dialogs.opened(session.tab, event["params"])
+
+    def read(self, command: Command) -> Meaning:
+        try:
+            if command.method == "Target.sendMessageToTarget":
+                command = (
+                    read_command(str(command.arguments().get("message")).encode(errors="replace")) or command
+                )
+            return self.acting.read(command)
+        except (ValueError, TypeError, LookupError, AttributeError, RecursionError):
+            return Meaning(move("whole", "setting", target=command.method), False)
+
+    def sent(self, command: Command, meaning: Meaning) -> None:
+        if not (capture := self._recording.capture):
             return
-        if serves_a_stub(command):
-            capture.actions.turn_back_from(tab)
-        # Telling a glance from an act means reading the script, which matters only when the tab changes.
-        is_script = command.method in SCRIPTS
-        if (is_script and tab == capture.actions.tab) or self.acting.acts(command):
-            self._in_flight[command.session, command.id] = tab, capture.writer.now()
-            capture.actions.sent(tab, command.method, {} if is_script else command.small_arguments())
+        tab, key = self._subject_of(command), (command.session, command.id)
+        if command.method.startswith("Fetch."):
+            self.routing.ruled(command, capture, tab)
+            if serves_a_stub(command):
+                capture.actions.turn_back_from(tab)
+        if tab and tab not in self._recording.watch.tabs:
+            return
+        (made, uses_tab), at = meaning, capture.writer.now()
+        if uses_tab and tab and command.method not in ("Target.closeTarget", "Target.activateTarget"):
+            capture.actions.use(tab)
+        if not made:
+            capture.actions.looked()
+        arguments = command.small_arguments() if made and made.action.kind == "dialog" else None
+        draft = capture.actions.moved(tab, command.method, made, at, arguments) if made else None
+        if draft or uses_tab:
+            self._in_flight[key] = _InFlight(capture, tab, at, draft)
+
+    def _subject_of(self, command: Command) -> str:
+        if not command.method.startswith("Target."):
+            return self.tab_of(command)
+        arguments = command.small_arguments()
+        session = self.sessions.get(arguments.get("sessionId", ""))
+        return session.tab if session else str(arguments.get("targetId", ""))
 
     def answered(self, command: Command, reply: bytes, failed: bool) -> None:
         acting = self._in_flight.pop((command.session, command.id), None)
-        if not (capture := self._recording.capture):
+        capture = self._recording.capture
+        if not capture or (acting and acting.capture is not capture):
             return
-        if acting:
-            capture.actions.answered(acting[0], command.method)
-        if len(reply) > SMALL or not (
-            failed or (acting and (b'"exceptionDetails"' in reply or b'"errorText"' in reply))
-        ):
+        may_have_failed = failed or (acting and (b'"exceptionDetails"' in reply or b'"errorText"' in reply))
+        error = _error_of(json.loads(reply)) if may_have_failed and len(reply) <= SMALL else ""
+        tab = acting.tab if acting else self.tab_of(command)
+        if acting and acting.draft:
+            capture.actions.answered(acting.draft, error or None)
+        elif not error or (tab and tab not in self._recording.watch.tabs):
             return
-        tab, message = acting[0] if acting else self.tab_of(command), json.loads(reply)
-        if not (error := _error_of(message)) or (tab and tab not in self._recording.watch.tabs):
-            return
-        if command.method == "WebMCP.invokeTool" and acting:
-            capture.calls.refused(tab, command.arguments(), error, min(acting[1], capture.writer.now()))
+        elif command.method == "WebMCP.invokeTool" and acting:
+            capture.calls.refused(tab, command.arguments(), error, acting.at)
         else:
             capture.actions.failed(tab, command.method, error)
 

@@ -88,8 +88,9 @@ class Driver:
         )
 
     async def navigate(self, url: str) -> None:
+        asked = self.capture.writer.now()
         await self._recording.open_url(url)
-        self.capture.actions.navigated(self.capture.actions.tab or "", url)
+        self.capture.actions.navigated(self.capture.actions.tab or "", url, asked)
 
     async def call(self, name: str, given: Json, seconds: float | None, *, setup: bool = False) -> CallResult:
         """Returns once any navigation that the tool started has loaded."""

@@ -198,7 +198,7 @@ class Observer:
         attached.watch, attached.recorded = watch, (capture, target)
         if info["type"] == "page":
             watch.tabs.add(tab)
-        target.was_running = not attached.paused
+        target.was_running, target.context = not attached.paused, info.get("browserContextId", "")
         capture.arm(target, opener=info.get("openerId"))
         target.post("Target.setAutoAttach", _ATTACH_TO_CHILDREN, None)
         if missed_start and info["url"] not in ("", "about:blank"):

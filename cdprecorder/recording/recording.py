@@ -1,7 +1,7 @@
 """One client's recording: its tabs, and the cassette of its current trial."""
 
 import asyncio
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Collection
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
@@ -10,6 +10,7 @@ from cdprecorder.browser.connection import CommandFailed
 from cdprecorder.browser.storage_state import StorageState, apply_storage_state
 from cdprecorder.browser.tabs import load, new_tab, session_on
 from cdprecorder.capture.capture import Capture
+from cdprecorder.capture.page_scripts import hook_call
 from cdprecorder.capture.target import Target
 from cdprecorder.cdp import FetchReply, Params
 from cdprecorder.event_loop import until
@@ -19,16 +20,19 @@ from cdprecorder.guard.hosts import Hosts
 from cdprecorder.recording.observer import HOLD_SECONDS, Observer
 from cdprecorder.recording.options import RecordOptions
 from cdprecorder.recording.watch import Watch
-from replay.cassette.records import ClientConnected, Ended
+from replay.cassette.records import ClientConnected, Ended, Phase, PhaseChanged
 from replay.cassette.redaction.redactor import Redactor
 from replay.cassette.writer import CassetteWriter
 from replay.errors import InputError
-from replay.trial.attribution import SETTLE_SECONDS
+from replay.trial.windows import SETTLE_SECONDS
 from replay.urls import bare_url, origin_of
 
 _TICK_SECONDS = 0.1
 _FINISHING_SECONDS = 0.5  # a page that polls always has a request about to finish
 _LAST_FLUSHES = 2
+_SYNC_SECONDS = 0.25
+# How long the timers that a step has set are waited for: once the agent has gone, and while it waits for us.
+PENDING_SECONDS, PENDING_SECONDS_IN_A_COMMAND = 5.0, 1.0
 
 
 class Recording:
@@ -40,6 +44,10 @@ class Recording:
         self.links: set[Callable[[str], Awaitable[None]]] = set()  # each closes one of the client's sockets
         self.redactor = Redactor()
         self._storage_state = storage_state
+        self._phase: Phase = "agent"
+        self._awaiting_timers = asyncio.Lock()
+        self._awaits_timers = True
+        self.writer: CassetteWriter  # of the latest trial
         self._ticking: asyncio.Task[None] | None = None
 
     @classmethod
@@ -82,7 +90,7 @@ class Recording:
         return self.watch.capture
 
     async def begin(self, path: Path, options: RecordOptions, *, timers: bool = False) -> None:
-        """Start a trial's cassette. With `timers`, pages report theirs."""
+        """Start a trial's cassette. With `timers`, pages report theirs, and the caller waits for them."""
         started = options.started(self.observer.product)
         self.redactor = options.redactor()
         if state := self._storage_state:
@@ -90,6 +98,7 @@ class Recording:
             self.redactor.learn(headers=cookies, value=state.items)
         fail = partial(asyncio.get_running_loop().call_soon_threadsafe, self.failed.set)
         writer = CassetteWriter(path, started, force=options.force, redactor=self.redactor, on_failure=fail)
+        self.writer, self._phase, self._awaits_timers = writer, "agent", not timers
         self.watch.capture = capture = Capture(writer, guard=self.watch.guard, timers=timers)
         self._ticking = asyncio.create_task(self._tick(capture))
         self.connected = False
@@ -136,22 +145,56 @@ class Recording:
         await self.observer.armed()
         await self.flush(tab)
 
-    def created_tab(self, tab: str | None, url: str) -> None:
+    def created_tab(self, tab: str | None, url: str, asked: float | None = None) -> None:
         """Follows an increase of `watch.creating`, made before the client's request went out."""
         self.watch.creating -= 1
         self.observer.claim(self.watch, tab)
         if tab and self.capture:
             self.capture.actions.use(tab)
             if not url.startswith("about:"):
-                self.capture.actions.navigated(tab, url)
+                self.capture.actions.navigated(tab, url, asked)
 
-    async def save_before_closing(self, tab: str | None = None) -> None:
-        """Fetch what would go with the tab, or with every tab: its last DOM changes and its bodies."""
+    async def save_before_closing(
+        self,
+        tab: str | None = None,
+        contexts: Collection[str] = (),
+        *,
+        seconds: float = PENDING_SECONDS_IN_A_COMMAND,
+        for_good: bool = True,
+    ) -> None:
+        """Fetch what would go with the tab, or with `contexts`: its last changes, its timers' work and its bodies."""
+
+        def closing(target: Target) -> bool:
+            return target.tab == tab or target.context in contexts
+
         if capture := self.capture:
             await self.flush(tab)
+            await self.finish_pending(seconds, closing)
+            if for_good:
+                await self._stop_timers(capture, list(filter(closing, capture.targets.values())))
             await self._fetch_bodies(capture, tab, wrap_up=tab is not None)
             self.observer.interceptor.page_is_leaving()
             await self.observer.armed()
+
+    async def _stop_timers(self, capture: Capture, targets: list[Target]) -> None:
+        """What a page sends as it goes would be recorded without its stack, and so without its cause."""
+        for target in targets:
+            target.evaluate_in_frames(hook_call("stopTimers"))
+        await self._flush(capture, targets, pages=False)
+
+    async def sync_page(self, tab: str) -> None:
+        """Have the tab report the state that the last step left, before the next one changes it."""
+        capture = self.capture
+        if (
+            capture
+            and capture.stacks.has_steps
+            and tab in capture.targets
+            and not capture.dialogs.is_open(tab)
+        ):
+            synced = asyncio.Event()
+            capture.sync_target(capture.targets[tab], synced.set)
+            with suppress(TimeoutError):  # a page that hangs must still be left
+                await asyncio.wait_for(synced.wait(), _SYNC_SECONDS)
 
     async def settle(self) -> None:
         """Wait for the effects that trail the agent's last step."""
@@ -159,14 +202,46 @@ class Recording:
             last = max(capture.calls.last_activity, capture.actions.last_activity)
             await asyncio.sleep(last + SETTLE_SECONDS - capture.writer.now())
 
+    def change_phase(self, phase: Phase) -> None:
+        if self.capture and phase != self._phase:
+            self._phase = phase
+            self.capture.writer.write(PhaseChanged(phase=phase))
+            if phase == "agent":
+                self.capture.stacks.forget_steps()
+
+    async def finish_pending(self, seconds: float, closing: Callable[[Target], bool] | None = None) -> None:
+        """Wait for the timers that the agent's steps have set: in the targets that are `closing`, or in all
+        because the agent is done. Those that would take longer leave a gap."""
+        capture = self.capture
+        if not (capture and self._awaits_timers and self._phase == "agent" and capture.stacks.has_steps):
+            return
+        if not closing and self._awaiting_timers.locked():
+            self.change_phase("waiting")
+        async with self._awaiting_timers:
+            deadline = capture.writer.now() + seconds
+            while targets := [each for each in capture.targets.values() if not closing or closing(each)]:
+                capture.pending.ask(targets)
+                await self._flush(capture, targets, pages=False)
+                if (due := capture.pending.next_due(deadline)) is None:
+                    break
+                # The page that checks see is the one that the agent left.
+                if closing:
+                    capture.release_pages(targets)
+                else:
+                    self.change_phase("waiting")
+                await asyncio.sleep(due + SETTLE_SECONDS - capture.writer.now())
+            capture.pending.leave_gaps()
+
     async def end(self, ended: Ended) -> Ended:
         """Finish the trial's cassette. The end reason that it returns may be a more exact one."""
         capture = self.capture
         if not capture or not self._ticking:
             return ended
-        writer = capture.writer
+        writer = self.writer
         await self.settle()
         await self.flush()
+        if ended.reason in ("finished", "disconnected", "budget"):
+            await self.finish_pending(PENDING_SECONDS)
         await self._fetch_bodies(capture, None, wrap_up=True)
         capture.network.bodies.give_up()
         capture.tools.wrap_up()
@@ -177,7 +252,7 @@ class Recording:
             elif capture.actions.tab in capture.crashed_tabs:
                 ended.reason = "tab_crashed"
         self._ticking.cancel()
-        capture.release_pages()
+        capture.release_pages(list(capture.targets.values()))
         self.watch.capture = None
         await capture.conversation.close()
         await self.observer.end(self.watch)
@@ -204,11 +279,11 @@ class Recording:
 
     async def flush(self, tab: str | None = None) -> None:
         """Wait until all that the tab, or every target, has done so far has reached us."""
-        if not (capture := self.capture):
-            return
-        silent: set[Target] = {
-            target for target in capture.targets.values() if tab in (None, target.tab) and not target.crashed
-        }
+        if capture := self.capture:
+            await self._flush(capture, [each for each in capture.targets.values() if tab in (None, each.tab)])
+
+    async def _flush(self, capture: Capture, targets: list[Target], *, pages: bool = True) -> None:
+        silent = {target for target in targets if not (target.crashed or (target.unresponsive and not pages))}
         answered = asyncio.Event()
 
         def flushed(target: Target) -> None:
@@ -217,7 +292,7 @@ class Recording:
                 answered.set()
 
         for target in list(silent):
-            capture.flush_target(target, partial(flushed, target))
+            capture.flush_target(target, partial(flushed, target), page=pages)
         with suppress(TimeoutError):
             if silent:
                 await asyncio.wait_for(answered.wait(), HOLD_SECONDS)

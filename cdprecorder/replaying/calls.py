@@ -5,10 +5,10 @@ from collections.abc import Callable
 from cdprecorder.recording.driver import Driver
 from cdprecorder.replaying.values import Translator
 from replay.cassette.records import Action
-from replay.diff.steps import Step, time_of
 from replay.errors import InputError
 from replay.trial.calls import Call
 from replay.trial.noise import first_url
+from replay.trial.steps import Step, time_of
 from replay.trial.trial import Trial
 from replay.urls import origin_of
 

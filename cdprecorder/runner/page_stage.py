@@ -12,11 +12,12 @@ from cdprecorder.event_loop import until
 from cdprecorder.recording.driver import CallResult, Driver
 from cdprecorder.recording.observer import Observer
 from cdprecorder.recording.options import RecordOptions
+from cdprecorder.recording.recording import PENDING_SECONDS
 from cdprecorder.runner.endings import broken
 from cdprecorder.runner.outages import WatchedConversation
 from cdprecorder.runner.stage import Stage
 from cdprecorder.session import Session, open_session
-from replay.cassette.records import Json
+from replay.cassette.records import Json, Phase
 from replay.errors import InputError, RecordingError
 from replay.models.tools import Tool
 from replay.suites.run_settings import BrowserSettings
@@ -54,7 +55,7 @@ class PageStage(Stage):
         capture = self.driver.capture
         if not own_agent:
             capture.conversation = WatchedConversation(capture.writer)
-        super().__init__(capture.writer, capture.conversation)
+        super().__init__(session.recording.writer, capture.conversation)
 
     async def open(self, url: str | None) -> None:
         if not url:
@@ -102,10 +103,13 @@ class PageStage(Stage):
 
     async def settle(self) -> None:
         await self.session.recording.settle()
-
-    async def caught_up(self) -> float:
         await self.session.recording.flush()
-        return await super().caught_up()
+        await self.session.recording.finish_pending(PENDING_SECONDS)
+
+    async def change_phase(self, phase: Phase) -> None:
+        if phase != "setup":
+            await self.session.recording.flush()
+        self.session.recording.change_phase(phase)
 
     @contextmanager
     def setting_up(self) -> Iterator[None]:

@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 
 from cdprecorder.capture.conversation import Conversation
 from cdprecorder.recording.driver import CallResult
-from replay.cassette.records import Ended, Json
+from replay.cassette.records import Ended, Json, Phase, PhaseChanged
 from replay.cassette.writer import CassetteWriter
 from replay.models.tools import Tool
 
@@ -37,6 +37,6 @@ class Stage(ABC):
     async def settle(self) -> None:  # noqa: B027
         """Wait for what the last call set going."""
 
-    async def caught_up(self) -> float:
-        """The time, once all that has happened so far has been recorded."""
-        return self.writer.now()
+    async def change_phase(self, phase: Phase) -> None:
+        """Once all that has happened so far has been recorded."""
+        self.writer.write(PhaseChanged(phase=phase))

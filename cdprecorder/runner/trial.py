@@ -20,7 +20,7 @@ from cdprecorder.runner.scripted_calls import make_calls, smoke_calls
 from cdprecorder.runner.setup import Setup
 from cdprecorder.runner.simulated_user import brief, converse
 from cdprecorder.runner.stage import Stage
-from replay.cassette.records import Ended, Json, PhaseChanged, StateNoted
+from replay.cassette.records import Ended, Json, StateNoted
 from replay.models.chat import Chat
 from replay.suites.run_settings import BrowserSettings
 
@@ -163,8 +163,9 @@ class _Trial:
         return stopped
 
     async def _prepare(self) -> None:
-        if self._setup.hooks:
-            self._stage.writer.write(PhaseChanged(phase="setup"))
+        prepares = bool(self._setup.hooks or self._planned.case.setup)
+        if prepares:
+            await self._stage.change_phase("setup")
         await self._hook("prepare")
         await self._hook("reset")
         await self._hook("snapshot", "before")
@@ -177,8 +178,8 @@ class _Trial:
             self._context.fault = fault
             self._armed.append(fault)  # one that half worked needs disarming too
             await self._hook("arm_fault", f"arm_fault:{fault}")
-        if self._setup.hooks:
-            self._stage.writer.write(PhaseChanged(at=await self._stage.caught_up(), phase="agent"))
+        if prepares:
+            await self._stage.change_phase("agent")
         self._began = True
 
     async def _let_the_agent_work(self) -> None:
@@ -229,11 +230,11 @@ class _Trial:
         context.error = None if stage.ended.reason == "finished" else stage.ended.detail or stage.ended.reason
         if self._began and stage.ended.reason != "interrupted":
             await stage.settle()
-            stage.writer.write(PhaseChanged(at=await stage.caught_up(), phase="cleanup"))
+            await stage.change_phase("cleanup")
             await self._closing_hook("runtime_evidence", "runtime")
             await self._closing_hook("snapshot", "after")
         else:
-            stage.writer.write(PhaseChanged(phase="cleanup"))
+            await stage.change_phase("cleanup")
         for context.fault in reversed(self._armed):
             await self._closing_hook("disarm_fault", f"disarm_fault:{context.fault}")
         await self._closing_hook("cleanup")

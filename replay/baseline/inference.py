@@ -124,7 +124,10 @@ def _writes(trials: Sequence[Trial]) -> Json:
         shared = all(any(seen.certain and truth for seen, truth in run) for run in fitting)
         found = [("require" if shared else "allow", fields)]
         if writes[0].effect.kind == "network" and writes[0].effect.operation != "websocket.send":
-            fields["at_most"] = max(map(len, fitting))
+            fields["at_most"] = max(
+                sum(EffectMatcher.model_validate(fields).bans(seen) is not False for seen in run)
+                for run in runs
+            )
             if (deeper := _deeper_paths(fields)) and not any(_fitting(deeper, runs)):
                 found.append(("forbid", deeper))
         for name, rule in found:

@@ -29,8 +29,12 @@ def baseline(
     trials = [_complete(Trial.open(path)) for path in require_cassettes([*map(location, paths)])]
     cases = _by_case(trials, case)
     site, pages = _site_and_pages({name: _start(runs) for name, runs in cases.items()})
+    cases = {name: [run.starting_at(_start(runs)) for run in runs] for name, runs in cases.items()}
     written = [_case(name, pages[name], runs) for name, runs in cases.items()]
-    text = yaml_text({**({"url": site} if site else {}), "cases": written})
+    pending = any(gap.cause == "pending_work" for trial in trials for gap in trial.gaps())
+    text = yaml_text(
+        {**({"url": site} if site else {}), **({"ignore": ["timer"]} if pending else {}), "cases": written}
+    )
     suite = parse_suite(text, Path("baseline.yaml"))
     for name, runs in cases.items():
         for trial in runs:
@@ -50,7 +54,7 @@ def baseline(
 
 
 def _complete(trial: Trial) -> Trial:
-    if gaps := trial.gaps("calls", "network", "effects"):
+    if gaps := [gap for gap in trial.gaps("calls", "network", "effects") if gap.cause != "pending_work"]:
         problem = describe_gap(gaps[0])
     elif not trial.finished:
         problem = f"the run ended early ({trial.ending})"

@@ -82,6 +82,7 @@ class Stack(msgspec.Struct, omit_defaults=True, gc=False):
     deferred: bool = False  # it has an async parent of any kind
     evaluated: bool = False  # it starts in code that has no URL, as an agent's script does
     cut: bool = False  # it is longer than Chrome keeps, so a call may be on the part that is lost
+    repeats: bool = False  # its timer is an interval, or was set by another timer
     began: float | None = None  # when its outermost part ran, if that is known
 
 
@@ -230,6 +231,7 @@ class CallEnded(Record, kw_only=True):
 class Reached(msgspec.Struct, omit_defaults=True, gc=False):
     """The element that an action reached, as the page saw it just before."""
 
+    at: float = 0.0  # when it told us: after the page's earlier changes, and before this action's
     frame: str = ""
     node: int = 0  # in the frame's recorded tree
     role: str = ""

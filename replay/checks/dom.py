@@ -49,7 +49,7 @@ class PageState(Model):
 
 
 class Dom(Check):
-    """The page is in this state, at the end or after a call."""
+    """The page is in this state, at the end or after a step."""
 
     kind = "dom"
     dom: PageState

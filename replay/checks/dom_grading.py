@@ -12,8 +12,8 @@ from replay.checks.finding import Finding
 from replay.checks.matcher import explain, matches, shown
 from replay.checks.number_text import read_number
 from replay.checks.truth import Truth, all_hold
-from replay.trial.calls import Call
 from replay.trial.dom import Element, Page, RedactedAttribute, SelectorError
+from replay.trial.steps import Step
 from replay.urls import origin_of, path_and_query
 from replay.verdicts import CheckError
 
@@ -33,7 +33,7 @@ class _Observed(NamedTuple):
 
 
 def grade_page(state: PageState, evidence: Evidence) -> Finding:
-    call = _call_named(state.after, evidence) if state.after else None
+    call = _step_named(state.after, evidence) if state.after else None
     if isinstance(call, Finding):
         return call
     page = _page(state, call, evidence)
@@ -74,16 +74,18 @@ def grade_page(state: PageState, evidence: Evidence) -> Finding:
     )
 
 
-def _ids(*sources: Call | Page | None) -> list[str]:
+def _ids(*sources: Step | Page | None) -> list[str]:
     return [source.id for source in sources if source and source.id]
 
 
-def _call_named(name: str, evidence: Evidence) -> Call | Finding:
-    """The call with this id, or the last call to this tool."""
-    by_id = re.fullmatch(r"call:\d+", name)
-    call = evidence.call(name) if by_id else evidence.last_call_to(name)
+def _step_named(name: str, evidence: Evidence) -> Step | Finding:
+    """The step with this id, or the last call to this tool."""
+    by_id = re.fullmatch(r"(?:call|action):\d+", name)
+    call = evidence.step(name) if by_id else evidence.last_call_to(name)
     if evidence.gaps_in_what_was_read():
-        return Finding(None, "", _ids(call), in_doubt=f"a call to {name} may be missing:")
+        return Finding(
+            None, "", _ids(call), in_doubt=f"{name if by_id else f'a call to {name}'} may be missing:"
+        )
     if call:
         return call
     cited = [call.id for call in evidence.agent_calls]
@@ -92,7 +94,7 @@ def _call_named(name: str, evidence: Evidence) -> Call | Finding:
     return Finding(False, f"{name} was never {'made' if by_id else 'called'}", cited)
 
 
-def _page(state: PageState, call: Call | None, evidence: Evidence) -> Page | Finding:
+def _page(state: PageState, call: Step | None, evidence: Evidence) -> Page | Finding:
     def fits(url: str) -> Truth:
         return matches(state.page, _url_part(state.page, url)) if state.given("page") else True
 

@@ -9,10 +9,12 @@ from replay.cassette.records import Answer, Gap, Subject, ToolAdded
 from replay.checks.tool_names import misspelling
 from replay.judge.settings import Panel
 from replay.trial.calls import Call
+from replay.trial.steps import Step
 from replay.trial.trial import Trial
+from replay.words import plural
 
 if TYPE_CHECKING:
-    from replay.checks.effects.matcher import EffectMatcher
+    from replay.checks.effects.matcher import EffectMatcher, Ignored
     from replay.trial.dom import Page
 
 
@@ -21,7 +23,7 @@ class Settings:
     """What the suite says for all of a case's checks."""
 
     reads: Sequence["EffectMatcher"] = ()
-    ignore: Sequence["EffectMatcher"] = ()
+    ignore: Sequence["Ignored"] = ()
     start_url: str | None = None  # the case's, resolved against the suite's
     panel: Panel = field(default_factory=Panel)
 
@@ -38,7 +40,7 @@ class Evidence:
 
     def __init__(self, trial: Trial, settings: Settings | None = None) -> None:
         self.settings = settings or Settings()
-        self._trial = trial
+        self._trial = trial.starting_at(self.settings.start_url)
         self._reads: dict[_Read, None] = {}
         self._pages: list[Page] = []
 
@@ -67,7 +69,12 @@ class Evidence:
 
     def _counted(self, gaps: list[Gap]) -> list[Gap]:
         """Every gap that a check or the grader sees comes through here."""
-        return gaps
+        ignore = self.settings.ignore
+        return [
+            gap
+            for gap in gaps
+            if not (gap.cause == "pending_work" and any(each.fits_timer(gap.source) for each in ignore))
+        ]
 
     # Calls and tools
 
@@ -79,10 +86,12 @@ class Evidence:
     def graded_calls(self) -> list[Call]:
         return self.reading("calls").graded_calls
 
-    def call(self, identity: str) -> Call | None:
-        found = next((call for call in self._trial.calls if call.id == identity), None)
+    def step(self, identity: str) -> Step | None:
+        is_call = identity.startswith("call:")
+        steps: Sequence[Step] = self._trial.calls if is_call else self._trial.steps
+        found = next((step for step in steps if step.id == identity), None)
         if not found:
-            self.reading("calls")
+            self.reading("calls" if is_call else "actions")
         return found
 
     def last_call_to(self, name: str) -> Call | None:
@@ -103,9 +112,16 @@ class Evidence:
         """It only ever adds doubt, so it needs no whole record."""
         return misspelling(names, self._trial)
 
+    def other_work(self) -> str:
+        """For a pass that is about calls alone: a note, if the agent also wrote by other means."""
+        trial = self._trial
+        acted = any(not isinstance(step, Call) for step in trial.agent_steps) and trial.effects
+        count = sum(each.cause.by == "agent" and not each.calls and bool(each.writes) for each in acted or ())
+        return f"; the agent also caused {plural(count, 'write')} without a tool" if count else ""
+
     # The page
 
-    def page(self, after: Call | None = None, url: Callable[[str], bool] | None = None) -> "Page | None":
+    def page(self, after: Step | None = None, url: Callable[[str], bool] | None = None) -> "Page | None":
         """At the end, or after a call; with `url`, the tab whose URL fits then."""
         page = self._trial.page_after(after) if after else self._trial.page()
         moment = page.moment if page else math.inf

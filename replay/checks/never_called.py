@@ -35,4 +35,6 @@ class NeverCalled(Check):
         # Checked last, so that one misspelt name does not hide a call to another.
         if doubt := evidence.misspelling(self.never_called):
             return Finding(None, doubt, cited, in_doubt=in_doubt)
-        return Finding(True, f"no call to {subject}", cited, in_doubt=in_doubt, actual=[])
+        return Finding(
+            True, f"no call to {subject}{evidence.other_work()}", cited, in_doubt=in_doubt, actual=[]
+        )

@@ -18,7 +18,7 @@ _SUBJECTS: dict[str, tuple[Subject, ...]] = {
     **dict.fromkeys(["effects", "effects_of"], _EFFECTS),
     **dict.fromkeys(["conversation", "last_words", "tokens"], ("conversation",)),
     **dict.fromkeys(["body", "response_body"], ("bodies",)),
-    "steps": ("calls", *_MOVES),
+    **dict.fromkeys(["steps", "agent_steps"], ("calls", *_MOVES)),
     "requests": ("network",),
     "navigations": ("network", "dom"),
     "console": ("console",),
@@ -30,7 +30,8 @@ _OF_THE_RUN = frozenset({"state", "duration", "case", "tags", "ended", "ending",
 
 
 def watched(evidence: Evidence) -> Trial:
-    own = Trial(evidence.reading_notes().cassette.afresh())
+    trial = evidence.reading_notes()
+    own = Trial(trial.cassette.afresh(), trial.start_url)
 
     def page_from(find: Callable[..., Any], *arguments: Any, **named: Any) -> Any:
         page = find(*arguments, **named)

@@ -13,11 +13,12 @@ from replay.cassette.records import Subject, ToolAdded
 from replay.diff.effects import Placed, effect_mismatch, is_offline, pair_effects, worth_comparing
 from replay.diff.ids import differing_ids, ids_in, looks_made_up, receipts_in
 from replay.diff.pages import page_mismatch
-from replay.diff.steps import Pair, Step, align, describe, name_of, steps_of, time_of
+from replay.diff.steps import Pair, align, describe, given_by, name_of, steps_of
 from replay.diff.values import Comparer
 from replay.trial.calls import Call
 from replay.trial.effects import READ_METHODS
 from replay.trial.noise import Noise, random_words
+from replay.trial.steps import Step, time_of
 from replay.trial.trial import Trial
 
 Kind = Literal[
@@ -152,7 +153,7 @@ class _Comparison:
                     )
                     break
         elif not (isinstance(a, Call) or isinstance(b, Call)):
-            if found := self._comparer.mismatch(a.text, b.text, f"the text of {a.target}"):
+            if found := self._comparer.mismatch(given_by(a), given_by(b), f"the text of {a.target}"):
                 yield "argument", str(found)
             if found := self._comparer.mismatch(a.error, b.error, f"the error at {a.target}"):
                 yield "result", str(found)
@@ -180,14 +181,14 @@ class _Comparison:
 
     def _placed(self, side: int) -> list[Placed]:
         steps = [(step, place) for place, pair in enumerate(self.pairs) if (step := pair[side])]
-        of_call = {step.number: place for step, place in steps if isinstance(step, Call)}
+        of_step = {step.id: place for step, place in steps}
         times, places = [time_of(step) for step, _ in steps], [-1, *(place for _, place in steps)]
         # Chrome tells of no cookie in a response that it was handed from a recording.
         offline = any(map(is_offline, self._trials))
         return [
             (
                 next(
-                    (of_call[call] for call in effect.calls if call in of_call),
+                    (of_step[step] for step in effect.cause.steps if step in of_step),
                     places[bisect.bisect(times, effect.at)],
                 ),
                 effect,
@@ -228,9 +229,10 @@ class _Comparison:
         if found := self._comparer.mismatch(reasons[0], reasons[1], "the ending"):
             yield Difference(None, None, str(found), "ending", end)
         for name, trial in zip("AB", self._trials, strict=True):
-            if gaps := [gap for gap in trial.gaps(*_COMPARED) if gap.cause != "no_browser"]:
+            lost = [gap for gap in trial.gaps(*_COMPARED) if gap.cause not in ("no_browser", "pending_work")]
+            if lost:
                 yield Difference(
-                    None, None, f"{name} cannot be compared in full: {gaps[0].reason}", "gap", end
+                    None, None, f"{name} cannot be compared in full: {lost[0].reason}", "gap", end
                 )
 
 

@@ -4,10 +4,10 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 
 from replay.cassette.records import Json
-from replay.diff.values import Comparer, Mismatch
+from replay.diff.values import LOST, Comparer, Mismatch
 from replay.json_text import parsed
+from replay.terminal_text import well_formed
 from replay.trial.effects import Effect
-from replay.trial.form_fields import urlencoded_fields
 from replay.trial.requests import Request
 from replay.trial.trial import Trial
 from replay.urls import origin_of
@@ -33,7 +33,11 @@ def is_offline(trial: Trial) -> bool:
 
 
 def _is_habit(effect: Effect) -> bool:
-    return not effect.mutating or (not effect.calls and effect.on_timer)
+    return (
+        not effect.mutating
+        or effect.cause.rule == "repeat"
+        or (effect.cause.by == "page" and effect.on_timer)
+    )
 
 
 def pair_effects(
@@ -82,11 +86,7 @@ def effect_mismatch(a: Effect, b: Effect, trials: tuple[Trial, Trial], comparer:
     if a.blocked != b.blocked and not any(map(is_offline, trials)):
         return Mismatch(f"{name}: blocked", a.blocked, b.blocked)
     if not (a.request and b.request):
-        return (
-            None
-            if _is_habit(a)
-            else comparer.mismatch(_structured(a.value), _structured(b.value), f"{name}: value")
-        )
+        return _contents_mismatch(a, b, f"{name}: value", comparer)
     if (a.cross_origin or b.cross_origin) and (
         found := comparer.mismatch(origin_of(a.request.url), origin_of(b.request.url), f"{name}: origin")
     ):
@@ -94,22 +94,28 @@ def effect_mismatch(a: Effect, b: Effect, trials: tuple[Trial, Trial], comparer:
     outcomes = _outcome(a.request), _outcome(b.request)
     if all(outcomes) and outcomes[0] != outcomes[1]:
         return Mismatch(f"{name}: status", *outcomes)
-    bodies = [trial.body(request.body) for trial, request in zip(trials, (a.request, b.request), strict=True)]
-    if _is_habit(a) or bodies[0] is None or bodies[1] is None:
+    return _contents_mismatch(a, b, f"{name}: body", comparer) if a.kind == "network" else None
+
+
+def _contents_mismatch(a: Effect, b: Effect, name: str, comparer: Comparer) -> Mismatch | None:
+    if _is_habit(a) and _is_habit(b):
         return None
-    first, second = (_structured(body.decode(errors="replace")) for body in bodies if body is not None)
-    return comparer.mismatch(first, second, f"{name}: body")
+    first, second = _contents(a), _contents(b)
+    if first is LOST or second is LOST:
+        return Mismatch(name, first, second)
+    return comparer.mismatch(first, second, name)
+
+
+def _contents(effect: Effect) -> Json:
+    if (payload := effect.payload) is None:
+        return LOST
+    if effect.contents and effect.contents.fields is not None:
+        files = [content.decode("latin-1") if content else LOST for content in effect.contents.files]
+        return {**effect.contents.fields, **({"(files)": files} if files else {})}
+    return parsed(well_formed(payload)) if effect.contents or effect.message else parsed(effect.value)
 
 
 def _outcome(request: Request) -> int | str | None:
     """None if the page or the run ended first."""
     failed = request.error and "ERR_ABORTED" not in request.error
     return request.status or ("failed" if failed else None)
-
-
-def _structured(text: Json) -> Json:
-    if (value := parsed(text)) is not text or not isinstance(text, str):
-        return value
-    if text.startswith("--") and "\r\n" in text:  # a form in parts, between boundaries that are random
-        return text.split(text.partition("\r\n")[0])[1:]
-    return urlencoded_fields(text) if "=" in text and " " not in text else text

@@ -6,42 +6,51 @@ from difflib import SequenceMatcher
 from itertools import takewhile, zip_longest
 from operator import eq
 
-from replay.cassette.records import Action
+from replay.cassette.records import Action, Json
 from replay.diff.values import shown
 from replay.trial.calls import Call
 from replay.trial.noise import Noise
+from replay.trial.steps import Step
 from replay.trial.trial import Trial
+from replay.trial.wording import describe_action, verb_of
 
-Step = Call | Action
 Pair = tuple[Step | None, Step | None]
-
-
-def time_of(step: Step) -> float:
-    return step.started if isinstance(step, Call) else step.at
+_VERBS = {"click": "clicks", "type": "types into", "press": "presses a key in", "select": "selects in"}
+# Where the agent navigated, hovered or scrolled shows among the effects.
+_NOT_COMPARED = ("navigate", "hover", "scroll", "focus", "tab", "setting", "viewport", "script")
 
 
 def steps_of(trial: Trial) -> list[Step]:
-    """Where the agent navigated, hovered or scrolled shows among the effects, so it is no step."""
-    actions = (action for action in trial.inputs if action.kind not in ("hover", "scroll"))
-    return sorted([*(call for call in trial.calls if call.parent is None), *actions], key=time_of)
+    return [
+        step
+        for step in trial.steps
+        if isinstance(step, Call) or not (step.kind in _NOT_COMPARED or trial.is_setup(step))
+    ]
 
 
 def describe(step: Step) -> str:
     if isinstance(step, Call):
         return f"calls {step.name} {shown(step.input)}"
-    verb = {"click": "clicks", "type": "types into", "press": "presses a key in"}.get(step.kind, "selects in")
+    if not (verb := _VERBS.get(verb_of(step))):
+        return f"does {describe_action(step)}"
     return f"{verb} {step.target} {shown(step.text) if step.text else ''}".rstrip()
 
 
+def given_by(action: Action) -> Json:
+    return action.files or (
+        [action.text, action.arguments] if action.arguments and not action.script else action.text
+    )
+
+
 def name_of(step: Step) -> tuple[str, str]:
-    return ("call", step.name) if isinstance(step, Call) else (step.kind, step.target)
+    return ("call", step.name) if isinstance(step, Call) else (verb_of(step), step.target)
 
 
 def align(a: list[Step], b: list[Step], noise: tuple[Noise, Noise]) -> list[Pair]:
     """Steps that agree in full are paired first. Those between them are paired by name, then in order."""
 
     def in_full(step: Step, side: int) -> tuple[str, ...]:
-        given = step.input if isinstance(step, Call) else step.text
+        given = step.input if isinstance(step, Call) else given_by(step)
         return *name_of(step), noise[side].skeleton(json.dumps(given, sort_keys=True))
 
     pairs: list[Pair] = []

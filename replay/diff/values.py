@@ -15,7 +15,7 @@ class _Absent:
     pass
 
 
-ABSENT = _Absent()
+ABSENT, LOST = _Absent(), _Absent()
 
 
 class Mismatch(NamedTuple):
@@ -33,7 +33,13 @@ class Mismatch(NamedTuple):
 
 
 def shown(value: Json) -> str:
-    text = "absent" if value is ABSENT else json.dumps(value, ensure_ascii=False)
+    text = (
+        "absent"
+        if value is ABSENT
+        else "not recorded"
+        if value is LOST
+        else json.dumps(value, ensure_ascii=False, default=shown)
+    )
     return text if len(text) <= _SHOWN else text[:_SHOWN] + "…"
 
 
@@ -67,7 +73,7 @@ class Comparer:
         return next(filter(None, (self.mismatch(*each) for each in inner)), None)
 
     def _same(self, a: Json, b: Json, key: str) -> bool:
-        if a is ABSENT or b is ABSENT or isinstance(a, bool) != isinstance(b, bool):
+        if isinstance(a, _Absent) or isinstance(b, _Absent) or isinstance(a, bool) != isinstance(b, bool):
             return False
         if a == b or (a := self.ids.carry(a, key)) == b or fits_redacted(a, b) or fits_redacted(b, a):
             return True

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from replay.cassette.records import Answer, Json, ModelReplied, StateNoted
 from replay.trial.effects import Effect
 from replay.trial.trial import Trial
+from replay.trial.wording import detail_of, verb_of
 from replay.verdicts import describe_gap
 
 MOST_CHARACTERS = 120_000
@@ -80,23 +81,22 @@ def _said(trial: Trial) -> Iterator[_Item]:
 
 
 def _done(trial: Trial) -> Iterator[_Item]:
-    setup = {call.number for call in trial.calls if call.setup}
     for call in trial.calls:
         fields = {"name": call.name, "input": call.input, "status": call.status, "output": call.output,
                   "error": call.error, "later outputs": call.later_outputs or None,
                   "made by": call.parent and f"call:{call.parent}"}  # fmt: skip
         yield _observed(call.started, call.id, "tool call", fields, call.setup)
     for action in trial.actions:
-        fields = {"target": action.target, "text": action.text or None, "error": action.error}
-        by_hook = trial.is_a_hooks(action)
-        yield _observed(
-            action.at, action.id, action.kind if by_hook else f"agent's {action.kind}", fields, by_hook
-        )
+        detail = detail_of(action) if action.kind not in ("click", "type", "press", "select") else action.text
+        fields = {"target": action.target or None, "text": detail or None, "error": action.error}
+        by_hook, verb = trial.is_setup(action), verb_of(action)
+        yield _observed(action.at, action.id, verb if by_hook else f"agent's {verb}", fields, by_hook)
     for effect in trial.effects:
-        if effect.mutating:
-            by_setup = bool(effect.calls) and effect.certain and setup.issuperset(effect.calls)
+        # A heartbeat says nothing new.
+        if effect.mutating and effect.cause.rule != "repeat":
             what = "navigation" if effect.kind == "navigation" else f"{effect.kind} write"
-            yield _observed(effect.at, effect.id, what, _write(effect, trial), by_setup or effect.by_hook)
+            item = _observed(effect.at, effect.id, what, _write(effect, trial), effect.cause.by == "setup")
+            yield item._replace(proves=effect.cause.by in ("agent", "unexplained"))
 
 
 def _observed(at: float, identity: str, what: str, fields: dict[str, Json], setup: bool) -> _Item:
@@ -107,14 +107,18 @@ def _observed(at: float, identity: str, what: str, fields: dict[str, Json], setu
 def _write(effect: Effect, trial: Trial) -> dict[str, Json]:
     fields: dict[str, Json] = {"operation": effect.operation, "target": effect.target, "value": effect.value}
     fields["blocked"] = effect.blocked or None
-    fields["during"] = " or ".join(f"call:{number}" for number in effect.calls) or None
+    fields["cause"] = effect.cause.in_words
+    if effect.message:
+        fields["value"] = _text(trial, effect.message.body)
     if (request := effect.request) and effect.kind == "network":
         fields |= {"status": request.status or "no response", "error": request.error}
-        sent = [message.body for message in request.messages if message.sent]
-        for name, numbers in (("body", [request.body, *sent]), ("response", [request.response_body])):
-            bodies = filter(None, map(trial.body, numbers))
-            fields[name] = b"\n".join(bodies).decode(errors="replace") or None
+        fields["answered by the agent itself, not the site"] = request.withheld or None
+        fields |= {"body": _text(trial, request.body), "response": _text(trial, request.response_body)}
     return fields
+
+
+def _text(trial: Trial, body: int | None) -> str | None:
+    return (trial.body(body) or b"").decode(errors="replace") or None
 
 
 def _line(fields: dict[str, Json], limit: int) -> str:

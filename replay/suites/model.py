@@ -14,7 +14,7 @@ from replay.cassette.records import Json
 from replay.checks.calls.check import Calls
 from replay.checks.calls.expected import ExpectedCall
 from replay.checks.effects.checks import EffectCheck
-from replay.checks.effects.matcher import Matcher
+from replay.checks.effects.matcher import Ignoring, Matcher
 from replay.checks.effects.scope import Traffic
 from replay.checks.kinds import AnyCheck
 from replay.checks.strict_model import Mistake, Model, Text, refuse_repeats
@@ -72,13 +72,18 @@ class Case(Model):
         return [call for check in self.checks if isinstance(check, Calls) for call in check.singles]
 
     @cached_property
+    def traffic(self) -> Traffic:
+        """Its suite's `reads` and `ignore`."""
+        return Traffic()
+
+    @cached_property
     def definition(self) -> str:
         """A hash of what the case says, however its file is laid out.
 
         A function counts by its name. The suite's `reads` and `ignore` count where a check follows them.
         """
-        traffic = (check.traffic for check in self.checks if isinstance(check, EffectCheck))
-        return _hashed(self.model_dump(exclude_unset=True) | next(traffic, Traffic()).written)
+        follows = any(isinstance(check, EffectCheck) for check in self.checks)
+        return _hashed(self.model_dump(exclude_unset=True) | (self.traffic.written if follows else {}))
 
     @cached_property
     def field_hashes(self) -> dict[str, str]:
@@ -109,7 +114,7 @@ class Suite(Model):
     parallel: bool | None = None  # whether trials may overlap; by default, unless hooks touch shared state
     metadata_only: bool = False  # record no payloads
     reads: list[Matcher] = Field(default_factory=list)  # effects that look like writes and are not
-    ignore: list[Matcher] = Field(default_factory=list)  # effects that no check sees
+    ignore: list[Ignoring] = Field(default_factory=list)  # effects that no check sees
     cases: list[Case] = Field(min_length=1)
     metadata: dict[str, Json] = Field(default_factory=dict)
 
@@ -118,11 +123,9 @@ class Suite(Model):
         if self.reads or self.ignore:
             traffic = Traffic(self.reads, self.ignore)
             for position, case in enumerate(self.cases):
-                checks = [
-                    each.with_traffic(traffic) if isinstance(each, EffectCheck) else each
-                    for each in case.checks
-                ]
-                self.cases[position] = case.model_copy(update={"checks": checks})
+                self.cases[position] = copy = case.model_copy()
+                copy.__dict__.pop("definition", None)
+                copy.__dict__["traffic"] = traffic
         return self
 
     @model_validator(mode="after")

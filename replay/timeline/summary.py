@@ -1,9 +1,12 @@
 """The JSON of `show --json`. Other people's scripts read it, so fields are only ever added."""
 
+import math
+
 import msgspec
 
 from replay.cassette.records import Json, Numbered, Record, ToolAdded
 from replay.trial.calls import Call
+from replay.trial.cause import Cause
 from replay.trial.effects import Effect
 from replay.trial.requests import Request
 from replay.trial.trial import Trial
@@ -13,7 +16,7 @@ def summary(trial: Trial) -> dict[str, Json]:
     started = trial.cassette.started
     return {
         "complete": trial.cassette.complete,
-        "ended": _fields(trial.ended) if trial.ended else None,
+        "ended": _fields(trial.ended) | _hooks(trial) if trial.ended else None,
         "gaps": [_fields(gap) for gap in trial.gaps()],
         **{key: value for key, value in _fields(started).items() if key != "at"},
         "duration": trial.duration,
@@ -24,19 +27,31 @@ def summary(trial: Trial) -> dict[str, Json]:
         "answer": trial.answer,
         "tokens": trial.tokens,
         "state": trial.state,
-        "actions": [_fields(action) for action in trial.actions],
+        "actions": [
+            _fields(action) | {"effects": list(map(_effect, trial.effects_of(action)))}
+            for action in trial.actions
+        ],
         "requests": [_request(request) for request in trial.requests],
         "effects": [_effect(effect) for effect in trial.effects],
-        "console": [_fields(message) for message in trial.console],
+        "console": [_fields(logged) | {"cause": _cause(trial.cause_of(logged))} for logged in trial.console],
     }
 
 
 def _fields(record: Record) -> dict[str, Json]:
-    fields = msgspec.structs.asdict(record)
+    fields = {
+        name: msgspec.structs.asdict(value) if isinstance(value, msgspec.Struct) else value
+        for name, value in msgspec.structs.asdict(record).items()
+    }
     if isinstance(record, Numbered):
         del fields["number"]
         return {"id": record.id, **fields}
     return fields
+
+
+def _hooks(trial: Trial) -> dict[str, Json]:
+    """The agent's time, where hooks ran around it."""
+    until = trial.cleanup_from
+    return {"agent_from": min(trial.agent_from, until), "agent_until": until} if until < math.inf else {}
 
 
 def _tool(tool: ToolAdded) -> dict[str, Json]:
@@ -82,7 +97,12 @@ def _effect(effect: Effect) -> dict[str, Json]:
         "calls": [f"call:{number}" for number in effect.calls],
         "basis": effect.basis,
         "certain": effect.certain,
+        "cause": _cause(effect.cause),
     }
+
+
+def _cause(cause: Cause) -> dict[str, Json]:
+    return {"by": cause.by, "rule": cause.rule, "steps": list(cause.steps)}
 
 
 def _request(request: Request) -> dict[str, Json]:

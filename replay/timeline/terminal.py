@@ -1,20 +1,23 @@
-"""The timeline as lines of text, with each call's effects below it."""
+"""The timeline as lines of text, with each step's effects below it."""
 
-import json
 from collections import Counter
 from collections.abc import Iterable, Iterator
 
 import click
 
-from replay.cassette.records import Action, Answer, Json, StateNoted, ToolAdded, ToolRemoved
+from replay.cassette.records import Action, Answer, ConsoleMessage, StateNoted, ToolAdded, ToolRemoved
 from replay.terminal_text import one_line, wants_colour
+from replay.timeline.housekeeping import housekeeping
 from replay.trial.calls import Call
 from replay.trial.effects import Effect
+from replay.trial.steps import Step
 from replay.trial.trial import NO_CLIENT, Trial
+from replay.trial.wording import compact, describe_action
+from replay.words import plural
 
 _WIDTH = 200
 _INDENT = " " * 22
-_ASSETS = frozenset({"script", "stylesheet", "image", "font", "media", "manifest"})
+_ERRORS = ("error", "exception")
 
 Entry = tuple[float, list[str]]
 
@@ -28,11 +31,7 @@ def _entry(at: float, label: str, text: str, colour: str | None = None) -> Entry
     return at, [f"{at:7.2f}s  {_styled(f'{label:<11}', 'bright_black')} {_styled(text, colour)}"]
 
 
-def _compact(value: Json) -> str:
-    return json.dumps(value, ensure_ascii=False)
-
-
-def timeline_lines(trial: Trial) -> Iterator[str]:
+def timeline_lines(trial: Trial, *, unfolded: bool = False) -> Iterator[str]:
     started = trial.cassette.started
     labels = [
         f"case {started.case}" if started.case else "",
@@ -41,11 +40,15 @@ def timeline_lines(trial: Trial) -> Iterator[str]:
     yield _styled(
         "  ".join(filter(None, [str(trial.cassette.path), *labels, started.time, started.browser])), None
     )
-    for _, lines in sorted(_entries(trial), key=lambda entry: entry[0]):
+    for _, lines in sorted(_entries(trial, unfolded), key=lambda entry: entry[0]):
         yield from lines
     if not trial.connected:
         yield _styled(f"Note: {NO_CLIENT}.", "yellow")
-    counts = f"{len(trial.calls)} calls, {len(trial.requests)} requests, {len(trial.conversation)} messages"
+    actions = sum(action.kind != "command" for action in trial.actions)
+    counts = (
+        f"{plural(actions, 'action')}, " * bool(actions)
+        + f"{len(trial.calls)} calls, {len(trial.requests)} requests, {len(trial.conversation)} messages"
+    )
     if ended := trial.ended:
         code = f", exit code {ended.exit_code}" if ended.exit_code else ""
         how = f"Ended: {trial.ending}{code}{f' ({ended.detail})' if ended.detail else ''}"
@@ -54,36 +57,55 @@ def timeline_lines(trial: Trial) -> Iterator[str]:
         yield _styled(f"Incomplete: the recording was cut off. {counts} survived.", "yellow")
 
 
-def _entries(trial: Trial) -> Iterator[Entry]:
+def _entries(trial: Trial, unfolded: bool) -> Iterator[Entry]:
     for message in trial.conversation:
         asked = "".join(f" → {call.get('name')}" for call in message.tool_calls)
         yield _entry(message.at, message.id, f"{message.role}: {message.text}{asked}", "cyan")
     for answer in trial.records(Answer):
         yield _entry(answer.at, "answer", answer.text, "cyan")
     for noted in trial.records(StateNoted):
-        yield _entry(noted.at, "state", f"{noted.name}: {_compact(noted.value)}")
+        yield _entry(noted.at, "state", f"{noted.name}: {compact(noted.value)}")
     for page in trial.navigations:
         yield _entry(page.at, "page", page.url)
     yield from _tool_changes("+", trial.records(ToolAdded))
     yield from _tool_changes("-", trial.records(ToolRemoved))
-    yield from (_call(call, trial.effects_of(call)) for call in trial.calls)
-    yield from map(_action, trial.actions)
-    for effect in trial.effects:
-        if not effect.calls and effect.kind != "dom" and not _is_routine(effect):
-            yield _entry(effect.at, effect.id, _describe(effect), "yellow" if effect.mutating else None)
+    folded = set() if unfolded else housekeeping(trial)
+    logs: dict[str | None, list[ConsoleMessage]] = {}
     for logged in trial.console:
-        colour = "red" if logged.level in ("error", "exception") else None
-        yield _entry(logged.at, logged.id, f"{logged.level}: {logged.text}", colour)
+        cause = trial.cause_of(logged).step
+        if unfolded or logged.level in _ERRORS or not (cause or "").startswith("action:"):
+            logs.setdefault(cause, []).append(logged)
+    steps: list[Step] = [*trial.calls, *trial.actions]
+    for step in steps:
+        if isinstance(step, Action) and step.kind == "command" and not unfolded and _is_a_retry(step):
+            continue
+        at, lines = _call(step) if isinstance(step, Call) else _action(step, trial)
+        own = [
+            effect
+            for effect in trial.effects_of(step)
+            if isinstance(step, Call) or effect.cause.step == step.id
+        ]
+        lines += _beneath(step, own, folded, logs.get(step.id, []))
+        yield at, [*lines, _result(step)] if isinstance(step, Call) else lines
+    for effect in trial.effects:
+        if not effect.cause.steps and effect.kind != "dom" and effect not in folded:
+            text = f"{_describe(effect)} [{effect.cause.in_words}]"
+            yield _entry(effect.at, effect.id, text, "yellow" if effect.writes else None)
+    for logged in logs.get(None, ()):
+        yield _entry(
+            logged.at, logged.id, f"{logged.level}: {logged.text}", "red" * (logged.level in _ERRORS)
+        )
+    if rest := [effect for effect in folded if not effect.cause.steps and effect.writes is not False]:
+        counts = Counter(effect.cause.in_words for effect in rest)
+        told = ", ".join(f"{plural(count, 'write')} ({whose})" for whose, count in sorted(counts.items()))
+        yield _entry(trial.duration, "folded", f"{told}; --all shows everything", "bright_black")
     for gap in trial.gaps():
         yield _entry(gap.at, "gap", gap.reason, "yellow")
 
 
-def _is_routine(effect: Effect) -> bool:
-    """A page's own files, as long as they load."""
-    request = effect.request
-    return bool(
-        request and effect.kind == "network" and effect.source in _ASSETS and (request.status or 999) < 400
-    )
+def _is_a_retry(command: Action) -> bool:
+    """A client that looks while a page is being replaced is refused, and looks again."""
+    return command.target.startswith(("Runtime.callFunctionOn", "DOM."))
 
 
 def _tool_changes(sign: str, tools: Iterable[ToolAdded | ToolRemoved]) -> Iterator[Entry]:
@@ -96,25 +118,40 @@ def _tool_changes(sign: str, tools: Iterable[ToolAdded | ToolRemoved]) -> Iterat
         yield _entry(burst[0].at, "tools", " ".join(sign + tool.name for tool in burst))
 
 
-def _action(action: Action) -> Entry:
-    text = f"{action.kind} {action.target} {_compact(action.text) if action.text else ''}".rstrip()
+def _action(action: Action, trial: Trial) -> Entry:
+    text = describe_action(action) + " [set-up]" * trial.is_setup(action)
     return _entry(action.at, action.id, f"{text} failed: {action.error}" if action.error else text, "magenta")
 
 
-def _call(call: Call, effects: list[Effect]) -> Entry:
+def _call(call: Call) -> Entry:
     marks = " [set-up]" * call.setup + (f" [from call:{call.parent}]" if call.parent else "")
-    at, lines = _entry(call.started, call.id, f"{call.name}{marks} {_compact(call.input)}", "green")
-    described = Counter(
-        (_describe(effect, with_id=True), effect.mutating) for effect in effects if effect.kind != "dom"
-    )
-    for (text, mutating), count in described.items():
-        lines.append(_INDENT + _styled(text + f" ×{count}" * (count > 1), "yellow" if mutating else None))
-    if changed := dict.fromkeys(effect.target for effect in effects if effect.kind == "dom"):
-        lines.append(_INDENT + _styled(f"changed {', '.join(changed)}", None))
+    return _entry(call.started, call.id, f"{call.name}{marks} {compact(call.input)}", "green")
+
+
+def _result(call: Call) -> str:
     took = "" if call.ended is None else f" in {(call.ended - call.started) * 1000:.0f} ms"
-    result = _compact(call.output) if call.status == "completed" else call.error or ""
-    lines.append(_INDENT + _styled(f"→ {call.status}{took} {result}".rstrip(), "red" if call.error else None))
-    return at, lines
+    result = compact(call.output) if call.status == "completed" else call.error or ""
+    return _INDENT + _styled(f"→ {call.status}{took} {result}".rstrip(), "red" if call.error else None)
+
+
+def _beneath(
+    step: Step, effects: list[Effect], folded: set[Effect], logs: list[ConsoleMessage]
+) -> Iterator[str]:
+    shown = [effect for effect in effects if effect.kind != "dom" and effect not in folded]
+    for (text, writes), count in Counter(
+        (_describe(each, with_id=True), each.writes) for each in shown
+    ).items():
+        yield _INDENT + _styled(text + f" ×{count}" * (count > 1), "yellow" if writes else None)
+    changed = dict.fromkeys(effect.target for effect in effects if effect.kind == "dom")
+    if changed and (isinstance(step, Call) or not folded):
+        yield _INDENT + _styled(f"changed {', '.join(changed)}", None)
+    if kinds := Counter(effect.kind for effect in effects if effect in folded and effect.writes):
+        told = ", ".join(f"{count} {kind}" for kind, count in kinds.items())
+        yield _INDENT + _styled(f"(housekeeping: {told})", "bright_black")
+    for logged in logs:
+        yield _INDENT + _styled(
+            f"{logged.id} {logged.level}: {logged.text}", "red" * (logged.level in _ERRORS)
+        )
 
 
 def _describe(effect: Effect, *, with_id: bool = False) -> str:
@@ -125,6 +162,7 @@ def _describe(effect: Effect, *, with_id: bool = False) -> str:
         effect.operation,
         effect.target,
         "blocked" if effect.blocked else str(outcome),
-        "" if effect.certain else "(cause uncertain)",
+        "(answered by the agent)" if request and request.withheld else "",
+        "(cause uncertain)" if effect.calls and not effect.certain else "",
     ]
     return " ".join(filter(None, parts))

@@ -5,6 +5,7 @@ import msgspec
 from replay.cassette.records import Json, Started
 
 AUDIT = "audit"
+LEAP_SECONDS = 30  # by which an audit moves the page's clock on, after its call
 
 
 class AuditPart(msgspec.Struct, omit_defaults=True):

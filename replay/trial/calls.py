@@ -25,7 +25,7 @@ class Call:
     tool: ToolAdded | None = None  # as offered at that moment; None if there was no such tool
     parent: int | None = None
     setup: bool = False  # made to prepare the trial, or by the tool of such a call
-    traced: bool = False
+    entered: float | None = None  # when its tool function began, if that runs under a name of its own
     status: CallStatus = "pending"
     ended: float | None = None
     output: Json = None
@@ -35,6 +35,10 @@ class Call:
     @property
     def id(self) -> str:
         return f"call:{self.number}"
+
+    @property
+    def traced(self) -> bool:
+        return self.entered is not None
 
     @property
     def read_only(self) -> bool:
@@ -60,7 +64,7 @@ def read_calls(records: Iterable[Record]) -> list[Call]:
             elif record.status == "completed":
                 call.later_outputs.append(record.output)
         elif isinstance(record, CallTraced) and (call := calls.get(record.call)):
-            call.traced = True
+            call.entered = record.at
         elif isinstance(record, ToolAdded):
             offered[record.frame, record.name] = record
         elif isinstance(record, ToolRemoved):

@@ -1,63 +1,197 @@
-"""Requests and other effects in one vocabulary, Effectprint's."""
+"""Requests and other effects in one vocabulary, Effectprint's. Each is read once, for all who look at it."""
 
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
-from typing import Literal
+import re
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import TYPE_CHECKING
 
-from replay.cassette.records import EffectKind, EffectSeen, Json, Record, Stack
+import msgspec
+
+from replay.cassette.records import EffectKind, EffectSeen, Json, Record, SocketMessage, Stack
+from replay.trial.cause import UNEXPLAINED, Cause
 from replay.trial.requests import Request, header
 from replay.urls import origin_of, path_and_query
 
+if TYPE_CHECKING:
+    from replay.trial.request_contents import RequestContents
+
 READ_METHODS = frozenset({"GET", "HEAD", "OPTIONS"})
 _SCRIPT_SOURCES = {"Fetch": "fetch", "XHR": "xhr", "Ping": "beacon"}
+_BOUNDARY = re.compile(r"boundary=(.+)")
 
-Signature = tuple[str, str, frozenset[object]]
+Signature = tuple[str, str]
+ReadBody = Callable[[int | None], bytes | None]
 
 
-@dataclass(slots=True, eq=False)
-class Effect:
+class Effect(msgspec.Struct, frozen=True, eq=False):
     id: str  # its evidence id: `request:N` or `effect:N`
     at: float
     tab: str
     kind: EffectKind
     operation: str
     target: str
-    mutating: bool
+    read_body: ReadBody
     blocked: bool = False
     method: str | None = None
     url: str | None = None
     cross_origin: bool | None = None
     source: str | None = None
     value: Json = None
-    counts: dict[str, int] = field(default_factory=dict)
+    counts: dict[str, int] = {}
     request: Request | None = None
+    contents: "RequestContents | None" = None  # of a request
+    message: SocketMessage | None = None  # of `websocket.send`
     stack: Stack | None = None
-    # Filled in by attribution.
-    graphql: frozenset[object] = frozenset()  # tells apart the operations that timers send to one address
-    calls: tuple[int, ...] = ()
-    basis: Literal["stack", "timing"] | None = None
-    certain: bool = True  # False if another call, or no call at all, is as likely a cause
-    by_hook: bool = False  # it came while a suite's hooks ran, and is not the agent's
+    cause: Cause = UNEXPLAINED
+
+    def __hash__(self) -> int:
+        return id(self)
+
+    @property
+    def writes(self) -> bool | None:
+        """None if that depends on a body which cannot be read."""
+        if self.kind == "navigation":
+            # Going from page to page is how an agent looks around. A POST that does so is an effect of its own.
+            return bool(self.calls)
+        by_method = self.kind != "dom" and self.method not in READ_METHODS
+        if self.contents is None or self.method not in ("GET", "POST"):
+            return by_method
+        if self.contents.operations is None:
+            return None if by_method else False
+        types = {operation.type for operation in self.contents.operations}
+        return "mutation" in types or (by_method and types != {"query"})
+
+    @property
+    def mutating(self) -> bool:
+        """As Effectprint has it, where every navigation counts."""
+        return self.kind == "navigation" or self.writes is not False
+
+    @property
+    def calls(self) -> tuple[int, ...]:
+        return tuple(int(step[5:]) for step in self.cause.steps if step.startswith("call:"))
+
+    @property
+    def basis(self) -> str | None:
+        if not self.cause.steps:
+            return None
+        return "stack" if self.cause.rule == "stack" else "timing"
+
+    @property
+    def certain(self) -> bool:
+        return self.cause.sure or self.cause.by == "page"
 
     @property
     def on_timer(self) -> bool:
         return self.stack is not None and self.stack.timer
 
     @property
-    def evaluated(self) -> bool:
-        """Whether a client's own script caused it."""
-        return self.stack is not None and self.stack.evaluated
-
-    @property
     def signature(self) -> Signature:
         """The same for each repetition of it."""
-        return self.operation, self.target.partition("?")[0], self.graphql
+        return self.operation, (self.url or self.target).partition("?")[0]
+
+    @property
+    def payload(self) -> str | None:
+        """Its body, message or value. None if that is not in the cassette."""
+        if self.operation == "websocket.send":
+            data = self.read_body(self.message.body if self.message else None)
+        elif self.request and self.request.body:
+            data = self.read_body(self.request.body)
+        elif self.contents:
+            return self.contents.text
+        else:
+            return "" if self.value is None else str(self.value)
+        return None if data is None else data.decode(errors="surrogateescape")
+
+    @property
+    def carried(self) -> str:
+        """What it took along, as far as that is known."""
+        query = (self.url or "").partition("?")[2]
+        return "\n".join(filter(None, [query, self.payload]))
+
+    @property
+    def said(self) -> str | None:
+        """All that tells it from another with its signature. None unless that is known."""
+        if (payload := self.payload) is None or (self.contents and not all(self.contents.files)):
+            return None
+        # A store's own value is not recorded, so one write to it cannot be told from another.
+        if self.kind == "storage" and self.value is None and "Storage." not in self.operation:
+            return None
+        headers = self.request.sent.headers if self.request else []
+        text = "\n".join(
+            [self.url or "", *(f"{k}: {v}" for k, v in headers if k.lower() != "referer"), payload]
+        )
+        boundary = _BOUNDARY.search(header(headers, "content-type"))
+        return text.replace(boundary[1], "") if boundary else text
 
 
-def read_effects(requests: Iterable[Request], records: Iterable[Record]) -> list[Effect]:
-    effects = [effect for request in filter(_is_effect, requests) for effect in _request_effects(request)]
-    effects += [_seen_effect(record) for record in records if isinstance(record, EffectSeen)]
+def read_effects(
+    requests: Sequence[Request],
+    records: Iterable[Record],
+    contents_of: "Callable[[Request], RequestContents]",
+    read_body: ReadBody,
+) -> list[Effect]:
+    """In order of time, and as yet unexplained."""
+    effects = [
+        effect
+        for request in filter(_is_effect, requests)
+        for effect in _of_request(request, contents_of, read_body)
+    ]
+    seen = [record for record in records if isinstance(record, EffectSeen)]
+    messages, unseen = _sent_messages(requests, seen)
+    effects += [
+        Effect(
+            each.id, each.at, each.tab, each.kind, each.operation, each.target, read_body,
+            blocked=each.blocked,
+            method=each.method,
+            url=each.target if each.method else None,
+            value=each.value,
+            counts=each.counts,
+            message=messages.get(each.number),
+            stack=each.stack,
+        )
+        for each in seen
+    ]  # fmt: skip
+    effects += [
+        Effect(
+            request.id, message.at, request.sent.tab, "network", "websocket.send", request.url, read_body,
+            method="WEBSOCKET", url=request.url, message=message,
+        )
+        for request, message in unseen
+    ]  # fmt: skip
     return sorted(effects, key=lambda effect: effect.at)
+
+
+def _sent_messages(
+    requests: Iterable[Request], seen: Iterable[EffectSeen]
+) -> tuple[dict[int, SocketMessage], list[tuple[Request, SocketMessage]]]:
+    """The message of each `websocket.send`, by its number, and the messages that no hook saw.
+
+    The page tells who sent one, and Chrome tells just afterwards what it held.
+    """
+    sends: defaultdict[tuple[str, str], list[EffectSeen]] = defaultdict(list)
+    frames: defaultdict[tuple[str, str], list[tuple[Request, SocketMessage]]] = defaultdict(list)
+    for each in seen:
+        if each.operation == "websocket.send":
+            sends[each.tab, each.target].append(each)
+    for request in requests:
+        for message in request.messages:
+            if message.sent:
+                frames[request.sent.tab, request.url].append((request, message))
+    paired: dict[int, SocketMessage] = {}
+    unseen = []
+    for socket, sent in frames.items():
+        sent.sort(key=lambda frame: frame[1].at)
+        waiting, spare = sends[socket][::-1], len(sends[socket]) - len(sent)
+        for request, message in sent:
+            while spare > 0 and waiting[1:] and waiting[-2].at <= message.at:  # a send that failed
+                waiting.pop()
+                spare -= 1
+            if waiting and (spare >= 0 or waiting[-1].at <= message.at):
+                paired[waiting.pop().number] = message
+            else:
+                unseen.append((request, message))
+                spare += 1
+    return paired, unseen
 
 
 def _is_effect(request: Request) -> bool:
@@ -66,20 +200,9 @@ def _is_effect(request: Request) -> bool:
     return not (is_icon or request.sent.type == "Preflight" or request.url.startswith("blob:"))
 
 
-def _seen_effect(seen: EffectSeen) -> Effect:
-    return Effect(
-        seen.id, seen.at, seen.tab, seen.kind, seen.operation, seen.target,
-        mutating=seen.kind != "dom" and seen.method not in READ_METHODS,
-        blocked=seen.blocked,
-        method=seen.method,
-        url=seen.target if seen.method else None,
-        value=seen.value,
-        counts=seen.counts,
-        stack=seen.stack,
-    )  # fmt: skip
-
-
-def _request_effects(request: Request) -> Iterator[Effect]:
+def _of_request(
+    request: Request, contents_of: "Callable[[Request], RequestContents]", read_body: ReadBody
+) -> Iterator[Effect]:
     sent = request.sent
     cross_origin = (
         origin_of(sent.url.replace("ws", "http", 1) if sent.type == "WebSocket" else sent.url) != sent.origin
@@ -87,25 +210,26 @@ def _request_effects(request: Request) -> Iterator[Effect]:
     by_script = sent.type in _SCRIPT_SOURCES
     target = path_and_query(sent.url) if by_script or not cross_origin else sent.url
 
-    def effect(kind: EffectKind, operation: str, target: str, mutating: bool, at: float = sent.at) -> Effect:
+    def effect(kind: EffectKind, operation: str, target: str) -> Effect:
         return Effect(
-            sent.id, at, sent.tab, kind, operation, target, mutating,
+            sent.id, sent.at, sent.tab, kind, operation, target, read_body,
             blocked=request.blocked,
             method=None if kind == "cookie" else sent.method,
             url=sent.url,
             cross_origin=cross_origin,
             source=_SCRIPT_SOURCES.get(sent.type, sent.type.lower()),
             request=request,
+            contents=contents_of(request) if kind == "network" else None,
             stack=sent.stack,
         )  # fmt: skip
 
     if sent.type == "WebSocket":
-        yield effect("network", "websocket.connect", sent.url, True)
+        yield effect("network", "websocket.connect", sent.url)
     elif sent.type == "Document":
-        yield effect("navigation", "page.navigate", target, True)
+        yield effect("navigation", "page.navigate", target)
         if sent.method not in READ_METHODS:
-            yield effect("network", sent.method, target, True)
+            yield effect("network", sent.method, target)
     else:
-        yield effect("network", sent.method, target, sent.method not in READ_METHODS)
+        yield effect("network", sent.method, target)
     if any(name.lower() == "set-cookie" for name, _ in request.response_headers):
-        yield effect("cookie", "response.set-cookie", sent.url, True)
+        yield effect("cookie", "response.set-cookie", sent.url)

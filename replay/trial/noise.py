@@ -40,8 +40,7 @@ class Noise:
 
     @classmethod
     def of(cls, trial: "Trial") -> Self:
-        time = trial.cassette.started.time
-        return cls(datetime.fromisoformat(time).timestamp() if time else 0, trial.duration, site_of(trial))
+        return cls(trial.epoch, trial.duration, site_of(trial))
 
     def skeleton(self, text: str) -> str:
         text = move_origin(text, self.site, "<site>")

@@ -30,6 +30,11 @@ def lacks_a_file(data: bytes, content_type: str) -> bool:
     return any(_is_a_missing_file(head, content) for head, content, _ in _parts(data, content_type))
 
 
+def file_contents(data: bytes, content_type: str) -> list[bytes]:
+    """Empty for one that is missing."""
+    return [content for head, content, _ in _parts(data, content_type) if _FILE_NAME.search(head)]
+
+
 def _is_a_missing_file(head: bytes, content: bytes) -> bool:
     """Chrome gives a file from the disk as an empty part, so one that was empty cannot be told from it."""
     return not content and _FILE_NAME.search(head) is not None

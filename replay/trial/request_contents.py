@@ -10,7 +10,7 @@ from replay.json_text import parsed
 from replay.trial.effects import READ_METHODS
 from replay.trial.form_fields import Fields, multipart_fields, urlencoded_fields
 from replay.trial.operations import Operation, operation_in
-from replay.trial.readable import as_text, multipart_text
+from replay.trial.readable import as_text, file_contents, multipart_text
 from replay.trial.requests import Request, header
 
 if TYPE_CHECKING:
@@ -54,6 +54,12 @@ class RequestContents:
         if self._mime.startswith("application/x-www-form-urlencoded") and parsed(self.text) is self.text:
             return None if self.text is None else urlencoded_fields(self.text)
         return None
+
+    @cached_property
+    def files(self) -> list[bytes]:
+        """The contents of those that it uploads. One that is missing is empty."""
+        data = self._trial.body(self._request.body) if self.is_multipart else None
+        return file_contents(data, header(self._request.headers, "content-type")) if data else []
 
     @cached_property
     def value(self) -> Json:

@@ -9,6 +9,7 @@ from replay.cassette.records import (
     RequestDetailed,
     RequestEnded,
     RequestSent,
+    RequestWithheld,
     ResponseReceived,
     SocketMessage,
 )
@@ -31,6 +32,7 @@ class Request:
     ended: float | None = None  # None if it never finished
     error: str | None = None
     blocked: bool = False
+    withheld: bool = False  # the agent answered it itself, so the site never got it
     messages: list[SocketMessage] = field(default_factory=list)
 
     @property
@@ -66,6 +68,8 @@ def read_requests(records: Iterable[Record]) -> list[Request]:
     for record in records:
         if isinstance(record, RequestSent):
             requests[record.number] = Request(record, record.headers)
+        elif isinstance(record, RequestWithheld) and record.request in requests:
+            requests[record.request].withheld = True
         elif isinstance(record, RequestDetailed | ResponseReceived | RequestEnded | SocketMessage) and (
             request := requests.get(record.request)
         ):

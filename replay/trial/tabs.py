@@ -1,4 +1,4 @@
-"""Which tab is "the page" at a moment, and which moment is "after a call"."""
+"""Which tab is "the page" at a moment."""
 
 import math
 from collections.abc import Iterable
@@ -8,15 +8,15 @@ from replay.cassette.reader import Cassette
 from replay.cassette.records import (
     Action,
     CallStarted,
-    CallTraced,
     FrameRemoved,
     Navigated,
     Record,
+    Stream,
     TabUsed,
     TargetClosed,
     TargetOpened,
 )
-from replay.trial.calls import Call
+from replay.trial.steps import read_actions
 
 TAB_RECORDS = frozenset({TabUsed, TargetOpened, Navigated, FrameRemoved})
 _TIDYING_SECONDS = 1.0  # tabs that close within this of one another are a client's tidying up
@@ -91,28 +91,10 @@ def _left_standing(ranked: list[Tab], closed: dict[str, float], worked_in: set[s
 
 def _worked_in(cassette: Cassette, moment: float) -> set[str]:
     calls = (call for call in cassette.of_kind(CallStarted) if not call.setup)
-    actions = (action for action in cassette.of_kind(Action) if action.kind in _WORK)
+    actions = (action for action in read_actions(cassette.stream(Stream.MAIN)) if action.kind in _WORK)
     steps: list[CallStarted | Action] = [*calls, *actions]
     return {step.tab for step in steps if step.at <= moment}
 
 
 def _is_blank(url: str) -> bool:
     return not url or url.startswith(("about:", "chrome:"))
-
-
-def moment_after(call: Call, records: Iterable[Record]) -> float:
-    """The last moment before the agent's next step could change a page."""
-    over = call.started if call.ended is None else call.ended
-    starts: dict[int, float] = {}
-    next_action = math.inf
-    for record in records:
-        if isinstance(record, CallStarted):
-            if record.parent is None and record.number > call.number and record.at >= over:
-                starts[record.number] = record.at
-        elif isinstance(record, CallTraced) and record.call in starts:
-            # A page reports what it still owes between these two records, before the tool runs.
-            starts[record.call] = record.at
-        elif isinstance(record, Action) and record.kind != "command" and record.at > over:
-            next_action = min(next_action, record.at)
-    moment = min([next_action, *starts.values()])
-    return moment if moment == math.inf else math.nextafter(moment, 0)

@@ -3,8 +3,11 @@
 import math
 import os
 from collections.abc import Callable
-from functools import cached_property
+from datetime import datetime
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, Self, TypeVar
+
+import msgspec
 
 from replay.cassette.reader import Cassette, Edit
 from replay.cassette.records import (
@@ -28,27 +31,31 @@ from replay.cassette.records import (
     ToolRemoved,
 )
 from replay.trial.answers import final_answer, last_words
-from replay.trial.attribution import attribute, doubt_departures
 from replay.trial.audit import AuditPart, audit_part
 from replay.trial.calls import Call, read_calls
+from replay.trial.cause import Cause
+from replay.trial.causes import Causes, Facts
 from replay.trial.effects import Effect, read_effects
-from replay.trial.hook_work import mark_hook_work
+from replay.trial.openings import count_openings
 from replay.trial.phases import agent_began, first_change_to
 from replay.trial.reach import reached_a_site
+from replay.trial.request_contents import RequestContents
 from replay.trial.requests import Request, read_requests
-from replay.trial.routines import departures, name_operations
-from replay.trial.tabs import TAB_RECORDS, Tab, moment_after, tabs_at
+from replay.trial.steps import Step, end_of, moment_after, read_actions, time_of
+from replay.trial.tabs import TAB_RECORDS, Tab, tabs_at
 
 if TYPE_CHECKING:
     from replay.trial.dom import Page
 
 NO_CLIENT = "no client connected; the agent must connect to the browser at CDP_URL"
+_NOT_INPUT = ("navigate", "command", "script", "setting", "viewport", "tab", "dialog")
 R = TypeVar("R", bound=Record)
 
 
 class Trial:
-    def __init__(self, cassette: Cassette) -> None:
-        self.cassette = cassette
+    def __init__(self, cassette: Cassette, start_url: str | None = None) -> None:
+        self.cassette, self.start_url = cassette, start_url
+        self._by_start: dict[str, Self] = {}
         self._last_page: Page | None = None
 
     @classmethod
@@ -57,7 +64,16 @@ class Trial:
 
     def edited(self, edit: Edit) -> Self:
         """Another trial, in memory. `edit` gets copies of all records, blobs too, and returns the new ones."""
-        return type(self)(self.cassette.edited(edit))
+        return type(self)(self.cassette.edited(edit), self.start_url)
+
+    def starting_at(self, url: str | None) -> Self:
+        """The same run, as a case that starts at `url` sees it: loading that page is no step of the agent's."""
+        if not url or not self.actions or self._openings(url) == self._openings(self.start_url):
+            return self
+        return self._by_start.setdefault(url, type(self)(self.cassette, url))
+
+    def _openings(self, url: str | None) -> int:
+        return count_openings(self.agent_steps, self.navigations, [self.cassette.started.url, url])
 
     def records(self, kind: type[R]) -> list[R]:
         return self.cassette.of_kind(kind)
@@ -116,8 +132,11 @@ class Trial:
 
     @property
     def duration(self) -> float:
-        """Seconds from the start of the recording to its end, or to the last that survived."""
-        return self.cassette.last_time
+        """Seconds from the start of the recording to its end, or to the last that survived.
+
+        The time for which the recorder waited for the page's timers does not count."""
+        end = self.cassette.last_time
+        return end - max(min(self.cleanup_from, end) - self.agent_until, 0)
 
     def gaps(self, *subjects: Subject, start: float = 0, end: float = math.inf) -> list[Gap]:
         """The gaps in `subjects` (all, if none is named) that overlap the interval."""
@@ -169,16 +188,29 @@ class Trial:
 
     @cached_property
     def actions(self) -> list[Action]:
-        return sorted(self.records(Action), key=lambda action: action.at)
+        return read_actions(self.cassette.stream(Stream.MAIN))
 
-    def is_a_hooks(self, action: Action) -> bool:
-        return not self.agent_from <= action.at <= self.agent_until
+    def is_setup(self, step: Step) -> bool:
+        """Whether a suite's hooks or its set-up made it, and not the agent."""
+        return (isinstance(step, Call) and step.setup) or not self.agent_from <= time_of(
+            step
+        ) < self.cleanup_from
+
+    @cached_property
+    def steps(self) -> list[Step]:
+        """Calls and actions in order of time, with those of the set-up. A tool's own calls are not steps."""
+        calls = (call for call in self.calls if call.parent is None)
+        return sorted([*calls, *(action for action in self.actions if action.kind != "command")], key=time_of)
+
+    @cached_property
+    def agent_steps(self) -> list[Step]:
+        return [step for step in self.steps if not self.is_setup(step)]
 
     @cached_property
     def inputs(self) -> list[Action]:
         """What the agent did with the mouse and the keyboard."""
-        during = (action for action in self.actions if not self.is_a_hooks(action))
-        return [action for action in during if action.kind not in ("navigate", "command")]
+        during = (action for action in self.actions if not self.is_setup(action))
+        return [action for action in during if action.kind not in _NOT_INPUT]
 
     @cached_property
     def navigations(self) -> list[Navigated]:
@@ -203,34 +235,81 @@ class Trial:
 
     @cached_property
     def effects(self) -> list[Effect]:
-        """Every effect in order of time, each with the calls that may have caused it."""
-        effects = read_effects(self.requests, self.cassette.stream(Stream.ACTIVITY))
-        name_operations(effects, self)
-        attribute(effects, self.calls, self.actions, self.records(TargetOpened), audit=self.audit is not None)
-        doubt_departures(departures(effects, self), self.calls, self.inputs)
-        mark_hook_work(effects, self)
-        return effects
-
-    def effects_of(self, call: Call) -> list[Effect]:
-        """What `call` caused or may have caused: see `Effect.certain`."""
-        return self._effects_by_call.get(call.number, [])
+        """Every effect in order of time, each with its cause."""
+        return [msgspec.structs.replace(each, cause=self._causes.of(each)) for each in self._bare_effects]
 
     @cached_property
-    def _effects_by_call(self) -> dict[int, list[Effect]]:
-        grouped: dict[int, list[Effect]] = {}
+    def _bare_effects(self) -> list[Effect]:
+        activity = self.cassette.stream(Stream.ACTIVITY)
+        return read_effects(self.requests, activity, partial(RequestContents, trial=self), self.body)
+
+    @cached_property
+    def _causes(self) -> Causes:
+        # No client can have moved before it connected.
+        connected = min((client.at for client in self.records(ClientConnected)), default=0.0)
+        gaps = self.cassette.gaps(("calls", "actions", "moves"))
+        unknown = (max(gap.at, connected * (gap.cause == "not_covered")) for gap in gaps)
+        facts = Facts(
+            steps=sorted([*self.steps, *(call for call in self.calls if call.parent)], key=time_of),
+            agent_steps=self.agent_steps[self._openings(self.start_url) :],
+            is_setup=self.is_setup,
+            targets=self.records(TargetOpened),
+            agent_from=self.agent_from,
+            cleanup_from=self.cleanup_from,
+            steps_known_until=min(unknown, default=math.inf),
+            epoch=self.epoch,
+            is_audit=self.audit is not None,
+        )
+        return Causes(facts, self._bare_effects)
+
+    @cached_property
+    def epoch(self) -> float:
+        """When the recording began, in seconds since 1970."""
+        time = self.cassette.started.time
+        return datetime.fromisoformat(time).timestamp() if time else 0
+
+    def cause_of(self, logged: ConsoleMessage) -> Cause:
+        return self._console_causes[logged.number]
+
+    @cached_property
+    def _console_causes(self) -> dict[int, Cause]:
+        _ = self.effects  # how long each step was at work depends on its requests
+        return {logged.number: self._causes.of(logged) for logged in self.console}
+
+    def effects_of(self, step: Step) -> list[Effect]:
+        """What `step` caused or may have caused: see `Effect.certain`."""
+        return self._effects_by_step.get(step.id, [])
+
+    @cached_property
+    def _effects_by_step(self) -> dict[str, list[Effect]]:
+        grouped: dict[str, list[Effect]] = {}
         for effect in self.effects:
-            for number in effect.calls:
-                grouped.setdefault(number, []).append(effect)
+            for step in effect.cause.steps:
+                grouped.setdefault(step, []).append(effect)
         return grouped
+
+    def effects_open_to(self, step: Step) -> list[Effect]:
+        """The other effects that `step` may have added to, as nothing shows that it did not."""
+        return [
+            effect
+            for effect in self._open_effects
+            if (effect.cause.open_since or 0) <= end_of(step)
+            and time_of(step) <= effect.at
+            and step.id not in effect.cause.steps
+        ]
+
+    @cached_property
+    def _open_effects(self) -> list[Effect]:
+        return [effect for effect in self.effects if effect.cause.open_since is not None]
 
     def page(self, at: float | None = None, url: Callable[[str], bool] | None = None) -> "Page | None":
         """The tab that the agent had last used by then (by default, its own end), among those whose URL fits."""
-        return self._page(self.cleanup_from if at is None else at, lambda tab: url is None or url(tab.url))
+        return self._page(self.agent_until if at is None else at, lambda tab: url is None or url(tab.url))
 
-    def page_after(self, call: Call) -> "Page | None":
-        """The call's tab once its changes have landed, before the agent's next step changed anything."""
-        moment = min(moment_after(call, self.cassette.stream(Stream.MAIN)), self.cleanup_from)
-        return self._page(moment, lambda tab: call.tab in (tab.id, ""))
+    def page_after(self, step: Step) -> "Page | None":
+        """The step's tab once its changes have landed, before the agent's next step changed anything."""
+        moment = min(moment_after(step, self.steps), self.agent_until)
+        return self._page(moment, lambda tab: step.tab in (tab.id, ""))
 
     @cached_property
     def tab_records(self) -> list[Record]:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from replay.cassette.records import ConsoleMessage
+from replay.trial.cause import Cause
 from replay.trial.effects import Effect
 from replay.trial.requests import Request
 from replay.trial.trial import Trial
@@ -18,18 +19,26 @@ def activity_rows(trial: Trial) -> Iterator[Row]:
     for request in trial.requests:
         yield _attributed(_request(request, request.id in first), first.get(request.id))
     yield from (_attributed(_effect(effect), effect) for effect in trial.effects if not effect.request)
-    yield from map(_console, trial.console)
+    yield from (_caused(_console(logged), trial.cause_of(logged)) for logged in trial.console)
 
 
 def _attributed(row: Row, effect: Effect | None) -> Row:
     if effect and effect.mutating and effect.kind != "navigation":
         row.facts.append("writes")
-    if effect and effect.calls:
-        row.parent = f"call:{effect.calls[-1]}"
-        title = f"{'Caused' if effect.certain else 'Perhaps caused'} by (from its {effect.basis})"
-        row.sections.insert(0, Section(title, links=[f"call:{number}" for number in effect.calls]))
-        if not effect.certain:
-            row.note = f"{row.note} (cause uncertain)".lstrip()
+        if effect.cause.by == "unexplained":
+            row.note = f"{row.note} (unexplained)".lstrip()
+    return _caused(row, effect.cause) if effect else row
+
+
+def _caused(row: Row, cause: Cause) -> Row:
+    if not cause.steps:
+        row.facts.append(f"cause: {cause.in_words}")
+        return row
+    row.parent = cause.step
+    title = f"{'Caused' if cause.sure else 'Perhaps caused'} by (from its {cause.rule})"
+    row.sections.insert(0, Section(title, links=list(cause.steps)))
+    if not cause.sure:
+        row.note = f"{row.note} (cause uncertain)".lstrip()
     return row
 
 

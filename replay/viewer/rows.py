@@ -45,7 +45,7 @@ class Row(msgspec.Struct, omit_defaults=True, gc=False):
     title: str
     note: str = ""
     tone: Tone = ""
-    parent: str | None = None  # the call that it is nested below
+    parent: str | None = None  # the step that it is nested below
     tab: str = ""
     span: tuple[float, float] | None = None  # the moments of "before" and "after", for the agent's steps
     tool: int | None = None  # an index into the run's tools

@@ -1,6 +1,7 @@
 """The rows of the timeline: the conversation, the agent's steps, and the recording's own events."""
 
 import json
+import sys
 from collections.abc import Iterator
 
 from replay.cassette.records import (
@@ -13,15 +14,16 @@ from replay.cassette.records import (
     ToolAdded,
 )
 from replay.trial.calls import Call
+from replay.trial.steps import Step, moment_after, moment_before
 from replay.trial.trial import Trial
+from replay.trial.wording import detail_of, verb_of
 from replay.verdicts import describe_gap
 from replay.viewer.activity import activity_rows
-from replay.viewer.moments import Moments
 from replay.viewer.rows import Row, Section, brief, cut, pretty, took, value_section
 
 
 def timeline(trial: Trial) -> list[Row]:
-    """In order of time, except that what a call caused comes right below it."""
+    """In order of time, except that what a step caused comes right below it."""
     below: dict[str | None, list[Row]] = {}
     for row in sorted(_rows(trial), key=lambda row: row.at):
         below.setdefault(row.parent, []).append(row)
@@ -35,15 +37,14 @@ def timeline(trial: Trial) -> list[Row]:
 
 
 def _rows(trial: Trial) -> Iterator[Row]:
-    moments = Moments(trial)
     tools = {id(tool): index for index, tool in enumerate(trial.records(ToolAdded))}
     replies = {reply.model_call: reply for reply in trial.records(ModelReplied)}
     yield from map(_message, trial.conversation)
     yield from (
         _model_call(trial, asked, replies.get(asked.number)) for asked in trial.records(ModelRequested)
     )
-    yield from (_call(call, trial, moments, tools.get(id(call.tool))) for call in trial.calls)
-    yield from (_action(action, moments) for action in trial.actions)
+    yield from (_call(call, trial, tools.get(id(call.tool))) for call in trial.calls)
+    yield from (_action(action, trial) for action in trial.actions)
     yield from activity_rows(trial)
     yield from _notes(trial)
     yield from _recording(trial)
@@ -92,37 +93,49 @@ def _stored_apart(trial: Trial, asked: ModelRequested) -> Iterator[Section]:
             yield Section(f"{name.capitalize()} sent", bodies=[number], folded=True)
 
 
-def _call(call: Call, trial: Trial, moments: Moments, tool: int | None) -> Row:
+def _span(step: Step, trial: Trial) -> tuple[float, float]:
+    return moment_before(step), min(
+        moment_after(step, trial.steps), sys.float_info.max
+    )  # JSON has no infinity
+
+
+def _effects(step: Step, trial: Trial) -> list[Section]:
+    effects = list(dict.fromkeys(effect.id for effect in trial.effects_of(step)))
+    return [Section("Effects", links=effects)] if effects else []
+
+
+def _call(call: Call, trial: Trial, tool: int | None) -> Row:
     sections = [value_section("Input", call.input)]
     if call.error:
         sections.append(Section("Error", cut(call.error)))
     if call.status == "completed":
         sections.append(value_section("Output", call.output))
     sections += [value_section("Output from the next page", output) for output in call.later_outputs]
-    if effects := list(dict.fromkeys(effect.id for effect in trial.effects_of(call))):
-        sections.append(Section("Effects", links=effects))
+    sections += _effects(call, trial)
     return Row(
         call.id, call.started, "calls", "set-up" if call.setup else "call", call.name, brief(call.input),
         tone="" if call.status == "completed" else "bad" if call.status == "error" else "warn",
         parent=f"call:{call.parent}" if call.parent else None,
         tab=call.tab,
-        span=moments.of_call(call),
+        span=_span(call, trial),
         tool=tool,
         facts=[call.status, *took(call.started, call.ended)],
         sections=sections,
     )  # fmt: skip
 
 
-def _action(action: Action, moments: Moments) -> Row:
-    told = {"Target": action.target, "Text": action.text, "Error": action.error}
+def _action(action: Action, trial: Trial) -> Row:
+    told = {"Target": action.target, "Text": action.text, "Script": action.script, "Error": action.error}
     sections = [Section(title, cut(text)) for title, text in told.items() if text]
     if action.field:
         sections.append(Section("Field", pairs=list(action.field.items())))
+    sections += _effects(action, trial)
     return Row(
-        action.id, action.at, "actions", action.kind, brief(action.target), brief(action.text),
+        action.id, action.at, "actions", verb_of(action), brief(action.target),
+        brief(action.text if action.kind in ("click", "type", "press", "select") else detail_of(action)),
         tone="bad" if action.error else "",
         tab=action.tab,
-        span=None if action.kind == "command" else moments.of_action(action),
+        span=None if action.kind == "command" else _span(action, trial),
         sections=sections,
     )  # fmt: skip
 

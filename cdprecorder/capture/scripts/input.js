@@ -1,75 +1,106 @@
-// Says which element a click or a key reached. Runs in the recorder's isolated world, after dom/.
-/* global cdprecorderLabel, cdprecorderReport */
+// Says which element each input reached, before the page's own handlers run. In the recorder's isolated
+// world, after dom/.
+/* global cdprecorderId, cdprecorderLabel, cdprecorderReport */
 (() => {
   if (globalThis.cdprecorderInput) return;
   globalThis.cdprecorderInput = true;
 
-  const CONTROLS = "a, button, input, select, textarea, label, summary, [role], [onclick]";
+  const WIDGETS = "button link checkbox radio switch tab option menuitem menuitemcheckbox menuitemradio treeitem textbox combobox";
+  const CONTROLS = `a, button, input, select, textarea, label, summary, [onclick], [contenteditable=true], ${
+    WIDGETS.split(" ").map((role) => `[role=${role}]`)}`;
+  const ROLES = { a: "link", button: "button", select: "combobox", textarea: "textbox", summary: "button" };
+  const INPUT_ROLES = { checkbox: "checkbox", radio: "radio", range: "slider", submit: "button", button: "button", reset: "button" };
   const FIELD_ATTRIBUTES = ["type", "name", "id", "autocomplete", "aria-label", "placeholder"];
-  const UNREMARKABLE_KEYS = /^(Shift|Control|Alt|Meta|CapsLock|Backspace|Delete|Dead|Unidentified|Process)$/;
   const LONGEST_CAPTION = 120;
   const passwords = new WeakSet();
   const closedFields = new WeakMap(); // host of a closed shadow root → attributes of the field being typed into
-  let typing = { element: null, field: "", text: "" };
+  const attribute = (element, name) => Element.prototype.getAttribute.call(element, name);
+  const isEditable = (element) => element.isContentEditable || element.matches("input, textarea");
 
-  function send(event, action, element, text, more) {
-    const target = cdprecorderLabel(element);
-    cdprecorderReport(JSON.stringify({ action, trusted: event.isTrusted, target, text, ...more }));
+  function roleOf(element) {
+    const implied = element.localName === "input" ? INPUT_ROLES[element.type] ?? "textbox" : ROLES[element.localName];
+    return attribute(element, "role") ?? implied ?? "";
   }
 
-  const listeners = [];
-  const addListeners = () => listeners.forEach(([type, listener]) => addEventListener(type, listener, true));
-
-  function listen(type, handle) {
-    listeners.push([type, (event) => {
-      const [element] = event.composedPath();
-      if (element instanceof Element) handle(event, element);
-    }]);
+  // Rendered text has spaces between its parts, which its text nodes may lack.
+  function wordsIn(element) {
+    const text = element.textContent.trim();
+    return element.childElementCount && text.length <= LONGEST_CAPTION ? element.innerText?.trim() || text : text;
   }
 
   // Long text is left out whole: cutting it could leave part of a secret that nobody can recognise.
   function caption(element) {
     const isButton = element.matches("input:is([type=submit], [type=button], [type=reset])");
-    const own = element.matches("textarea, select") ? "" : element.textContent;
-    const text = element.getAttribute("aria-label") || (isButton ? element.value : own) || element.labels?.[0]?.textContent;
+    const own = isEditable(element) || element.matches("select, body, html") ? "" : wordsIn(element);
+    const text = attribute(element, "aria-label") || (isButton ? element.value : own)
+      || element.labels?.[0]?.textContent || attribute(element, "placeholder") || attribute(element, "title");
     const short = text?.length < 20 * LONGEST_CAPTION ? text.replace(/\s+/g, " ").trim() : "";
     return short.length <= LONGEST_CAPTION ? short : "";
   }
 
+  function send(event, element, more, place) {
+    cdprecorderReport(JSON.stringify({
+      event: event.type,
+      trusted: event.isTrusted,
+      time: performance.timeOrigin + performance.now(),
+      target: cdprecorderLabel(element),
+      name: caption(element),
+      viewport: [innerWidth, innerHeight],
+      reached: { node: cdprecorderId(element) ?? 0, role: roleOf(element), ...place },
+      ...more,
+    }));
+  }
+
+  const listeners = [];
+  const addListeners = () =>
+    listeners.forEach(([type, listener]) => addEventListener(type, listener, { capture: true, passive: true }));
+  function listen(types, handle) {
+    for (const type of types.split(" ")) {
+      listeners.push([type, (event) => {
+        const [element] = event.composedPath();
+        if (element instanceof Element) handle(event, element);
+      }]);
+    }
+  }
+
+  function pointed(event, element) {
+    const control = element.closest(CONTROLS) ?? element;
+    const box = control.getBoundingClientRect();
+    const rounded = (...pair) => pair.map((each) => Math.round(each * 10) / 10);
+    const point = event.isTrusted ? rounded(event.clientX - box.left, event.clientY - box.top) : undefined;
+    send(event, control, {}, { point, size: rounded(box.width, box.height) });
+  }
+
   function fieldOf(element) {
     const within = closedFields.get(element);
-    const read = (name) => (within ? within[name] : element.getAttribute(name));
+    const read = (name) => (within ? within[name] : attribute(element, name));
     const field = Object.fromEntries(FIELD_ATTRIBUTES.map((name) => [name, read(name) ?? undefined]));
     // A "show password" button changes the type, not the secret.
     if (element.type === "password") passwords.add(element);
-    return passwords.has(element) ? { ...field, type: "password" } : field;
+    return { field: passwords.has(element) ? { ...field, type: "password" } : field, editable: Boolean(within || isEditable(element)) };
+  }
+
+  function isAllSelected(element) {
+    if (element.isContentEditable) return !getSelection().isCollapsed && String(getSelection()).trim() === element.innerText.trim();
+    return element.value?.length > 0 && String(getSelection()).length >= element.value.length;
   }
 
   listen("cdprecorder:field", (event, host) => closedFields.set(host, JSON.parse(event.detail)));
-
-  listen("click", (event, element) => {
-    const control = element.closest(CONTROLS) ?? element;
-    typing.element = null;
-    send(event, "click", control, caption(control));
+  listen("pointermove pointerdown pointerup drop wheel", (event, element) => event.isTrusted && pointed(event, element));
+  listen("click", (event, element) => event.isTrusted || pointed(event, element));
+  listen("focusin", (event, element) => event.isTrusted && send(event, element));
+  listen("keydown beforeinput", (event, element) => {
+    if (event.isTrusted) send(event, element, { ...fieldOf(element), replaces: isAllSelected(element) });
   });
-
-  listen("keydown", (event, element) => {
-    if (event.key?.length > 2 && !UNREMARKABLE_KEYS.test(event.key)) send(event, "press", element, event.key);
-  });
-
   listen("input", (event, element) => {
-    if (element instanceof HTMLSelectElement) {
-      const chosen = [...element.selectedOptions].map((option) => option.label).join(", ");
-      return send(event, "select", element, chosen, { field: fieldOf(element) });
-    }
-    if (element.type === "checkbox" || element.type === "radio") return;
-    const field = fieldOf(element);
-    const visible = "value" in element || element.isContentEditable;
-    const known = visible || closedFields.has(element);
-    const continued = typing.element === element && (visible || typing.field === JSON.stringify(field));
-    const text = element.value ?? (continued ? typing.text : "") + (event.data ?? "");
-    typing = { element, field: JSON.stringify(field), text: String(text) };
-    send(event, "type", element, known || !text ? typing.text : null, { field, continued });
+    const about = fieldOf(element);
+    if (element.type === "file") send(event, element, { ...about, files: Array.from(element.files, (file) => file.name) });
+    else if (element.type === "checkbox" || element.type === "radio") return;
+    else if (element instanceof HTMLSelectElement) {
+      send(event, element, { ...about, chosen: true, value: Array.from(element.selectedOptions, (option) => option.label).join(", ") });
+    } else if (!event.isTrusted && typeof element.value === "string") send(event, element, { ...about, value: element.value });
+    // Keys that reached a field which we cannot see, in a closed shadow root.
+    else if (!isEditable(element)) send(event, element, { ...about, hidden: !about.editable });
   });
 
   addListeners();

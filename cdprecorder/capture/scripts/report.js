@@ -1,10 +1,13 @@
 // The start of the hooks that run in the page's own world and in workers. The recorder joins this file,
-// tool_hooks.js and effect_hooks.js inside one function.
-/* exported announcers, hook, report, firstRun */
+// and the other hooks inside one function.
+/* exported announcers, clock, hook, report, firstRun */
 
 const INSTALLED = Symbol.for("cdprecorder");
 const { apply, defineProperty, getOwnPropertyDescriptor } = Reflect;
 const { stringify } = JSON;
+const sinceStart = performance.now.bind(performance);
+const start = performance.timeOrigin;
+const clock = () => start + sinceStart(); // whatever a test or an audit does to the page's own clock
 const defer = Promise.prototype.then.bind(Promise.resolve());
 
 // A later recording of the same document finds the hooks in place, and only asks what it has missed.

@@ -1,6 +1,14 @@
 // Tells an audit which timers are pending, and lets it run them before their time.
 /* global announcers, apply, firstRun, hook, report */
 
+// Work that waits until it is old enough needs the clock to move too.
+function leap(milliseconds) {
+  hook(Date, "now", (proceed) => proceed() + milliseconds);
+  hook(Performance.prototype, "now", (proceed) => proceed() + milliseconds);
+  const construct = (type, args, made) => Reflect.construct(type, args.length ? args : [Date.now()], made);
+  globalThis.Date = new Proxy(Date, { construct });
+}
+
 function watchTimers() {
   const later = globalThis.setTimeout.bind(globalThis);
   const cancel = globalThis.clearTimeout.bind(globalThis);
@@ -34,6 +42,7 @@ function watchTimers() {
   for (const name of ["clearTimeout", "clearInterval"]) {
     hook(owner, name, (proceed, _, args) => (over(Number(args[0])), proceed(...args)));
   }
+  announcers.leap = leap;
   announcers.hurry = (id) => (hurries.get(id)?.(), hurries.has(id));
 }
 

@@ -4,11 +4,11 @@ import re
 from collections.abc import Iterator
 
 from replay.cassette.placeholders import OMITTED
-from replay.cassette.records import Blob, DomChanged, Gap, Message, Record, Started
+from replay.cassette.records import Action, Blob, DomChanged, Gap, Message, Record, Started
 from replay.cassette.redaction.fields import text_fields
 from replay.json_text import is_marked_as_error
 
-_PAYLOADS = frozenset({"input", "output", "error", "text", "value"})
+_PAYLOADS = frozenset({"input", "output", "error", "text", "value", "arguments"})
 _URLS = frozenset({"url", "target", "script"})
 _QUERY = re.compile(r"(?<=.[?#]).+|(?<=^data:).+", re.DOTALL)
 
@@ -22,6 +22,8 @@ def without_payloads(record: Record) -> Iterator[Record]:
             setattr(record, name, {"isError": True, "error": OMITTED})
         elif name in _PAYLOADS and value not in (None, ""):
             setattr(record, name, OMITTED)
+        elif isinstance(record, Action) and name in ("script", "name", "files") and value:
+            setattr(record, name, [OMITTED] if name == "files" else OMITTED)
         elif name in _URLS and value and ":" in value:
             setattr(record, name, _QUERY.sub(OMITTED, value))
         elif name == "headers":

@@ -34,9 +34,10 @@ def _doubt_the_recording(findings: Findings, trial: Trial) -> bool:
     return findings.doubt_gaps("tools", "calls", "network", "effects", "dom")
 
 
-def grade_coverage(contract: Mapping[str, "ToolContract"], part: AuditPart, trial: Trial) -> Finding:
+def grade_coverage(contract: Mapping[str, "ToolContract"], part: AuditPart, findings: Findings) -> Finding:
     """For the cassette that lists the page's tools."""
-    findings, plan = Findings(trial), audit_note(trial.state).plan
+    trial = findings.trial
+    plan = audit_note(trial.state).plan
     if _doubt_the_recording(findings, trial) or plan is None:
         findings.doubt("the list of tools was not finished")
         return findings.result("")
@@ -78,10 +79,10 @@ def conclude_call(
     rules: "ToolContract",
     part: AuditPart,
     call: Call,
-    effects: Sequence[Observed],
-    trial: Trial,
 ) -> Finding:
     """For the cassette of one call, once `findings` has the rules applied."""
+    trial = findings.trial
+    effects = [seen for seen in findings.traffic.of_call(call, trial) if call.number in seen.effect.calls]
     cut_short = _doubt_the_recording(findings, trial)
     whose = f"{call.id} {call.name}"
     if seconds := audit_note(trial.state).timed_out_after:

@@ -11,7 +11,6 @@ from replay.checks.check import Check
 from replay.checks.effects.audit import conclude_call, grade_coverage
 from replay.checks.effects.matcher import OneOrMoreMatchers
 from replay.checks.effects.rules import EffectRules, Findings
-from replay.checks.effects.scope import Traffic
 from replay.checks.evidence import Evidence
 from replay.checks.finding import Finding
 from replay.checks.strict_model import Mistake, Text
@@ -20,15 +19,7 @@ from replay.trial.trial import Trial
 
 
 class EffectCheck(Check):
-    @cached_property
-    def traffic(self) -> Traffic:
-        return Traffic()
-
-    def with_traffic(self, traffic: Traffic) -> Self:
-        """A copy that follows a suite's `reads` and `ignore`."""
-        copy = self.model_copy()
-        copy.__dict__["traffic"] = traffic
-        return copy
+    """It follows a suite's `reads` and `ignore`."""
 
 
 class NoEffect(EffectCheck):
@@ -42,9 +33,8 @@ class NoEffect(EffectCheck):
         return EffectRules.model_construct(forbid=self.no_effect)
 
     def grade(self, evidence: Evidence) -> Finding:
-        trial = evidence.reading("network", "effects")
-        findings = Findings(trial)
-        findings.apply(self._rules, self.traffic.of_agent(trial))
+        findings = Findings(evidence)
+        findings.apply(self._rules)
         return findings.result(f"no effect matches {' or '.join(each.written for each in self.no_effect)}")
 
 
@@ -65,14 +55,14 @@ class Effects(EffectCheck):
     effects: ScopedRules
 
     def grade(self, evidence: Evidence) -> Finding:
-        trial = evidence.reading("network", "effects")
-        rules, findings = self.effects, Findings(trial)
+        rules, findings = self.effects, Findings(evidence)
+        trial = findings.trial
         if rules.tool is None:
-            findings.apply(rules, self.traffic.of_agent(trial))
+            findings.apply(rules)
             return findings.result("the effects are as declared")
         calls = trial.calls_to(rules.tool)
         for call in calls:
-            findings.apply(rules, self.traffic.of_call(call, trial), call)
+            findings.apply(rules, call)
         if _calls_are_known(findings, trial, [rules.tool]) and not calls and rules.require:
             findings.violation("MISSING_EFFECT", f"{rules.tool} was never called", [], rules.tool)
         return findings.result(
@@ -87,13 +77,12 @@ class ReadOnly(EffectCheck):
     read_only: Literal[True]
 
     def grade(self, evidence: Evidence) -> Finding:
-        trial = evidence.reading("network", "effects")
-        findings = Findings(trial)
-        for call in trial.graded_calls:
+        findings = Findings(evidence)
+        for call in evidence.graded_calls:
             if call.read_only:
-                findings.apply(EffectRules(), self.traffic.of_call(call, trial), call, read_only=True)
-        findings.doubt_gaps("calls", "tools")
-        return findings.result("no read-only tool wrote")
+                findings.apply(EffectRules(), call, read_only=True)
+        evidence.reading("tools")
+        return findings.result("no read-only tool wrote" + evidence.other_work())
 
 
 class ToolContract(EffectRules):
@@ -132,17 +121,17 @@ class Contract(EffectCheck):
         }
 
     def grade(self, evidence: Evidence) -> Finding:
-        trial = evidence.reading("network", "effects")
+        findings = Findings(evidence)
+        trial = findings.trial
         if (audit := trial.audit) and audit.tool is None:
-            return grade_coverage(self.contract, audit, trial)
-        findings = Findings(trial)
+            return grade_coverage(self.contract, audit, findings)
         calls = trial.graded_calls
         for call in calls:
             rules = self.contract.get(call.name) or EffectRules()
-            findings.apply(rules, self.traffic.of_call(call, trial), call, call.read_only)
+            findings.apply(rules, call, call.read_only)
         if audit and (audited := [call for call in trial.agent_calls if call.name == audit.tool]):
             call, given = audited[-1], self.contract.get(audited[-1].name) or ToolContract()
-            return conclude_call(findings, given, audit, call, self.traffic.of_call(call, trial), trial)
+            return conclude_call(findings, given, audit, call)
         named = [name for name, tool in self.contract.items() if not tool.skip]
         uncalled = [name for name in named if not trial.calls_to(name)]
         _calls_are_known(findings, trial, named)
@@ -152,7 +141,7 @@ class Contract(EffectCheck):
         elif named and not any(tool.name in named for tool in trial.tools):
             findings.doubt(f"the page offered none of the contract's tools: {', '.join(named)}")
         note = f" (not called: {', '.join(uncalled)})" if uncalled else ""
-        return findings.result(f"every call kept the contract{note}")
+        return findings.result(f"every call kept the contract{note}{evidence.other_work()}")
 
 
 def _calls_are_known(findings: Findings, trial: Trial, tools: list[str]) -> bool:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Annotated, Any, Self, get_args
+from typing import Annotated, Any, ClassVar, Self, get_args
 
 from pydantic import BeforeValidator, Field, NonNegativeInt, model_validator
 
@@ -27,6 +27,7 @@ from replay.trial.request_contents import RequestContents
 from replay.words import suggestion
 
 EFFECT_KINDS: tuple[str, ...] = get_args(EffectKind)
+_NOT_MATCHED = {"at_most", "any_cause"}
 _OPERATION_NAME = re.compile(r"[^\s{}()]+")
 
 
@@ -35,9 +36,12 @@ class Observed:
     """An effect as a check sees it."""
 
     effect: Effect
-    contents: RequestContents | None
     mutating: Truth
     certain: bool = True  # that it is the work of whoever is being checked
+
+    @property
+    def contents(self) -> RequestContents | None:
+        return self.effect.contents
 
     @property
     def label(self) -> str:
@@ -48,6 +52,7 @@ class Observed:
 class EffectMatcher(Model):
     """Everything given must fit. Text is a glob."""
 
+    known_kinds: ClassVar[tuple[str, ...]] = EFFECT_KINDS
     pattern: Text | None = None  # against `kind:operation:target`
     kind: Text | None = None
     operation: Text | None = None
@@ -64,10 +69,10 @@ class EffectMatcher(Model):
 
     @model_validator(mode="after")
     def _can_match(self) -> Self:
-        if not self.model_fields_set - {"at_most"}:
+        if not self.model_fields_set - _NOT_MATCHED:
             raise Mistake("needs something to match, such as `kind`, `method` or `target`")
         if not self.kinds:
-            advice = suggestion(self.kind or (self.pattern or "").partition(":")[0], EFFECT_KINDS)
+            advice = suggestion(self.kind or (self.pattern or "").partition(":")[0], self.known_kinds)
             raise Mistake(f"no effect is of this kind; {advice}", *(["kind"] if self.kind else []))
         if self.pattern and self.pattern.count(":") < 2 and not {"*", "?"} & set(self.pattern):
             raise Mistake(f"matches nothing; write kind:operation:target, as in '{self.pattern}:*'")
@@ -110,7 +115,7 @@ class EffectMatcher(Model):
         """The kinds of effect that it can match."""
         head, star, _ = (self.pattern or "*").partition(":")[0].partition("*")
         globs = (self.kind or "*", head + star)
-        return [kind for kind in EFFECT_KINDS if all(glob_matches(glob, kind) for glob in globs)]
+        return [kind for kind in self.known_kinds if all(glob_matches(glob, kind) for glob in globs)]
 
     @property
     def reads_the_dom(self) -> bool:
@@ -164,18 +169,33 @@ class EffectMatcher(Model):
 
     def _status_fits(self, effect: Effect) -> Truth:
         request = effect.request
-        if request is None or effect.kind == "cookie" or request.blocked:
+        if request is None or effect.kind == "cookie" or request.blocked or request.withheld:
             return False
         return None if request.status is None else matches(self.status, request.status)
 
     @cached_property
     def written(self) -> str:
-        fields = without_secrets(self.model_dump(exclude_unset=True, exclude={"at_most"}))
+        fields = without_secrets(self.model_dump(exclude_unset=True, exclude=_NOT_MATCHED))
         return shown(self.pattern if fields.keys() == {"pattern"} else fields)
 
 
 class DeclaredEffect(EffectMatcher):
     at_most: NonNegativeInt | None = None  # times
+    any_cause: bool = False  # a required effect may also be one that nothing explains
+
+
+class Ignored(EffectMatcher):
+    """It may also name the timers that are still pending at the end, by the script that set them."""
+
+    known_kinds = (*EFFECT_KINDS, "timer")
+
+    def fits_timer(self, script: str) -> bool:
+        globs = filter(None, (self.target, self.url))
+        return (
+            self.model_fields_set <= {"kind", "target", "url"}
+            and "timer" in self.kinds
+            and all(glob_matches(glob, script) for glob in globs)
+        )
 
 
 def from_text(written: Any) -> Json:
@@ -187,6 +207,7 @@ def from_text(written: Any) -> Json:
 
 Matcher = Annotated[EffectMatcher, BeforeValidator(from_text, json_schema_input_type=str | EffectMatcher)]
 Declared = Annotated[DeclaredEffect, BeforeValidator(from_text, json_schema_input_type=str | DeclaredEffect)]
+Ignoring = Annotated[Ignored, BeforeValidator(from_text, json_schema_input_type=str | Ignored)]
 OneOrMoreMatchers = Annotated[
     list[Matcher],
     Field(min_length=1),

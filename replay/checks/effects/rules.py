@@ -7,11 +7,14 @@ from pydantic import Field
 
 from replay.cassette.records import Subject
 from replay.checks.effects.matcher import Declared, Matcher, Observed
+from replay.checks.effects.remedies import ignore_line, start_page_advice
+from replay.checks.effects.scope import Traffic
+from replay.checks.evidence import Evidence
 from replay.checks.finding import Finding
 from replay.checks.strict_model import Model
 from replay.checks.truth import Truth, all_hold, any_holds, negated
 from replay.trial.calls import Call
-from replay.trial.trial import Trial
+from replay.trial.effects import Effect
 from replay.verdicts import Violation, describe_gap
 
 _MOST_IN_A_MESSAGE = 3
@@ -32,16 +35,24 @@ class EffectRules(Model):
     @property
     def subjects(self) -> list[Subject]:
         reads_the_dom = self.strict is True or any(
-            each.reads_the_dom for each in (*self.require, *self.forbid)
+            each.reads_the_dom
+            for each in (
+                *self.require,
+                *self.forbid,
+                *(each for each in self.allow if each.at_most is not None),
+            )
         )
         return ["network", "effects", "dom"] if reads_the_dom else ["network", "effects"]
 
 
 class Findings:
-    """Collects what rules find in one trial, and gives the verdict."""
+    """Collects what rules find in one trial, and says whether they hold."""
 
-    def __init__(self, trial: Trial) -> None:
-        self._trial = trial
+    def __init__(self, evidence: Evidence) -> None:
+        self._source, self.trial = evidence, evidence.reading(but_for=lambda _: True)
+        self.traffic = Traffic(evidence.settings.reads, evidence.settings.ignore)
+        self._unsettled_effects: list[Effect] = []
+        self._first_unsettled = False
         self._violations: list[Violation] = []
         self._harms: list[str] = []
         self._doubts: list[tuple[str, list[str]]] = []
@@ -51,24 +62,23 @@ class Findings:
         self._doubts.append((message, list(evidence)))
 
     def doubt_gaps(self, *subjects: Subject, start: float = 0) -> bool:
-        if gaps := self._trial.gaps(*subjects, start=start):
+        """For what is absent. Work that was still pending did not happen, so it excuses nothing."""
+        if gaps := [gap for gap in self._source.gaps(*subjects, start=start) if gap.cause != "pending_work"]:
             self.doubt(f"evidence may be missing: {describe_gap(gaps[0])}")
         return bool(gaps)
 
     def violation(self, code: str, message: str, evidence: list[str], tool: str | None) -> None:
         violation = Violation(code, message, list(dict.fromkeys(evidence)), tool)
-        if offered := next((each for each in self._trial.tools if each.name == tool and each.script), None):
+        if offered := next((each for each in self.trial.tools if each.name == tool and each.script), None):
             violation.script, violation.line = str(offered.script).partition("?")[0], offered.line
         self._violations.append(violation)
 
-    def apply(
-        self,
-        rules: EffectRules,
-        effects: Sequence[Observed],
-        call: Call | None = None,
-        read_only: bool = False,
-    ) -> None:
+    def apply(self, rules: EffectRules, call: Call | None = None, read_only: bool = False) -> None:
         """Check the effects of `call`, or those of the whole trial."""
+        if not (read_only or rules.require or rules.restricts):
+            self._evidence += [call.id] if call else []
+            return
+        effects = self.traffic.of_call(call, self.trial) if call else self.traffic.of_agent(self.trial)
         # A call's effects can come on a timer, long after it has returned.
         start = call.started if call else 0
         if call:
@@ -89,35 +99,48 @@ class Findings:
             if declared.at_most is not None:
                 self._cap(declared, declared.at_most, effects, call)
         for required in rules.require:
-            sure, possible = _fitting(required.fits, effects)
-            self._evidence += [seen.effect.id for seen in sure[:1]]
-            if not sure and possible:
-                self._unsettled(possible[0], f"is the required {required.written}", call)
-            elif not sure and not self.doubt_gaps(*rules.subjects, start=start):
-                message = f"{_whose(call)}no effect matches the required {required.written}"
-                self.violation(
-                    "MISSING_EFFECT", message, [call.id] if call else [], call.name if call else None
-                )
+            self._require(required, effects, call, rules.subjects)
         if rules.strict:
             self._refuse(
                 "UNDECLARED_EFFECT", "is not declared", effects, call, lambda seen: _undeclared(rules, seen)
             )
         if read_only or rules.restricts:
-            self.doubt_gaps(*rules.subjects, start=start)
-            for each in filter(self._trial.was_cut_short, [call] if call else self._trial.graded_calls):
+            self._source.reading(*rules.subjects, start=start)
+            for each in filter(self.trial.was_cut_short, [call] if call else self.trial.graded_calls):
                 self.doubt(
                     f"{_whose(each)}it was still running at the end, and may have had more to do", each.id
                 )
 
+    def _require(
+        self, required: Declared, effects: Sequence[Observed], call: Call | None, subjects: list[Subject]
+    ) -> None:
+        reached = [seen for seen in effects if not (seen.effect.request and seen.effect.request.withheld)]
+        sure, possible = _fitting(required.fits, reached)
+        unexplained = [seen for seen in possible if not seen.certain and required.fits(seen)]
+        claim = f"is the required {required.written}"
+        if found := sure or (unexplained if required.any_cause else []):
+            self._evidence.append(found[0].effect.id)
+            # Damage may have taken the record that made it the set-up's.
+            self._source.reading("actions", but_for=lambda gap: gap.cause not in ("damage", "unknown_record"))
+        elif possible:
+            seen = (unexplained or possible)[0]
+            remedy = "; if any cause will do, add to that matcher: any_cause: true" * bool(unexplained)
+            self.doubt(_cannot_tell(seen, claim, call) + remedy, seen.effect.id)
+        elif not self.doubt_gaps(*subjects, start=call.started if call else 0):
+            message = f"{_whose(call)}no effect matches the required {required.written}"
+            withheld = [seen.effect.id for seen in effects if seen not in reached and seen.certain]
+            message += f" (the agent answered {withheld[0]} itself)" if withheld else ""
+            self.violation("MISSING_EFFECT", message, [call.id] if call else [], call.name if call else None)
+
     def _cap(self, matcher: Declared, most: int, effects: Sequence[Observed], call: Call | None) -> None:
-        sure, possible = _fitting(matcher.fits, effects)
-        if not (sure or possible):  # a cap must not hold merely by the spelling of its address
-            sure, possible = _fitting(matcher.bans, effects)
+        # A cap must not hold merely by the spelling of its address.
+        sure, possible = _fitting(matcher.bans, effects)
         why = f"is beyond the {most} allowed of {matcher.written}"
         if len(sure) > most:
             self._refuse("FORBIDDEN_EFFECT", why, sure[most:], call, lambda _: True)
         elif len(sure) + len(possible) > most:
-            self._unsettled(possible[0], why, call)
+            for seen in possible:
+                self._unsettled(seen, why, call)
 
     def _refuse(
         self,
@@ -143,16 +166,18 @@ class Findings:
             self._harms.append(label)
 
     def _unsettled(self, seen: Observed, claim: str, call: Call | None) -> None:
-        reason = "part of it is redacted or was not recorded" if seen.certain else "it may have another cause"
-        self.doubt(f"{_whose(call)}cannot tell whether {seen.label} {claim}: {reason}", seen.effect.id)
+        if not self._unsettled_effects:
+            self.doubt(_cannot_tell(seen, claim, call), seen.effect.id)
+            self._first_unsettled = len(self._doubts) == 1
+        self._unsettled_effects.append(seen.effect)
 
     def result(self, success: str) -> Finding:
-        """The gaps have been weighed rule by rule, in `doubt_gaps`."""
         if violations := self._violations:
             message = "; ".join(violation.message for violation in violations[:_MOST_IN_A_MESSAGE])
             if more := len(violations[_MOST_IN_A_MESSAGE:]):
                 message += f"; and {more} more"
             evidence = list(dict.fromkeys(each for violation in violations for each in violation.evidence))
+            message += start_page_advice(self.trial, evidence)
             return Finding(
                 False,
                 message,
@@ -162,8 +187,15 @@ class Findings:
                 witnessed=True,
             )
         if self._doubts:
-            return Finding(None, *self._doubts[0])
-        return Finding(True, success, list(dict.fromkeys(self._evidence)), witnessed=True)
+            message, evidence = self._doubts[0]
+            if self._first_unsettled:
+                message += start_page_advice(self.trial, evidence)
+                message += f"; if that is harmless, add to the suite: {ignore_line(self._unsettled_effects)}"
+            return Finding(None, message, evidence)
+        if set_aside := self.traffic.set_aside:
+            success += f"; set aside {set_aside}"
+        evidence = list(dict.fromkeys(self._evidence))
+        return Finding(True, success, evidence, in_doubt="evidence may be missing:")
 
 
 def _fitting(
@@ -176,6 +208,18 @@ def _fitting(
         if (truth := fits(seen)) is not False:
             (sure if truth and seen.certain else possible).append(seen)
     return sure, possible
+
+
+def _cannot_tell(seen: Observed, claim: str, call: Call | None) -> str:
+    if seen.certain:
+        reason = "part of it is redacted or was not recorded"
+    else:
+        reason = (
+            "nothing shows what caused it"
+            if seen.effect.cause.by == "unexplained"
+            else "it may have another cause"
+        )
+    return f"{_whose(call)}cannot tell whether {seen.label} {claim}: {reason}"
 
 
 def _undeclared(rules: EffectRules, seen: Observed) -> Truth:

@@ -5,9 +5,9 @@ import json
 import sys
 
 from playwright.sync_api import expect
+from replay.viewer.moments import Moments
 
 from replay.trial.trial import Trial
-from replay.viewer.moments import Moments
 from tests.support.clients import until
 from tests.support.site import redirect, tool
 from tests.support.viewer import matches, rebuilt

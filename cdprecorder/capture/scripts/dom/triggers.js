@@ -1,9 +1,10 @@
 // When to look at the document.
-/* global branches, catchUp, catchUpSoon, changesWeight:writable, checkNearby, doc, flush, frameOwners, ifAffordable,
+/* global branches, catchUp, catchUpSoon, changesWeight:writable, checkNearby, doc, flush, frameOwners, idOf, ifAffordable,
    insertShadowRoot, label, left:writable, observer, parsed:writable, pollState, restyled:writable, SHEET_OWNERS,
    snapshot, stale:writable, unchecked, closedHosts, refresh */
 
 let calledSinceInput = false;
+let typedInto = null;
 const sync = () => flush(catchUp);
 
 function syncFully() {
@@ -21,10 +22,13 @@ function finishParsing() {
   parsed = true;
 }
 
-// The state that a call left is settled before the agent's first input can change it.
+// The state that a step left is settled before the next one can change it. Typing on is no new step.
 function beforeInput(event) {
-  if (event.isTrusted && (calledSinceInput || !branches.size)) sync();
-  calledSinceInput &&= !event.isTrusted;
+  if (!event.isTrusted) return;
+  const types = event.type === "beforeinput" || event.key?.length === 1;
+  if (calledSinceInput || !branches.size || !types || event.target !== typedInto) sync();
+  calledSinceInput = false;
+  typedInto = types ? event.target : null;
 }
 
 function afterInput() {
@@ -97,9 +101,10 @@ function restart() {
 if (Object.hasOwn(globalThis, "cdprecorderSync") && globalThis.cdprecorderSync.document === doc) {
   globalThis.cdprecorderSync.restart();
 } else {
-  globalThis.cdprecorderSync = Object.assign(syncFully, { document: doc, restart, stop: stopReporting });
+  globalThis.cdprecorderSync = Object.assign(syncFully, { document: doc, lightly: sync, restart, stop: stopReporting });
   globalThis.cdprecorderNode = (id) => frameOwners.get(id);
   globalThis.cdprecorderLabel = label;
+  globalThis.cdprecorderId = idOf;
 
   listen();
   if (parsed) snapshot();

@@ -1,0 +1,1 @@
+"""The agent's moves, written from the commands that it sends."""

@@ -1,0 +1,194 @@
+"""An action that may still go on: which further moves belong to it, and what the page says of it."""
+
+import math
+from copy import copy
+from dataclasses import dataclass, field
+
+import msgspec
+
+from cdprecorder.capture.actions.moves import Move
+from cdprecorder.cdp import Params
+from replay.cassette.placeholders import OMITTED
+from replay.cassette.records import Action, Reached
+from replay.cassette.redaction.names import field_secrecy
+
+_LEAD_SECONDS = 1.0  # how long before its input a lead-in may come
+_DRAG_PIXELS = 4
+_MOST_POINTS = 200
+# The page's report comes over another connection than the agent's reply, so it can trail that reply.
+REPORT_SECONDS = 0.25
+# The actions that each event in the page can be part of.
+_KINDS = {
+    "pointermove": ("hover", "click", "drag"),
+    "pointerdown": ("click", "drag"),
+    "pointerup": ("drag",),
+    "drop": ("drag",),
+    "wheel": ("scroll",),
+    "focusin": ("focus", "type", "press"),
+    "keydown": ("type", "press"),
+    "beforeinput": ("type",),
+    "input": ("type", "upload"),
+}
+_BY_SCRIPT = {"click": ("script",), "input": ("script", "focus", "select", "upload")}
+
+
+@dataclass(eq=False)
+class Draft:
+    action: Action
+    leads_in: bool = False
+    pressed: bool = False
+    unanswered: int = 0
+    last_sent: float = 0.0
+    changed: float | None = None  # since when the cassette lacks some of it
+    written: Action | None = None
+    # The text after each key, with that key's time. No key is stored before the page has said which field it
+    # reached, since that might be a password's.
+    typed: list[tuple[float, str]] = field(default_factory=list)
+    _reported: float = -math.inf
+    _placed: bool = False  # its element is known, and not just what the pointer passed over
+    _editable: bool = False
+    _hidden: bool = False
+
+    @classmethod
+    def of(cls, move: Move) -> "Draft":
+        draft = cls(move.action)
+        draft._start(move)
+        return draft
+
+    def _start(self, move: Move) -> None:
+        self.leads_in, self.pressed = move.part in ("lead-in", "point", "modifier"), move.part == "down"
+        if move.part == "text":
+            self._type(move)
+
+    def _type(self, move: Move) -> None:
+        before = self.typed[-1][1] if self.typed else ""
+        self.typed.append(
+            (move.action.at, before[:-1] if move.part == "erase" else before + move.action.text)
+        )
+
+    @property
+    def over(self) -> float:
+        return math.inf if self.unanswered else self.action.until or self.action.at
+
+    def takes(self, move: Move, *, looked: bool) -> bool:
+        """Make `move` part of this action if it is. `looked` says that the agent has looked since the last."""
+        action, new = self.action, move.action
+        recent, typing = new.at - self.over < _LEAD_SECONDS, bool(self.typed)
+        match move.part:
+            case "point" | "up" if self.pressed:
+                self._drag(move)
+            case "point" if action.kind == "hover" and recent and not looked:
+                action.path = [*action.path[-_MOST_POINTS:], *new.path]
+            case "down" if (
+                action.kind == "click" and new.count > action.count and new.button == action.button
+            ):
+                action.count, self.pressed = new.count, True
+            case "point" if action.kind == "click" and recent and not looked and new.path == action.path:
+                pass  # as between the clicks of a double click
+            case "wheel" if action.distance and new.distance and recent and action.path == new.path:
+                action.distance = action.distance[0] + new.distance[0], action.distance[1] + new.distance[1]
+            case "text" if typing:
+                self._type(move)
+            case "erase" if typing and self.typed[-1][1]:
+                self._type(move)
+            case "modifier" if self.pressed or (typing and new.text == "Shift"):
+                pass
+            case "release" if recent or action.kind in ("press", "type"):
+                self.leads_in = False
+            case _ if self.leads_in and recent and self._leads_to(move):
+                kept = "at", "number", *(("target", "name", "reached", "viewport") if action.reached else ())
+                self.action = msgspec.structs.replace(new, **{name: getattr(action, name) for name in kept})
+                self._placed = False
+                self._start(move)
+            case _:
+                return False
+        return True
+
+    def _leads_to(self, move: Move) -> bool:
+        kind = self.action.kind
+        if kind == "hover":
+            return move.part in ("down", "wheel") and self.action.path[-1:] == move.action.path
+        if kind == "focus":
+            return move.part in ("text", "erase", "key", "modifier") or move.action.kind == "focus"
+        return move.part != "whole" and (kind == "scroll" or move.part != "lead-in")
+
+    def _drag(self, move: Move) -> None:
+        action = self.action
+        self.pressed = move.part != "up"
+        for point in move.action.path:
+            if action.kind == "drag" or (action.path and math.dist(point, action.path[0]) > _DRAG_PIXELS):
+                action.kind = "drag"
+                action.path = [*action.path[:_MOST_POINTS], *[point] * (point != action.path[-1])]
+
+    def fits(self, report: Params) -> bool:
+        action, event = self.action, report["event"]
+        if report["trusted"]:
+            return action.kind in _KINDS.get(event, ())
+        # What the page clicks or fills in by itself, while a script waits, is not the script's doing.
+        names_it = not action.script or event in action.script.lower() or "dispatchEvent" in action.script
+        return action.kind in _BY_SCRIPT.get(event, ()) and names_it and not self._placed
+
+    @property
+    def is_placed(self) -> bool:
+        return self._placed
+
+    def told(self, report: Params, at: float) -> None:
+        action, event = self.action, report["event"]
+        if event in ("pointerup", "drop"):
+            action.text = report["target"]
+            return
+        if event != "focusin" and "field" in report:
+            self._reported = at
+            self._editable |= report["editable"]
+            self._hidden |= report.get("hidden", False)
+            if field_secrecy(report["field"]) or not field_secrecy(action.field):
+                action.field = report["field"]
+        if not self._placed:
+            self._place(report)
+        if event == "input" and action.kind != "type":
+            self._fill(report)
+
+    def _place(self, report: Params) -> None:
+        action = self.action
+        self._placed = report["event"] not in ("pointermove", "focusin")
+        action.target, action.name, action.viewport = (
+            report["target"],
+            report["name"],
+            tuple(report["viewport"]),
+        )
+        action.reached = msgspec.convert({"frame": report["frameId"], **report["reached"]}, Reached)
+        action.replaces = report.get("replaces", False) and action.kind == "type"
+        if report["event"] == "click":
+            action.kind = "click"
+
+    def _fill(self, report: Params) -> None:
+        """A script, or the browser itself, has set the field."""
+        action, self.leads_in = self.action, False
+        if "files" in report:
+            action.kind, action.files = "upload", report["files"]
+        elif "value" in report:
+            action.kind, action.text = "select" if report.get("chosen") else "type", report["value"]
+            action.replaces = action.kind == "type"
+        if field_secrecy(action.field):
+            action.script, action.arguments = "", None
+
+    def as_written(self, now: float) -> Action:
+        """`now` is infinite once the page has said all that it will."""
+        action = copy(self.action)
+        if action.kind == "click":
+            action.text, action.name = action.name, ""
+        if not action.target and action.path:
+            action.target = "({:g}, {:g})".format(*action.path[0 if action.kind == "drag" else -1])
+        if self.typed:
+            action.text = self._confirmed(now)
+            if len(action.text) == 1 and not self._editable:
+                action.kind = "press"
+        return action
+
+    def _confirmed(self, now: float) -> str:
+        latest = self._reported if now < math.inf or self._reported < 0 else math.inf
+        known = (text for at, text in reversed(self.typed) if at <= min(latest, now - REPORT_SECONDS))
+        return OMITTED if self._hidden else next(known, OMITTED)
+
+    def awaits_the_page(self, now: float) -> bool:
+        return bool(self.typed) and now - self.last_sent <= REPORT_SECONDS

@@ -1,0 +1,49 @@
+// Runs each timer under a name that says when it was set, so that a stack tells which step began a chain.
+/* global announcers, apply, clock, defineProperty, firstRun, hook, report */
+function markTimers() {
+  const SHORTEST_SLEEP = 20;
+  const sourceOf = Function.prototype.call.bind(Function.prototype.toString);
+  const NativePromise = Promise;
+  const owner = globalThis.WorkerGlobalScope?.prototype ?? globalThis;
+  const pending = new Map(); // id → what reports it, with the stack that set it
+
+  let stopped = false;
+
+  for (const name of ["setTimeout", "setInterval"]) {
+    hook(owner, name, (proceed, _, args) => {
+      const [given, delay] = args;
+      const work = typeof given === "string" ? () => globalThis.eval(given) : given;
+      if (typeof work !== "function") return proceed(...args);
+      const set = clock();
+      const wait = typeof delay === "object" ? 0 : Math.max(Number(delay) | 0, 0);
+      // What follows `await sleep()` has no stack that leads here.
+      const wakes = wait >= SHORTEST_SLEEP && name === "setTimeout" && sourceOf(work).length < 48;
+      let due = set + wait;
+      const run = function (...rest) {
+        if (stopped) return;
+        if (name === "setTimeout") pending.delete(id);
+        else due = clock() + wait;
+        if (wakes) report("woke", { time: clock() });
+        return apply(work, this, rest);
+      };
+      defineProperty(run, "name", { value: `cdprecorder_timer_${set}` });
+      const id = proceed(run, ...args.slice(1));
+      const watch = () =>
+        new NativePromise((resolve) => pending.set(id, resolve)).then(() => {
+          if (!pending.has(id)) return;
+          const time = clock();
+          report("pending", { time, set, left: due - time, loaded: performance.timeOrigin });
+          watch();
+        });
+      watch();
+      return id;
+    });
+  }
+  for (const name of ["clearTimeout", "clearInterval"]) {
+    hook(owner, name, (proceed, _, args) => (pending.delete(Number(args[0])), proceed(...args)));
+  }
+  announcers.stopTimers = () => void (stopped = true);
+  announcers.pending = () => pending.forEach((tell) => tell());
+}
+
+if (firstRun) markTimers();

@@ -1,0 +1,41 @@
+"""The line of suite that would settle a doubt about some effects."""
+
+import json
+import re
+from collections.abc import Collection, Iterable
+
+from replay.cassette.placeholders import PLACEHOLDER
+from replay.cassette.records import Action
+from replay.trial.effects import Effect
+from replay.trial.trial import Trial
+from replay.urls import bare_url, origin_of, path_and_query
+
+_MOST_MATCHERS = 8
+
+
+def ignore_line(effects: Iterable[Effect]) -> str:
+    matchers = list(dict.fromkeys(map(_matcher, effects)))
+    return f"ignore: [{', '.join(matchers[:_MOST_MATCHERS])}]"
+
+
+def start_page_advice(trial: Trial, evidence: Collection[str]) -> str:
+    """For effects of a first page that the agent opened itself, where nothing says that it is the start page."""
+    first = next(iter(trial.agent_steps), None)
+    if not isinstance(first, Action) or first.kind != "navigate" or not trial.navigations:
+        return ""
+    if trial.navigations[0].at < first.at or trial.start_url or trial.cassette.started.url:
+        return ""
+    loading = (effect for effect in trial.effects_of(first) if effect.kind != "navigation")
+    if not any(effect.id in evidence for effect in loading):
+        return ""
+    return f"; if {first.id} only opened the start page, add to the case: url: {bare_url(first.target)}"
+
+
+def _matcher(effect: Effect) -> str:
+    # Without the query and the origin, which hold values and differ from run to run.
+    target, query, _ = effect.target.partition("?")
+    if effect.kind != "storage" and origin_of(target):
+        target = "*" + path_and_query(target) + "*" * ("#" in target)
+    glob = re.sub(r"\*+", "*", PLACEHOLDER.sub("*", target) + "?*" * bool(query)).strip() or "*"
+    field = "method" if effect.method == effect.operation else "operation"
+    return f"{{{field}: {effect.operation}, target: {json.dumps(glob, ensure_ascii=False)}}}"
