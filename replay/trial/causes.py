@@ -1,5 +1,6 @@
 """Whose each effect and console message is. The rules are tried in order, and fall through to unexplained."""
 
+import math
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -41,6 +42,7 @@ class Causes:
         """Ask for the causes of `effects` in their order of time, since a step waits for its requests."""
         self._facts, self._effects = facts, effects
         self._first_step = min([*map(time_of, facts.agent_steps[:1]), facts.steps_known_until])
+        self._knows_every_step = facts.steps_known_until == math.inf
         self._is_setup = facts.is_setup
         self._windows = Windows(facts.steps, facts.targets)
         self._calls = {step.number: step for step in facts.steps if isinstance(step, Call)}
@@ -66,7 +68,13 @@ class Causes:
         return cause
 
     def _learn(self, effect: Effect, cause: Cause, stack: Stack) -> None:
-        if cause.by != "agent" and (cause.rule == "start" or effect.at < self._facts.agent_from):
+        # What the set-up's own code sent shows nothing of what the page does by itself.
+        by_code = (stack.evaluated or stack.call) and not stack.timer
+        if (
+            cause.by != "agent"
+            and not by_code
+            and (cause.rule == "start" or effect.at < self._facts.agent_from)
+        ):
             self._own[effect.signature].append(effect)
             if stack.timer:
                 self._on_own_timers.add(effect.signature)
@@ -138,17 +146,22 @@ class Causes:
             )
         else:
             # A timer that a step has set is no repeat of what the page did once: it does the thing again.
-            on_timer = stack.timer and (stack.began or 0) < self._first_step
+            on_timer = stack.timer and self._predates_the_steps(stack)
         if not on_timer:
             return None
         return Cause("page", "repeat") if caused in self._repeats_of(caused.signature).unchanged else None
+
+    def _predates_the_steps(self, timer: Stack) -> bool:
+        """A timer with no time is older than our hooks, unless the cassette lacks such things."""
+        return self._knows_every_step if timer.began is None else timer.began < self._first_step
 
     def _repeats_of(self, signature: Signature) -> Repeats:
         if signature not in self._repeats:
             facts, own = self._facts, self._own[signature]
             later = [effect for effect in self._on_timers[signature] if effect.at > own[-1].at]
             leap = LEAP_SECONDS * facts.is_audit
-            self._repeats[signature] = Repeats(own, later, facts.epoch, len(facts.agent_steps), leap)
+            steps = len(facts.agent_steps) if self._knows_every_step else math.inf
+            self._repeats[signature] = Repeats(own, later, facts.epoch, steps, leap)
         return self._repeats[signature]
 
     @cached_property

@@ -54,7 +54,7 @@ class Repeats:
     """Of one kind of effect to one address."""
 
     def __init__(
-        self, own: Sequence[Effect], later: Sequence[Effect], epoch: float, steps: int, leap: float
+        self, own: Sequence[Effect], later: Sequence[Effect], epoch: float, steps: float, leap: float
     ) -> None:
         """`own` are the page's beyond doubt. `epoch` is when the recording began; an audit's clock may `leap`."""
         self._epoch, self._leaps = epoch, {0, leap}
@@ -98,7 +98,7 @@ class Repeats:
         )
 
 
-def _rules(proven: Sequence[_Turn], later: Sequence[_Turn], steps: int) -> dict[int, _Rule]:
+def _rules(proven: Sequence[_Turn], later: Sequence[_Turn], steps: float) -> dict[int, _Rule]:
     """How each value is seen to run by itself: before the first step, or more often than there were steps."""
     turns = proven if proven[1:] else [*proven, *later] if len(later) > steps else []
     rules = {}

@@ -1,16 +1,21 @@
 """Synthetic cassettes, written through the real writer."""
 
+import zlib
 from html.parser import HTMLParser
 
 import msgspec
+import zstandard
 
+from replay.cassette import blocks
 from replay.cassette.dom_changes import DOCUMENT, HIDE, INSERT, SHADOW_ROOT
 from replay.cassette.records import (
+    Action,
     Blob,
     CallEnded,
     CallStarted,
     ClientConnected,
     DomChanged,
+    EffectSeen,
     Ended,
     Gap,
     Navigated,
@@ -71,10 +76,17 @@ class CassetteBuilder:
             self.add(CallEnded(call=number, status=status, output=output, error=error))
         return self
 
+    def act(self, kind, **fields):
+        return self.add(Action(number=self._next_number(Action), kind=kind, **{"tab": TAB} | fields))
+
+    def effect(self, kind, operation, **fields):
+        number = self._next_number(EffectSeen)
+        return self.add(EffectSeen(number=number, kind=kind, operation=operation, tab=TAB, **fields))
+
     def post(self, url, body="", mime="", **fields):
         number = self._next_number(RequestSent)
-        fields = {"type": "Fetch", "tab": TAB, "headers": [("Content-Type", mime)]} | fields
-        self.add(RequestSent(number=number, method="POST", url=url, **fields))
+        fields = {"method": "POST", "type": "Fetch", "tab": TAB, "headers": [("Content-Type", mime)]} | fields
+        self.add(RequestSent(number=number, url=url, **fields))
         if body:
             self.add(Blob(number=number, data=body.encode()), RequestDetailed(request=number, body=number))
         return self
@@ -104,6 +116,18 @@ class CassetteBuilder:
             writer.write(record)
         writer.close(None)
         return Trial.open(self.path)
+
+    def in_blocks(self, version=blocks.FORMAT):
+        """Unredacted and with a block for each record, as it stands. Gives the offset at which each starts."""
+        data, offsets = blocks.MAGIC + version.to_bytes(4, "little"), []
+        for sequence, record in enumerate([self._started, *self._records]):
+            payload = zstandard.compress(packed := msgspec.msgpack.encode([record]))
+            first_blob = record.number if isinstance(record, Blob) else 0
+            sizes = len(packed), len(payload), zlib.crc32(payload)
+            offsets.append(len(data))
+            data += blocks.Block(0, record.stream, sequence, sequence, first_blob, *sizes).header() + payload
+        self.path.write_bytes(data)
+        return offsets
 
     def _next_number(self, kind):
         return 1 + next((record.number for record in reversed(self._records) if isinstance(record, kind)), 0)

@@ -127,9 +127,10 @@ def test_answers_and_gaps(runs):
     assert not diff(b.cut_off(), b.cut_off()).same
 
 
-def post(run, url="http://x/cart", body=b"", status=200, error=None):
+def post(run, url="http://x/cart", body=b"", status=200, error=None, mime=""):
+    sent = {"type": "Fetch", "tab": TAB, "origin": "http://x", "headers": [("Content-Type", mime)]}
     run.add(
-        RequestSent(number=1, method="POST", url=url, type="Fetch", tab=TAB, origin="http://x"),
+        RequestSent(number=1, method="POST", url=url, **sent),
         Blob(number=1, data=body),
         RequestDetailed(request=1, body=1),
         RequestEnded(request=1, error=error) if error else ResponseReceived(request=1, status=status),
@@ -176,7 +177,8 @@ def test_a_timetable_is_data_however_long_the_run(runs):
 
 def in_parts(boundary, count):
     part = f'Content-Disposition: form-data; name="n"\r\n\r\n{count}'
-    return {"body": f"--{boundary}\r\n{part}\r\n--{boundary}--\r\n".encode()}
+    body = f"--{boundary}\r\n{part}\r\n--{boundary}--\r\n"
+    return {"body": body.encode(), "mime": f"multipart/form-data; boundary={boundary}"}
 
 
 @pytest.mark.parametrize(

@@ -5,9 +5,9 @@ import json
 import sys
 
 from playwright.sync_api import expect
-from replay.viewer.moments import Moments
 
 from replay.trial.trial import Trial
+from replay.viewer.timeline import timeline
 from tests.support.clients import until
 from tests.support.site import redirect, tool
 from tests.support.viewer import matches, rebuilt
@@ -111,5 +111,6 @@ def test_styles_images_frames_shadow_roots_and_values(site, recorded_client, cas
 
     tab.get_by_role("button", name="Before").click()
     expect(rebuilt(tab).locator("x-card b")).to_have_text("Draft")
+    spans = {row.id: row.span for row in timeline(trial)}
     for call in trial.calls:
-        assert Moments(trial).of_call(call)[1] == min(trial.page_after(call).moment, sys.float_info.max)
+        assert spans[call.id][1] == min(trial.page_after(call).moment, sys.float_info.max)

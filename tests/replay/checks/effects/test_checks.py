@@ -5,6 +5,7 @@ import pytest
 from cdprecorder import Suite, Trial, load_suite
 from replay.cassette import records as r
 from replay.grading.trial import grade_trial
+from tests.replay.stories import results
 from tests.support.cassettes import TAB
 from tests.support.clients import until
 from tests.support.site import tool
@@ -199,7 +200,7 @@ def test_a_suite_declares_reads_and_ignores_traffic(run):
     ids=["link", "reload", "goto", "button", "script"],
 )
 def test_in_a_real_browser_loading_and_browsing_are_not_writes(
-    site, recorded_page, cassette, graded, act, last_request, verdict
+    site, recorded_page, cassette, act, last_request, verdict
 ):
     site.page("Next", "/next")
     site.page("<script>fetch('/buy', {method: 'POST'})</script>", "/confirm")
@@ -207,11 +208,11 @@ def test_in_a_real_browser_loading_and_browsing_are_not_writes(
     html += "<a href=/next>Next</a><button onclick=\"fetch('/buy', {method: 'POST'})\">Buy</button>" + tool(
         "t", ""
     )
-    with recorded_page(site.page(html)) as page:
+    with recorded_page(url := site.page(html)) as page:
         page.wait_for_load_state("networkidle")
         site.hits.clear()
         act(page)
         until(lambda: last_request in [hit.path for hit in site.hits])
         page.wait_for_load_state("networkidle")
-    result = graded(WRITES, Trial.open(cassette))
+    [result] = results(Trial.open(cassette), WRITES, url=url)
     assert (result.verdict, result.harms) == (verdict, ["network:POST:/buy"] if verdict == "fail" else [])
