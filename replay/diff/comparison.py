@@ -17,7 +17,7 @@ from replay.diff.steps import Pair, align, describe, given_by, name_of, steps_of
 from replay.diff.values import Comparer
 from replay.trial.calls import Call
 from replay.trial.effects import READ_METHODS
-from replay.trial.noise import Noise, random_words
+from replay.trial.noise import Noise, random_words, supplied_words
 from replay.trial.steps import Step, time_of
 from replay.trial.trial import Trial
 
@@ -77,7 +77,7 @@ def _ids(pair: Pair) -> tuple[str | None, str | None]:
 class _Comparison:
     def __init__(self, a: Trial, b: Trial, until: float) -> None:
         self._trials, self._until = (a, b), until
-        lasting = frozenset(random_words(a) & random_words(b))
+        lasting = frozenset((random_words(a) & random_words(b)) | supplied_words(a) | supplied_words(b))
         self._comparer = Comparer(*(replace(Noise.of(trial), lasting=lasting) for trial in self._trials))
         self._earlier: tuple[set[str], set[str]] = set(), set()  # the ids that each run has come across
         steps = [step for step in steps_of(a) if time_of(step) < until]

@@ -9,6 +9,8 @@ from typing import TYPE_CHECKING, Self
 
 from replay.cassette.placeholders import PLACEHOLDER, could_have_been, is_redacted
 from replay.cassette.records import Json
+from replay.trial.calls import Call
+from replay.trial.supplied import supplied_by
 from replay.urls import origin_of
 
 if TYPE_CHECKING:
@@ -36,7 +38,9 @@ class Noise:
     began: float
     duration: float
     site: str
-    lasting: frozenset[str] = frozenset()  # words that look random, but that both runs came across
+    lasting: frozenset[str] = (
+        frozenset()
+    )  # what looks like noise, but both runs came across or an agent supplied
 
     @classmethod
     def of(cls, trial: "Trial") -> Self:
@@ -56,6 +60,8 @@ class Noise:
         return self.skeleton(text) if text else "<id>"
 
     def _unless_data(self, found: re.Match[str]) -> str:
+        if found[0] in self.lasting:
+            return found[0]
         try:
             if found["minute"]:
                 seconds = int(found["minute"]) * 60 + int(found["second"])
@@ -94,6 +100,21 @@ def encoded_text(word: str) -> str:
 
 def random_words(trial: "Trial") -> set[str]:
     return set(_RANDOM.findall(json.dumps([(call.input, call.output) for call in trial.calls])))
+
+
+def supplied_words(trial: "Trial") -> set[str]:
+    """What looks like noise in what the agent typed, chose or passed, unless a call had handed it that."""
+    supplied: set[str] = set()
+    returned: set[str] = set()
+    for step in trial.agent_steps:
+        supplied |= _noisy_words("\n".join(supplied_by(step))) - returned
+        if isinstance(step, Call):
+            returned |= _noisy_words(json.dumps([step.output, step.later_outputs]))
+    return supplied
+
+
+def _noisy_words(text: str) -> set[str]:
+    return {found[0] for pattern in (_RANDOM, _MOMENT) for found in pattern.finditer(text)}
 
 
 def _timestamp(text: str) -> float:

@@ -7,6 +7,7 @@ from replay.cassette.records import (
     Action,
     Answer,
     Blob,
+    Gap,
     RequestDetailed,
     RequestEnded,
     RequestSent,
@@ -232,3 +233,39 @@ def test_the_receipt_that_a_form_is_redirected_to_is_noise(runs, method, address
             ),
         )
     assert (first(runs) is None) == same
+
+
+IBANS = "GB29NWBK60161331926819", "GB94BARC10201530093459"
+
+
+@pytest.mark.parametrize("values", [IBANS, (NOW.isoformat(), (NOW + timedelta(seconds=3)).isoformat())])
+@pytest.mark.parametrize(
+    "supply",
+    [
+        lambda run, value: run.call("transfer", {"to": value}),
+        lambda run, value: run.act("type", target="#to", text=value),
+        lambda run, value: run.act("select", target="#to", text=value),
+    ],
+)
+def test_what_the_agent_supplied_is_never_noise(runs, supply, values):
+    for run, value in zip(runs, values, strict=True):
+        supply(run, value).post("http://x/transfer", value)
+    assert [each.kind for each in diff(*(run.end() for run in runs)).differences] == ["argument", "effect"]
+
+
+def test_a_random_word_that_a_call_returned_may_be_passed_on(runs):
+    for run, word in zip(runs, ("8fK2x9Lm3Qp7Zt", "1aB5c6De7Fg8Hi"), strict=True):
+        run.call("begin", output=f"Use {word}").call("finish", {"ticket": word})
+    assert first(runs) is None
+
+
+def test_a_lost_body_is_the_same_as_nothing(runs):
+    runs[0].call("pay").post("http://x/pay")
+    runs[1].call("pay").post("http://x/pay").add(Gap(subjects=["bodies"], reason="too large", request=1))
+    assert first(runs)[3].endswith("not recorded in B")
+
+
+def test_a_mutation_sent_by_get_is_a_difference(runs):
+    runs[0].act("click")
+    runs[1].act("click").post("http://x/graphql?query=mutation{wipe}", method="GET")
+    assert first(runs)[0] == "effect"
