@@ -51,5 +51,7 @@ def signs(trial: Trial, graded: TrialReport | None) -> Iterator[Sign]:
     for number, check in enumerate(graded.checks if graded else (), 1):
         if check.verdict == "error" and check.kind != "trial":
             yield Sign("check", f"it could not run: {brief(check.message)}", [f"check:{number}"])
-    if gaps := trial.gaps():
-        yield Sign("recording", gaps[0].reason, [f"gap:{number}" for number in range(1, len(gaps) + 1)])
+    # What a cassette never set out to record is no sign that anything went wrong.
+    gaps = {f"gap:{n}": gap.reason for n, gap in enumerate(trial.gaps(), 1) if gap.cause != "not_covered"}
+    if gaps:
+        yield Sign("recording", next(iter(gaps.values())), list(gaps))

@@ -1,8 +1,10 @@
 """The rows of the timeline: the conversation, the agent's steps, and the recording's own events."""
 
+import bisect
 import json
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import cache
 
 from replay.cassette.records import (
     Action,
@@ -11,21 +13,25 @@ from replay.cassette.records import (
     ModelReplied,
     ModelRequested,
     StateNoted,
+    TargetClosed,
     ToolAdded,
 )
 from replay.trial.calls import Call
-from replay.trial.steps import Step, moment_after, moment_before
+from replay.trial.steps import Step, moment_after, moment_before, time_of
+from replay.trial.tabs import tabs_at
 from replay.trial.trial import Trial
 from replay.trial.wording import detail_of, verb_of
 from replay.verdicts import describe_gap
 from replay.viewer.activity import activity_rows
-from replay.viewer.rows import Row, Section, brief, cut, pretty, took, value_section
+from replay.viewer.rows import Row, Section, Tone, brief, cut, pretty, took, value_section
 
 
 def timeline(trial: Trial) -> list[Row]:
     """In order of time, except that what a step caused comes right below it."""
     below: dict[str | None, list[Row]] = {}
+    page_at = _page_finder(trial)
     for row in sorted(_rows(trial), key=lambda row: row.at):
+        row.tab = row.tab or page_at(row.at)
         below.setdefault(row.parent, []).append(row)
     ordered = []
     pending = below.pop(None, [])[::-1]
@@ -34,6 +40,21 @@ def timeline(trial: Trial) -> list[Row]:
         pending += below.pop(row.id, [])[::-1]
     # Damage can take a call and leave its effects.
     return ordered + [row for orphans in below.values() for row in orphans]
+
+
+def _page_finder(trial: Trial) -> Callable[[float], str]:
+    """The tab that checks take for the page at a moment, for the rows that have none of their own."""
+    changes = [record.at for record in trial.tab_records]
+    if closed := trial.records(TargetClosed):
+        changes += [*(record.at for record in closed), *map(time_of, trial.steps)]
+    changes.sort()
+
+    @cache
+    def after(count: int) -> str:
+        tabs = tabs_at(trial.tab_records, changes[count - 1], trial.cassette) if count else []
+        return tabs[0].id if tabs else ""
+
+    return lambda moment: after(bisect.bisect(changes, moment))
 
 
 def _rows(trial: Trial) -> Iterator[Row]:
@@ -160,7 +181,8 @@ def _recording(trial: Trial) -> Iterator[Row]:
     for number, gap in enumerate(trial.gaps(), 1):
         text = f"Evidence on {', '.join(gap.subjects)} may be missing: {describe_gap(gap)}."
         told = [Section("Gap", text, prose=True)]
-        yield Row(f"gap:{number}", gap.at, "recording", "gap", brief(gap.reason), tone="warn", sections=told)
+        tone: Tone = "" if gap.cause == "not_covered" else "warn"
+        yield Row(f"gap:{number}", gap.at, "recording", "gap", brief(gap.reason), tone=tone, sections=told)
     ended, started = trial.ended, trial.cassette.started
     about = {
         "exit code": ended and ended.exit_code,
