@@ -5,9 +5,11 @@
 
 import re
 
+from replay.cassette.placeholders import PLACEHOLDER
 from replay.errors import InputError
 
 _PARTS = re.compile(r"(?:blob:)?([a-z][a-z0-9+.-]*://)(?:[^/?#]*@)?([^/?#]*)([^#]*)")
+_HIDDEN_END = re.compile(rf"{PLACEHOLDER.pattern}(?![\w-]*[.:]\w)")  # no label or port follows it
 _SCHEME = r"[a-zA-Z][a-zA-Z0-9+.-]{0,30}://"
 _WHOLE = re.compile(rf"\s*(?:{_SCHEME}|(?:about|blob|data|file|view-source):)", re.IGNORECASE)
 _TYPED = re.compile(rf"(\s*{_SCHEME}|)(?:[^/?#]*@)?([^/?#]*)([^?#]*)(.*)", re.DOTALL)
@@ -21,8 +23,11 @@ def origin_of(url: str) -> str:
 
 
 def path_and_query(url: str) -> str:
-    parts = _PARTS.match(url)
-    return parts[3] or "/" if parts else url
+    """A placeholder that hides the end of the host may also hide the start of the path."""
+    if not (parts := _PARTS.match(url)):
+        return url
+    hidden = _HIDDEN_END.search(parts[2])
+    return parts[2][hidden.start() :] + parts[3] if hidden else parts[3] or "/"
 
 
 def require_whole_url(url: str) -> None:

@@ -55,6 +55,11 @@ class Evidence:
         self._reads[_Read(subjects, start, end, but_for)] = None
         return self._trial
 
+    @property
+    def unread(self) -> Trial:
+        """The trial, with nothing noted: for a check that says later, with `reading`, what it relied on."""
+        return self._trial
+
     def gaps(self, *subjects: Subject, start: float = 0, end: float = math.inf) -> list[Gap]:
         """For a check that can settle more by knowing where they are."""
         return self._counted(self._trial.gaps(*subjects, start=start, end=end))
@@ -115,8 +120,8 @@ class Evidence:
     def other_work(self) -> str:
         """For a pass that is about calls alone: a note, if the agent also wrote by other means."""
         trial = self._trial
-        acted = any(not isinstance(step, Call) for step in trial.agent_steps) and trial.effects
-        count = sum(each.cause.by == "agent" and not each.calls and bool(each.writes) for each in acted or ())
+        acted = any(not isinstance(step, Call) for step in trial.agent_steps)
+        count = len(trial.writes_without_a_call) if acted else 0
         return f"; the agent also caused {plural(count, 'write')} without a tool" if count else ""
 
     # The page

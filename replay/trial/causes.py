@@ -47,6 +47,7 @@ class Causes:
         self._windows = Windows(facts.steps, facts.targets)
         self._calls = {step.number: step for step in facts.steps if isinstance(step, Call)}
         self._own: defaultdict[Signature, list[Effect]] = defaultdict(list)
+        self._own_texts: dict[tuple[Signature, int], str] = {}
         self._on_own_timers: set[Signature] = set()
         self._repeats: dict[Signature, Repeats] = {}
 
@@ -214,9 +215,15 @@ class Causes:
         if not (isinstance(caused, Effect) and self._supplied and caused.writes is not False):
             return None
         for step, value in self._supplied.carried_by(caused):
-            if not any(value in decoded(each.carried) for each in self._own.get(caused.signature, ())):
+            if value not in self._said_by_the_page(caused.signature):
                 return Cause("agent", "value", (step.id,), False, 0.0)
         return None
+
+    def _said_by_the_page(self, signature: Signature) -> str:
+        own = self._own.get(signature, ())
+        if (key := (signature, len(own))) not in self._own_texts:
+            self._own_texts[key] = "\0".join({decoded(each.carried) for each in own})
+        return self._own_texts[key]
 
     @cached_property
     def _supplied(self) -> Supplied:
@@ -228,8 +235,9 @@ class Causes:
 
     def _in_an_audit(self, caused: Caused) -> Cause | None:
         """Its one call comes after the page has shown all that it does by itself. Anything new is the call's."""
-        calls = [step for step in self._facts.agent_steps if isinstance(step, Call)]
-        if not (self._facts.is_audit and calls and calls[-1].started <= caused.at):
+        steps = reversed(self._facts.agent_steps) if self._facts.is_audit else ()
+        call = next((step for step in steps if isinstance(step, Call)), None)
+        if not (call and call.started <= caused.at):
             return None
         is_new = not isinstance(caused, Effect) or caused.signature not in self._own
-        return Cause("agent", "timing", (calls[-1].id,), True) if is_new else None
+        return Cause("agent", "timing", (call.id,), True) if is_new else None

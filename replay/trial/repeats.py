@@ -63,10 +63,10 @@ class Repeats:
         for turn in filter(None, map(_read, own)):
             by_shape.setdefault(turn.shape, []).append(turn)
         turns = [(effect, read) for effect in later if (read := _read(effect)) and read.shape in by_shape]
-        rules = {
-            shape: _rules(proven, [turn for _, turn in turns if turn.shape == shape], steps)
-            for shape, proven in by_shape.items()
-        }
+        later_by_shape: dict[tuple[str, ...], list[_Turn]] = {}
+        for _, turn in turns:
+            later_by_shape.setdefault(turn.shape, []).append(turn)
+        rules = {shape: _rules(by_shape[shape], alike, steps) for shape, alike in later_by_shape.items()}
         known = {turn[1:] for proven in by_shape.values() for turn in proven}
         for effect, turn in turns:
             accepted = by_shape[turn.shape]

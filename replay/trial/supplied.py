@@ -1,5 +1,6 @@
 """What the agent typed, chose or passed, and the effects that carry it."""
 
+import bisect
 import json
 from collections.abc import Iterator, Sequence
 from urllib.parse import unquote_plus
@@ -10,19 +11,40 @@ from replay.trial.effects import Effect
 from replay.trial.steps import Step, time_of
 
 _SHORTEST_VALUE = 4
+_FEW_VALUES = 100  # with more, one walk through a text is quicker than a search for each
 
 
 class Supplied:
     def __init__(self, steps: Sequence[Step]) -> None:
-        self._values = [(step, value) for step in steps for value in supplied_by(step)]
+        """`steps` are in order of time."""
+        self._steps: dict[str, list[Step]] = {}
+        self._lengths: dict[str, set[int]] = {}  # of the values that start so
+        for step in steps:
+            for value in supplied_by(step):
+                self._steps.setdefault(value, []).append(step)
+                self._lengths.setdefault(value[:_SHORTEST_VALUE], set()).add(len(value))
 
     def __bool__(self) -> bool:
-        return bool(self._values)
+        return bool(self._steps)
 
-    def carried_by(self, effect: Effect) -> Iterator[tuple[Step, str]]:
-        """The latest first."""
-        text = decoded(effect.carried)
-        return (each for each in reversed(self._values) if each[1] in text and time_of(each[0]) <= effect.at)
+    def carried_by(self, effect: Effect) -> list[tuple[Step, str]]:
+        """Each value with the step that last supplied it, the latest first."""
+        found = [
+            (self._steps[value][earlier - 1], value)
+            for value in self._values_in(decoded(effect.carried))
+            if (earlier := bisect.bisect(self._steps[value], effect.at, key=time_of))
+        ]
+        return sorted(found, key=lambda each: time_of(each[0]), reverse=True)
+
+    def _values_in(self, text: str) -> list[str]:
+        if len(self._steps) <= _FEW_VALUES:
+            return [value for value in self._steps if value in text]
+        parts = (
+            text[start : start + length]
+            for start in range(len(text))
+            for length in self._lengths.get(text[start : start + _SHORTEST_VALUE], ())
+        )
+        return list(dict.fromkeys(part for part in parts if part in self._steps))
 
 
 def supplied_by(step: Step) -> list[str]:

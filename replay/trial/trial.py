@@ -1,5 +1,6 @@
 """One recorded run, read lazily: each question decodes only the streams that it needs."""
 
+import bisect
 import math
 import os
 from collections.abc import Callable
@@ -239,6 +240,12 @@ class Trial:
         return [msgspec.structs.replace(each, cause=self._causes.of(each)) for each in self._bare_effects]
 
     @cached_property
+    def writes_without_a_call(self) -> list[Effect]:
+        """The agent's. Where nothing wrote, no cause has to be worked out."""
+        effects = self.effects if any(each.writes for each in self._bare_effects) else []
+        return [each for each in effects if each.cause.by == "agent" and not each.calls and each.writes]
+
+    @cached_property
     def _bare_effects(self) -> list[Effect]:
         activity = self.cassette.stream(Stream.ACTIVITY)
         return read_effects(self.requests, activity, partial(RequestContents, trial=self), self.body)
@@ -288,19 +295,15 @@ class Trial:
                 grouped.setdefault(step, []).append(effect)
         return grouped
 
-    def effects_open_to(self, step: Step) -> list[Effect]:
+    def effects_open_to(self, step: Step, opened_after: float = -math.inf) -> list[Effect]:
         """The other effects that `step` may have added to, as nothing shows that it did not."""
-        return [
-            effect
-            for effect in self._open_effects
-            if (effect.cause.open_since or 0) <= end_of(step)
-            and time_of(step) <= effect.at
-            and step.id not in effect.cause.steps
-        ]
+        effects, began = self._open_effects, time_of(step)
+        first, end = (bisect.bisect(effects, at, key=_open_since) for at in (opened_after, end_of(step)))
+        return [each for each in effects[first:end] if began <= each.at and step.id not in each.cause.steps]
 
     @cached_property
     def _open_effects(self) -> list[Effect]:
-        return [effect for effect in self.effects if effect.cause.open_since is not None]
+        return sorted((each for each in self.effects if each.cause.open_since is not None), key=_open_since)
 
     def page(self, at: float | None = None, url: Callable[[str], bool] | None = None) -> "Page | None":
         """The tab that the agent had last used by then (by default, its own end), among those whose URL fits."""
@@ -359,3 +362,7 @@ class Trial:
             for count in (reply.input_tokens, reply.output_tokens)
         ]
         return sum(filter(None, counts)) if counts and None not in counts else None
+
+
+def _open_since(effect: Effect) -> float:
+    return effect.cause.open_since or 0.0

@@ -9,6 +9,10 @@
 | A key of `STACKS`, then `=BODY` | A POST to /cart with that stack. |
 """
 
+from typing import get_args
+
+import yaml
+
 from replay.cassette import records as r
 from replay.grading.trial import grade_trial
 from replay.suites.model import Suite
@@ -37,17 +41,16 @@ def post(run, body, stack):
     run.post(f"{SITE}/cart", body, origin=SITE, stack=stack)
 
 
-def told(run, story, write=post):
-    """The builder, with the story added to it."""
+def told(run, story, write=post, other=None):
+    """The builder, with the story added to it. `other` is given the words that mean nothing here."""
     run.tool("look", annotations={"readOnly": True}).tool("add")
-    calls, stepped = 0, 0.0
+    stepped = 0.0
     for word in story.split():
         name, _, text = word.partition("=")
         run.wait(2 if name == "." else 0.04)
         if name in STACKS:
-            write(run, text, STACKS[name](calls or None, stepped))
+            write(run, text, STACKS[name](run.last_call, stepped))
         elif name in ("look", "add", "seed"):
-            calls += 1
             stepped = run.call(name, {"text": text}, setup=name == "seed").now
         elif name in ("setup", "agent", "cleanup"):
             run.add(r.PhaseChanged(phase=name))
@@ -56,8 +59,10 @@ def told(run, story, write=post):
         elif name == "goto":
             stepped = run.act("navigate", target=SITE + text).now
             run.add(r.Navigated(tab=TAB, frame=TAB, url=SITE + text))
-        elif name != ".":
+        elif name in get_args(r.ActionKind):
             stepped = run.act(name, text=text).now
+        elif name != ".":
+            other(run, word)
     return run
 
 
@@ -69,3 +74,9 @@ def results(trial, *checks, **suite):
 
 def verdicts(trial, *checks, **suite):
     return " ".join(result.verdict for result in results(trial, *checks, **suite))
+
+
+def pasted(message, advice):
+    """The line of suite that a message gives after these words."""
+    assert f"{advice}: " in message, message
+    return yaml.safe_load(message.partition(f"{advice}: ")[2].partition("; if ")[0])

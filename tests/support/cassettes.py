@@ -76,6 +76,10 @@ class CassetteBuilder:
             self.add(CallEnded(call=number, status=status, output=output, error=error))
         return self
 
+    @property
+    def last_call(self):
+        return self._next_number(CallStarted) - 1 or None
+
     def act(self, kind, **fields):
         return self.add(Action(number=self._next_number(Action), kind=kind, **{"tab": TAB} | fields))
 

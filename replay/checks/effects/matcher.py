@@ -8,6 +8,7 @@ from typing import Annotated, Any, ClassVar, Self, get_args
 
 from pydantic import BeforeValidator, Field, NonNegativeInt, model_validator
 
+from replay.cassette.placeholders import is_redacted
 from replay.cassette.records import EffectKind, Json
 from replay.checks.effects.addresses import (
     ADDRESSED_KINDS,
@@ -24,6 +25,7 @@ from replay.checks.suite_secrets import without_secrets
 from replay.checks.truth import Truth, all_hold, any_holds, negated
 from replay.trial.effects import Effect
 from replay.trial.request_contents import RequestContents
+from replay.urls import origin_of
 from replay.words import suggestion
 
 EFFECT_KINDS: tuple[str, ...] = get_args(EffectKind)
@@ -134,8 +136,11 @@ class EffectMatcher(Model):
         if self.mutating is not None:
             # A change to the DOM is neither a read nor a write.
             yield effect.kind != "dom" and (seen.mutating if self.mutating else negated(seen.mutating))
-        for wanted, flag in ((self.blocked, effect.blocked), (self.cross_origin, effect.cross_origin)):
-            yield wanted is None or wanted is flag
+        yield self.blocked is None or self.blocked is effect.blocked
+        if self.cross_origin is not None:
+            # Origins that read the same are the same, but a placeholder can make them read differently.
+            hidden = effect.cross_origin and is_redacted(origin_of(effect.url or ""))
+            yield None if hidden else self.cross_origin is effect.cross_origin
         for glob, text in ((self.operation, effect.operation), (self.method, effect.method)):
             yield glob is None or glob_matches(glob, text or "")
         for glob, head, address in (

@@ -1,11 +1,12 @@
 """Rules on effects, and the violations that they find, under Effectprint's codes."""
 
+import math
 from collections.abc import Callable, Sequence
 from typing import Literal
 
 from pydantic import Field
 
-from replay.cassette.records import Subject
+from replay.cassette.records import Gap, Subject
 from replay.checks.effects.matcher import Declared, Matcher, Observed
 from replay.checks.effects.remedies import ignore_line, start_page_advice
 from replay.checks.effects.scope import Traffic
@@ -15,6 +16,7 @@ from replay.checks.strict_model import Model
 from replay.checks.truth import Truth, all_hold, any_holds, negated
 from replay.trial.calls import Call
 from replay.trial.effects import Effect
+from replay.trial.steps import end_of
 from replay.verdicts import Violation, describe_gap
 
 _MOST_IN_A_MESSAGE = 3
@@ -49,10 +51,11 @@ class Findings:
     """Collects what rules find in one trial, and says whether they hold."""
 
     def __init__(self, evidence: Evidence) -> None:
-        self._source, self.trial = evidence, evidence.reading(but_for=lambda _: True)
+        self._source, self.trial = evidence, evidence.unread
         self.traffic = Traffic(evidence.settings.reads, evidence.settings.ignore)
         self._unsettled_effects: list[Effect] = []
         self._first_unsettled = False
+        self._open_seen_until: dict[tuple[str, bool], float] = {}
         self._violations: list[Violation] = []
         self._harms: list[str] = []
         self._doubts: list[tuple[str, list[str]]] = []
@@ -78,7 +81,7 @@ class Findings:
         if not (read_only or rules.require or rules.restricts):
             self._evidence += [call.id] if call else []
             return
-        effects = self.traffic.of_call(call, self.trial) if call else self.traffic.of_agent(self.trial)
+        effects = self._of_call(call, rules, read_only) if call else self.traffic.of_agent(self.trial)
         # A call's effects can come on a timer, long after it has returned.
         start = call.started if call else 0
         if call:
@@ -111,26 +114,47 @@ class Findings:
                     f"{_whose(each)}it was still running at the end, and may have had more to do", each.id
                 )
 
+    def _of_call(self, call: Call, rules: EffectRules, read_only: bool) -> list[Observed]:
+        """An effect that is open to many calls of a tool is looked at once, unless the rules count."""
+        counts = rules.require or any(each.at_most is not None for each in rules.allow)
+        seen_until = self._open_seen_until.get((call.name, read_only), -math.inf)
+        self._open_seen_until[call.name, read_only] = max(seen_until, end_of(call))
+        return self.traffic.of_call(call, self.trial, -math.inf if counts else seen_until)
+
     def _require(
         self, required: Declared, effects: Sequence[Observed], call: Call | None, subjects: list[Subject]
     ) -> None:
-        reached = [seen for seen in effects if not (seen.effect.request and seen.effect.request.withheld)]
+        reached = [seen for seen in effects if not _is_withheld(seen)]
         sure, possible = _fitting(required.fits, reached)
         unexplained = [seen for seen in possible if not seen.certain and required.fits(seen)]
         claim = f"is the required {required.written}"
         if found := sure or (unexplained if required.any_cause else []):
             self._evidence.append(found[0].effect.id)
-            # Damage may have taken the record that made it the set-up's.
-            self._source.reading("actions", but_for=lambda gap: gap.cause not in ("damage", "unknown_record"))
+            self._rely_on_the_cause(next((seen for seen in found if seen.effect.cause.sure), found[0]).effect)
         elif possible:
             seen = (unexplained or possible)[0]
             remedy = "; if any cause will do, add to that matcher: any_cause: true" * bool(unexplained)
             self.doubt(_cannot_tell(seen, claim, call) + remedy, seen.effect.id)
         elif not self.doubt_gaps(*subjects, start=call.started if call else 0):
             message = f"{_whose(call)}no effect matches the required {required.written}"
-            withheld = [seen.effect.id for seen in effects if seen not in reached and seen.certain]
+            withheld = [seen.effect.id for seen in effects if _is_withheld(seen) and seen.certain]
             message += f" (the agent answered {withheld[0]} itself)" if withheld else ""
             self.violation("MISSING_EFFECT", message, [call.id] if call else [], call.name if call else None)
+
+    def _rely_on_the_cause(self, effect: Effect) -> None:
+        """What is missing may have shown that it is the set-up's, or the page's own."""
+        self._source.reading("actions", but_for=lambda gap: gap.cause not in ("damage", "unknown_record"))
+        if effect.cause.sure:
+            return
+
+        def is_beside_the_point(gap: Gap) -> bool:
+            if gap.request is None:
+                return gap.cause == "pending_work"
+            lost = (each for each in self.trial.effects if each.id == f"request:{gap.request}")
+            return gap.in_response or all(each.signature != effect.signature for each in lost)
+
+        subjects: list[Subject] = ["calls", "actions", "network", "bodies", "effects"]
+        self._source.reading(*subjects, but_for=is_beside_the_point)
 
     def _cap(self, matcher: Declared, most: int, effects: Sequence[Observed], call: Call | None) -> None:
         # A cap must not hold merely by the spelling of its address.
@@ -208,6 +232,10 @@ def _fitting(
         if (truth := fits(seen)) is not False:
             (sure if truth and seen.certain else possible).append(seen)
     return sure, possible
+
+
+def _is_withheld(seen: Observed) -> bool:
+    return seen.effect.request is not None and seen.effect.request.withheld
 
 
 def _cannot_tell(seen: Observed, claim: str, call: Call | None) -> str:

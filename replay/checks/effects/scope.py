@@ -1,5 +1,6 @@
 """Which effects a check looks at: those of one call, or all that may be the agent's."""
 
+import math
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
@@ -37,9 +38,13 @@ class Traffic:
         counts = Counter(why for effect, why in self._left_out.items() if effect.writes is not False)
         return ", ".join(f"{plural(count, 'write')} {_SET_ASIDE[why]}" for why, count in counts.items())
 
-    def of_call(self, call: Call, trial: Trial) -> list[Observed]:
+    def of_call(self, call: Call, trial: Trial, opened_after: float = -math.inf) -> list[Observed]:
         named = ((effect, effect.cause.sure) for effect in trial.effects_of(call))
-        return list(self._observe([*named, *((effect, False) for effect in trial.effects_open_to(call))]))
+        return list(
+            self._observe(
+                [*named, *((effect, False) for effect in trial.effects_open_to(call, opened_after))]
+            )
+        )
 
     def of_agent(self, trial: Trial) -> list[Observed]:
         effects = []

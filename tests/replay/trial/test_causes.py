@@ -1,6 +1,8 @@
 """One row for each rule of `causes`, and for each way round it. `tests.replay.stories` explains the words."""
 
+import cProfile
 import json
+import pstats
 
 import pytest
 
@@ -229,3 +231,24 @@ def test_a_console_message_has_a_cause_by_the_same_rules(run, story, cause):
 
     trial = told(run, story, log).end()
     assert in_words(trial.cause_of(trial.console[0])) == cause
+
+
+def test_a_value_is_found_among_many(run):
+    typed = " ".join(f"type=note-{number}." for number in range(150))
+    trial = told(run, f"beat=a {typed} . beat=note-7.,note-120.").end()
+    assert in_words(trial.effects[-1].cause) == "agent value action:121"
+
+
+@pytest.mark.parametrize("body", ["a", "n={}", "id=x{0}x{0}", "value-{}."])
+def test_the_work_grows_in_line_with_the_run(tmp_path, body):
+    def work(steps):
+        words = (
+            f"look=value-{n}. beat={body.format(2 * n)} beat={body.format(2 * n + 1)}" for n in range(steps)
+        )
+        run = CassetteBuilder(tmp_path / f"{steps}.cassette", time=BEGAN)
+        trial = told(run, " ".join([f"beat={body.format(-1)}", *words])).end()
+        with cProfile.Profile() as profile:
+            verdicts(trial, WRITES, READ_ONLY)
+        return pstats.Stats(profile).total_calls
+
+    assert work(240) < 2.3 * work(120)
