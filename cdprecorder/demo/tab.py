@@ -28,10 +28,12 @@ class Tab:
         return response["output"]
 
     async def click(self, selector: str) -> None:
-        box = await self._wait_for(
-            selector, "(element.scrollIntoViewIfNeeded(), element.getBoundingClientRect().toJSON())"
-        )
-        point = {"x": box["x"] + box["width"] / 2, "y": box["y"] + box["height"] / 2}
+        await self._wait_for(selector, "true")
+        root = (await self._send("DOM.getDocument", {"depth": 0}))["root"]["nodeId"]
+        node = await self._send("DOM.querySelector", {"nodeId": root, "selector": selector})
+        await self._send("DOM.scrollIntoViewIfNeeded", node)
+        corners = (await self._send("DOM.getContentQuads", node))["quads"][0]
+        point = {"x": sum(corners[::2]) / 4, "y": sum(corners[1::2]) / 4}
         for step in ("mousePressed", "mouseReleased"):
             await self._send(
                 "Input.dispatchMouseEvent", {"type": step, "button": "left", "clickCount": 1, **point}
@@ -47,7 +49,7 @@ class Tab:
     async def _wait_for(self, selector: str, expression: str) -> Json:
         """The value of `expression`, once the selector finds an `element`."""
         return await self._poll(
-            f"(element => element && {expression})(document.querySelector({json.dumps(selector)}))"
+            f"{{ const element = document.querySelector({json.dumps(selector)}); element && {expression} }}"
         )
 
     async def _poll(self, expression: str) -> Json:
