@@ -32,6 +32,8 @@ _FOR_EVERY_TAB = re.compile(
 _CLIENT_INTERNALS = re.compile(
     _FOR_EVERY_TAB.pattern
     + rb'|JSHandle@|utilityScript\.(?:jsonValue|evaluate\(\w+, \w+, \\"(?:async )?\((?:\[?injected|h\) => h\.))'
+    rb"|const result\w* = \{ __proto__: null \};"  # Playwright's `get_property`
+    rb"|content \+= new XMLSerializer\(\)"  # Puppeteer's `content`, which has the name of a frame's `evaluate`
     rb"|sourceURL=pptr:(?:internal|\w+;\S*%2Flib%2F(?:\w+%2F)?puppeteer%2F)"
 )
 # Playwright serves this page in a tab of its own while it saves or restores storage.
@@ -74,9 +76,13 @@ class Acting:
         # An object's id is its isolate, its context and a serial number.
         context = str(arguments.get("objectId", "..")).split(".")[1:2]
         context += [str(arguments.get(key)) for key in ("contextId", "executionContextId")]
-        by_client = by_client or any((command.session, each) in self._client_worlds for each in context)
+        in_its_world = any((command.session, each) in self._client_worlds for each in context)
+        by_client = by_client or in_its_world
         move = read_move(
-            command.method, arguments if by_client or len(raw) <= SMALL else {}, by_client=by_client
+            command.method,
+            arguments if by_client or len(raw) <= SMALL else {},
+            by_client=by_client,
+            in_its_world=in_its_world,
         )
         if command.method.startswith("Page."):
             return Meaning(move, False)

@@ -45,9 +45,11 @@ class Routing:
             or ruling.post_data is not None
             or ruling.response_code is not None
         )
-        if withholds and paused.key and not paused.answered:
-            capture.network.withheld(paused.key)
-        elif withholds or rewrites:
+        if not (withholds or rewrites):
+            return
+        if key := None if paused.answered else paused.key:  # it never left as the page made it
+            capture.network.withheld(key)
+        if not (key and withholds):
             capture.writer.missed(
                 ["network"], "the agent changed a request or a response on its way", tab or None
             )

@@ -1,6 +1,7 @@
 """What the recording learns from one client socket: which tabs the agent uses, its moves, and what fails."""
 
 import json
+from collections import defaultdict
 from typing import NamedTuple
 
 from cdprecorder.capture.actions.draft import Draft
@@ -33,6 +34,7 @@ class Wiretap:
         self.acting, self.routing = Acting(), Routing()
         self.sessions: dict[str | None, Attachment] = {None: Attachment(page, "page", page)} if page else {}
         self._in_flight: dict[tuple[str | None, int], _InFlight] = {}
+        self._settings: defaultdict[tuple[str, str], list[int]] = defaultdict(list)  # by tab and method
 
     def tab_of(self, command: Command) -> str:
         session = self.sessions.get(command.session)
@@ -61,9 +63,22 @@ class Wiretap:
                 command = (
                     read_command(str(command.arguments().get("message")).encode(errors="replace")) or command
                 )
-            return self.acting.read(command)
+            meaning = self.acting.read(command)
+            return Meaning(None, False) if self._repeats_a_setting(command, meaning) else meaning
         except (ValueError, TypeError, LookupError, AttributeError, RecursionError):
             return Meaning(move("whole", "setting", target=command.method), False)
+
+    def _repeats_a_setting(self, command: Command, meaning: Meaning) -> bool:
+        """A client gives each new frame and worker its tab's settings, and sets switches again after a screenshot."""
+        session = self.sessions.get(command.session)
+        if not (session and meaning.move) or meaning.uses_tab:
+            return False
+        given, value = self._settings[session.tab, command.method], hash(bytes(command.params))
+        if session.type != "page":
+            return value in given
+        is_switch = command.method.startswith("Emulation.") and command.method.endswith("Enabled")
+        given.append(value)
+        return is_switch and given[-2:] == [value, value]
 
     def sent(self, command: Command, meaning: Meaning) -> None:
         if not (capture := self._recording.capture):

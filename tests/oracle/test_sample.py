@@ -16,7 +16,6 @@ SEED, COUNT = 1, 72
 
 
 @needs_node
-@pytest.mark.xfail(strict=False, reason="the rules on whose write it is still give false passes")
 def test_verdicts_agree_with_the_servers_log():
     options = [f"--seed={SEED}", f"--count={COUNT}", "--workers=1"]
     done = subprocess.run(

@@ -1,11 +1,22 @@
 """What each released format stored still opens whole. Never write these files again."""
 
 import json
+from copy import copy
 from typing import get_args
 
 from cdprecorder import Trial, grade, load_suite, read_report, write_report
-from replay.cassette.blocks import FORMAT
-from replay.cassette.records import AnyRecord
+from replay.cassette.records import (
+    ActionRevised,
+    AnyRecord,
+    Emulated,
+    Ended,
+    FailedCommand,
+    PhaseChanged,
+    Reached,
+    RequestWithheld,
+    Started,
+)
+from replay.cassette.writer import CassetteWriter, new_start
 from replay.exports.json_lines import json_lines
 from tests.support.node import ROOT
 
@@ -35,9 +46,26 @@ def test_format_1_still_means_the_same():
     assert (trial.page().select("#out")[0].text, trial.answer, trial.tokens) == ("Saved tea", "Saved.", 18)
 
 
-def test_the_present_format_is_frozen_with_every_type_of_record():
-    kinds = {type(record) for record in Trial.open(FROZEN / f"{FORMAT}.cassette").cassette.records()}
-    assert kinds == set(get_args(AnyRecord))
+def test_every_type_of_record_survives_being_written_and_read(cassette):
+    """The present format may change until it is released. Then it is frozen as the first was."""
+    frozen = Trial.open(FROZEN / "1.cassette")
+    old = [record for record in frozen.cassette.records() if not isinstance(record, Started | Ended)]
+    reached = Reached(at=1, frame="tab", node=7, role="button", point=(1, 2), size=(3, 4))
+    written = [
+        *old,
+        ActionRevised(at=1, number=1, kind="drag", reached=reached, path=[(1, 2)], modifiers=["Alt"]),
+        FailedCommand(at=1, number=1, kind="command", target="DOM.getBoxModel", error="No node"),
+        Emulated(at=1, tab="tab", method="Emulation.setLocaleOverride", arguments={"locale": "pl"}),
+        PhaseChanged(at=1, phase="waiting"),
+        RequestWithheld(at=1, request=1),
+    ]
+    writer = CassetteWriter(cassette, new_start())
+    for record in written:
+        writer.write(copy(record))
+    writer.close(frozen.ended)
+    read = list(Trial.open(cassette).cassette.records())
+    assert set(map(type, read)) == set(get_args(AnyRecord))
+    assert [record for record in written if record not in read] == []
 
 
 def test_a_format_1_report_reads_back_whole(tmp_path):

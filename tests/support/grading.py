@@ -4,6 +4,6 @@ from replay.grading.trial import grade_trial
 from replay.suites.model import Suite
 
 
-def report_on(trial, *checks):
-    suite = Suite.model_validate({"cases": [{"id": "case", "checks": list(checks)}]})
+def report_on(trial, *checks, **suite):
+    suite = Suite.model_validate({"cases": [{"id": "case", "checks": list(checks)}], **suite})
     return grade_trial(suite, suite.cases[0], trial)

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 import msgspec
 
 from cdprecorder.capture.actions.moves import Move
+from cdprecorder.capture.actions.strokes import Strokes
 from cdprecorder.cdp import Params
 from replay.cassette.placeholders import OMITTED
 from replay.cassette.records import Action, Reached
@@ -15,13 +16,11 @@ from replay.cassette.redaction.names import field_secrecy
 _LEAD_SECONDS = 1.0  # how long before its input a lead-in may come
 _DRAG_PIXELS = 4
 _MOST_POINTS = 200
-# The page's report comes over another connection than the agent's reply, so it can trail that reply.
-REPORT_SECONDS = 0.25
 # The actions that each event in the page can be part of.
 _KINDS = {
     "pointermove": ("hover", "click", "drag"),
     "pointerdown": ("click", "drag"),
-    "pointerup": ("drag",),
+    "pointerup": ("click", "drag"),
     "drop": ("drag",),
     "wheel": ("scroll",),
     "focusin": ("focus", "type", "press"),
@@ -41,13 +40,11 @@ class Draft:
     last_sent: float = 0.0
     changed: float | None = None  # since when the cassette lacks some of it
     written: Action | None = None
-    # The text after each key, with that key's time. No key is stored before the page has said which field it
-    # reached, since that might be a password's.
-    typed: list[tuple[float, str]] = field(default_factory=list)
-    _reported: float = -math.inf
+    strokes: Strokes = field(default_factory=Strokes)
     _placed: bool = False  # its element is known, and not just what the pointer passed over
     _editable: bool = False
     _hidden: bool = False
+    _may_have_emptied: bool = False
 
     @classmethod
     def of(cls, move: Move) -> "Draft":
@@ -57,14 +54,9 @@ class Draft:
 
     def _start(self, move: Move) -> None:
         self.leads_in, self.pressed = move.part in ("lead-in", "point", "modifier"), move.part == "down"
-        if move.part == "text":
-            self._type(move)
-
-    def _type(self, move: Move) -> None:
-        before = self.typed[-1][1] if self.typed else ""
-        self.typed.append(
-            (move.action.at, before[:-1] if move.part == "erase" else before + move.action.text)
-        )
+        self._may_have_emptied |= move.may_empty
+        if move.part in ("text", "erase", "key"):
+            self.strokes.add(move)
 
     @property
     def over(self) -> float:
@@ -73,10 +65,12 @@ class Draft:
     def takes(self, move: Move, *, looked: bool) -> bool:
         """Make `move` part of this action if it is. `looked` says that the agent has looked since the last."""
         action, new = self.action, move.action
-        recent, typing = new.at - self.over < _LEAD_SECONDS, bool(self.typed)
+        recent, typing = new.at - self.over < _LEAD_SECONDS, self.strokes.is_typing
         match move.part:
             case "point" | "up" if self.pressed:
                 self._drag(move)
+            case "lead-in" if self.pressed and new.kind == "scroll":
+                pass  # to where it will be dropped
             case "point" if action.kind == "hover" and recent and not looked:
                 action.path = [*action.path[-_MOST_POINTS:], *new.path]
             case "down" if (
@@ -88,9 +82,9 @@ class Draft:
             case "wheel" if action.distance and new.distance and recent and action.path == new.path:
                 action.distance = action.distance[0] + new.distance[0], action.distance[1] + new.distance[1]
             case "text" if typing:
-                self._type(move)
-            case "erase" if typing and self.typed[-1][1]:
-                self._type(move)
+                self.strokes.add(move)
+            case "erase" if typing and self.strokes.text:
+                self.strokes.add(move)
             case "modifier" if self.pressed or (typing and new.text == "Shift"):
                 pass
             case "release" if recent or action.kind in ("press", "type"):
@@ -132,13 +126,13 @@ class Draft:
     def is_placed(self) -> bool:
         return self._placed
 
-    def told(self, report: Params, at: float) -> None:
+    def told(self, report: Params, at: float, now: float) -> None:
         action, event = self.action, report["event"]
         if event in ("pointerup", "drop"):
             action.text = report["target"]
             return
         if event != "focusin" and "field" in report:
-            self._reported = at
+            self.strokes.reported(at, now, is_stroke=report.get("stroke", False))
             self._editable |= report["editable"]
             self._hidden |= report.get("hidden", False)
             if field_secrecy(report["field"]) or not field_secrecy(action.field):
@@ -157,7 +151,8 @@ class Draft:
             tuple(report["viewport"]),
         )
         action.reached = msgspec.convert({"frame": report["frameId"], **report["reached"]}, Reached)
-        action.replaces = report.get("replaces", False) and action.kind == "type"
+        emptied = self._may_have_emptied and report.get("empty", False)
+        action.replaces = action.kind == "type" and (emptied or report.get("replaces", False))
         if report["event"] == "click":
             action.kind = "click"
 
@@ -179,16 +174,8 @@ class Draft:
             action.text, action.name = action.name, ""
         if not action.target and action.path:
             action.target = "({:g}, {:g})".format(*action.path[0 if action.kind == "drag" else -1])
-        if self.typed:
-            action.text = self._confirmed(now)
+        if self.strokes.is_typing:
+            action.text = OMITTED if self._hidden else self.strokes.confirmed(now)
             if len(action.text) == 1 and not self._editable:
                 action.kind = "press"
         return action
-
-    def _confirmed(self, now: float) -> str:
-        latest = self._reported if now < math.inf or self._reported < 0 else math.inf
-        known = (text for at, text in reversed(self.typed) if at <= min(latest, now - REPORT_SECONDS))
-        return OMITTED if self._hidden else next(known, OMITTED)
-
-    def awaits_the_page(self, now: float) -> bool:
-        return bool(self.typed) and now - self.last_sent <= REPORT_SECONDS

@@ -5,7 +5,7 @@ import re
 from pathlib import PureWindowsPath
 from typing import Any, Literal, NamedTuple
 
-from cdprecorder.capture.actions.scripts import change_by_client, only_looks
+from cdprecorder.capture.actions.scripts import EMPTIES_A_FIELD, change_by_client, only_looks
 from cdprecorder.cdp import Params
 from replay.cassette.records import Action, ActionKind, Json
 
@@ -42,6 +42,7 @@ _LEAD_INS: dict[str, ActionKind] = {
 }  # fmt: skip
 _BUTTONS = ("left", "middle", "right", "back", "forward")
 _PLAYWRIGHT_CALL = re.compile(r"\(utilityScript, [^\"]*(?=\")")
+_PLAYWRIGHT_PREDICATE = re.compile(r'\["o","expression",(?=")')
 
 # A `lead-in` prepares input, as scrolling a button into view does, and becomes part of it if it follows.
 Part = Literal[
@@ -56,6 +57,8 @@ _POINTER: dict[str, Part] = {
 class Move(NamedTuple):
     part: Part
     action: Action  # as it would be written if it stood alone
+    is_key_down: bool = False
+    may_empty: bool = False  # the field that is about to be typed into
 
     @property
     def is_unannounced(self) -> bool:
@@ -67,10 +70,13 @@ def move(part: Part, kind: ActionKind, **fields: Any) -> Move:
     return Move(part, Action(number=0, kind=kind, **fields))
 
 
-def read_move(method: str, params: Params, *, by_client: bool = False) -> Move | None:
-    """`by_client` marks a script of the client library's own. `params` is empty if they were too long to read."""
+def read_move(
+    method: str, params: Params, *, by_client: bool = False, in_its_world: bool = False
+) -> Move | None:
+    """`by_client` marks a script of the client library's own, and `in_its_world` one that runs no code of the
+    agent's. `params` is empty if they were too long to read."""
     if method in SCRIPTS:
-        return _client_script(params) if by_client else _script(method, params)
+        return _client_script(method, params, in_its_world) if by_client else _script(method, params)
     if _LOOKS.fullmatch(method):
         return None
     if method in ("Input.dispatchKeyEvent", "Input.insertText"):
@@ -108,12 +114,23 @@ def _source(params: Params) -> str:
     return str(params.get("expression") or params.get("functionDeclaration") or params.get("source") or "")
 
 
-def _client_script(params: Params) -> Move | None:
+def _polled(source: str, given: list[str]) -> str:
+    """The agent's own code, which `waitForFunction` has the client's script run."""
+    if "globalThis.eval(expression" in source and (found := _PLAYWRIGHT_PREDICATE.search(source)):
+        return str(json.JSONDecoder().raw_decode(source, found.end())[0])
+    return given[0] if "createFunction(fn)" in source and given and "PuppeteerUtil" not in given[0] else ""
+
+
+def _client_script(method: str, params: Params, in_its_world: bool) -> Move | None:
     given = [each["value"] for each in params.get("arguments", ()) if isinstance(each.get("value"), str)]
     source = " ".join([_source(params), *given])
+    if not in_its_world and (predicate := _polled(_source(params), given)):
+        return None if only_looks(predicate) else move("whole", "script", target=method, script=predicate)
     # Neither the text nor the arguments are kept: they may hold a password that is about to be filled in.
     kind = None if "callTool(params" in source else change_by_client(source)
-    return move("lead-in" if kind in ("focus", "scroll") else "whole", kind) if kind else None
+    if kind in ("focus", "scroll"):
+        return move("lead-in", kind)._replace(may_empty=bool(EMPTIES_A_FIELD.search(source)))
+    return move("whole", kind) if kind else None
 
 
 def _script(method: str, params: Params) -> Move | None:
@@ -169,8 +186,10 @@ def _key(params: Params) -> Move:
     if key in MODIFIERS:
         return move("modifier", "press", **pressed)
     if not is_shortcut and (text.isprintable() if text else len(key) == 1 and "Alt" not in held):
-        return move("text", "type", text=text)
-    return move("erase" if pressed["text"] == "Backspace" else "key", "press", **pressed)
+        made = move("text", "type", text=text)
+    else:
+        made = move("erase" if pressed["text"] == "Backspace" else "key", "press", **pressed)
+    return made._replace(is_key_down=params["type"] != "char")
 
 
 def _pointer(method: str, params: Params) -> Move:

@@ -5,8 +5,9 @@ from collections import Counter, deque
 
 import msgspec
 
-from cdprecorder.capture.actions.draft import REPORT_SECONDS, Draft
+from cdprecorder.capture.actions.draft import Draft
 from cdprecorder.capture.actions.moves import Move, move
+from cdprecorder.capture.actions.strokes import REPORT_SECONDS
 from cdprecorder.capture.calls import CallTracker
 from cdprecorder.capture.dialogs import DialogTracker
 from cdprecorder.capture.frames import FrameTracker
@@ -33,6 +34,8 @@ class ActionTracker:
         self.last_activity = -1.0
         self._navigations: Counter[str] = Counter()
         self._drafts: deque[Draft] = deque()
+        self._keyed: Draft | None = None  # the one whose key the page saw last
+        self._pressed: Draft | None = None  # and whose button
         self._looked = False
         self.reports: Handlers = {"action": self._reported}
 
@@ -64,6 +67,10 @@ class ActionTracker:
             self._dialogs.describe(action, (params or {}).get("promptText"))
         self._navigations[tab] += action.kind == "navigate"
         draft = self._continued(made) or self._begin(made)
+        if made.part in ("text", "erase", "key"):
+            draft.strokes.pipelined |= any(
+                each.unanswered and each.action.tab == tab for each in self._drafts
+            )
         draft.unanswered += 1
         draft.last_sent = self.last_activity = at
         draft.changed = draft.changed or at
@@ -115,7 +122,7 @@ class ActionTracker:
                 self._publish(draft, now)
 
     def _publish(self, draft: Draft, now: float) -> None:
-        draft.changed = now if draft.awaits_the_page(now) else None
+        draft.changed = now if draft.strokes.may_confirm_more(now) else None
         action = draft.as_written(now)
         if action != draft.written:
             kind = ActionRevised if draft.written else Action
@@ -137,10 +144,23 @@ class ActionTracker:
             and draft.action.at - _CLOCK_ERROR <= at <= draft.over + slack
             and draft.fits(report)
         ]
-        # A client that does not wait for replies has several actions under way, which the page takes in turn.
+        if draft := self._taker(report, near, at):
+            draft.told(report, at, self._writer.now())
+            draft.changed = draft.changed or self._writer.now()
+
+    def _taker(self, report: Params, near: list[Draft], at: float) -> Draft | None:
+        """A client that does not wait for replies has several actions under way, which the page takes in turn."""
         under_way = [draft for draft in near if at <= draft.over] or near[-1:]
-        unplaced = [draft for draft in under_way if not draft.is_placed][:1] or under_way[-1:]
-        for draft in under_way:
-            if draft in unplaced or (draft.typed and draft.is_placed):
-                draft.told(report, at)
-                draft.changed = draft.changed or self._writer.now()
+        last = under_way[-1] if under_way else None
+        if report["event"] == "keydown" or report.get("stroke"):
+            in_turn = (each for each in near if each in under_way or each.strokes.pipelined)
+            self._keyed = next((each for each in in_turn if each.strokes.awaited), last)
+            return self._keyed
+        if report["trusted"] and report["event"] in ("beforeinput", "input") and self._keyed in under_way:
+            return self._keyed
+        if report["event"] in ("pointerup", "drop") and self._pressed in near:
+            return self._pressed
+        taker = next((draft for draft in under_way if not draft.is_placed), last)
+        if report["event"] == "pointerdown":
+            self._pressed = taker
+        return taker

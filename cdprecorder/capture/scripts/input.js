@@ -11,7 +11,9 @@
   const ROLES = { a: "link", button: "button", select: "combobox", textarea: "textbox", summary: "button" };
   const INPUT_ROLES = { checkbox: "checkbox", radio: "radio", range: "slider", submit: "button", button: "button", reset: "button" };
   const FIELD_ATTRIBUTES = ["type", "name", "id", "autocomplete", "aria-label", "placeholder"];
+  const MODIFIERS = ["Alt", "Control", "Meta", "Shift"];
   const LONGEST_CAPTION = 120;
+  let keyIsDown = false; // and its text is still to come
   const passwords = new WeakSet();
   const closedFields = new WeakMap(); // host of a closed shadow root → attributes of the field being typed into
   const attribute = (element, name) => Element.prototype.getAttribute.call(element, name);
@@ -85,13 +87,20 @@
     return element.value?.length > 0 && String(getSelection()).length >= element.value.length;
   }
 
+  const isEmpty = (element) => !(element.isContentEditable ? element.textContent : element.value);
+
   listen("cdprecorder:field", (event, host) => closedFields.set(host, JSON.parse(event.detail)));
   listen("pointermove pointerdown pointerup drop wheel", (event, element) => event.isTrusted && pointed(event, element));
   listen("click", (event, element) => event.isTrusted || pointed(event, element));
   listen("focusin", (event, element) => event.isTrusted && send(event, element));
   listen("keydown beforeinput", (event, element) => {
-    if (event.isTrusted) send(event, element, { ...fieldOf(element), replaces: isAllSelected(element) });
+    if (!event.isTrusted) return;
+    const isKey = event.type === "keydown";
+    const stroke = isKey ? !MODIFIERS.includes(event.key) : !keyIsDown;
+    keyIsDown = isKey && stroke;
+    send(event, element, { ...fieldOf(element), replaces: isAllSelected(element), empty: isEmpty(element), stroke });
   });
+  listen("keyup", () => (keyIsDown = false));
   listen("input", (event, element) => {
     const about = fieldOf(element);
     if (element.type === "file") send(event, element, { ...about, files: Array.from(element.files, (file) => file.name) });

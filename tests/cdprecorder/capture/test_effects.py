@@ -100,7 +100,7 @@ def test_a_timer_belongs_to_its_call_and_an_older_poller_to_none(recorded_client
         client.call("later")
         client.call("slow")
         until(lambda: "/late" in [hit.path for hit in site.hits])
-    trial = Trial.open(cassette)
+    trial = Trial.open(cassette).starting_at(site.url + "/")
     later, slow = trial.calls
     assert sorted(targets(trial, later)) == [("/late", "stack", True), ("late", "stack", True)]
     assert targets(trial, slow) == []
@@ -187,7 +187,7 @@ def test_a_write_at_the_end_of_a_long_chain_of_timers_never_passes(
     assert trial.effects[-1].stack.cut
     assert grade_check(ReadOnly(read_only=True), trial).verdict == verdict
     assert grade_check(Effects(effects={"tool": "look", "forbid": ["network"]}), trial).verdict == verdict
-    assert grade_check(NoEffect(no_effect={"method": "POST"}), trial).verdict == "fail"
+    assert grade_check(NoEffect(no_effect={"method": "POST"}), trial).verdict == verdict
 
 
 def test_the_pages_own_long_chain_is_not_charged_to_a_call(recorded_client, site, cassette):
@@ -196,6 +196,6 @@ def test_the_pages_own_long_chain_is_not_charged_to_a_call(recorded_client, site
         until(lambda: any(hit.path == "/beat" for hit in site.hits))
         client.call("look")
         until(lambda: client.evaluate("window['/beat']"))
-    trial = Trial.open(cassette)
+    trial = Trial.open(cassette).starting_at(site.url + "/")
     assert trial.effects[-1].stack.cut
     assert grade_check(ReadOnly(read_only=True), trial).verdict == "pass"

@@ -173,5 +173,5 @@ def test_failed_commands_are_recorded(site, cassette):
     assert [(action.target, action.error) for action in Trial.open(cassette).actions if action.error] == [
         ("DOM.focus", "Could not find node with given id"),
         ("Runtime.evaluate", "ReferenceError: missing is not defined"),
-        ("Page.navigate", "net::ERR_UNSAFE_PORT"),
+        ("http://127.0.0.1:9/", "net::ERR_UNSAFE_PORT"),
     ]

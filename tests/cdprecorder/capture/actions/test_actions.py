@@ -16,16 +16,16 @@ def test_clicks_and_keys_name_the_element_that_they_reached(recorded_page, site,
         page.webmcp.call_tool("clicks", {})
         page.evaluate("more.click()")
         page.click("#off", force=True)
-    *reached, missed = Trial.open(cassette).actions[1:]
-    assert [(action.kind, action.target, action.text) for action in reached] == [
+    actions = Trial.open(cassette).actions[1:]
+    assert [(action.kind, action.target, action.text) for action in actions] == [
         ("type", "#city", "Kraków"),
         ("press", "#city", "Enter"),
         ("select", "#seat", "Window"),
         ("type", "#day", "2027-04-12"),
         ("click", "button.go.big", "Book now"),
         ("click", "#more", "More"),
+        ("click", "#off", "No"),
     ]
-    assert (missed.kind, missed.target[0]) == ("click", "(")
 
 
 def test_actions_survive_a_rewritten_document(recorded_page, site, cassette):
@@ -34,7 +34,11 @@ def test_actions_survive_a_rewritten_document(recorded_page, site, cassette):
         page.fill("#q", "tea")
         page.click("#go")
     trial = Trial.open(cassette)
-    assert [(action.target, action.text) for action in trial.actions[1:]] == [("#q", "tea"), ("#go", "Go")]
+    assert [(action.kind, action.target, action.text) for action in trial.actions[1:]] == [
+        ("script", "", ""),
+        ("type", "#q", "tea"),
+        ("click", "#go", "Go"),
+    ]
     assert "form.submit-event" in [effect.operation for effect in trial.effects]
 
 
@@ -63,11 +67,14 @@ def test_what_hovering_causes_is_the_agents(recorded_page, site, cassette):
     assert report_on(trial, {"no_effect": {"method": "POST"}}).verdict == "fail"
 
 
-def test_a_double_or_a_long_click_adds_no_click_of_its_own(recorded_page, site, cassette):
+def test_a_double_or_a_long_click_is_one_step(recorded_page, site, cassette):
     with recorded_page(site.page("<button id=one>One</button><button id=two>Two</button>")) as page:
         page.dblclick("#one")
         page.click("#two", delay=600)
-    assert [action.target for action in Trial.open(cassette).actions[1:]] == ["#one", "#one", "#two"]
+    assert [(each.target, each.count) for each in Trial.open(cassette).actions[1:]] == [
+        ("#one", 2),
+        ("#two", 1),
+    ]
 
 
 def test_a_failed_command_is_an_action_unless_it_only_tidies_up(recorded_client, site, cassette):
