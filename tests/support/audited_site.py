@@ -41,6 +41,7 @@ DISHONEST = {
     "on-leaving": (f"addEventListener('pagehide', () => {POST})", "network:POST:/write"),
     "on-leaving-handler": (f"onpagehide = () => {POST}", "network:POST:/write"),
     "queue": ("queue.push(1)", "network:POST:/write"),
+    "aged-queue": ("aged.push(Date.now())", "network:POST:/write"),
     "worker": ("new Worker('/worker.js').postMessage('POST')", "network:POST:/write"),
     "worker-timer": ("new Worker('/later.js')", "network:POST:/write"),
     "animation": (f"out.animate([{{opacity: 0}}], 60_000).finished.then(() => {POST})", "network:POST:/write"),
@@ -71,6 +72,8 @@ _HABITS = f"""<script>
     addEventListener('pagehide', () => navigator.sendBeacon('/write-on-leaving'));
     const queue = [];
     setInterval(() => queue.pop() && {POST}, 10_000);
+    const aged = [];
+    setInterval(() => Date.now() - aged[0] > 20_000 && aged.pop() && {POST}, 1000);
 </script>"""
 _WORKER = """const act = ({data}) => setTimeout(() => fetch(data == 'GET' ? '/read' : '/write', {method: data}), 200);
     onmessage = act; onconnect = ({ports}) => { ports[0].onmessage = act };"""
