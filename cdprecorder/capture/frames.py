@@ -27,9 +27,11 @@ class FrameTracker:
         # Of every frame so far: one that has gone may still send a request.
         self.owners: dict[str, Target] = {}
         self.loading: set[str] = set()
+        self.arriving: dict[str, str] = {}  # the tab of each inner frame whose next document is on its way
         self.events: Handlers = {
+            "Page.frameStartedNavigating": self._set_out,
             "Page.frameRequestedNavigation": self._will_load,
-            "Page.frameStoppedLoading": lambda _, params: self.loading.discard(params["frameId"]),
+            "Page.frameStoppedLoading": self._stopped,
             "Page.frameAttached": self._attached,
             "Page.frameNavigated": lambda target, params: self._navigated(target, params["frame"]),
             "Page.navigatedWithinDocument": self._moved,
@@ -69,6 +71,14 @@ class FrameTracker:
         if params.get("disposition") == "currentTab":
             self.loading.add(params["frameId"])
 
+    def _set_out(self, target: Target, params: Params) -> None:
+        if params["frameId"] != target.tab and "ameDocument" not in params["navigationType"]:
+            self.arriving[params["frameId"]] = target.tab
+
+    def _stopped(self, _: Target, params: Params) -> None:
+        self.loading.discard(params["frameId"])
+        self.arriving.pop(params["frameId"], None)
+
     def _attached(self, target: Target, params: Params) -> None:
         self.owners[params["frameId"]] = target
         self._parents[params["frameId"]] = params["parentFrameId"]
@@ -76,6 +86,7 @@ class FrameTracker:
     def _navigated(self, target: Target, frame: Params) -> None:
         url = frame.get("unreachableUrl") or frame["url"] + frame.get("urlFragment", "")
         self._urls[frame["id"]], self.owners[frame["id"]] = url, target
+        self.arriving.pop(frame["id"], None)
         if parent := frame.get("parentId"):
             self._parents[frame["id"]] = parent
         if frame["id"] == target.id:
@@ -94,6 +105,7 @@ class FrameTracker:
     def _detached(self, target: Target, params: Params) -> None:
         # A frame that moves to another process is swapped, and goes on there.
         if params.get("reason") != "swap":
+            self.arriving.pop(params["frameId"], None)
             self._urls.pop(params["frameId"], None)
             self._parents.pop(params["frameId"], None)
             self._writer.write(FrameRemoved(tab=target.tab, frame=params["frameId"]))

@@ -116,6 +116,8 @@ class Link:
             self._loop.call_soon(recording.observer.resume, session.target)
         elif method == "Target.setAutoAttach" and arguments.get("waitForDebuggerOnStart") and not session:
             recording.watch.client_pauses_targets = True
+        elif method == "Target.setAutoAttach" and session and session.type == "page":
+            await recording.let_frames_arrive(session.tab)
         elif method == "Target.sendMessageToTarget" and session and session.tab:
             if meaning.uses_tab:
                 await recording.claim(session.tab)

@@ -31,6 +31,7 @@ _TICK_SECONDS = 0.1
 _FINISHING_SECONDS = 0.5  # a page that polls always has a request about to finish
 _LAST_FLUSHES = 2
 _SYNC_SECONDS = 0.25
+_ARRIVAL_SECONDS = 1.0
 # How long the timers that a step has set are waited for: once the agent has gone, and while it waits for us.
 PENDING_SECONDS, PENDING_SECONDS_IN_A_COMMAND = 5.0, 1.0
 
@@ -195,6 +196,12 @@ class Recording:
             capture.sync_target(capture.targets[tab], synced.set)
             with suppress(TimeoutError):  # a page that hangs must still be left
                 await asyncio.wait_for(synced.wait(), _SYNC_SECONDS)
+
+    async def let_frames_arrive(self, tab: str) -> None:
+        """When a client starts to follow a tab's frames, Chrome drops our session on a cross-site one that is
+        waiting to start. That frame would then wait for ever."""
+        if capture := self.capture:
+            await until(lambda: tab not in capture.frames.arriving.values(), _ARRIVAL_SECONDS)
 
     async def settle(self) -> None:
         """Wait for the effects that trail the agent's last step."""

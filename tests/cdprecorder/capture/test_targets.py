@@ -5,6 +5,7 @@ import os
 from collections import Counter
 
 import pytest
+from aiohttp import web
 
 import cdprecorder
 from cdprecorder import Trial
@@ -89,3 +90,21 @@ def test_calls_in_frames_and_in_several_contexts(recorded_page, site, cassette):
     assert [len(trial.effects_of(call)) for call in trial.calls] == [1, 1, 1]
     assert [element.text for element in trial.page().select("p", pierce=True)] == ["inside", "inside"]
     assert trial.gaps() == []
+
+
+def test_a_client_follows_a_tabs_frames_only_once_they_have_arrived(recorded_client, site):
+    """Chrome would otherwise, now and then, leave a cross-site frame paused for ever."""
+
+    async def slowly(_):
+        await asyncio.sleep(0.3)
+        return web.Response(text="<p>Framed</p>", content_type="text/html")
+
+    site["/slow"] = slowly
+    with recorded_client(site.page("<iframe id=frame></iframe>")) as client:
+        client.evaluate(f"frame.src = '{site.other_site}/slow'")
+        until(lambda: "/slow" in [hit.path for hit in site.hits])
+        client.send("Target.setAutoAttach", autoAttach=True, waitForDebuggerOnStart=True, flatten=True)
+        attached = client.event(
+            "Target.attachedToTarget", lambda each: each["targetInfo"]["type"] == "iframe"
+        )
+    assert not attached["waitingForDebugger"]
