@@ -65,11 +65,11 @@ STORIES = st.builds(
     WORDS,
     st.sampled_from([[], ["cleanup", "script", "evaluated=a"]]),
 )
-# The subject that a recorder would name on losing each.
+# The subject that a recorder would name on losing each. A note is lost only with its block, and so with all.
 SUBJECT_OF = {
     r.CallStarted: "calls", r.CallEnded: "calls", r.ToolAdded: "tools", r.Action: "actions",
     r.RequestSent: "network", r.RequestDetailed: "bodies", r.Blob: "bodies", r.DomChanged: "dom",
-    r.Answer: "conversation",
+    r.Answer: None,
 }  # fmt: skip
 quick = settings(max_examples=60)
 
@@ -159,7 +159,8 @@ def test_losing_records_under_a_gap_never_turns_fail_into_pass(path, words, data
     losable = [each for each in trial.cassette.records() if type(each) in SUBJECT_OF]
     first = data.draw(st.integers(0, len(losable) - 1))
     lost = losable[first : first + data.draw(st.integers(1, 6))]
-    subjects = sorted({SUBJECT_OF[type(each)] for each in lost})
+    named = {SUBJECT_OF[type(each)] for each in lost}
+    subjects = [each for each in r.SUBJECTS if named & {each, None}]
     gap = r.Gap(at=lost[0].at, until=lost[-1].at, subjects=subjects, reason="events were dropped")
     edited = trial.edited(lambda records: [*(each for each in records if each not in lost), gap])
     assert healed(graded(trial), graded(edited)) == []

@@ -144,7 +144,8 @@ class Findings:
     def _rely_on_the_cause(self, effect: Effect) -> None:
         """What is missing may have shown that it is the set-up's, or the page's own."""
         self._source.reading("actions", but_for=lambda gap: gap.cause not in ("damage", "unknown_record"))
-        if effect.cause.sure:
+        may_be_a_repeat = effect.cause.rule != "stack" and (effect.on_timer or not effect.stack)
+        if effect.cause.sure and not may_be_a_repeat:
             return
 
         def is_beside_the_point(gap: Gap) -> bool:
@@ -153,8 +154,12 @@ class Findings:
             lost = (each for each in self.trial.effects if each.id == f"request:{gap.request}")
             return gap.in_response or all(each.signature != effect.signature for each in lost)
 
-        subjects: list[Subject] = ["calls", "actions", "network", "bodies", "effects"]
-        self._source.reading(*subjects, but_for=is_beside_the_point)
+        if effect.cause.sure:
+            self._source.reading("network", "bodies", "effects", end=effect.at, but_for=is_beside_the_point)
+        else:
+            self._source.reading(
+                "calls", "actions", "network", "bodies", "effects", but_for=is_beside_the_point
+            )
 
     def _cap(self, matcher: Declared, most: int, effects: Sequence[Observed], call: Call | None) -> None:
         # A cap must not hold merely by the spelling of its address.

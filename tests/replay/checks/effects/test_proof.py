@@ -49,6 +49,21 @@ def test_a_hooks_write_meets_no_requirement_even_if_the_run_was_cut_off(run, sto
     assert verdicts(run.end(), REQUIRED) == "fail"
 
 
+@pytest.mark.parametrize(
+    ("story", "verdict"),
+    [
+        ("gap=network click bare", "unknown"),
+        ("gap=network click debounce", "unknown"),
+        ("gap=network type=owls . beat=owls", "unknown"),
+        ("gap=network click post", "pass"),
+        ("gap=network look tools-timer", "pass"),
+        ("click bare gap=network", "pass"),
+    ],
+)
+def test_a_gap_may_hide_that_a_required_write_is_the_pages_own(run, story, verdict):
+    assert verdicts(told(run, story).end(), REQUIRED) == verdict
+
+
 def test_a_hover_does_not_end_a_calls_work(run):
     post(told(run, "look").act("hover"), "", None)
     assert verdicts(run.end(), {"read_only": True}) == "fail"
