@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from cdprecorder.capture.bodies import BodyFetcher, too_large
+from cdprecorder.capture.bodies import BodyFetcher, as_bytes, too_large
 from cdprecorder.capture.frames import subtrees
 from cdprecorder.capture.sink import Sink
 from cdprecorder.capture.target import Target
@@ -13,7 +13,8 @@ from replay.cassette.records import AssetKept
 def keep_assets(writer: Sink, bodies: BodyFetcher, target: Target, reply: Params | None) -> None:
     """`reply` is that of `Page.getResourceTree`."""
 
-    def keep(url: str, mime: str, data: bytes | None) -> None:
+    def keep(url: str, mime: str, content: bytes | str | None) -> None:
+        data = as_bytes(content or b"")  # a stylesheet's text, since no label is kept to decode it by
         target.assets_being_read -= 1
         if data and not too_large(len(data)):
             writer.write(AssetKept(url=url, tab=target.tab, mime=mime, body=writer.store(data, mime)))

@@ -14,7 +14,7 @@ from replay.cassette.blocks import MAX_BODY_BYTES
 _IN_FLIGHT_BYTES = 8 << 20
 _OVERHEAD_BYTES = 64 << 10  # counted for each body, which also bounds how many are asked for at once
 
-Done = Callable[[bytes | None], None]
+Done = Callable[[bytes | str | None], None]  # a text may be Chrome's decoding of other bytes
 
 
 class _Wanted(NamedTuple):
@@ -72,9 +72,13 @@ class BodyFetcher:
             self.pump()
 
 
-def _content(reply: Params) -> bytes:
+def _content(reply: Params) -> bytes | str:
     text: str = next(reply.pop(key) for key in ("body", "postData", "content") if key in reply)
-    return base64.b64decode(text) if reply.get("base64Encoded") else text.encode(errors="replace")
+    return base64.b64decode(text) if reply.get("base64Encoded") else text
+
+
+def as_bytes(content: bytes | str) -> bytes:
+    return content.encode(errors="replace") if isinstance(content, str) else content
 
 
 def too_large(size: int) -> str | None:

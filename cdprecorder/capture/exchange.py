@@ -22,6 +22,9 @@ class Exchange:
     type: str = ""
     bodiless: bool = False
     mime: str | None = None  # None until the response
+    charset: str = ""
+    from_memory: bool = False  # the page's own cache answered
+    from_worker: bool = False  # a service worker did
     size: int = 0
     trace: Params | None = None
     stack: Stack | None = None

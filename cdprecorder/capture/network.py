@@ -50,6 +50,7 @@ class NetworkTracker:
             "Network.requestWillBeSentExtraInfo": self._wire_request,
             "Network.responseReceived": self._responded,
             "Network.responseReceivedExtraInfo": self._wire_response,
+            "Network.requestServedFromCache": self._remembered,
             "Network.dataReceived": self._data,
             "Network.loadingFinished": self._finished,
             "Network.loadingFailed": self._failed,
@@ -191,7 +192,7 @@ class NetworkTracker:
         exchange.last_heard = self._writer.now()
         exchange.bodiless = exchange.bodiless or response["status"] in (204, 205)
         self._writer.write(response_record(exchange.hops[-1], response))
-        self._kept.follow(exchange, key)
+        self._kept.follow(exchange, key, response)
         self._stacks.answered(exchange.trace, exchange.stack, exchange.last_heard)
 
     def _take_over_stand_in(self, target: Target, params: Params, url: str) -> None:
@@ -226,6 +227,10 @@ class NetworkTracker:
         if url != target.url and url.startswith("http"):  # only a worker's own script is sure to be a GET
             reason = "a request went out unseen, so its method is not known"
             self._writer.missed(["network"], reason, target.tab)
+
+    def _remembered(self, _: Target, params: Params) -> None:
+        if exchange := self.open.get(params["requestId"]):
+            exchange.from_memory = True
 
     def _data(self, _: Target, params: Params) -> None:
         if exchange := self.open.get(params["requestId"]):

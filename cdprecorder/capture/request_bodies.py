@@ -1,10 +1,13 @@
 """The bodies of requests and responses: each is stored, or leaves a gap."""
 
 import base64
+from collections.abc import Callable
 from functools import partial
+from typing import TypeVar
 
-from cdprecorder.capture.bodies import BodyFetcher, too_large
+from cdprecorder.capture.bodies import BodyFetcher, as_bytes, too_large
 from cdprecorder.capture.exchange import Exchange, header_list
+from cdprecorder.capture.original_bytes import original_bytes
 from cdprecorder.capture.sink import Sink
 from cdprecorder.capture.target import Target
 from cdprecorder.cdp import Params
@@ -12,25 +15,45 @@ from replay.cassette.records import RequestDetailed, RequestEnded
 from replay.trial.readable import lacks_a_file
 from replay.trial.requests import header
 
+_FORMS_REMEMBERED = 4
+_BODIES_REMEMBERED = 2000
+_Key = TypeVar("_Key")
+_Value = TypeVar("_Value")
+
 
 class RequestBodies:
     def __init__(self, writer: Sink, fetcher: BodyFetcher) -> None:
         self._writer, self._fetcher = writer, fetcher
-        self._last_form: Params = {}
+        # Both by content type, which holds a boundary that no other form has.
+        self._forms_seen: dict[str, list[Params]] = {}
+        self._forms_awaited: dict[str, Callable[[], None]] = {}
+        self._forms_open: dict[int, str] = {}
+        self._latest: dict[tuple[str, int], int | None] = {}  # the body of an address, by its size
 
     def saw_leaving(self, paused: Params) -> None:
-        """Chrome forgets the body of an upload as soon as it is redirected."""
-        if paused["resourceType"] == "Document" and "postDataEntries" in paused["request"]:
-            self._last_form = paused["request"]
+        """Only here does Chrome give a form's files, and the body of an upload that is redirected at once."""
+        request = paused["request"]
+        if "postDataEntries" in request and "boundary=" in (mime := _mime_of(request)):
+            _remember(self._forms_seen, mime, request["postDataEntries"], _FORMS_REMEMBERED)
+            self._stop_awaiting(mime)
+
+    def _stop_awaiting(self, mime: str) -> None:
+        if keep := self._forms_awaited.pop(mime, None):
+            keep()
 
     def keep_sent(self, target: Target, key: str, number: int, request: Params) -> None:
         mime = _mime_of(request)
+        if "boundary=" in mime:
+            self._stop_awaiting(mime)  # the hop before a redirect
+            self._forms_open[number] = mime
 
-        def keep(data: bytes | None) -> None:
-            # A form's content type holds its boundary, which no other request has.
-            if data is None and "boundary=" in mime and mime == _mime_of(self._last_form):
-                data = _joined(self._last_form["postDataEntries"])
-            if body := self._store(target, number, "request", data, mime):
+        def keep(content: bytes | str | None, *, may_wait: bool = True) -> None:
+            data = None if content is None else as_bytes(content)
+            if data is None and mime in self._forms_seen:
+                data = _joined(self._forms_seen[mime])
+            if data is None and may_wait and number in self._forms_open and mime not in self._forms_awaited:
+                self._forms_awaited[mime] = partial(keep, None, may_wait=False)
+            elif body := self._store(target, number, "request", data, mime):
                 self._writer.write(RequestDetailed(request=number, body=body))
                 if data and "boundary=" in mime and lacks_a_file(data, mime):
                     self._missed(
@@ -43,8 +66,12 @@ class RequestBodies:
         else:
             self._fetcher.fetch(target, "Network.getRequestPostData", {"requestId": key}, 0, keep)
 
-    def follow(self, exchange: Exchange, key: str) -> None:
-        """Chrome keeps nothing of a stream that never ends, unless it is asked to pass it on."""
+    def follow(self, exchange: Exchange, key: str, response: Params) -> None:
+        exchange.charset = response.get("charset", "")
+        exchange.from_worker = response.get("fromServiceWorker", False)
+        if exchange.from_worker and header(header_list(response.get("headers")), "content-length") == "0":
+            exchange.bodiless = True
+        # Chrome keeps nothing of a stream that never ends, unless it is asked to pass it on.
         if exchange.mime in ("text/event-stream", "application/x-ndjson") and not exchange.bodiless:
             exchange.target.post(
                 "Network.streamResourceContent", {"requestId": key}, partial(_so_far, exchange)
@@ -58,11 +85,11 @@ class RequestBodies:
     def keep_received(self, exchange: Exchange, key: str, ended: RequestEnded) -> None:
         """Writes `ended`, once it has its body."""
         target, streamed, exchange.streamed = exchange.target, exchange.streamed, None
+        for number in exchange.hops:
+            self._stop_awaiting(self._forms_open.pop(number, ""))
 
-        def keep(data: bytes | None) -> None:
-            # Chrome can answer with nothing, and no error, for a body that it has dropped.
-            data = None if data == b"" and exchange.size else data
-            ended.body = self._store(target, ended.request, "response", data, exchange.mime or "")
+        def keep(content: bytes | str | None) -> None:
+            ended.body = self._response_body(target, exchange, ended, content)
             self._writer.write(ended)
 
         if exchange.mime is None or exchange.type in ("WebSocket", "EventSource"):
@@ -75,6 +102,25 @@ class RequestBodies:
         else:
             self._fetcher.fetch(target, "Network.getResponseBody", {"requestId": key}, exchange.size, keep)
 
+    def _response_body(
+        self, target: Target, exchange: Exchange, ended: RequestEnded, content: bytes | str | None
+    ) -> int | None:
+        mime, place = exchange.mime or "", (exchange.url, exchange.size)
+        data = _exact(content, exchange, ended) if isinstance(content, str) else content
+        # Chrome can answer with nothing, and no error, for a body that it has dropped. Of a worker's
+        # response that the page took as a Blob, it does not even give the size.
+        if data == b"" and (exchange.size or (exchange.from_worker and not exchange.bodiless)):
+            data = None
+        if data is None and exchange.from_memory and (earlier := self._latest.get(place)):
+            return earlier
+        if data is None and content:
+            self._missed(target, ended.request, "response", "is Chrome's decoding of it, and not its bytes")
+            return self._store(target, ended.request, "response", as_bytes(content), mime)
+        body = self._store(target, ended.request, "response", data, mime)
+        if exchange.method == "GET":
+            _remember(self._latest, place, body, _BODIES_REMEMBERED)
+        return body
+
     def _store(self, target: Target, number: int, side: str, data: bytes | None, mime: str) -> int | None:
         if data is not None and not too_large(len(data)):
             return self._writer.store(data, mime, outgoing=side == "request")
@@ -86,6 +132,22 @@ class RequestBodies:
     def _missed(self, target: Target, number: int, side: str, problem: str) -> None:
         reason = f"the {side} body of request:{number} {problem}"
         self._writer.missed(["bodies"], reason, target.tab, number, in_response=side == "response")
+
+
+def _exact(text: str, exchange: Exchange, ended: RequestEnded) -> bytes | None:
+    data, size = as_bytes(text), exchange.size
+    from_the_network = not (exchange.from_memory or exchange.from_worker)
+    # Chrome counts only what the page has read, and decodes only a body that has finished.
+    if from_the_network and (size in (0, len(data)) or ended.unfinished or ended.error):
+        return data
+    return original_bytes(text, size, exchange.mime or "", exchange.charset)
+
+
+def _remember(kept: dict[_Key, _Value], key: _Key, value: _Value, most: int) -> None:
+    kept.pop(key, None)
+    kept[key] = value
+    if len(kept) > most:
+        del kept[next(iter(kept))]
 
 
 def _mime_of(request: Params) -> str:

@@ -6,7 +6,7 @@ from urllib.parse import unquote
 import aiohttp
 from aiohttp import web
 
-from cdprecorder.browser.tabs import new_tab, session_on
+from cdprecorder.browser.tabs import new_tab
 from cdprecorder.cdp import Params
 from cdprecorder.proxy.access import Route
 from cdprecorder.proxy.desk import Desk
@@ -67,9 +67,8 @@ class Discovery:
             if recording.capture:
                 recording.capture.actions.use(tab)
                 recording.capture.actions.navigated(tab, url)
-            async with session_on(connection, tab) as session:
-                connection.post("Page.navigate", {"url": url}, session)
-                await recording.observer.armed()
+            connection.post("Page.navigate", {"url": url}, recording.observer.session_of(tab))
+            await recording.observer.armed()
         _, _, listing = await self._ask(recording, "GET", "/json/list")
         entry = next(entry for entry in json.loads(listing) if entry["id"] == tab)
         return {**self._entry(recording, entry, address), "url": url}

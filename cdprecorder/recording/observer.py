@@ -91,6 +91,10 @@ class Observer:
             key for key, root in self._roots.items() if root.info["type"] == "page" and watch.owns(root.info)
         ]
 
+    def session_of(self, tab: str) -> str:
+        """Use no second one: as it detached, Chrome would stop keeping the tab's bodies for this one too."""
+        return self._roots[tab].session if tab in self._roots else "closed"
+
     async def begin(self, watch: Watch) -> None:
         """Record what `watch` owns into its capture, from now on."""
         self._watches.append(watch)

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from cdprecorder.browser.connection import CommandFailed
 from cdprecorder.browser.storage_state import StorageState, apply_storage_state
-from cdprecorder.browser.tabs import load, new_tab, session_on
+from cdprecorder.browser.tabs import load, new_tab
 from cdprecorder.capture.capture import Capture
 from cdprecorder.capture.page_scripts import hook_call
 from cdprecorder.capture.target import Target
@@ -121,13 +121,12 @@ class Recording:
         await self.claim(tab)
         if self.capture:
             self.capture.actions.use(tab)
-        async with session_on(connection, tab) as session:
-            try:
-                await load(connection, session, url)
-            except InputError:
-                if self.watch.guard and (why := self.watch.guard.gateway.unreachable.get(origin_of(url))):
-                    raise InputError(f"cannot open {bare_url(url)}: {why}") from None
-                raise
+        try:
+            await load(connection, self.observer.session_of(tab), url)
+        except InputError:
+            if self.watch.guard and (why := self.watch.guard.gateway.unreachable.get(origin_of(url))):
+                raise InputError(f"cannot open {bare_url(url)}: {why}") from None
+            raise
 
     async def answer_requests(self, rule_on: Callable[[Params], FetchReply | None]) -> None:
         """From now on `rule_on` decides each HTTP request, given its `Fetch.requestPaused` event."""
