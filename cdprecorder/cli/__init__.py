@@ -10,6 +10,7 @@ from typing import Any
 import click
 
 from cdprecorder.cli.messages import complain
+from cdprecorder.cli.standard_output import watch_standard_output
 from replay.errors import CdprecorderError
 
 # The summaries stand here so that `--help` imports no command.
@@ -59,9 +60,10 @@ class _Commands(click.Group):
         with formatter.section("Commands"):
             formatter.write_dl(list(COMMANDS.items()))
 
-    def invoke(self, ctx: click.Context) -> Any:
+    def main(self, *args: Any, **kwargs: Any) -> Any:
+        watch_standard_output()
         try:
-            return super().invoke(ctx)
+            return super().main(*args, **kwargs)
         except CdprecorderError as error:
             complain(str(error))
             sys.exit(error.exit_code)

@@ -10,8 +10,9 @@ from replay.cassette.reader import Cassette
 from replay.cassette.records import Ended, Record, Started
 from replay.cassette.redaction.redactor import Redactor
 from replay.cassette.writer import CassetteWriter, new_start
-from replay.errors import InputError
+from replay.errors import InputError, RecordingError
 from replay.locations import require_cassette_name
+from replay.output_files import claimed, draft_of
 
 
 def scrub(
@@ -30,7 +31,14 @@ def scrub(
         first_placeholder=max(numbers, default=0) + 1,
     )
     started = msgspec.structs.replace(cassette.started, identity=new_start().identity)
-    writer = CassetteWriter(copy, started, force=force, redactor=redactor)
+    with claimed(copy), draft_of(copy, force=force) as draft:
+        try:
+            _copy(cassette, CassetteWriter(draft, started, force=True, redactor=redactor))
+        except RecordingError as error:
+            raise RecordingError(str(error).replace(str(draft), str(copy))) from None
+
+
+def _copy(cassette: Cassette, writer: CassetteWriter) -> None:
     for record in cassette.records():
         if not isinstance(record, Started | Ended):
             writer.copy(record)

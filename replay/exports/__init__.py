@@ -6,7 +6,7 @@ from pathlib import Path
 from replay.errors import InputError
 from replay.exports.har import har
 from replay.exports.json_lines import json_lines
-from replay.output_files import writing_to
+from replay.output_files import write_pieces
 from replay.trial.trial import Trial
 
 FORMATS: dict[str, Callable[[Trial], Iterator[str]]] = {".har": har, ".jsonl": json_lines}
@@ -17,5 +17,4 @@ def export(trial: Trial, path: Path) -> None:
         raise InputError(
             f"{path} names no format that a cassette exports to; end it in {' or '.join(FORMATS)}"
         )
-    with writing_to(path), path.open("w", encoding="utf-8", newline="\n") as file:
-        file.writelines(writer(trial))
+    write_pieces(path, writer(trial))

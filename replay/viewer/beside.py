@@ -20,15 +20,17 @@ _OURS = re.compile(r"\d+-.*\.view\.html")
 def write_beside(page: Path, trials: Iterable[tuple[Path, TrialReport | None]]) -> dict[Path, str]:
     """Gives the link from `page` to each cassette's viewer. A cassette that cannot be read has none."""
     folder = page.with_name(f"{page.stem}-trials")
-    # An earlier run's viewers would pass for this one's.
-    for stale in folder.glob("*.view.html"):
-        if _OURS.fullmatch(stale.name):
-            with suppress(OSError):
-                stale.unlink()
+    written = set()
     links = {}
     for number, (path, graded) in enumerate(trials, 1):
         name = f"{number}-{safe_name(path.stem)}.view.html"
         with suppress(CassetteError):
             write_text(folder / name, render(Trial.open(path), graded))
+            written.add(name)
             links[path] = quote(os.fsencode(f"{folder.name}/{name}"))
+    # An earlier run's viewers would pass for this one's.
+    for stale in folder.glob("*.view.html"):
+        if _OURS.fullmatch(stale.name) and stale.name not in written:
+            with suppress(OSError):
+                stale.unlink()
     return links
