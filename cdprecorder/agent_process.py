@@ -10,6 +10,7 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from subprocess import DEVNULL
 
+from cdprecorder.browser.keeper import kept_program
 from cdprecorder.event_loop import end_reason, first_of
 from cdprecorder.session import Session
 from replay.cassette.records import Ended
@@ -44,17 +45,21 @@ async def run_agent(
 ) -> int:
     """Returns the agent's exit code, as a shell gives it. `stop` carries a signal that we have received.
 
-    In the `background` it has no input, prints to stderr, and whatever it started ends with it.
+    In the `background` it has no input, prints to stderr, and whatever it started ends with it, or with us.
     """
     arguments = [_filled_in(argument, session.environment) for argument in command]
+    kept = background and sys.platform != "win32"
+    environment = {**os.environ, **session.environment}
     try:
-        agent = await asyncio.create_subprocess_exec(
-            *arguments,
-            env={**os.environ, **session.environment},
-            stdin=DEVNULL if background else None,
-            stdout=2 if background else None,
-            start_new_session=background,
-        )
+        if kept:
+            agent = await _start_kept(arguments, environment)
+        else:
+            agent = await asyncio.create_subprocess_exec(
+                *arguments,
+                env=environment,
+                stdin=DEVNULL if background else None,
+                stdout=2 if background else None,
+            )
     except OSError as error:
         raise InputError(f"cannot run {command[0]}: {error.strerror}") from None
     recording = session.recording
@@ -68,10 +73,7 @@ async def run_agent(
     finally:
         browser_gone.cancel()
         write_failed.cancel()
-        await _stop(agent, exited, stop.result() if stop.done() else signal.SIGTERM)
-        if background and sys.platform != "win32":
-            with suppress(ProcessLookupError, PermissionError):
-                os.killpg(agent.pid, signal.SIGKILL)
+        await _stop(agent, exited, stop.result() if stop.done() else signal.SIGTERM, kept=kept)
     code = 128 - exited.result() if exited.result() < 0 else exited.result()
     session.ended = Ended(reason="agent_failed" if code else "finished", exit_code=code)
     if stop.done():
@@ -80,8 +82,29 @@ async def run_agent(
     return code
 
 
+async def _start_kept(arguments: Sequence[str], environment: Mapping[str, str]) -> asyncio.subprocess.Process:
+    """The process is the program's keeper, which stands for it."""
+    ours, theirs = os.pipe()
+    with os.fdopen(ours, errors="replace") as errors:
+        try:
+            keeper = await asyncio.create_subprocess_exec(
+                *kept_program(arguments, _GRACE_SECONDS, theirs),
+                env=environment,
+                stdin=DEVNULL,
+                stdout=2,
+                pass_fds=[theirs],
+                start_new_session=True,
+            )
+        finally:
+            os.close(theirs)
+        if problem := await asyncio.to_thread(errors.read):
+            await keeper.wait()
+            raise InputError(problem.strip())
+    return keeper
+
+
 async def _stop(
-    agent: asyncio.subprocess.Process, exited: "asyncio.Future[int]", how: signal.Signals
+    agent: asyncio.subprocess.Process, exited: "asyncio.Future[int]", how: signal.Signals, *, kept: bool
 ) -> None:
     # A terminal sends Ctrl-C to the agent too, and a second one would cut its own clean-up short.
     if how == signal.SIGINT:
@@ -90,6 +113,6 @@ async def _stop(
         if not exited.done():
             agent.send_signal(how if os.name == "posix" else signal.SIGTERM)
             await asyncio.wait([exited], timeout=_GRACE_SECONDS)
-        if not exited.done():
+        if not (exited.done() or kept):  # a keeper does this itself, and must live to clear up
             agent.kill()
     await exited

@@ -3,7 +3,6 @@
 import asyncio
 import os
 import re
-import sys
 import tempfile
 from collections.abc import AsyncIterator
 from contextlib import AbstractAsyncContextManager, asynccontextmanager
@@ -15,13 +14,13 @@ import aiohttp
 from yarl import URL
 
 from cdprecorder.browser.finder import find_browser
+from cdprecorder.browser.keeper import kept
 from cdprecorder.browser.options import BrowserOptions
 from replay.errors import InputError, RecordingError
 from replay.urls import bare_url
 
 _START_SECONDS = 60
 _LISTENING = re.compile(r"DevTools listening on (ws://\S+)")
-_KEEPER = Path(__file__).with_name("keeper.py")
 
 
 @dataclass(frozen=True)
@@ -63,15 +62,7 @@ async def _launch(options: BrowserOptions) -> AsyncIterator[Browser]:
     program = find_browser(options.path)
     folder = Path(tempfile.mkdtemp(prefix="cdprecorder-"))
     keeper = await asyncio.create_subprocess_exec(
-        *(
-            sys.executable,
-            "-I",
-            "-S",
-            str(_KEEPER),
-            str(folder),
-            program,
-            *options.arguments(folder / "profile"),
-        ),
+        *kept("browser", str(folder), program, *options.arguments(folder / "profile")),
         stdin=PIPE,
         stdout=DEVNULL,
         stderr=PIPE,

@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import shutil
 import sys
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
@@ -11,6 +12,7 @@ import httpx2
 from mcp import Client, MCPError, StdioServerParameters, stdio_client
 from mcp.client.streamable_http import streamable_http_client
 
+from cdprecorder.browser.keeper import kept_program
 from cdprecorder.recording.driver import CallResult
 from cdprecorder.runner.endings import broken
 from cdprecorder.runner.listed_stage import Execute, definition_of
@@ -20,6 +22,7 @@ from replay.suites.run_settings import ToolDefinition, ToolSource
 
 _MOST_PAGES = 1000
 _CLOSE_SECONDS = 5
+_GRACE_SECONDS = 1.0  # less than the client gives the keeper, before it kills that
 
 
 @asynccontextmanager
@@ -59,8 +62,9 @@ async def _hold(
     try:
         async with AsyncExitStack() as exits:
             if source.mcp_command:
-                program, *arguments = source.mcp_command
                 environment = {**os.environ, **filled_in(source.env)}
+                _require_program(source.mcp_command[0], folder, environment)
+                program, *arguments = kept_program(source.mcp_command, _GRACE_SECONDS)
                 server = StdioServerParameters(command=program, args=arguments, env=environment, cwd=folder)
                 transport = stdio_client(server, errlog=sys.__stderr__ or sys.stderr)
             else:
@@ -78,6 +82,14 @@ async def _hold(
             cause = cause.exceptions[0]
         if not ready.done():
             ready.set_exception(broken(f"the MCP server could not be used: {cause or type(cause).__name__}"))
+
+
+def _require_program(program: str, folder: Path, environment: dict[str, str]) -> None:
+    """Behind its keeper, one that is missing would only seem to close the connection."""
+    if not shutil.which(
+        folder.absolute() / program if os.sep in program else program, path=environment.get("PATH")
+    ):
+        raise ValueError(f"{program} does not exist or cannot be run")
 
 
 async def _all_tools(client: Client) -> list[ToolDefinition]:

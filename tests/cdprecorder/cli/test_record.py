@@ -39,7 +39,7 @@ def waiting_after_three_calls(site, cassette, then="sys.stdin.read()"):
     with started(command, cwd=ROOT, text=True, **pipes) as process:
         process.stdout.readline()
         keeper = keeper_of(process)
-        browser, folder = keeper.children(recursive=True), Path(keeper.cmdline()[4])
+        browser, folder = keeper.children(recursive=True), Path(keeper.cmdline()[5])
         assert browser and folder.is_dir()
         yield process, browser
         process.stdin.close()
