@@ -19,6 +19,7 @@ from cdprecorder.runner.schedule import Planned
 from cdprecorder.runner.scripted_calls import make_calls, smoke_calls
 from cdprecorder.runner.setup import Setup
 from cdprecorder.runner.simulated_user import brief, converse
+from cdprecorder.runner.site_watch import SiteWatch
 from cdprecorder.runner.stage import Stage
 from replay.cassette.records import Ended, Json, StateNoted
 from replay.models.chat import Chat
@@ -87,6 +88,7 @@ class _Trial:
         self._setup, self._planned, self._stage = setup, planned, stage
         self._page = stage if isinstance(stage, PageStage) else None
         self._limits = setup.limits_of(planned)
+        self._site: SiteWatch | None = None
         self._armed: list[str] = []
         talk = stage.conversation
         self._clients: list[WatchedClient | WatchedConversation] = (
@@ -128,6 +130,17 @@ class _Trial:
             await self._close()
 
     async def _work(self) -> Ended:
+        try:
+            ended = await self._work_within_limits()
+            if self._site and ended.reason != "environment_failed":
+                outage = await self._site.outage(stopped=ended.reason != "finished")
+                return broken(outage).ended if outage else ended
+            return ended
+        finally:
+            if self._site:
+                self._site.stop()
+
+    async def _work_within_limits(self) -> Ended:
         try:
             async with within("seconds", self._limits.seconds):
                 await self._prepare()
@@ -171,6 +184,9 @@ class _Trial:
         await self._hook("snapshot", "before")
         await self._stage.open(self._context.url)
         await self._hook("establish_session")
+        if self._page and not self._planned.case.faults:  # a fault may take the site down on purpose
+            connection = self._page.session.recording.observer.connection
+            self._site = SiteWatch(connection, self._page.driver.capture, self._context.url)
         if self._page:
             await self._page.wait_for_tools()
         await make_calls(self._stage, self._planned.case.setup, self._limits.tool_seconds, setup=True)
