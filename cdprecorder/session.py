@@ -2,9 +2,10 @@
 
 import asyncio
 from collections.abc import AsyncIterator, Iterator
-from contextlib import AsyncExitStack, asynccontextmanager, contextmanager, suppress
+from contextlib import AsyncExitStack, asynccontextmanager, contextmanager
 from pathlib import Path
 
+from cdprecorder.attempts import attempt_at
 from cdprecorder.browser.options import BrowserOptions
 from cdprecorder.browser.storage_state import read_storage_state
 from cdprecorder.proxy.endpoint import Endpoint
@@ -13,10 +14,10 @@ from cdprecorder.recording.observer import Observer
 from cdprecorder.recording.options import SAFE_CANNOT_ATTACH, RecordOptions
 from cdprecorder.recording.recording import Recording
 from replay.cassette.records import Ended
-from replay.errors import CassetteError, InputError, RecordingError
+from replay.errors import InputError, RecordingError
 from replay.locations import require_cassette_name
 from replay.output_files import refuse_to_overwrite
-from replay.trial.trial import NO_CLIENT, Trial
+from replay.trial.trial import NO_CLIENT
 from replay.urls import require_whole_url
 
 
@@ -36,8 +37,6 @@ class Session:
         return self.recording
 
     async def admit(self, name: str | None, page: str | None) -> Recording:
-        if self.recording.capture:
-            _replaced(self.recording.writer.path).unlink(missing_ok=True)
         return self.recording
 
     def left(self, recording: Recording) -> None:
@@ -55,13 +54,14 @@ class Session:
 
 @asynccontextmanager
 async def open_session(
-    path: Path, options: RecordOptions, browser: BrowserOptions | Observer, *, keep_old: bool = True
+    path: Path, options: RecordOptions, browser: BrowserOptions | Observer, *, placed: bool = False
 ) -> AsyncIterator[Session]:
     """Given an `Observer`, the session shares that browser, in a context of its own.
 
-    With `keep_old`, a run to which no client connects replaces no cassette.
+    A cassette at `path` gives way only to one that is no worse. With `placed`, the caller sees to that.
     """
-    require_cassette_name(path)
+    if not placed:
+        require_cassette_name(path)
     if options.url:
         require_whole_url(options.url)
     if not options.force:
@@ -83,9 +83,8 @@ async def open_session(
             Endpoint.open(session, model_tap=options.model_tap, model_upstream=options.model_upstream)
         )
         session.environment = endpoint.environment()
-        if not options.force:
-            refuse_to_overwrite(path)  # again, since starting a browser takes time
-        stack.enter_context(_undone_if_no_agent_ran(path, recording, keep_old=keep_old))
+        if not placed:
+            path = stack.enter_context(_placed(path, recording, force=options.force))
         await recording.begin(path, options)
         try:
             if options.url:
@@ -105,45 +104,20 @@ async def open_session(
                 await recording.disconnect(session.ended.detail or session.ended.reason)
 
 
-def _replaced(path: Path) -> Path:
-    return path.with_name(f".{path.name}.replaced")
-
-
-def _is_a_killed_runs(path: Path) -> bool:
-    """Whether it was cut off before any agent came."""
-    with suppress(CassetteError):
-        trial = Trial.open(path)
-        return not (trial.ended or trial.connected)
-    return False
-
-
 @contextmanager
-def _undone_if_no_agent_ran(path: Path, recording: Recording, *, keep_old: bool) -> Iterator[None]:
-    """A mistake such as a wrong URL or script must not cost the cassette that `--force` would have replaced."""
-    replaced = _replaced(path)
-    if path.is_file() and not (replaced.exists() and _is_a_killed_runs(path)):
-        with suppress(OSError):  # the writer will say why it cannot write here
-            path.replace(replaced)
-
-    def restore() -> bool:
-        if recording.connected or not replaced.exists():
-            return False
-        replaced.replace(path)
-        return True
-
-    try:
-        yield
-    except InputError:
-        if not restore() and not recording.connected and path.is_file():
-            path.unlink()
-        raise
-    except BaseException:
-        if keep_old:
-            restore()
-        raise
-    else:
-        if keep_old and restore():
-            raise OldCassetteKept(f"{NO_CLIENT}; kept the old {path}")
-    finally:
-        with suppress(OSError):
-            replaced.unlink()
+def _placed(path: Path, recording: Recording, *, force: bool) -> Iterator[Path]:
+    """Where to record. A mistake such as a wrong URL or script leaves no cassette of its own."""
+    with attempt_at(path, force=force) as place:
+        try:
+            yield place
+        except InputError:
+            if not recording.connected and place.is_file():
+                place.unlink()
+            raise
+        finally:
+            if place != path and not recording.connected:
+                place.unlink(missing_ok=True)
+    if place != path and not recording.connected:
+        raise OldCassetteKept(f"{NO_CLIENT}; kept the old {path}")
+    if place != path and place.exists():
+        raise OldCassetteKept(f"the run did not get to its end; kept the old {path}, and this one as {place}")

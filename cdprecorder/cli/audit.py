@@ -1,5 +1,8 @@
+import shutil
 import sys
 import tempfile
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -18,10 +21,10 @@ from cdprecorder.cli.options import MILLISECONDS, force_option, jobs_option, sec
 from cdprecorder.cli.paths import PATH, new_run_folder
 from cdprecorder.cli.report_options import Reporting, report_options
 from cdprecorder.cli.sites import allow_remote_option, check_site
-from replay.errors import InputError
+from replay.errors import InputError, RecordingError
 from replay.grading.cassettes import grade
 from replay.locations import find_cassettes
-from replay.output_files import refuse_to_overwrite, write_text, writing_to
+from replay.output_files import claimed, draft_of, refuse_to_overwrite, write_text, writing_to
 from replay.suites import effectprint
 from replay.suites.loading import load_suite
 from replay.suites.model import Case, Suite
@@ -112,8 +115,9 @@ def command(
             )
             click.echo("\n".join(results.tool_lines(Path(scratch))) or "The page offers no tools.")
         return
-    folder = _prepare_folder(given["cassettes"] or new_run_folder("audit-"), force=given["force"])
-    event_loop.run(record_audit(replace(audit, folder=folder), browser))
+    folder = given["cassettes"] or new_run_folder("audit-")
+    with _recording_into(folder, force=given["force"]) as place:
+        event_loop.run(record_audit(replace(audit, folder=place), browser))
     tell(f"Recorded {folder}")
     if init:
         write_text(path, results.contract_text(url, folder, contract), force=given["force"])
@@ -132,7 +136,32 @@ def _stated_seconds(suite: Suite, case: Case) -> float | None:
     return limits.tool_seconds if limits.given("tool_seconds") else None
 
 
-def _prepare_folder(folder: Path, *, force: bool) -> Path:
+@contextmanager
+def _recording_into(folder: Path, *, force: bool) -> Iterator[Path]:
+    """An earlier audit gives way only to a whole one."""
+    with claimed(folder / "audit"):
+        if not (earlier := _earlier_audit(folder, force=force)):
+            yield folder
+            return
+        with tempfile.TemporaryDirectory(prefix="cdprecorder-audit-") as scratch:
+            yield Path(scratch)
+            fresh = find_cassettes([Path(scratch)])
+            if not all(map(_finished, fresh)) and all(map(_finished, earlier)):
+                raise RecordingError(f"the audit did not get to its end; kept the old one in {folder}")
+            with ExitStack() as drafts:  # none takes its place until all are on the disk
+                for path in fresh:
+                    shutil.copyfile(path, drafts.enter_context(draft_of(folder / path.name)))
+        with writing_to(folder):
+            for path in {*earlier} - {folder / path.name for path in fresh}:
+                path.unlink()
+
+
+def _finished(path: Path) -> bool:
+    ended = Trial.open(path).ended
+    return ended is not None and ended.reason not in ("interrupted", "environment_failed", "browser_died")
+
+
+def _earlier_audit(folder: Path, *, force: bool) -> list[Path]:
     """All of its cassettes are graded, so it may hold no others."""
     with writing_to(folder):
         folder.mkdir(exist_ok=True)
@@ -143,6 +172,4 @@ def _prepare_folder(folder: Path, *, force: bool) -> Path:
             )
         if other := next((path for path in earlier if not Trial.open(path).audit), None):
             raise InputError(f"{other} is not from an audit; choose another folder")
-        for path in earlier:
-            path.unlink()
-    return folder
+    return earlier

@@ -8,6 +8,7 @@ from typing import NoReturn, Unpack
 import click
 
 from cdprecorder import event_loop
+from cdprecorder.attempts import latest_at
 from cdprecorder.browser.options import BrowserOptions
 from cdprecorder.cli.browser_options import browser_options
 from cdprecorder.cli.judge_options import judge_options
@@ -110,7 +111,12 @@ def command(
 
     folder = given["cassettes"] or _folder(given["resume"])
     _record(setup, trials, folder, given, capture=capture)
-    paths = [folder / planned.file_name for planned in trials]
+    # This run is what is graded, also where an earlier and better cassette was kept.
+    paths = [latest_at(folder / planned.file_name) for planned in trials]
+    if kept := sum(path.name != planned.file_name for path, planned in zip(paths, trials, strict=True)):
+        warn(
+            f"kept {kept} older cassettes, since their new trials broke off; those are in {folder}/*.attempt"
+        )
     if capture:
         _finish_capture(paths, show=not suite_file)
     sys.exit(reporting.deliver(grade(suite, paths, grouping=grouping, judging=judging)))

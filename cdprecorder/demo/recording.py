@@ -13,6 +13,7 @@ from cdprecorder.recording.observer import Observer
 from cdprecorder.recording.options import RecordOptions
 from cdprecorder.session import open_session
 from replay.errors import InputError, RecordingError
+from replay.output_files import write_text
 
 SUITE = Path(__file__).with_name("suite.yaml")
 
@@ -31,7 +32,7 @@ def prepare_folder(folder: Path, report: Path) -> Path:
                 if path.exists():
                     raise InputError(f"{path} is not the demo's to overwrite; choose another folder with -o")
         folder.mkdir(parents=True, exist_ok=True)
-        suite.write_bytes(content)
+        write_text(suite, content)
     except OSError as error:
         raise InputError(f"cannot write to {folder}: {error.strerror}") from None
     return suite
@@ -55,7 +56,7 @@ async def record_agents(folder: Path, browser: BrowserOptions, starting: Callabl
             )
             async with open_session(cassette_of(name, folder), options, observer) as session:
                 code = await run_agent(session, [sys.executable, "-P", *arguments], stop)
-            if stop.done():
-                sys.exit(code)
-            if code:
-                raise RecordingError(f"the scripted agent {name} exited with code {code}")
+                if stop.done():
+                    sys.exit(code)
+                if code:
+                    raise RecordingError(f"the scripted agent {name} exited with code {code}")

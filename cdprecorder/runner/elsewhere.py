@@ -13,6 +13,7 @@ from cdprecorder.runner.setup import Setup
 from cdprecorder.runner.trial import run_trial, warm_browser
 from replay.errors import CdprecorderError, InputError, RecordingError
 from replay.locations import cause_of, is_remote
+from replay.output_files import write_text
 from replay.spreading.parcel import Parcel
 
 
@@ -58,6 +59,9 @@ async def _record(setup: Setup, planned: Planned, path: Path) -> None:
 
 
 def save(data: bytes, path: Path) -> None:
+    if not is_remote(path):
+        write_text(path, data)
+        return
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_bytes(data)

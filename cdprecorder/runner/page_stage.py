@@ -142,8 +142,7 @@ class PageStage(Stage):
 async def page_stage(
     path: Path, options: RecordOptions, browser: WarmBrowser, settings: BrowserSettings, *, own_agent: bool
 ) -> AsyncIterator[PageStage]:
-    # Even a trial that never connects is a result, and an earlier one must not be graded in its place.
-    async with open_session(path, options, await browser.observer(), keep_old=False) as session:
+    async with open_session(path, options, await browser.observer(), placed=True) as session:
         stage = PageStage(session, settings, own_agent=own_agent)
         try:
             yield stage

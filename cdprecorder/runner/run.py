@@ -9,6 +9,7 @@ from functools import partial
 from pathlib import Path
 
 from cdprecorder import event_loop
+from cdprecorder.attempts import DECIDED, attempt_at, latest_at
 from cdprecorder.runner.elsewhere import Errand, on_this_machine, save
 from cdprecorder.runner.endings import BEFORE_THE_AGENT
 from cdprecorder.runner.schedule import Planned
@@ -18,18 +19,15 @@ from replay.cassette.reader import Cassette
 from replay.errors import CassetteError, InputError
 from replay.spreading.parcel import Parcel
 
-# The agent had its whole chance in these. Any other ending says nothing about it.
-_DECIDED = frozenset({"finished", "budget", "agent_failed", "call_failed"})
-
 
 def task_done_in(path: Path, site_hash: str) -> str | None:
     """The `Setup.task_hash` of a trial that need not be run again."""
     try:
-        cassette = Cassette.open(path)
+        cassette = Cassette.open(latest_at(path))
         ended = cassette.ended
     except CassetteError:
         return None
-    if not ended or ended.reason not in _DECIDED or ended.detail.endswith(BEFORE_THE_AGENT):
+    if not ended or ended.reason not in DECIDED or ended.detail.endswith(BEFORE_THE_AGENT):
         return None
     if cassette.started.provenance.get("site_hash") != site_hash:
         raise InputError(f"{path} was recorded on another site; resume with its URL, or use another folder")
@@ -68,16 +66,18 @@ async def run_trials(
 
             path = folder / planned.file_name
             try:
-                if cluster and parcel:
-                    data = await asyncio.wrap_future(cluster.submit(Errand.of(parcel, setup, planned).run))
-                    await asyncio.to_thread(save, data, path)
-                else:
-                    async with on_this_machine(path) as local:
-                        is_closing = partial(closing.add, planned.file_name)
-                        await run_trial(
-                            setup, planned, local, browser, closing=is_closing, done=free_the_slot
-                        )
-                await asyncio.to_thread(recorded, planned, path)
+                with attempt_at(path, force=setup.recording.force) as place:
+                    if cluster and parcel:
+                        errand = Errand.of(parcel, setup, planned)
+                        data = await asyncio.wrap_future(cluster.submit(errand.run))
+                        await asyncio.to_thread(save, data, place)
+                    else:
+                        async with on_this_machine(place) as local:
+                            is_closing = partial(closing.add, planned.file_name)
+                            await run_trial(
+                                setup, planned, local, browser, closing=is_closing, done=free_the_slot
+                            )
+                await asyncio.to_thread(recorded, planned, latest_at(path))
             except Exception as error:
                 failures.append(error)
             finally:

@@ -42,16 +42,6 @@ def test_python_keeps_the_old_cassette_and_raises_if_no_client_connected(cassett
     assert cassette.read_bytes() == b"precious"
 
 
-@pytest.mark.parametrize("connected", [False, True])
-def test_after_a_kill_the_last_cassette_that_an_agent_made_is_kept(cassette, connected):
-    CassetteBuilder(cassette, connected=connected).cut_off()
-    kept = cassette.read_bytes() if connected else b"put aside"
-    cassette.with_name(f".{cassette.name}.replaced").write_bytes(b"put aside")
-    with pytest.raises(RecordingError, match="kept the old"), record(cassette, force=True):
-        pass
-    assert (cassette.read_bytes(), list(cassette.parent.iterdir())) == (kept, [cassette])
-
-
 @pytest.mark.parametrize(
     "arguments",
     [
