@@ -154,12 +154,9 @@ class Findings:
             lost = (each for each in self.trial.effects if each.id == f"request:{gap.request}")
             return gap.in_response or all(each.signature != effect.signature for each in lost)
 
-        if effect.cause.sure:
-            self._source.reading("network", "bodies", "effects", end=effect.at, but_for=is_beside_the_point)
-        else:
-            self._source.reading(
-                "calls", "actions", "network", "bodies", "effects", but_for=is_beside_the_point
-            )
+        subjects: list[Subject] = ["calls", "actions", "network", "bodies", "effects"]
+        end = effect.at if effect.cause.sure else math.inf
+        self._source.reading(*subjects, end=end, but_for=is_beside_the_point)
 
     def _cap(self, matcher: Declared, most: int, effects: Sequence[Observed], call: Call | None) -> None:
         # A cap must not hold merely by the spelling of its address.

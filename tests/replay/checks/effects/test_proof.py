@@ -54,6 +54,7 @@ def test_a_hooks_write_meets_no_requirement_even_if_the_run_was_cut_off(run, sto
     [
         ("gap=network click bare", "unknown"),
         ("gap=network click debounce", "unknown"),
+        ("gap=calls beat=a click bare=a", "unknown"),
         ("gap=network type=owls . beat=owls", "unknown"),
         ("gap=network click post", "pass"),
         ("gap=network look tools-timer", "pass"),
