@@ -19,6 +19,7 @@ _TIMERS = frozenset({"setTimeout", "setInterval"})
 _FRAMES = frozenset({"requestAnimationFrame", "requestIdleCallback"})
 # How soon code goes on once the timer or the response that it awaited has come.
 _AFTER_TIMER_SECONDS, _AFTER_RESPONSE_SECONDS = 0.008, 0.03
+_LONGEST_WAKING_SECONDS = 1.0  # in case the page never says that it has rested
 
 
 CodePlace = tuple[tuple[str, int, int], ...]
@@ -66,7 +67,9 @@ class Stacks:
         self.last_setup_call = 0
         self.own_places: set[CodePlace] = set()  # where the page slept before the first
         self._resumed: deque[_Resumed] = deque(maxlen=8)
-        self.reports: Handlers = {"woke": self._woke}
+        # Between these two reports nothing else can run, however long a busy machine takes over it.
+        self._waking: dict[Target, _Resumed] = {}
+        self.reports: Handlers = {"woke": self._woke, "rested": self._rested}
 
     def step_begins(self, at: float) -> None:
         self.first_step, self.last_step = min(self.first_step, at), at
@@ -89,13 +92,17 @@ class Stacks:
             functions = set(map(_function, _own_frames(trace)))
             self._resumed.append(_Resumed(at + _AFTER_RESPONSE_SECONDS, functions, stack))
 
-    def _woke(self, _: Target, report: Params) -> None:
+    def _woke(self, target: Target, report: Params) -> None:
         trace, at = report["stackTrace"] or {}, self.clock.heard(report["time"])
         if stack := self.read(trace, report["time"]):
             functions = set(map(_function, _own_frames(trace.get("parent"))))
             self._resumed.append(_Resumed(at + _AFTER_TIMER_SECONDS, functions, stack))
+            self._waking[target] = _Resumed(at + _LONGEST_WAKING_SECONDS, functions, stack)
             if at < self.first_step:
                 self.own_places.add(place_of(trace.get("parent")))
+
+    def _rested(self, target: Target, _: Params) -> None:
+        self._waking.pop(target, None)
 
     def read(self, trace: Params | None, time: float | None = None) -> Stack | None:
         """`time` is the browser's, in milliseconds, when the trace was taken."""
@@ -127,6 +134,8 @@ class Stacks:
     def _awaited(self, roots: list[Params], now: float) -> Stack | None:
         functions = set(map(_function, roots))
         recent = (
-            each for each in reversed(self._resumed) if now <= each.until and functions & each.functions
+            each
+            for each in [*self._waking.values(), *reversed(self._resumed)]
+            if now <= each.until and functions & each.functions
         )
         return next((each.stack for each in recent), None)

@@ -174,12 +174,15 @@ def seen_leaving(path):
     return lambda fed: fed.capture.saw_leaving(paused)
 
 
+def hook_said(report, time, trace, **more):
+    text = HOOK_MARK + json.dumps([{"report": report, "time": browser_time(time), **more}])
+    return event("Runtime.consoleAPICalled", args=[{"value": text}], stackTrace=trace, executionContextId=1)
+
+
 def timer_pending(set_at, due, function="handler"):
     def happen(fed):
         now = fed.sink.time
-        times = {"time": browser_time(now), "set": browser_time(set_at), "loaded": browser_time(0)}
-        text = HOOK_MARK + json.dumps([{"report": "pending", "left": (due - now) * 1000, **times}])
-        trace = {"callFrames": [], "parent": stack(function)}
-        event("Runtime.consoleAPICalled", args=[{"value": text}], stackTrace=trace, executionContextId=1)(fed)
+        times = {"set": browser_time(set_at), "loaded": browser_time(0), "left": (due - now) * 1000}
+        hook_said("pending", now, {"callFrames": [], "parent": stack(function)}, **times)(fed)
 
     return happen

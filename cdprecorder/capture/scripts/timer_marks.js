@@ -1,13 +1,15 @@
 // Runs each timer under a name that says when it was set, so that a stack tells which step began a chain.
-/* global announcers, apply, clock, defineProperty, firstRun, hook, report */
+/* global announcers, apply, clock, defer, defineProperty, firstRun, hook, report */
 function markTimers() {
   const SHORTEST_SLEEP = 20;
+  const TURNS_TO_RESUME = 8; // of microtasks, within which the code after `await sleep()` goes on
   const sourceOf = Function.prototype.call.bind(Function.prototype.toString);
   const NativePromise = Promise;
   const owner = globalThis.WorkerGlobalScope?.prototype ?? globalThis;
   const pending = new Map(); // id → what reports it, with the stack that set it
 
   let stopped = false;
+  const reportRest = (turns) => (turns ? defer(() => reportRest(turns - 1)) : report("rested"));
 
   for (const name of ["setTimeout", "setInterval"]) {
     hook(owner, name, (proceed, _, args) => {
@@ -23,7 +25,10 @@ function markTimers() {
         if (stopped) return;
         if (name === "setTimeout") pending.delete(id);
         else due = clock() + wait;
-        if (wakes) report("woke", { time: clock() });
+        if (wakes) {
+          report("woke", { time: clock() });
+          reportRest(TURNS_TO_RESUME);
+        }
         return apply(work, this, rest);
       };
       defineProperty(run, "name", { value: `cdprecorder_timer_${set}` });

@@ -9,6 +9,7 @@ from tests.support.fed_capture import (
     FedCapture,
     announced,
     click,
+    hook_said,
     key_reached,
     keys,
     page_saw,
@@ -121,6 +122,16 @@ def test_a_debounce_that_fires_during_the_next_click_names_the_typing():
         (1.31, announced("/search", 1.306, stack("search", timer_set=1.006))),
         (1.32, announced("/buy", 1.315, stack()), replies),
     ) == [("/search", ("action:1",)), ("/buy", ("action:2",))]
+
+
+def test_what_follows_a_sleep_is_its_timers_however_slowly_it_goes_on():
+    fed = FedCapture().play(
+        (1, hook_said("woke", 1, stack("resolve", timer_set=0.5))),
+        (1.01, send("Runtime.evaluate", expression="go.click()")),
+        (1.05, announced("/pulse", 1.05, stack()), hook_said("rested", 1.05, None)),
+        (1.06, announced("/buy", 1.06, stack()), replies),
+    )
+    assert [each.on_timer for each in fed.end().effects] == [True, False]
 
 
 def test_a_request_that_we_hear_of_during_the_next_click_names_the_first():
