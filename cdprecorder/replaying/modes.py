@@ -142,4 +142,6 @@ class Replay:
                 keys = [provider.key_variables for provider in tapped_providers().values()]
                 session.environment |= {each[0]: "unused" for each in keys if not any(map(os.getenv, each))}
                 await run_agent(session, command, stop)
+                if model.diverged.done():  # the replay's result, and not a run that was cut short
+                    session.ended.reason = "agent_failed"
         return [model.diverged.result()] if model.diverged.done() else []
