@@ -30,7 +30,7 @@ ENABLE_NETWORK = {
     "enableDurableMessages": True,
 }
 _RECORDED_SCHEMES = ("http", "ws", "file:", "blob:")
-_WITHOUT_A_BODY = ("Preflight", "WebSocket", "EventSource")
+_WITHOUT_A_BODY = ("Preflight", "WebSocket")
 _UNREAD_SECONDS = 0.25
 _REMEMBERED = 2000  # finished requests, whose wire headers may still arrive
 

@@ -92,7 +92,7 @@ class RequestBodies:
             ended.body = self._response_body(target, exchange, ended, content)
             self._writer.write(ended)
 
-        if exchange.mime is None or exchange.type in ("WebSocket", "EventSource"):
+        if exchange.mime is None or exchange.type == "WebSocket":
             self._writer.write(ended)
         elif problem := too_large(exchange.size):
             self._missed(target, ended.request, "response", problem)

@@ -229,8 +229,8 @@ class Trial:
         return None if number is None else self.cassette.blob(number)
 
     def response_body(self, request: Request) -> bytes | None:
-        """That of an event source is its events."""
-        if request.sent.type == "EventSource" and request.status:
+        """That of an event source whose bytes were not kept is its events."""
+        if request.sent.type == "EventSource" and request.status and not request.response_body:
             return b"".join(self.body(message.body) or b"" for message in request.messages)
         return self.body(request.response_body)
 

@@ -9,6 +9,7 @@ from aiohttp import web
 
 from cdprecorder import Trial
 from tests.support.clients import raw_client, until
+from tests.support.site import never
 
 ENCODINGS = [  # the codec, the label that the server gives, and the letters to draw from
     ("utf-8", "utf-8", "aé日😀"),
@@ -120,6 +121,23 @@ def test_a_service_workers_responses_are_exact_or_have_a_gap(recorded_client, si
     assert [request.url for request in wrong if request.sent.number not in gaps] == []
     unproven = {ENCODINGS[int(each.url.rpartition("/")[2])][0] for each in wrong if "/fetch/" in each.url}
     assert unproven <= {"cp932", "utf-16", "utf-16-le"}
+
+
+@pytest.mark.parametrize("stays_open", [False, True])
+def test_an_event_source_keeps_what_its_messages_leave_out(recorded_client, site, cassette, stays_open):
+    sent = b"\xef\xbb\xbf: hello\r\nretry: 60000\r\nid: 7\r\ndata:Gr\xfc\xdfe\r\n\r\n"
+
+    async def events(request):
+        stream = web.StreamResponse(headers={"Content-Type": "text/event-stream"})
+        await stream.prepare(request)
+        await stream.write(sent)
+        return await never(request) if stays_open else stream
+
+    site["/events"] = events
+    with recorded_client(site.page("")) as client:
+        client.evaluate("new Promise((done) => { new EventSource('/events').onmessage = () => done() })")
+    trial = Trial.open(cassette)
+    assert (trial.response_body(trial.requests[-1]), trial.gaps("bodies")) == (sent, [])
 
 
 def test_uploads_are_exact_unless_a_file_is_on_the_disk(recorded_client, site, cassette, tmp_path):
