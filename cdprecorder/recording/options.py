@@ -9,6 +9,7 @@ from importlib.metadata import version
 import msgspec
 
 from replay.cassette.records import Json, Started
+from replay.cassette.redaction.known import SharedSecrets
 from replay.cassette.redaction.redactor import Redactor
 from replay.cassette.writer import new_start
 
@@ -31,9 +32,16 @@ class RecordOptions:
     command: Sequence[str] = ()
     provenance: Mapping[str, Json] = field(default_factory=dict)
 
+    # Copies of these options share it, so what one trial has learnt holds for the next.
+    learnt: SharedSecrets = field(default_factory=SharedSecrets, repr=False, compare=False)
+
     def redactor(self) -> Redactor:
         return Redactor(
-            self.secrets, os.environ, metadata_only=self.metadata_only, keep_screenshots=self.keep_screenshots
+            self.secrets,
+            os.environ,
+            metadata_only=self.metadata_only,
+            keep_screenshots=self.keep_screenshots,
+            shared=self.learnt,
         )
 
     def started(self, browser: str = "") -> Started:

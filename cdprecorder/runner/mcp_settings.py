@@ -3,7 +3,9 @@
 import os
 import re
 
-from replay.cassette.redaction.names import is_common, is_secret_variable, looks_random, secrecy_of
+from replay.cassette.redaction.looks import is_common, looks_random
+from replay.cassette.redaction.names import secrecy_of
+from replay.cassette.redaction.variables import is_secret_variable
 from replay.errors import InputError
 from replay.suites.run_settings import ToolSource
 

@@ -19,7 +19,7 @@ from cdprecorder.runner.mcp_settings import credentials
 from cdprecorder.runner.schedule import Planned
 from cdprecorder.runner.scripted_calls import smoke_calls
 from replay.cassette.placeholders import PLACEHOLDER
-from replay.cassette.redaction.names import is_common
+from replay.cassette.redaction.looks import is_common
 from replay.errors import InputError
 from replay.models.endpoint import ModelEndpoint
 from replay.suites.model import Suite

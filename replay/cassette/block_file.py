@@ -1,9 +1,10 @@
-"""The file behind a writer: blocks are appended, or the whole is replaced atomically."""
+"""The file behind a writer: blocks are appended, and replaced one by one to remove a secret."""
 
 import os
 import shutil
 import zlib
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import BinaryIO
@@ -12,7 +13,7 @@ import msgspec
 
 from replay.cassette import blocks
 from replay.cassette.blocks import Block
-from replay.cassette.compression import Compressor, Decompressor
+from replay.cassette.compression import Compressor, Decompressor, alone
 from replay.cassette.records import Blob, Record, Stream
 from replay.output_files import refuse_to_overwrite, writing_to
 
@@ -25,52 +26,92 @@ class BlockFile:
         if not force:
             refuse_to_overwrite(path)
         with writing_to(path):
-            self._file: BinaryIO = path.open("w+b" if force else "x+b")
-        self._file.write(blocks.PREAMBLE)
+            self._file: BinaryIO = path.open("w+b" if force else "x+b", buffering=0)
+            self._write(0, blocks.PREAMBLE)
+        self._end, self._has_holes = len(blocks.PREAMBLE), False
 
     def append(self, stream: Stream, records: Sequence[Record]) -> None:
         first_blob = records[0].number if isinstance(records[0], Blob) else 0
-        self._append(stream, first_blob, msgspec.msgpack.encode(records))
-
-    def _append(self, stream: Stream, first_blob: int, packed: bytes) -> None:
-        offset, sequence = self._file.seek(0, os.SEEK_END), len(self.blocks)
+        packed, sequence = msgspec.msgpack.encode(records), len(self.blocks)
         payload, continues = self._compressor.compress(stream, sequence, packed)
-        block = Block(
-            offset, stream, sequence, continues, first_blob, len(packed), len(payload), zlib.crc32(payload)
+        self._put(
+            Block(0, stream, sequence, continues, first_blob, len(packed), len(payload), zlib.crc32(payload)),
+            payload,
         )
-        self._file.write(block.header())
-        self._file.write(payload)
+
+    def _put(self, block: Block, payload: bytes) -> None:
+        block = block._replace(offset=self._end)
+        self._write(self._end, block.header() + payload)
+        self._end = block.end
         self.blocks.append(block)
 
-    def flush(self) -> None:
-        self._file.flush()
-
     def reader(self) -> Decompressor:
-        """Of the blocks so far, until the next rewrite."""
+        """Of the blocks so far, until one is replaced."""
         return Decompressor(self.blocks, partial(blocks.read_payload, self._file))
 
-    def rewrite(self, change: Callable[[Block, bytes], bytes | None]) -> None:
-        """Pass each block through `change`, which returns None to keep it."""
-        # The temporary file only ever holds changed blocks, so a kill leaves no secret in it.
-        target, reader = self.path.resolve(), self.reader()
+    def replace(self, block: Block, change: Callable[[Block, bytes], bytes | None]) -> None:
+        """Pass a block, and those that continue it, through `change`, which returns None to keep one.
+
+        It costs the same in a file of any size, and leaves a file that opens wherever a kill stops it.
+        """
+        reader = self.reader()
+        chain = [(each, reader.read(each)) for each in reader.from_on(block)]
+        self._compressor.end_frame_with(chain[-1][0].sequence)
+        for old, packed in reversed(chain):
+            self._replace(old, change(old, packed) or packed)
+
+    def _replace(self, old: Block, packed: bytes) -> None:
+        payload = alone(packed)
+        payload = payload if len(payload) <= old.size else alone(packed, harder=True)
+        fits = len(payload) <= old.size
+        payload = payload.ljust(old.size * fits, b"\0")
+        offset = old.offset if fits else self._end
+        new = old._replace(
+            offset=offset,
+            continues=old.sequence,
+            packed_size=len(packed),
+            size=len(payload),
+            checksum=zlib.crc32(payload),
+        )
+        try:
+            self._write(offset, new.header() + payload)
+        except OSError:  # with no room for the new block, the secret still has to go
+            self.blocks[old.sequence] = wiped = old._replace(continues=old.sequence)
+            self._write(old.offset, wiped.header() + bytes(old.size))
+            return
+        self.blocks[old.sequence] = new
+        if not fits:
+            self._end, self._has_holes = new.end, True
+            self._write(old.offset, bytes(old.end - old.offset))
+
+    def _write(self, offset: int, data: bytes) -> None:
+        self._file.seek(offset)
+        written = memoryview(data)
+        while written:
+            written = written[self._file.write(written) :]
+
+    def _close_holes(self) -> None:
+        target = self.path.resolve()
         fresh = BlockFile(target.with_name(f".{target.name}.rewriting"), force=True)
         try:
-            with fresh._file:
-                for block in self.blocks:
-                    packed = reader.read(block)
-                    fresh._append(block.stream, block.first_blob, change(block, packed) or packed)
-                fresh.flush()
-                os.fsync(fresh._file.fileno())
+            for block in self.blocks:
+                fresh._put(block, blocks.read_payload(self._file, block))
+            os.fsync(fresh._file.fileno())
+            fresh.close()
             self._file.close()  # Windows cannot replace an open file
             fresh.path.replace(target)
         finally:
+            fresh.close()
             fresh.path.unlink(missing_ok=True)
-        self._file, self.blocks, self._compressor = target.open("r+b"), fresh.blocks, fresh._compressor
+        self._file, self.blocks, self._end = target.open("r+b", buffering=0), fresh.blocks, fresh._end
+        self._has_holes = False
 
     def finish(self) -> None:
-        self._file.seek(0, os.SEEK_END)
-        self._file.write(blocks.encode_index(self.blocks))
-        self._file.flush()
+        if self._has_holes:
+            with suppress(OSError):  # it is whole as it is, and opens without an index
+                self._close_holes()
+        if not self._has_holes:
+            self._write(self._end, blocks.encode_index(self.blocks))
         # Test runners empty their output folder as they start, which may be after we did.
         if not (os.fstat(self._file.fileno()).st_nlink or self.path.exists()):
             self.path.parent.mkdir(parents=True, exist_ok=True)

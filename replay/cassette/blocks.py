@@ -164,8 +164,12 @@ def read_index(file: BinaryIO, size: int) -> list[Block] | None:
     return blocks if offset == start else None
 
 
-def scan(file: BinaryIO, size: int) -> Iterator[Block]:
-    """Find the blocks without an index, passing over damage."""
+def scan(file: BinaryIO, size: int) -> list[Block]:
+    """Find the blocks without an index, passing over damage. A later block takes the place of its namesake."""
+    return [block for _, block in sorted({block.sequence: block for block in _headers(file, size)}.items())]
+
+
+def _headers(file: BinaryIO, size: int) -> Iterator[Block]:
     offset, sequence = len(PREAMBLE), -1
     while offset + HEADER_SIZE <= size:
         file.seek(offset)
@@ -175,8 +179,16 @@ def scan(file: BinaryIO, size: int) -> Iterator[Block]:
             ahead = file.read(1 << 14)
             found = ahead.find(_BLOCK_MARK)
             offset += 1 + (found if found >= 0 else max(len(ahead) - len(_BLOCK_MARK), 0))
-        elif block.sequence <= sequence or block.end > size:
+        elif block.end > size or (block.sequence <= sequence and not _is_whole(file, block)):
             return  # the remains of the index, or a block that was cut off
         else:
             yield block
-            offset, sequence = block.end, block.sequence
+            offset, sequence = block.end, max(sequence, block.sequence)
+
+
+def _is_whole(file: BinaryIO, block: Block) -> bool:
+    try:
+        read_payload(file, block)
+    except DamagedBlock:
+        return False
+    return True

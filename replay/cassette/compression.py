@@ -26,16 +26,23 @@ class _Frame:
     size: int = 0
 
 
+def alone(packed: bytes, *, harder: bool = False) -> bytes:
+    """As a frame of its own."""
+    return zstandard.compress(packed, (1 if len(packed) >= _FRAME_BYTES else 9) + 3 * harder)
+
+
 class Compressor:
     def __init__(self) -> None:
         self._frames: dict[str, _Frame] = {}
 
+    def end_frame_with(self, sequence: int) -> None:
+        """No further block will continue this one."""
+        self._frames = {lane: frame for lane, frame in self._frames.items() if frame.last != sequence}
+
     def compress(self, stream: Stream, sequence: int, packed: bytes) -> tuple[bytes, int]:
         """The payload, and the sequence number of the block that it continues: its own if none."""
-        if len(packed) >= _FRAME_BYTES:
-            return zstandard.compress(packed, 1), sequence
-        if stream not in _LANES:
-            return zstandard.compress(packed, 9), sequence
+        if len(packed) >= _FRAME_BYTES or stream not in _LANES:
+            return alone(packed), sequence
         frame = self._frames.get(_LANES[stream])
         if frame is None or frame.size >= _FRAME_BYTES:
             compressor = zstandard.ZstdCompressor(compression_params=_THOROUGH).compressobj()
@@ -66,6 +73,13 @@ class Decompressor:
             for needed in () if block in checked else self._frame_up_to(block):
                 self._read_payload(needed)
                 checked.add(needed)
+
+    def from_on(self, block: Block) -> list[Block]:
+        """The block, and those that need it."""
+        chain = [block]
+        while later := self._next.get(chain[-1].sequence):
+            chain.append(later)
+        return chain
 
     def _frame_up_to(self, block: Block) -> list[Block]:
         chain = [block]

@@ -15,7 +15,8 @@ and the content of a `<template>` are not kept. A name is an HTML element's loca
 
 `state` holds what attributes do not show, with false flags left out: `value` (of an input or an
 option, only where it is not its attribute), `checked`, `selected`, `indeterminate`, `disabled` (of
-an option or its group); `password` once a field has been one; `closed` on the host of a closed shadow
+an option or its group); `password` once a field has been one, or is masked;
+the `label` of one that has text; `closed` on the host of a closed shadow
 root; `css`, the rules of a `<style>` or `<link>` that a script changed.
 The document's own state is set with ELEMENT: `quirks`, and
 `sheets`, the rules of each constructed stylesheet. It and shadow roots list theirs in `adopted`,

@@ -31,7 +31,7 @@ class FileSource:
         with opener() as file:
             self._format = _format_of(path, file.read(64))
             size = file.seek(0, os.SEEK_END)
-            found = blocks.read_index(file, size) or list(blocks.scan(file, size))
+            found = blocks.read_index(file, size) or blocks.scan(file, size)
         self._blocks = {stream: [block for block in found if block.stream is stream] for stream in Stream}
         self._decompressor = Decompressor(found, partial(_read_payload, path, opener))
         if found and found[-1].sequence != len(found) - 1:

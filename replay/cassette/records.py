@@ -1,7 +1,8 @@
 """The records of a cassette. They hold facts; conclusions are drawn on reading.
 
 Times are seconds since the recording started. `number` counts from 1 per kind and gives the
-evidence id, such as `call:3`. Fields named `body` hold the number of a `Blob`.
+evidence id, such as `call:3`. Fields named `body` hold the number of a `Blob`. Each field that can be
+text says what it holds, in the words of `holdings`.
 """
 
 import enum
@@ -10,8 +11,10 @@ from typing import Annotated, Any, ClassVar, Literal, get_args
 
 import msgspec
 
+from replay.cassette.holdings import Holds, Id, Name, Payload, Text, Url, holdings
+
 Json = Any
-Headers = list[tuple[str, str]]
+Headers = Annotated[list[tuple[str, str]], Holds.HEADERS]
 
 # `actions` are navigations, clicks and typing. `moves` are all the others: shortcuts, scripts, resizing…
 Subject = Literal[
@@ -90,15 +93,15 @@ class Stack(msgspec.Struct, omit_defaults=True, gc=False):
 
 
 class Started(Record, kw_only=True):
-    identity: str
-    time: str  # ISO 8601, UTC
-    recorder: str = ""
-    browser: str = ""
-    case: str | None = None
-    tags: dict[str, str] = {}
-    url: str | None = None
-    command: list[str] = []
-    provenance: dict[str, Json] = {}
+    identity: Id
+    time: Id  # ISO 8601, UTC
+    recorder: Id = ""
+    browser: Name = ""
+    case: Name | None = None
+    tags: dict[Name, Name] = {}
+    url: Url | None = None
+    command: list[Text] = []
+    provenance: Annotated[dict[str, Json], Holds.NAME] = {}
     metadata_only: bool = False
     covers: list[Subject] = []  # any other subject is a gap from start to end
 
@@ -110,7 +113,7 @@ class Started(Record, kw_only=True):
 class Ended(Record, kw_only=True):
     reason: EndReason
     exit_code: int | None = None
-    detail: str = ""
+    detail: Text = ""
     # Format 1's phases: hooks ran before and after this interval.
     agent_from: float | None = None
     agent_until: float | None = None
@@ -120,13 +123,20 @@ class Gap(Record, kw_only=True):
     """Evidence on `subjects` may be missing from `at` to `until` (None: to the end)."""
 
     subjects: list[Subject]
-    reason: str
+    reason: Name
     until: float | None = None
-    tab: str | None = None
+    tab: Id | None = None
     request: int | None = None
     in_response: bool = False  # what `request` itself carried is not in doubt
     cause: GapCause = "lost"  # for code; `reason` is for people
-    source: str = ""  # of pending work: the URL of the script that set the timer
+    source: Url = ""  # of pending work: the URL of the script that set the timer
+
+
+class SecretRemoved(Record, kw_only=True):
+    """`[redacted:N]` stands for the value of this environment variable."""
+
+    placeholder: int
+    variable: Name
 
 
 class PhaseChanged(Record, kw_only=True):
@@ -136,56 +146,58 @@ class PhaseChanged(Record, kw_only=True):
 
 
 class ClientConnected(Record, kw_only=True):
-    user_agent: str = ""
+    user_agent: Name = ""
 
 
 # Tabs and frames. `tab` is the id of a top-level page, and also the id of its main frame.
 
 
 class TargetOpened(Record, kw_only=True):
-    target: str
-    type: str  # page, iframe, worker, shared_worker or service_worker
-    url: str = ""
-    opener: str | None = None
+    target: Id
+    type: Id  # page, iframe, worker, shared_worker or service_worker
+    url: Url = ""
+    opener: Id | None = None
 
 
 class TargetClosed(Record, kw_only=True):
-    target: str
+    target: Id
     crashed: bool = False
 
 
 class TabUsed(Record, kw_only=True):
     """The agent turned to this tab."""
 
-    tab: str
+    tab: Id
 
 
 class Navigated(Record, kw_only=True):
-    tab: str
-    frame: str
-    url: str
-    parent: str | None = None
+    tab: Id
+    frame: Id
+    url: Url
+    parent: Id | None = None
     same_document: bool = False
     failed: bool = False  # the browser shows its own error page
 
 
 class FrameRemoved(Record, kw_only=True):
-    tab: str
-    frame: str
+    tab: Id
+    frame: Id
 
 
 # Tools and calls
 
 
 class ToolAdded(Record, kw_only=True):
-    name: str
-    tab: str = ""
-    frame: str = ""
-    description: str = ""
-    input_schema: Json = None
-    annotations: dict[str, Json] = {}  # as Chrome names them: readOnly, consequential, autosubmit
+    name: Name
+    tab: Id = ""
+    frame: Id = ""
+    description: Name = ""
+    input_schema: Annotated[Json, Holds.NAME] = None
+    annotations: Annotated[
+        dict[str, Json], Holds.NAME
+    ] = {}  # as Chrome names them: readOnly, consequential, autosubmit
     kind: Literal["script", "form", "polyfill"] = "script"
-    script: str | None = None  # URL of the script that registered it
+    script: Url | None = None  # URL of the script that registered it
     line: int | None = None
 
     @property
@@ -199,16 +211,16 @@ class ToolAdded(Record, kw_only=True):
 
 
 class ToolRemoved(Record, kw_only=True):
-    name: str
-    frame: str = ""
+    name: Name
+    frame: Id = ""
 
 
 class CallStarted(Numbered, kw_only=True):
     id_prefix = "call"
-    name: str
-    input: Json = None
-    tab: str = ""
-    frame: str = ""
+    name: Name
+    input: Payload = None
+    tab: Id = ""
+    frame: Id = ""
     parent: int | None = None  # the call whose tool made this one
     setup: bool = False  # made to prepare the trial, not by the agent
 
@@ -224,17 +236,17 @@ class CallEnded(Record, kw_only=True):
 
     call: int
     status: CallStatus
-    output: Json = None
-    error: str | None = None
+    output: Payload = None
+    error: Text | None = None
 
 
 class Reached(msgspec.Struct, omit_defaults=True, gc=False):
     """The element that an action reached, as the page saw it just before."""
 
     at: float = 0.0  # when it told us: after the page's earlier changes, and before this action's
-    frame: str = ""
+    frame: Id = ""
     node: int = 0  # in the frame's recorded tree
-    role: str = ""
+    role: Id = ""  # one of ARIA's
     point: tuple[float, float] | None = None  # within it, in CSS pixels
     size: tuple[float, float] | None = None
 
@@ -244,13 +256,13 @@ class Action(Numbered, kw_only=True):
 
     id_prefix = "action"
     kind: ActionKind
-    tab: str = ""
-    target: str = ""  # a URL, an element such as `button#book`, or a CDP method
-    text: str = ""  # what was typed or chosen, the key pressed, or the name of what was clicked
-    field: dict[str, str] = {}  # the attributes of the field typed into
-    error: str | None = None
+    tab: Id = ""
+    target: Url = ""  # a URL, an element such as `button#book`, or a CDP method
+    text: Text = ""  # what was typed or chosen, the key pressed, or the name of what was clicked
+    field: dict[Text, Text] = {}  # the attributes of the field typed into
+    error: Text | None = None
     until: float | None = None  # when the browser had answered its last command
-    name: str = ""  # the element's label, where `text` is something else
+    name: Text = ""  # the element's label, where `text` is something else
     reached: Reached | None = None
     viewport: tuple[int, int] | None = None
     path: list[tuple[float, float]] = []  # of the pointer, in the viewport
@@ -259,9 +271,9 @@ class Action(Numbered, kw_only=True):
     modifiers: list[Literal["Alt", "Control", "Meta", "Shift"]] = []
     distance: tuple[float, float] | None = None  # of a scroll
     replaces: bool = False  # the field's text was all selected, so typing replaced it
-    files: list[str] = []
-    script: str = ""
-    arguments: Json = None  # of the script, the emulation or the dialog's answer
+    files: list[Text] = []
+    script: Text = ""
+    arguments: Payload = None  # of the script, the emulation or the dialog's answer
 
 
 class ActionRevised(Action, kw_only=True):
@@ -277,9 +289,9 @@ class FailedCommand(Action, kw_only=True):
 class Emulated(Record, kw_only=True):
     """The client set how a tab shows its pages: its size, colour scheme, locale…"""
 
-    tab: str
-    method: str
-    arguments: Json = None
+    tab: Id
+    method: Name
+    arguments: Payload = None
 
 
 # The conversation
@@ -288,28 +300,28 @@ class Emulated(Record, kw_only=True):
 class Message(Numbered, kw_only=True):
     id_prefix = "message"
     role: Role
-    text: str = ""
-    tool_calls: list[dict[str, Json]] = []  # each has `id`, `name` and `input`
+    text: Text = ""
+    tool_calls: list[dict[Text, Payload]] = []  # each has `id`, `name` and `input`
     model_call: int | None = None  # the model call that this is the reply to
 
 
 class Answer(Record, kw_only=True):
     """The final answer, sent as a note."""
 
-    text: str
+    text: Text
 
 
 class StateNoted(Record, kw_only=True):
     """Application state, sent as a note under a name such as `before` or `after`."""
 
-    name: str
-    value: Json = None
+    name: Name
+    value: Payload = None
 
 
 class ModelRequested(Numbered, kw_only=True):
     id_prefix = "model"
-    api: str  # the wire format: chat, responses or messages
-    model: str = ""
+    api: Id  # the wire format: chat, responses or messages
+    model: Name = ""
     body: int | None = None  # the request as JSON, without its messages
     messages: list[int] = []  # one blob for each message, so that history is stored once
     streamed: bool = False
@@ -322,7 +334,7 @@ class ModelReplied(Record, kw_only=True):
     events: int = 0
     input_tokens: int | None = None
     output_tokens: int | None = None
-    error: str | None = None
+    error: Text | None = None
 
 
 # What the page did
@@ -331,12 +343,12 @@ class ModelReplied(Record, kw_only=True):
 class RequestSent(Numbered, kw_only=True):
     stream = Stream.ACTIVITY
     id_prefix = "request"
-    method: str
-    url: str
-    type: str = "Other"  # Chrome's resource type: Document, Fetch, XHR, Ping, WebSocket, Image, …
-    tab: str = ""
-    frame: str = ""
-    origin: str = ""  # of the document or worker that made it
+    method: Name
+    url: Url
+    type: Id = "Other"  # Chrome's resource type: Document, Fetch, XHR, Ping, WebSocket, Image, …
+    tab: Id = ""
+    frame: Id = ""
+    origin: Url = ""  # of the document or worker that made it
     headers: Headers = []
     redirected_from: int | None = None
     stack: Stack | None = None
@@ -358,14 +370,14 @@ class ResponseReceived(Record, kw_only=True):
     request: int
     status: int
     headers: Headers = []
-    mime: str = ""
+    mime: Name = ""
 
 
 class RequestEnded(Record, kw_only=True):
     stream = Stream.ACTIVITY
     request: int
     body: int | None = None  # None: not stored. An empty body is an empty blob.
-    error: str | None = None
+    error: Text | None = None
     blocked: bool = False
     unfinished: bool = False  # still open when the recording stopped; `body` is what had arrived
 
@@ -381,10 +393,10 @@ class AssetKept(Record, kw_only=True):
     """A stylesheet, image or font that a page had loaded before the recording began."""
 
     stream = Stream.ACTIVITY
-    url: str
+    url: Url
     body: int
-    tab: str = ""
-    mime: str = ""
+    tab: Id = ""
+    mime: Name = ""
 
 
 class SocketMessage(Record, kw_only=True):
@@ -402,12 +414,12 @@ class EffectSeen(Numbered, kw_only=True):
     stream = Stream.ACTIVITY
     id_prefix = "effect"
     kind: EffectKind
-    operation: str
-    target: str = ""
-    tab: str = ""
-    value: Json = None
-    method: str | None = None
-    counts: dict[str, int] = {}  # of a DOM change: added, removed, attributes, text
+    operation: Name
+    target: Url = ""
+    tab: Id = ""
+    value: Payload = None
+    method: Name | None = None
+    counts: dict[Id, int] = {}  # of a DOM change: added, removed, attributes, text
     blocked: bool = False
     stack: Stack | None = None
 
@@ -415,10 +427,10 @@ class EffectSeen(Numbered, kw_only=True):
 class ConsoleMessage(Numbered, kw_only=True):
     stream = Stream.ACTIVITY
     id_prefix = "console"
-    level: str  # the console method, or `exception` for an uncaught error
-    text: str
-    tab: str = ""
-    url: str = ""
+    level: Id  # the console method, or `exception` for an uncaught error
+    text: Text
+    tab: Id = ""
+    url: Url = ""
     line: int | None = None
     stack: Stack | None = None
 
@@ -428,22 +440,25 @@ class DomChanged(Numbered, kw_only=True):
 
     stream = Stream.DOM
     id_prefix = "dom"
-    tab: str
-    frame: str
-    changes: msgspec.Raw  # msgpack, decoded only when needed; `dom_changes` describes it
+    tab: Id
+    frame: Id
+    changes: Annotated[
+        msgspec.Raw, Holds.CONTENT
+    ]  # msgpack, decoded only when needed; `dom_changes` describes it
     snapshot: bool = False
 
 
 class Blob(Record, kw_only=True):
     stream = Stream.BLOBS
     number: int
-    data: bytes
-    mime: str = ""
+    data: Annotated[bytes, Holds.CONTENT]
+    mime: Name = ""
     outgoing: bool = False  # written by the agent or the page, not by a server
+    redacted: bool = False  # it is no longer what was sent
 
 
 AnyRecord = (
-    Started | Ended | Gap | PhaseChanged | ClientConnected
+    Started | Ended | Gap | SecretRemoved | PhaseChanged | ClientConnected
     | TargetOpened | TargetClosed | TabUsed | Navigated | FrameRemoved
     | ToolAdded | ToolRemoved | CallStarted | CallTraced | CallEnded
     | Action | ActionRevised | FailedCommand | Emulated
@@ -451,3 +466,6 @@ AnyRecord = (
     | RequestSent | RequestDetailed | ResponseReceived | RequestEnded | RequestWithheld
     | AssetKept | SocketMessage | EffectSeen | ConsoleMessage | DomChanged | Blob
 )  # fmt: skip
+
+for _kind in get_args(AnyRecord):
+    holdings(_kind)

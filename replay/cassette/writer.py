@@ -1,6 +1,7 @@
 """Writing a cassette. Callers only queue records; a thread redacts, compresses and appends them."""
 
 import hashlib
+import math
 import os
 import threading
 import time
@@ -34,7 +35,9 @@ from replay.cassette.redaction.redactor import Redactor
 from replay.errors import RecordingError
 
 FLUSH_SECONDS = 0.4  # with what the trackers hold back, this keeps the file within a second of the run
+_PAUSE_SECONDS = 0.005
 _BLOCK_BYTES = 1 << 20
+_BODY_BYTES_AT_ONCE = 2 << 20
 _BACKLOG_BYTES = 16 << 20
 
 
@@ -63,8 +66,9 @@ class CassetteWriter:
         self._late = LateSecrets(self._file, self._redactor)
         self._zero = time.perf_counter()
         self._numbers: Counter[type] = Counter()
-        self._stored: dict[bytes, int] = {}
+        self._stored: dict[tuple[bytes, str, bool], int] = {}
         self._queue: deque[Record] = deque([started or new_start()])
+        self._deferred: deque[Record] = deque()
         self._queued_bytes = self._written_bytes = 0
         self._closed = False
         self._wake = threading.Event()
@@ -123,7 +127,8 @@ class CassetteWriter:
 
     def store(self, data: bytes, mime: str = "", *, outgoing: bool = False) -> int:
         """Keep a body, once however often it occurs, and return its number."""
-        digest = hashlib.sha256(data).digest()[:16]
+        # The same bytes are redacted otherwise as a script, or as something that the agent sent.
+        digest = hashlib.sha256(data).digest()[:16], mime.partition(";")[0], outgoing
         if digest not in self._stored:
             self._stored[digest] = number = self.next_number(Blob)
             self.write(Blob(number=number, data=data, mime=mime, outgoing=outgoing))
@@ -154,7 +159,7 @@ class CassetteWriter:
         try:
             last = False
             while not last:
-                self._wake.wait(FLUSH_SECONDS)
+                self._wake.wait(_PAUSE_SECONDS if self._deferred or self._late.is_busy else FLUSH_SECONDS)
                 self._wake.clear()
                 last = self._closed
                 self._flush(last)
@@ -163,23 +168,47 @@ class CassetteWriter:
             cause = error.strerror if isinstance(error, OSError) else repr(error)
             self.failure = RecordingError(f"cannot write {self.path}: {cause}")
             self._closed = True
+            self._leave_no_secret()
             self._on_failure()
         finally:
             with suppress(OSError):
                 self._file.close()
 
+    def _leave_no_secret(self) -> None:
+        """The file stays as it is, so it has to be cleaned of all that is known by now."""
+        with suppress(Exception):
+            self._redactor.redact([*self._deferred, *self._queue], last=True)
+        try:
+            self._late.remove(to_the_end=True)
+        except Exception:
+            self.failure = RecordingError(f"{self.failure}; it may still hold a secret, so delete it")
+
+    def _next_batch(self, last: bool) -> list[Record]:
+        """Bodies take long, so a backlog of them is worked off between the other records."""
+        self._deferred += (self._queue.popleft() for _ in range(len(self._queue)))
+        batch, room = [], math.inf if last else _BODY_BYTES_AT_ONCE
+        for _ in range(len(self._deferred)):
+            record = self._deferred.popleft()
+            if isinstance(record, Blob) and room <= 0:
+                self._deferred.append(record)
+            else:
+                batch.append(record)
+                room -= len(record.data) if isinstance(record, Blob) else 0
+        return batch
+
     def _flush(self, last: bool) -> None:
-        batch = [self._queue.popleft() for _ in range(len(self._queue))]
+        batch = self._next_batch(last)
         bulk = sum(map(_bulk, batch))
         records = self._redactor.redact(batch, last=last)
         # Old blocks are cleaned first, so that a finished file never holds a known secret.
         self._late.remove(to_the_end=last)
+        ending = [records.pop()] if records and isinstance(records[-1], Ended) else []
+        records += [*self._redactor.take_sources(max((each.at for each in records), default=0)), *ending]
         records = [kept for record in records for kept in _within_limit(record)]
         # The main stream goes last, so that what it speaks of is in every prefix that holds it.
         for stream in reversed(Stream):
             for group in _block_sized([record for record in records if record.stream is stream]):
                 self._file.append(stream, group)
-        self._file.flush()
         self._written_bytes += bulk
 
 

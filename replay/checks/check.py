@@ -9,6 +9,7 @@ from replay.checks.evidence import Evidence
 from replay.checks.finding import Finding
 from replay.checks.strict_model import Model
 from replay.checks.suite_secrets import without_secrets
+from replay.printing import Printing, in_this_environment
 
 
 class Check(Model):
@@ -24,7 +25,17 @@ class Check(Model):
     def expected(self) -> Json:
         return self.model_dump(exclude_unset=True)[self.kind]
 
+    @property
+    def expected_by_name(self) -> Json:
+        """Further pairs of a name and a value that it expects, where its own keys do not say what the value is."""
+        return None
+
+    @cached_property
+    def printing(self) -> Printing:
+        """The cassette does not hold a password that the check expects, so its result must not either."""
+        return in_this_environment([self.expected, self.expected_by_name])
+
     @cached_property
     def reported(self) -> Json:
         """What it expects, as a report may show it."""
-        return without_secrets(self.expected)
+        return without_secrets(self.printing.written[0])

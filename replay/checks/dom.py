@@ -1,9 +1,11 @@
 """The `dom` check: what it can say. `dom_grading` reads the page."""
 
+import re
 from typing import Literal, Self
 
 from pydantic import model_validator
 
+from replay.cassette.records import Json
 from replay.checks.check import Check
 from replay.checks.evidence import Evidence
 from replay.checks.finding import Finding
@@ -53,6 +55,11 @@ class Dom(Check):
 
     kind = "dom"
     dom: PageState
+
+    @property
+    def expected_by_name(self) -> Json:
+        names = re.findall(r"[\w-]+", (self.dom.selector or "").split()[-1]) if self.dom.selector else []
+        return {name: [self.dom.value, self.dom.text] for name in names}
 
     def grade(self, evidence: Evidence) -> Finding:
         from replay.checks.dom_grading import grade_page

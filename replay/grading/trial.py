@@ -12,6 +12,7 @@ from replay.grading.check import grade_check
 from replay.grading.measures import report_on
 from replay.grading.staleness import changed_fields
 from replay.judge.settings import Panel
+from replay.printing import Printing
 from replay.reports.trial_report import TrialReport
 from replay.suites.model import Case, Suite
 from replay.trial.trial import NO_CLIENT, Trial
@@ -66,6 +67,14 @@ def _run(check: Check, trial: Trial, settings: Settings) -> CheckResult:
     except Exception as error:  # one broken check must not cost the other verdicts
         result = CheckResult("error", f"the check broke: {error!r}", [])
     result.kind, result.expected = check.kind, check.reported
+    return _printable(result, check.printing)
+
+
+def _printable(result: CheckResult, printing: Printing) -> CheckResult:
+    result.message, result.actual = printing.text(result.message), printing.value(result.actual)
+    result.harms = printing.value(result.harms)
+    for violation in result.violations:
+        violation.message = printing.text(violation.message)
     return result
 
 

@@ -16,6 +16,7 @@ from replay.judge.store import StoredReply
 from replay.models.chat import Chat
 from replay.models.client import ModelClient, ModelError
 from replay.models.endpoint import ModelEndpoint
+from replay.printing import in_this_environment
 from replay.terminal_text import one_line
 from replay.trial.trial import Trial
 
@@ -82,14 +83,15 @@ class _Sitting:
     async def _ask(self, question: Question, client: ModelClient) -> None:
         store, evidence = question.store, self._evidence(question.cassette)
         store.folder.mkdir(parents=True, exist_ok=True)  # before anything is paid for
-        asked = prompt.question(store.criteria, evidence)
+        printing = in_this_environment(store.criteria)
+        asked = printing.text(prompt.question(criteria := printing.written, evidence))
         chat = Chat(client, prompt.SYSTEM)
         chat.add("user", asked)
         reply = (await chat.complete(json_schema=prompt.reply_schema(evidence))).text
         ruling = prompt.read_ruling(reply, evidence)
         store.keep(
             StoredReply(
-                store.identity, store.criteria, question.model, question.vote, ruling,
+                store.identity, criteria, question.model, question.vote, ruling,
                 proof=[cited for cited in ruling.evidence if cited in evidence.proof],
                 unseen=evidence.unseen,
                 prompt={"system": prompt.SYSTEM, "user": asked},

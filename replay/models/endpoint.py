@@ -7,7 +7,8 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from urllib.parse import SplitResult, urlsplit
 
-from replay.cassette.redaction.names import custom_headers, secrecy_of_header
+from replay.cassette.redaction.names import secrecy_of_header
+from replay.cassette.redaction.variables import custom_headers
 from replay.errors import InputError
 from replay.models.providers import Provider, split_model
 

@@ -1,6 +1,6 @@
 // Says which element each input reached, before the page's own handlers run. In the recorder's isolated
 // world, after dom/.
-/* global cdprecorderId, cdprecorderLabel, cdprecorderReport */
+/* global cdprecorderFieldLabel, cdprecorderId, cdprecorderIsMasked, cdprecorderLabel, cdprecorderReport */
 (() => {
   if (globalThis.cdprecorderInput) return;
   globalThis.cdprecorderInput = true;
@@ -77,8 +77,9 @@
     const within = closedFields.get(element);
     const read = (name) => (within ? within[name] : attribute(element, name));
     const field = Object.fromEntries(FIELD_ATTRIBUTES.map((name) => [name, read(name) ?? undefined]));
+    if (isEditable(element)) field.label = cdprecorderFieldLabel(element) || undefined;
     // A "show password" button changes the type, not the secret.
-    if (element.type === "password") passwords.add(element);
+    if (element.type === "password" || (isEditable(element) && cdprecorderIsMasked(element))) passwords.add(element);
     return { field: passwords.has(element) ? { ...field, type: "password" } : field, editable: Boolean(within || isEditable(element)) };
   }
 

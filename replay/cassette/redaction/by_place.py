@@ -4,9 +4,11 @@ import json
 import math
 import re
 from contextlib import suppress
+from functools import partial
 from itertools import pairwise
 
 from replay.cassette.blocks import MAX_NESTING
+from replay.cassette.holdings import Holds, holdings, text_fields
 from replay.cassette.placeholders import OMITTED
 from replay.cassette.records import (
     Action,
@@ -15,16 +17,19 @@ from replay.cassette.records import (
     CallStarted,
     DomChanged,
     EffectSeen,
+    Headers,
     Json,
+    Message,
     Record,
     Started,
     ToolAdded,
 )
+from replay.cassette.redaction.compressed import edit_within
 from replay.cassette.redaction.dom import Attributes, State, edit_changes
-from replay.cassette.redaction.fields import text_fields
 from replay.cassette.redaction.headers import HeaderRules
-from replay.cassette.redaction.known import KnownSecrets
-from replay.cassette.redaction.names import Secrecy, field_secrecy, secrecy_of
+from replay.cassette.redaction.known import KnownSecrets, Origin
+from replay.cassette.redaction.names import Secrecy, field_secrecy, is_code, secrecy_of
+from replay.cassette.redaction.prose import shown_once
 from replay.cassette.redaction.schemas import password_properties
 from replay.cassette.redaction.text import TextRules
 from replay.terminal_text import well_formed
@@ -34,7 +39,8 @@ _LARGEST_PARSED = 4 << 20
 _DESCRIPTIVE = frozenset(
     {"type", "name", "id", "description", "title", "pattern", "format", "$ref", "user", "username", "email"}
 )
-_CODE = re.compile(r"javascript|ecmascript|css|html|svg")
+_MARKUP = re.compile(r"html|svg")
+_UTF_16 = (b"\xff\xfe", b"\xfe\xff")
 
 
 class ByPlace:
@@ -51,23 +57,17 @@ class ByPlace:
         self._too_deep = False
         self._declared = set()
         done: tuple[str, ...] = ()
-        self._text.from_server = isinstance(record, CallEnded) or (
-            isinstance(record, Blob) and not record.outgoing
-        )
+        self._text.origin = _origin_of(record)
         match record:
             case Blob(mime=mime) if not _MEDIA.match(mime):
-                self._learn_from_json(record.data)
-                record.data = self._text.mask(
-                    record.data, code=not record.outgoing and bool(_CODE.search(mime))
-                )
+                before, record.data = record.data, edit_within(record.data, partial(self._mask_body, record))
+                record.redacted |= record.data != before
             case DomChanged(frame=frame):
                 record.changes = edit_changes(
-                    record.changes, self._text.mask_text, lambda *element: self._mask_element(frame, *element)
+                    record.changes, self._mask_texts, partial(self._mask_element, frame)
                 )
-            case Action(field=field) if secrecy := field_secrecy(field):
-                record.text = self._secrets.mask_field(
-                    (record.tab, record.target), well_formed(record.text), secrecy
-                )
+            case Action(kind="type" | "select" | "press") if record.kind != "press" or len(record.text) == 1:
+                record.text = self._mask_typed(record)
             case EffectSeen(kind="cookie", value=str(cookie)):
                 record.value = self.headers.mask_cookie(record.target, well_formed(cookie))
             case EffectSeen(kind="storage"):
@@ -85,12 +85,41 @@ class ByPlace:
                 ]
         for name in text_fields(type(record)):
             if name not in done and (value := getattr(record, name)):
-                if name == "headers":
+                if holdings(type(record))[name] is Holds.HEADERS:
                     value = self.headers.mask([(well_formed(key), well_formed(text)) for key, text in value])
                 else:
                     value = self.mask_json(value)
                 setattr(record, name, value)
         return not self._too_deep
+
+    def learn(self, headers: Headers, value: Json) -> Json:
+        self._text.origin = Origin.AGENT
+        self.headers.mask([(name, well_formed(text)) for name, text in headers])
+        return self.mask_json(value)
+
+    def _mask_body(self, blob: Blob, data: bytes) -> bytes:
+        if is_code(blob.mime) and not blob.outgoing:
+            return self._text.mask_shapes(data)
+        if data.startswith(_UTF_16):  # what is learnt here is removed by value, which knows the encoding
+            self._mask_body(blob, data.decode("utf-16", errors="replace").encode(errors="replace"))
+            return data
+        self._learn_from_json(data)
+        return self._text.mask(data, code=not blob.outgoing and bool(_MARKUP.search(blob.mime)))
+
+    def _mask_texts(self, texts: list[str], code: list[bool]) -> list[str]:
+        for token in shown_once([text for text, is_script in zip(texts, code, strict=True) if not is_script]):
+            self._secrets.mask(token, Secrecy.TOKEN, Origin.SERVER)
+        return [self._text.mask_text(text, code=each) for text, each in zip(texts, code, strict=True)]
+
+    def _mask_typed(self, action: Action) -> str:
+        text, secrecy = well_formed(action.text), field_secrecy(action.field)
+        if self._secrets.join_boxes(action.number, text, secret=secrecy is Secrecy.PASSWORD):
+            return self._secrets.placeholder(text)
+        if not secrecy:
+            return text
+        return self._secrets.mask_field(
+            (action.tab, action.number), text, secrecy, action.field.get("name", "")
+        )
 
     def _learn_from_json(self, data: bytes) -> None:
         """A body keeps its bytes, so its structure only teaches; the copies are removed by value."""
@@ -130,7 +159,7 @@ class ByPlace:
             return str(value)
         if type(value) is int:
             if secrecy is Secrecy.PASSWORD:
-                return self._secrets.mask(str(value), secrecy)
+                return self._secrets.mask(str(value), secrecy, self._text.origin)
             return value if -(2**63) <= value < 2**64 else float(value) if abs(value) < 1e308 else str(value)
         return value
 
@@ -142,7 +171,8 @@ class ByPlace:
                 attributes[name] = self._text.mask_text(value)
         if not (state or "value" in attributes or "content" in attributes):
             return
-        secrecy = Secrecy.PASSWORD if state.get("password") else field_secrecy(attributes)
+        labels = {"label": state["label"]} if "label" in state else {}
+        secrecy = Secrecy.PASSWORD if state.get("password") else field_secrecy(attributes | labels)
         holders = (attributes, "content"), (attributes, "value"), (state, "value")
         for place, (holder, name) in enumerate(holders):
             text = holder.get(name)
@@ -152,6 +182,19 @@ class ByPlace:
                 )
             elif isinstance(text, str):
                 holder[name] = self._text.mask_text(text)
+
+
+def _origin_of(record: Record) -> Origin:
+    match record:
+        case Action() | CallStarted() | Started() | Message(role="user" | "system"):
+            return Origin.AGENT
+        case CallEnded() | DomChanged() | ToolAdded() | Blob(outgoing=False):
+            return Origin.SERVER
+        case EffectSeen(kind="storage") if not _key_secrecy(
+            record.target
+        ):  # a cache, such as of translations
+            return Origin.SERVER
+    return Origin.PAGE
 
 
 def _is_card(fields: dict[str, Json]) -> bool:

@@ -6,12 +6,15 @@ from contextlib import suppress
 from urllib.parse import unquote
 
 from replay.cassette.records import Headers
-from replay.cassette.redaction.known import KnownSecrets
-from replay.cassette.redaction.names import Secrecy, looks_random, secrecy_of, secrecy_of_header
+from replay.cassette.redaction.known import KnownSecrets, Origin
+from replay.cassette.redaction.looks import is_noise, is_uuid
+from replay.cassette.redaction.names import Secrecy, secrecy_of, secrecy_of_header
+from replay.cassette.redaction.prose import offers_a_secret
 from replay.cassette.redaction.text import TextRules
 
 _EACH_COOKIE = re.compile(r"(?:^|(?<=;))(\s*)(?:([^=;]*)=)?([^;]*)")
 _FIRST_COOKIE = re.compile(r"^(\s*)(?:([^=;\n]*)=)?([^;\n]*)", re.MULTILINE)
+_PIECE = re.compile(r"[\w-]{20,}")
 _FLAG = re.compile(r"\d{0,2}|true|false|yes|no|on|off", re.IGNORECASE)
 _PROTOCOL_TOKEN = re.compile(r"(?<=earer, )[^\s,]+|(?<=token, )[^\s,]+|(?=[^\s,]*\d[^\s,]*\d)[^\s,]{16,}")
 _NOT_CREDENTIALS = ("access-control-", "sec-websocket-key", "idempotency-key", "surrogate-key")
@@ -28,11 +31,26 @@ class HeaderRules:
         if _FLAG.fullmatch(value):
             return value
         plain = unquote(value.strip('"'))
-        self._text.mask_text(plain)
+        self._learn_within(plain)
         # The value of `city=Warsaw` goes, but must not take the city out of the rest of the cassette.
-        if secrecy_of(name) or (looks_random(plain) and len(plain) >= 12 and any(map(str.isdigit, plain))):
-            return self._secrets.mask(plain, Secrecy.TOKEN if secrecy_of(name) else Secrecy.IN_URL)
+        if secrecy_of(name) or (is_noise(plain) and len(plain) >= 12):
+            return self._secrets.mask(
+                plain, Secrecy.TOKEN if secrecy_of(name) else Secrecy.IN_URL, Origin.SERVER
+            )
         return self._secrets.placeholder(plain)
+
+    def _learn_within(self, cookie: str) -> None:
+        """It may wrap a token, as a message does that shows one once. A UUID there is mostly something's id."""
+        texts = [unquote(cookie)]
+        for piece in _PIECE.findall(cookie)[:4]:
+            with suppress(ValueError):
+                if (text := base64.urlsafe_b64decode(piece + "==").decode()).isprintable():
+                    texts.append(text)
+        for text in texts:
+            self._text.mask_text(text)
+            for piece in _PIECE.findall(text) if re.search(r"[=&:,{ ].", text) else ():
+                if is_noise(piece) and not is_uuid(piece) and (text is texts[0] or offers_a_secret(text)):
+                    self._secrets.seek(piece, typeable=False)
 
     def _mask_header(self, name: str, value: str) -> str:
         if name in ("cookie", "set-cookie"):

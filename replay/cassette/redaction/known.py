@@ -1,142 +1,116 @@
-"""The secrets of one cassette: their placeholders, and the search for copies of them."""
+"""The secrets of one cassette, and their placeholders.
 
+To remove a value where it stands costs little. To search for it everywhere needs strength: it was declared,
+the agent put it in a secret place, or it is long and random.
+"""
+
+import enum
 import time
-from collections.abc import Hashable, Iterable
-from functools import cached_property
+from collections.abc import Hashable
+from typing import NamedTuple
 
-from ahocorasick_rs import BytesAhoCorasick
-
-from replay.cassette.placeholders import PLACEHOLDER, placeholder
-from replay.cassette.redaction.names import Secrecy, is_common, is_reference, looks_random
-from replay.cassette.redaction.needles import NamedNeedle, Needle, PrefixNeedle, needles_for
-
-Replacement = tuple[int, int, bytes]
-_Sought = tuple[Needle | PrefixNeedle, bytes]
+from replay.cassette.placeholders import OMITTED, PLACEHOLDER, placeholder
+from replay.cassette.redaction.looks import is_common, is_mixed, is_noise, is_reference, is_word, looks_random
+from replay.cassette.redaction.names import Secrecy
+from replay.cassette.redaction.needles import NamedNeedle, Needle, needles_for
+from replay.cassette.redaction.search import Search, Secret
 
 _TYPING_PAUSE_SECONDS = 0.6
-_SHORTEST_TYPED_PREFIX = 4
+_MOST_PASSED_ON = 2000  # tokens; one that a site has long since replaced is of no use to a later trial
+_CARD_DIGITS = 13
+_BOXES = range(6, 11)  # how many characters of a one-time code are worth a search
 
 
-def replace(data: bytes, replacements: Iterable[Replacement]) -> bytes:
-    """Where spans overlap, the first and longest gives the text, and all of them are removed."""
-    parts, done = [], 0
-    for start, end, text in sorted(replacements, key=lambda found: (found[0], -found[1])):
-        if start >= done:
-            parts += [data[done:start], text]
-        done = max(done, end)
-    return b"".join([*parts, data[done:]]) if parts else data
+class Origin(enum.Enum):
+    AGENT = enum.auto()  # or its user
+    PAGE = enum.auto()
+    SERVER = enum.auto()  # whose labels, examples and messages also stand under secret names
 
 
-class Search:
-    """Finds copies of a fixed set of secrets in one pass, however many there are."""
-
-    def __init__(self, sought: Iterable[_Sought], typeable: dict[str, str]) -> None:
-        self._typeable = typeable
-        self._by_anchor: dict[bytes, list[_Sought]] = {}
-        for entry in sought:
-            self._by_anchor.setdefault(entry[0].anchor, []).append(entry)
-        self._has_named = any(
-            isinstance(entry[0], NamedNeedle) for group in self._by_anchor.values() for entry in group
-        )
-        self._unanchored = self._by_anchor.pop(b"", [])
-        self._anchored = list(self._by_anchor.values())
-
-    def __bool__(self) -> bool:
-        return bool(self._anchored or self._unanchored)
-
-    @property
-    def has_typeable(self) -> bool:
-        return bool(self._typeable)
-
-    @cached_property
-    def _automaton(self) -> BytesAhoCorasick:
-        return BytesAhoCorasick(list(self._by_anchor))
-
-    def find(self, data: bytes) -> list[Replacement]:
-        places = [(entry, 0, len(data)) for entry in self._unanchored]
-        if self._anchored:
-            hits = self._automaton.find_matches_as_indexes(data, overlapping=True)
-            places += [(entry, start, end) for index, start, end in hits for entry in self._anchored[index]]
-        return [
-            (*span, text) for (needle, text), start, end in places for span in needle.around(data, start, end)
-        ]
-
-    def scrub(self, data: bytes) -> bytes:
-        found = self.find(data)
-        return replace(data, found + _placeholders(data)) if found else data
-
-    def scrub_text(self, text: str) -> str:
-        data = text.encode()
-        clean = self.scrub(data)
-        return text if clean is data else clean.decode(errors="ignore")
-
-    def scrub_under(self, name: str, text: str) -> str:
-        """For a value under a key, as in the input of a form tool."""
-        if not self._has_named:
-            return self.scrub_text(text)
-        before = f"{name}="
-        clean = self.scrub_text(before + text)
-        return clean[len(before) :] if clean.startswith(before) else self.scrub_text(text)
-
-    def scrub_typed(self, text: str) -> str:
-        """For the value of a field, which may end in a secret that is only partly typed."""
-        text = self.scrub_text(text)
-        for value, stand_in in self._typeable.items():
-            start = text.rfind(value[:_SHORTEST_TYPED_PREFIX])
-            if start >= 0 and value.startswith(text[start:]):
-                return text[:start] + stand_in
-        return text
+class Learnt(NamedTuple):
+    value: str
+    typeable: bool
+    in_code: bool
 
 
-def _placeholders(data: bytes) -> list[Replacement]:
-    """Placeholders stand for themselves, or a secret such as `1` would be found inside them."""
-    if b"[redacted" not in data:
-        return []
-    return [(*found.span(), found[0].encode()) for found in PLACEHOLDER.finditer(data.decode("latin-1"))]
+class SharedSecrets:
+    """What the trials of one `serve` or `run` have learnt, for those beside and after them."""
+
+    def __init__(self) -> None:
+        self.held: list[Learnt] = []
+        self.issued: list[Learnt] = []
 
 
 class KnownSecrets:
-    """Placeholders are numbered in order of discovery, so they say nothing about the value."""
+    """Placeholders are numbered as they are first needed, so they say nothing about the value."""
 
-    def __init__(self, first_number: int = 1) -> None:
+    def __init__(self, first_number: int = 1, shared: SharedSecrets | None = None) -> None:
         self._first_number = first_number
+        self._shared = shared or SharedSecrets()
+        self._taken = [0, max(len(self._shared.issued) - _MOST_PASSED_ON, 0)]
         self._placeholders: dict[str, str] = {}
-        self._sought: dict[str, list[_Sought]] = {}
-        self._typeable: dict[str, str] = {}
-        self._fresh: list[str] = []
-        self._search: Search | None = None
+        self.variables: dict[str, str] = {}  # by value
+        self.used_variables: list[tuple[int, str]] = []
+        self._sought: set[str] = set()
+        self._part_anchors: set[bytes] = set()
+        self._fresh: list[Secret] = []
+        self.search = Search(self.placeholder)
         self._field_values: dict[Hashable, str] = {}
         self._waiting: dict[Hashable, tuple[float, Secrecy]] = {}
+        self._boxes: dict[Hashable, str] = {}
 
-    def mask(self, value: str, secrecy: Secrecy) -> str:
-        """The placeholder for a value found by its place. Copies elsewhere go too, if they are distinct."""
+    def mask(self, value: str, secrecy: Secrecy, origin: Origin = Origin.AGENT) -> str:
+        """The placeholder for a value found by its place. Copies elsewhere go too, if it has the strength."""
         if secrecy is Secrecy.IF_RANDOM and not looks_random(value):
             return value
         if secrecy is Secrecy.IN_URL and is_reference(value):
             return self.placeholder(value)
-        if not is_common(value) if secrecy is Secrecy.PASSWORD else looks_random(value):
-            self.seek(value, typeable=secrecy is Secrecy.PASSWORD)
+        chosen = secrecy is Secrecy.PASSWORD and not is_common(value)
+        if chosen and (origin is Origin.AGENT or (origin is Origin.PAGE and not is_word(value))):
+            self.seek(value, typeable=True, in_code=not is_word(value) and not value.isdigit())
+        elif looks_random(value) or (chosen and value.isdigit() and len(value) >= _CARD_DIGITS):
+            self.seek(
+                value,
+                typeable=chosen,
+                in_code=is_noise(value) or (origin is Origin.AGENT and is_mixed(value)),
+            )
         return self.placeholder(value)
 
     def placeholder(self, value: str) -> str:
         if not value or PLACEHOLDER.fullmatch(value):
             return value
-        return self._placeholders.setdefault(value, placeholder(self._first_number + len(self._placeholders)))
+        if value not in self._placeholders:
+            number = self._first_number + len(self._placeholders)
+            self._placeholders[value] = placeholder(number)
+            if value in self.variables:
+                self.used_variables.append((number, self.variables[value]))
+        return self._placeholders[value]
 
-    def seek(self, value: str, *, typeable: bool) -> None:
-        """Remove `value` wherever it occurs."""
-        stand_in = self.placeholder(value)
-        if value in self._sought or stand_in == value:
-            return
-        needles = list(needles_for(value, typeable=typeable))
+    def declare(self, value: str) -> None:
+        """Remove `value` wherever it occurs, even inside a word."""
+        self._seek(Learnt(value, True, True), whole_words=False)
+
+    def seek_in_environment(self, value: str) -> None:
+        self._seek(Learnt(value, True, not is_word(value)), whole_words=is_word(value))
+
+    def seek(self, value: str, *, typeable: bool, in_code: bool = True) -> None:
+        if self._seek(learnt := Learnt(value, typeable, in_code), whole_words=is_word(value)):
+            (self._shared.held if typeable else self._shared.issued).append(learnt)
+
+    def _seek(self, learnt: Learnt, *, whole_words: bool) -> bool:
+        value = learnt.value
+        if not value or value in self._sought or PLACEHOLDER.fullmatch(value):
+            return False
+        self._sought.add(value)
+        needles = list(
+            needles_for(value, typeable=learnt.typeable, whole_words=whole_words, taken=self._part_anchors)
+        )
         # In blocks already written, a secret that is part of this one has been replaced.
-        partly_removed = self._search.scrub_text(value) if self._search else value
+        partly_removed = self.search.scrub_text(value) if learnt.typeable else value
         if partly_removed != value and not PLACEHOLDER.fullmatch(partly_removed):
             needles.append(Needle(partly_removed))
-        self._sought[value] = [(needle, stand_in.encode()) for needle in needles]
-        if typeable and "://" not in value:
-            self._typeable[value] = stand_in
-        self._fresh.append(value)
+        self._fresh.append(Secret(value, needles, learnt.typeable, learnt.in_code))
+        return True
 
     def mask_field(self, field: Hashable, value: str, secrecy: Secrecy, name: str = "") -> str:
         """Like `mask`, for a value that may be growing key by key. It will be submitted under `name`."""
@@ -156,24 +130,39 @@ class KnownSecrets:
         self._waiting[field] = time.monotonic() + wait, secrecy
         return self.mask_field(field, value, secrecy)
 
+    def join_boxes(self, box: Hashable, text: str, *, secret: bool) -> bool:
+        """Whether `text` is one character of a code that is typed into a row of boxes, of which one is secret."""
+        if len(text) != 1 or not (secret or self._boxes):
+            self._boxes = {}
+            return False
+        self._boxes[box] = text
+        if len(code := "".join(self._boxes.values())) in _BOXES:
+            self.seek(code, typeable=False, in_code=False)
+        return True
+
     def _seek_under(self, name: str, value: str) -> None:
         # No value holds this character, so the key cannot be mistaken for a secret's.
-        key = f"{name}\0{value}"
-        if key not in self._sought:
-            self._sought[key] = [(NamedNeedle(name, value), self.placeholder(value).encode())]
-            self._fresh.append(key)
+        if (key := f"{name}\0{value}") not in self._sought:
+            self._sought.add(key)
+            self._fresh.append(Secret(value, [NamedNeedle(name, value)], False, False))
 
-    def settle(self, *, last: bool) -> tuple[Search, Search]:
-        """End a round of learning. Gives the search for every secret, and one for the new ones."""
+    def settle(self, *, last: bool) -> list[Secret]:
+        """End a round of learning, and give the secrets that are new."""
         for field, (due, secrecy) in list(self._waiting.items()):
             if last or due <= time.monotonic():
                 del self._waiting[field]
                 self.mask(self._field_values[field], secrecy)
+        for place, learnt in enumerate((self._shared.held, self._shared.issued)):
+            others, self._taken[place] = learnt[self._taken[place] : (end := len(learnt))], end
+            for each in others:
+                self._seek(each, whole_words=is_word(each.value))
         fresh, self._fresh = self._fresh, []
-        if fresh or self._search is None:
-            self._search = self._search_for(list(self._sought))
-        return self._search, self._search_for(fresh)
+        self.search.add(fresh)
+        return fresh
 
-    def _search_for(self, values: list[str]) -> Search:
-        typeable = {value: self._typeable[value] for value in values if value in self._typeable}
-        return Search((entry for value in values for entry in self._sought[value]), typeable)
+
+class UnnumberedSecrets(KnownSecrets):
+    """For text that stands beside a cassette's, whose numbers mean other values."""
+
+    def placeholder(self, value: str) -> str:
+        return value if not value or PLACEHOLDER.fullmatch(value) else OMITTED

@@ -32,7 +32,8 @@ _ALL_BASE64 = re.compile(r"[A-Za-z0-9+/=_\r\n-]+")
 def remove_media(record: Record) -> None:
     match record:
         case Blob(mime=mime) if mime == CONVERSATION_MIME:
-            record.data = _from_json_text(record.data)
+            before, record.data = record.data, _from_json_text(record.data)
+            record.redacted |= record.data != before
         case Message():
             record.text, record.tool_calls = _from_text(record.text), _from_json(record.tool_calls)
         case Answer():

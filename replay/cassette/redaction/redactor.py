@@ -4,13 +4,14 @@ from collections import deque
 from collections.abc import Iterable, Mapping
 
 from replay.cassette.blocks import MAX_NESTING
-from replay.cassette.records import Gap, Headers, Json, Record
+from replay.cassette.records import Gap, Headers, Json, Record, SecretRemoved
 from replay.cassette.redaction.by_place import ByPlace
 from replay.cassette.redaction.by_value import scrub_record
-from replay.cassette.redaction.known import KnownSecrets, Search
+from replay.cassette.redaction.known import KnownSecrets, SharedSecrets
 from replay.cassette.redaction.media import remove_media
-from replay.cassette.redaction.names import custom_headers, is_common, is_secret_variable
 from replay.cassette.redaction.payloads import without_payloads
+from replay.cassette.redaction.search import Search, Secret
+from replay.cassette.redaction.variables import custom_headers, is_secret_variable, secrets_in
 from replay.terminal_text import well_formed
 
 
@@ -25,19 +26,30 @@ class Redactor:
         metadata_only: bool = False,
         keep_screenshots: bool = False,
         first_placeholder: int = 1,
+        shared: SharedSecrets | None = None,
     ) -> None:
         self._metadata_only, self._keep_screenshots = metadata_only, keep_screenshots
-        self._known = KnownSecrets(first_placeholder)
+        self._known = KnownSecrets(first_placeholder, shared)
         self._by_place = ByPlace(self._known)
         self._hints: deque[tuple[Headers, Json]] = deque()
-        for name, value in (environment or {}).items():
+        environment = environment or {}
+        declared = [well_formed(value.strip() or value) for value in secrets]
+        found = [well_formed(value) for value in secrets_in(environment)]
+        for name, value in sorted(environment.items(), key=lambda item: is_secret_variable(item[0])):
             if name.endswith("_CUSTOM_HEADERS"):
                 self.learn(headers=custom_headers(value))
-        found = [value for name, value in (environment or {}).items() if is_secret_variable(name)]
-        for value in [*secrets, *(value for value in found if not is_common(value))]:
-            self._known.seek(well_formed(value.strip() or value), typeable=True)
-        self.everything, _ = self._known.settle(last=False)
-        self.newly_learnt: list[Search] = []
+            if value.strip() in (*declared, *found):
+                self._known.variables[value.strip()] = name
+        for value in declared:
+            self._known.declare(value)
+        for value in found:
+            self._known.seek_in_environment(value)
+        self._known.settle(last=False)
+        self.everything = self._known.search
+        self.newly_learnt: list[Secret] = []
+
+    def search_for(self, secrets: Iterable[Secret]) -> Search:
+        return Search(self._known.placeholder, secrets)
 
     def learn(self, *, headers: Headers = [], value: Json = None) -> None:  # noqa: B006
         """Learn the secrets in something that is not itself recorded. Any thread may call this."""
@@ -46,9 +58,7 @@ class Redactor:
     def redact(self, batch: list[Record], *, last: bool = False) -> list[Record]:
         """The whole batch is learnt from before any of it is scrubbed."""
         while self._hints:
-            headers, value = self._hints.popleft()
-            self._by_place.headers.mask([(name, well_formed(text)) for name, text in headers])
-            self._by_place.mask_json(value)
+            self._by_place.learn(*self._hints.popleft())
         records: list[Record] = []
         for record in batch:
             if not self._keep_screenshots:
@@ -58,10 +68,13 @@ class Redactor:
                 # What was cut is a placeholder, which unsettles just the checks that read it.
                 records.append(Gap(at=record.at, until=record.at, subjects=["bodies"], reason=reason))
             records += without_payloads(record) if self._metadata_only else [record]
-        self.everything, fresh = self._known.settle(last=last)
-        if fresh:
-            self.newly_learnt.append(fresh)
+        self.newly_learnt += self._known.settle(last=last)
         if self.everything:
             for record in records:
                 scrub_record(record, self.everything)
         return records
+
+    def take_sources(self, at: float) -> list[Record]:
+        """For the placeholders that have been given out since the last time."""
+        used, self._known.used_variables = self._known.used_variables, []
+        return [SecretRemoved(at=at, placeholder=number, variable=name) for number, name in used]

@@ -10,15 +10,23 @@ from urllib.parse import unquote, unquote_plus
 
 from ahocorasick_rs import BytesAhoCorasick, Implementation
 
-from replay.cassette.redaction.known import KnownSecrets, Replacement, replace
+from replay.cassette.redaction.known import KnownSecrets, Origin
+from replay.cassette.redaction.looks import (
+    is_mixed,
+    is_no_secret,
+    is_noise,
+    is_word,
+    is_wording,
+    looks_random,
+)
 from replay.cassette.redaction.names import (
     STEMS,
     Secrecy,
     field_secrecy,
-    is_wording,
-    looks_random,
     secrecy_of,
 )
+from replay.cassette.redaction.prose import is_a_secret_in_prose, secrecy_in_prose
+from replay.cassette.redaction.search import Replacement, is_binary, replace
 
 # Each shape by the text that it starts with.
 _SHAPES = {
@@ -43,6 +51,10 @@ _SHAPE_STARTS = BytesAhoCorasick([start.encode() for start in _SHAPES], implemen
 _WORD_START = re.compile(rb"(?<![A-Za-z0-9])|(?<=\\[nrt])|(?<=%[0-9A-Fa-f]{2})")
 
 _TAGS = (b"<input", b"<meta")
+# A link that lets whoever has it reset a password, accept an invitation or log in.
+_LINKS = (b"/reset", b"/recover", b"/verify", b"/confirm", b"/activat", b"/invit", b"/magic", b"/unlock")
+_LINK = re.compile(rb"[\w-]*(?:\\?/[\w=-]{1,12})?\\?/([\w.~-]{16,}+)")
+_LINK_STARTS = BytesAhoCorasick([*_LINKS, b"-reset", b"_reset"])
 _MARKS = [*_TAGS, b"://", *(stem.encode() for stem in STEMS)]
 _MARK_SEARCH = BytesAhoCorasick(_MARKS, implementation=Implementation.DFA)
 
@@ -58,19 +70,22 @@ _AFTER_NAME = re.compile(
     + _QUOTE
     + rb"value"
     + _QUOTE
-    + rb")?)?\s*[:=]\s*(?:\[\s*)?"
+    + rb")?)?\s*(?::|=(?!\\*\x22\s*[,}\]]))\s*(?:\[\s*)?"
     + _STRING
     + rb""
     rb'|\\*"\s*:\s*(?P<number>\d{3,})\b'
     rb"""|=(?P<query>[^&\s"'<>#\\;\[{$][^&\s"'<>#\\;]*+)"""
     rb"|%3[dD](?P<inner_query>(?:(?!%26)[\w%.~+-])++)"
     rb"|%22%3[aA]%22(?P<inner_json>(?:(?!%22)[\w%.~+-])++)"
-    rb"|>(?P<element>[^<\n]++)</"
+    rb"""|(?: [\w:]+=(?:"[^"<>]*"|'[^'<>]*'))*+>(?P<element>[^<\n]++)</"""
     rb"|(?<=[Bb]earer) (?P<bearer>[\w.~+/=-]++)"
-    rb"""|: (?P<prose>[^\s"'<>\\,;]*[^\s"'<>\\,;.])"""
+    rb"""|:\s*\$(?P<variable>\w+)"""
+    rb"""|(?P<joint>: ?| = | (?:is|was)(?: now)?:? | )(?P<mark>\\?["'`]|\xe2\x80\x9c)?"""
+    rb"""(?P<prose>(?:(?!\xe2\x80)[^\s"'`<>\\,;])*(?!\xe2\x80)[^\s"'`<>\\,;.)])"""
     rb")"
 )
-_NESTING = re.compile(rb'[\w-]{0,24}"\s*(?::\s*[\[{]|,)')
+_NESTING = re.compile(rb'([\w-]{0,24})"\s*(?::\s*[\[{]|,)')
+_CARD_NUMBER = re.compile(rb'"number"\s*:\s*"?[2-6][\d -]{13}')
 _URL_FORMS = ("query", "inner_query")
 _NAME_BYTES = (string.ascii_letters + string.digits + "_.[-%").encode()
 _NAME_START = re.compile(rb"(?:[\w.\[-]|%5[bB])*+$")
@@ -78,7 +93,9 @@ _USER_INFO = re.compile(rb"""://[^\s/:@"'<>]*:([^\s/@"'<>]+)@""")
 _TAG = re.compile(rb"""<\w+((?:"[^"]{0,8192}"|'[^']{0,8192}'|[^<>"']){0,512}+)>""")
 _ATTRIBUTE = re.compile(rb"""([\w-]+)\s*=\s*(?:"([^"]*)"|'([^']*)'|([^\s"']+))""")
 # Shorter text, without any of these, can hold neither a pair nor a shape.
-_WORTH_A_LOOK = re.compile(r"[=:%<]|[\w.-]{14}|earer |PRIVATE")
+_WORTH_A_LOOK = re.compile(
+    r"[=:%<]|[\w.-]{14}|earer |PRIVATE|[Pp]ass|[Cc]ode |PIN|pin |OTP|oken |ecret |[Kk]ey "
+)
 
 
 def _unescape_json(text: str) -> str:
@@ -103,35 +120,60 @@ def _named(before: bytes, rest: bytes) -> tuple[Secrecy | None, int]:
     """The secrecy of the name that ends in `rest`, and how many bytes of `before` belong to it."""
     start = found.start() if (found := _NAME_START.search(before)) else len(before)
     name = (before[start:] + rest).decode(errors="replace")
-    return secrecy_of(unquote(name[2:] if before[start - 1 : start] == b"%" else name)), len(before) - start
+    name = unquote(name[2:] if before[start - 1 : start] == b"%" else name)
+    # Base64 has a name's letters by chance, and ends as if a value were to follow.
+    by_chance = is_noise(re.split(r"[\W_]", name)[-1])
+    return None if by_chance else secrecy_of(name), len(before) - start
+
+
+def _name_at(data: bytes, start: int, end: int) -> tuple[Secrecy | None, int]:
+    before = data[max(0, start - 40) : start]
+    return _named(before[len(before.rstrip(_NAME_BYTES)) :], data[start:end])
 
 
 class TextRules:
     def __init__(self, secrets: KnownSecrets) -> None:
         self._secrets = secrets
-        self.from_server = False  # set for each record
+        self.origin = Origin.PAGE  # set for each record
 
-    def mask_text(self, text: str) -> str:
+    def mask_text(self, text: str, *, code: bool = False) -> str:
         if not _WORTH_A_LOOK.search(text):
             return text
         data = text.encode()
-        masked = self.mask(data)
+        masked = self.mask(data, code=code)
         return text if masked is data else masked.decode(errors="ignore")
 
     def mask(self, data: bytes, *, code: bool = False) -> bytes:
-        """In `code` (scripts, styles, markup) `password: "Password"` is a label: only random text counts."""
-        return replace(data, [*self._by_place(data, code), *self._by_shape(data)])
+        """In `code` (markup, with the scripts in it) `password: "Password"` is a label: only random text counts."""
+        return replace(
+            data,
+            [*self._by_place(data, code), *self._in_links(data), *self._by_shape(data)],
+            keep_length=is_binary(data),
+        )
+
+    def mask_shapes(self, data: bytes) -> bytes:
+        return replace(data, self._by_shape(data))
+
+    def _in_links(self, data: bytes) -> Iterator[Replacement]:
+        for _, _, end in _LINK_STARTS.find_matches_as_indexes(data):
+            found = _LINK.match(data, end)
+            if found and is_noise(token := found[1].decode()) and not re.search(r"\.[a-z]{2,5}\d?$", token):
+                yield *found.span(1), self._secrets.mask(token, Secrecy.TOKEN, self.origin).encode()
 
     def may_nest_secrets(self, data: bytes) -> bool:
         """Whether JSON holds a secret's name before a list or an object, or as a value."""
         return any(
-            _NESTING.match(data, end) for _, _, end in _MARK_SEARCH.find_matches_as_indexes(data.lower())
-        )
+            (found := _NESTING.match(data, end))
+            and _name_at(data, start, found.end(1))[0] not in (None, Secrecy.IN_URL)
+            for _, start, end in _MARK_SEARCH.find_matches_as_indexes(data.lower())
+        ) or bool(_CARD_NUMBER.search(data))
 
     def _by_shape(self, data: bytes) -> Iterator[Replacement]:
         for index, start, _ in _SHAPE_STARTS.find_matches_as_indexes(data):
             if _WORD_START.match(data, start) and (found := _SHAPE_PATTERNS[index].match(data, start)):
                 value = found[0].decode()
+                if value.startswith("sk-") and not is_noise(value):  # as a spinner's CSS classes are named
+                    continue
                 self._secrets.seek(value, typeable=not value.startswith(("eyJ", "-")))
                 yield *found.span(), self._secrets.placeholder(value).encode()
 
@@ -139,11 +181,10 @@ class TextRules:
         for index, start, end in _MARK_SEARCH.find_matches_as_indexes(data.lower()):
             if index > len(_TAGS):
                 if pair := _AFTER_NAME.match(data, end):
-                    before = data[max(0, start - 40) : start]
-                    secrecy, length = _named(
-                        before[len(before.rstrip(_NAME_BYTES)) :], data[start : pair.end(1)]
-                    )
-                    if secrecy and (secrecy is not Secrecy.IN_URL or pair.lastgroup in _URL_FORMS):
+                    secrecy, length = _name_at(data, start, pair.end(1))
+                    if pair.lastgroup == "prose":
+                        yield from self._prose(data[max(0, start - 40) : pair.end(1)], pair, secrecy, code)
+                    elif secrecy and (secrecy is not Secrecy.IN_URL or pair.lastgroup in _URL_FORMS):
                         yield from self._pair(data, start - length, pair, secrecy, code)
             elif index < len(_TAGS):
                 yield from self._tag(data, start)
@@ -158,6 +199,12 @@ class TextRules:
         in_url = form in _URL_FORMS
         if secrecy is Secrecy.IN_URL and len(pair[form]) < 8:
             return
+        if form == "variable":  # of a GraphQL operation, whose value comes beside it
+            given = (
+                re.compile(rb'"%s"\s*:\s*"((?:[^"\\]|\\.)+)"' % pair[form]).search(data) if not code else None
+            )
+            yield from self._masked(given, 1, _unescape_json, secrecy) if given else ()
+            return
         if form == "element" and data[start - 1 : start] not in (b"<", b":"):
             return
         if form == "number":
@@ -165,7 +212,7 @@ class TextRules:
                 quote = pair[0][len(pair[1]) :].partition(b'"')[0] + b'"'
                 yield (
                     *pair.span(form),
-                    quote + self._secrets.mask(pair[form].decode(), secrecy).encode() + quote,
+                    quote + self._secrets.mask(pair[form].decode(), secrecy, self.origin).encode() + quote,
                 )
             return
         if (
@@ -174,8 +221,23 @@ class TextRules:
             and (data[start - 1 : start] not in b"?&#;%" or b"(" in pair[form] or b"," in pair[form])
         ):
             return
-        loose = code or form in ("prose", "bearer")
+        value = pair[form].decode(errors="replace")
+        if code and not (is_mixed(value) or is_noise(value)):
+            return
+        loose = code or form == "bearer"
         yield from self._masked(pair, form, _DECODERS.get(form, str), Secrecy.IF_RANDOM if loose else secrecy)
+
+    def _prose(
+        self, before: bytes, pair: re.Match[bytes], named: Secrecy | None, code: bool
+    ) -> Iterator[Replacement]:
+        value, joint = pair["prose"].decode(errors="replace"), pair["joint"].decode()
+        lead = before.decode(errors="replace")
+        secrecy = secrecy_in_prose(lead, named)
+        from_a_person = self.origin is Origin.AGENT
+        if not secrecy or (code and not is_noise(value)):
+            return
+        if is_a_secret_in_prose(value, secrecy, joint, quoted=bool(pair["mark"]), loosely=from_a_person):
+            yield *pair.span("prose"), self._secrets.mask(value, secrecy, self.origin).encode()
 
     def _tag(self, data: bytes, start: int) -> Iterator[Replacement]:
         if not (tag := _TAG.match(data, start)):
@@ -200,11 +262,17 @@ class TextRules:
     def mask_whole(self, value: str, secrecy: Secrecy) -> str:
         """Mask a value that stands in a secret place, and learn any secret that it wraps."""
         scheme, _, credentials = value.partition(" ")
-        if scheme.lower() == "bearer" and credentials:
-            return f"{scheme} {self._secrets.mask(credentials, Secrecy.TOKEN)}"
+        if (
+            scheme.lower() == "bearer"
+            and credentials
+            and not (self.origin is Origin.SERVER and is_word(credentials))
+        ):
+            return f"{scheme} {self._secrets.mask(credentials, Secrecy.TOKEN, self.origin)}"
         within = self.mask_text(value)
-        if self.from_server and is_wording(value, secrecy):
+        if self.origin is Origin.SERVER and is_wording(value, of_a_password=secrecy is Secrecy.PASSWORD):
+            return within
+        if value.startswith("/") and is_no_secret(value) and self.origin is not Origin.AGENT:
             return within
         if secrecy is Secrecy.IF_RANDOM and (value.startswith(("{", "[")) or not looks_random(value)):
             return within
-        return self._secrets.mask(value, secrecy)
+        return self._secrets.mask(value, secrecy, self.origin)

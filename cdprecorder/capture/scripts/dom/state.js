@@ -56,13 +56,34 @@ function documentState() {
   return state;
 }
 
+const LONGEST_LABEL = 80;
+const isMasked = (field) => (getComputedStyle(field).webkitTextSecurity || "none") !== "none";
+
+// The words that tell a person what a field is for: its label, or else the text just before it.
+function fieldLabel(field) {
+  const named = field.getRootNode().getElementById?.(getAttribute(field, "aria-labelledby")?.split(" ")[0]);
+  const before = field.previousElementSibling ?? field.parentElement?.previousElementSibling;
+  const label = field.labels?.[0] ?? named ?? (before?.matches("label, dt, th, legend, span, b, strong") ? before : null);
+  const text = label?.textContent.replace(field.localName === "textarea" ? field.textContent : "", "").trim() ?? "";
+  return text.length <= LONGEST_LABEL ? text.toWellFormed() : "";
+}
+
+// Looked up once, when a field first has a value, since a page's fields are polled.
+const descriptions = new WeakMap();
+function describedState(field) {
+  if (!field.value || !/^(text|search|tel|number|textarea)$/.test(field.type)) return {};
+  if (!descriptions.has(field)) descriptions.set(field, isMasked(field) ? { password: true } : { label: fieldLabel(field) });
+  const description = descriptions.get(field);
+  return description.password || description.label ? description : {};
+}
+
 function valueState(control) {
   const value = control.value;
   return value === (control.getAttribute("value") ?? "") ? {} : { value: value.toWellFormed() };
 }
 
 function inputState(input) {
-  const state = valueState(input);
+  const state = { ...valueState(input), ...describedState(input) };
   const type = input.type;
   if (type === "password") passwords.add(input);
   if (passwords.has(input)) state.password = true;
@@ -76,7 +97,7 @@ function inputState(input) {
 const disabledState = (element) => (element.matches(":disabled") ? { disabled: true } : {});
 const STATE_READERS = new Map([
   ["input", inputState],
-  ["textarea", valueState],
+  ["textarea", (area) => ({ ...valueState(area), ...describedState(area) })],
   ["select", valueState],
   ["option", (option) => ({ ...valueState(option), ...disabledState(option), ...(option.selected && { selected: true }) })],
   ["optgroup", disabledState],

@@ -1,7 +1,7 @@
 // When to look at the document.
 /* global branches, catchUp, catchUpSoon, changesWeight:writable, checkNearby, doc, flush, frameOwners, idOf, ifAffordable,
    insertShadowRoot, label, left:writable, observer, parsed:writable, pollState, restyled:writable, SHEET_OWNERS,
-   snapshot, stale:writable, unchecked, closedHosts, refresh */
+   snapshot, stale:writable, unchecked, closedHosts, fieldLabel, isMasked, refresh */
 
 let calledSinceInput = false;
 let typedInto = null;
@@ -105,6 +105,8 @@ if (Object.hasOwn(globalThis, "cdprecorderSync") && globalThis.cdprecorderSync.d
   globalThis.cdprecorderNode = (id) => frameOwners.get(id);
   globalThis.cdprecorderLabel = label;
   globalThis.cdprecorderId = idOf;
+  globalThis.cdprecorderFieldLabel = fieldLabel;
+  globalThis.cdprecorderIsMasked = isMasked;
 
   listen();
   if (parsed) snapshot();

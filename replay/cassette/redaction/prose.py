@@ -1,0 +1,61 @@
+"""Secrets that the words before them give away: in a prompt, a log line, a socket's frame or a page."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from replay.cassette.redaction.looks import is_common, is_mixed, is_no_secret, is_noise, is_uuid, looks_random
+from replay.cassette.redaction.names import Secrecy, secrecy_of
+
+_LAST_WORDS = re.compile(r"(?:[A-Za-z0-9-]+ ){0,2}[\w-]+$")
+# What "the password is …" goes on with when it gives none.
+_PREDICATE = re.compile(
+    r"(?i)\w+(?:ed|ing|ly|ble|ive|ent|ect|lid|own|ten|en|ous|ary)$|\w{1,5}$"
+    r"|(?:always|unsafe|secure|strong|missing|within|inside|behind|either|before|another|already|available)$"
+)
+_SYMBOL = re.compile(r"[!@#$%^&*+=?~_]")
+_OFFERS_A_SECRET = re.compile(
+    r"(?i)\b(?:(?:access|api|auth|bearer|bot|personal|private|secret|new|your|generated) (?:token|key|secret)"
+    r"|(?:client|app|signing|webhook) secret|(?:app|application|temporary|new) password|(?:recovery|backup) codes?)s?\b"
+)
+_STANDS_ALONE = re.compile(r"\s*([\w.+/=-]{16,})\s*")
+_NODES_BETWEEN = 4
+
+
+def secrecy_in_prose(lead: str, named: Secrecy | None) -> Secrecy | None:
+    """`named` is that of the last word alone, but "API key" takes two."""
+    words = _LAST_WORDS.search(lead)
+    found = (named, secrecy_of(words[0]) if words else None)
+    return next((secrecy for secrecy in found if secrecy and secrecy is not Secrecy.IN_URL), None)
+
+
+def is_a_secret_in_prose(value: str, secrecy: Secrecy, joint: str, *, quoted: bool, loosely: bool) -> bool:
+    """`joint` stands between the name and the value. `loosely` is for what a person wrote."""
+    if is_no_secret(value) or value.startswith("[redacted") or "(" in value:
+        return False
+    stated = joint != " " or quoted
+    if secrecy is not Secrecy.PASSWORD:
+        return (
+            looks_random(value)
+            and (is_noise(value) or (stated and is_mixed(value)))
+            and (stated or secrecy is Secrecy.TOKEN)
+        )
+    if value.isdigit():
+        return 4 <= len(value) <= 19 and (stated or loosely)
+    if len(value) >= 6 and (is_mixed(value) or is_noise(value) or _SYMBOL.search(value.rstrip("?!"))):
+        return stated or loosely or is_noise(value)
+    return loosely and stated and not is_common(value) and (quoted or not _PREDICATE.match(value))
+
+
+def offers_a_secret(text: str) -> bool:
+    return len(text) < 300 and _OFFERS_A_SECRET.search(text) is not None
+
+
+def shown_once(texts: Sequence[str]) -> Iterator[str]:
+    """The tokens that a page shows just after saying what they are. `texts` are its text nodes, in order."""
+    words = [text for text in texts if not text.isspace()]
+    for position, text in enumerate(words):
+        if (found := _STANDS_ALONE.fullmatch(text)) and is_noise(found[1]) and not is_no_secret(found[1]):
+            lead = words[max(position - _NODES_BETWEEN, 0) : position]
+            near = lead[-1:] if is_uuid(found[1]) else lead
+            if any(map(offers_a_secret, near)):
+                yield found[1]
