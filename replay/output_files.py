@@ -9,6 +9,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from replay.errors import InputError
+from replay.printing import printable
 
 _MOST_LINKS = 40
 
@@ -154,4 +155,4 @@ def _append(path: Path, data: bytes) -> None:
 
 
 def _encoded(text: str | bytes) -> bytes:
-    return text.encode() if isinstance(text, str) else text
+    return printable(text, code=True).encode() if isinstance(text, str) else text

@@ -5,6 +5,7 @@ from pathlib import Path
 import click
 import msgspec
 
+from cdprecorder.cli.messages import say
 from cdprecorder.cli.paths import LOCATION
 from replay.diff import diff
 from replay.diff.terminal import diff_lines
@@ -25,7 +26,7 @@ def command(a: Path, b: Path, as_json: bool) -> None:
       cdprecorder diff good.cassette failed.cassette
     """
     found = diff(Trial.open(a), Trial.open(b))
-    click.echo(
+    say(
         json.dumps(msgspec.to_builtins(found), indent=2)
         if as_json
         else "\n".join(diff_lines(found, str(a), str(b)))

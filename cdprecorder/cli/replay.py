@@ -12,7 +12,7 @@ import click
 from cdprecorder import event_loop
 from cdprecorder.browser.options import BrowserOptions
 from cdprecorder.cli.browser_options import browser_options
-from cdprecorder.cli.messages import tell, warn
+from cdprecorder.cli.messages import say, tell, warn
 from cdprecorder.cli.options import force_option
 from cdprecorder.cli.paths import PATH
 from cdprecorder.cli.sites import allow_remote_option, check_site
@@ -93,7 +93,7 @@ def command(
     pause = _wait_for_enter if until and browser.headed else None
     problems = event_loop.run(replay.agent(agent) if agent else replay.calls(until, pause))
     found = diff(trial, Trial.open(output), until=_moment_after(trial, until))
-    click.echo("\n".join([*map(one_line, problems), *diff_lines(found, str(cassette), str(output))]))
+    say("\n".join([*map(one_line, problems), *diff_lines(found, str(cassette), str(output))]))
     for warning in replay.warnings:
         warn(warning)
     if not agent and (clicks := trial.inputs):

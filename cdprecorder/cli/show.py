@@ -3,6 +3,7 @@ from pathlib import Path
 
 import click
 
+from cdprecorder.cli.messages import say
 from cdprecorder.cli.paths import LOCATION
 from replay.timeline import summary, timeline_lines
 from replay.trial.trial import Trial
@@ -22,7 +23,7 @@ def command(cassette: Path, as_json: bool, unfolded: bool) -> None:
       cdprecorder show run.cassette
     """
     trial = Trial.open(cassette)
-    click.echo(
+    say(
         json.dumps(summary(trial), indent=2)
         if as_json
         else "\n".join(timeline_lines(trial, unfolded=unfolded))
