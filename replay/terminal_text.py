@@ -1,7 +1,9 @@
 """Recorded text made safe to print, and to store."""
 
+import json
 import os
 import re
+import unicodedata
 
 # Controls move the cursor or start escapes; the rest reorder or break lines, or cannot be encoded.
 _UNPRINTABLE = re.compile(
@@ -24,3 +26,37 @@ def one_line(text: str, limit: int | None = None) -> str:
     if limit is not None and len(text) > limit:
         text = text[:limit] + "…"
     return _UNPRINTABLE.sub(lambda found: found[0].encode("unicode_escape").decode(), text)
+
+
+def told_apart(first: object, second: object, limit: int = 160) -> tuple[str, str]:
+    """Two values as JSON, cut and spelt out so that they look alike only if they are."""
+    a, b = (json.dumps(value, ensure_ascii=False, default=repr) for value in (first, second))
+    if _as_seen(a) == _as_seen(b):
+        a, b = (json.dumps(value, default=repr) for value in (first, second))
+    shared = len(os.path.commonprefix([a, b]))  # noqa: RUF071 (these are not paths)
+    if a != b and shared > limit * 3 // 4 and max(len(a), len(b)) > limit:
+        a, b = ("…" + text[shared - limit // 4 :] for text in (a, b))
+        shared = limit // 4 + 1
+    # Letters of different scripts can look the same, and an invisible one can hide among other differences.
+    points = [f"U+{ord(text[shared]):04X}" if text[shared:] else "" for text in (a, b)]
+    is_subtle = (
+        a != b and a[shared + 1 :] == b[shared + 1 :] and not (a[shared:][:1] + b[shared:][:1]).isascii()
+    )
+    notes = [f" (with {point})" if is_subtle and point else "" for point in points]
+    return one_line(_visible(a), limit) + notes[0], one_line(_visible(b), limit) + notes[1]
+
+
+def _is_invisible(character: str) -> bool:
+    return character != " " and unicodedata.category(character) in ("Cf", "Zs")
+
+
+def _visible(text: str) -> str:
+    return (
+        text
+        if text.isascii()
+        else "".join(ascii(each)[1:-1] if _is_invisible(each) else each for each in text)
+    )
+
+
+def _as_seen(text: str) -> str:
+    return "".join(each for each in unicodedata.normalize("NFKC", text) if not _is_invisible(each))

@@ -10,6 +10,7 @@ import msgspec
 from replay.cassette.records import EffectKind, EffectSeen, Json, Record, SocketMessage, Stack
 from replay.trial.cause import UNEXPLAINED, Cause
 from replay.trial.requests import Request, header
+from replay.trial.values import in_message
 from replay.urls import origin_of, path_and_query
 
 if TYPE_CHECKING:
@@ -17,6 +18,11 @@ if TYPE_CHECKING:
 
 READ_METHODS = frozenset({"GET", "HEAD", "OPTIONS"})
 _SCRIPT_SOURCES = {"Fetch": "fetch", "XHR": "xhr", "Ping": "beacon"}
+# Chrome adds these, and tells of them only for some requests.
+_BY_CHROME = ("referer", "origin", "accept")
+_CSRF_PARAMETER = re.compile(
+    r"[?&][\w.%-]*(?:[cx]srf|nonce|authenticity|sesskey)[\w.%-]*=[^&]", re.IGNORECASE
+)
 _BOUNDARY = re.compile(r"boundary=(.+)")
 
 Signature = tuple[str, str]
@@ -53,6 +59,8 @@ class Effect(msgspec.Struct, frozen=True, eq=False):
         if self.kind == "navigation":
             # Going from page to page is how an agent looks around. A POST that does so is an effect of its own.
             return bool(self.calls)
+        if self.kind == "network" and self.request and _is_guarded(self.request):
+            return True
         by_method = self.kind != "dom" and self.method not in READ_METHODS
         if self.contents is None or self.method not in ("GET", "POST"):
             return by_method
@@ -103,6 +111,13 @@ class Effect(msgspec.Struct, frozen=True, eq=False):
         return None if data is None else data.decode(errors="surrogateescape")
 
     @property
+    def data(self) -> Json:
+        """Its payload as a form's fields, else as JSON, else as text. Ask `payload` whether it is known."""
+        if self.contents:
+            return self.contents.value
+        return in_message(self.payload or "") if self.message else self.value
+
+    @property
     def carried(self) -> str:
         """What it took along, as far as that is known."""
         query = (self.url or "").partition("?")[2]
@@ -117,9 +132,8 @@ class Effect(msgspec.Struct, frozen=True, eq=False):
         if self.kind == "storage" and self.value is None and "Storage." not in self.operation:
             return None
         headers = self.request.sent.headers if self.request else []
-        text = "\n".join(
-            [self.url or "", *(f"{k}: {v}" for k, v in headers if k.lower() != "referer"), payload]
-        )
+        own = sorted(f"{name.lower()}: {value}" for name, value in headers if name.lower() not in _BY_CHROME)
+        text = "\n".join([self.url or "", *own, payload])
         boundary = _BOUNDARY.search(header(headers, "content-type"))
         return text.replace(boundary[1], "") if boundary else text
 
@@ -194,6 +208,17 @@ def _sent_messages(
     return paired, unseen
 
 
+def _is_guarded(request: Request) -> bool:
+    """A site asks for a CSRF token where a link changes something."""
+    sent = request.sent
+    return (
+        sent.method == "GET"
+        and sent.type in ("Document", *_SCRIPT_SOURCES)
+        and _CSRF_PARAMETER.search(sent.url) is not None
+        and origin_of(sent.url) == sent.origin
+    )
+
+
 def _is_effect(request: Request) -> bool:
     """Preflights and tab icons are the browser's doing, and a blob never leaves it."""
     is_icon = request.sent.type == "Other" and header(request.headers, "accept").startswith("image/")
@@ -227,7 +252,7 @@ def _of_request(
         yield effect("network", "websocket.connect", sent.url)
     elif sent.type == "Document":
         yield effect("navigation", "page.navigate", target)
-        if sent.method not in READ_METHODS:
+        if sent.method not in READ_METHODS or _is_guarded(request):
             yield effect("network", sent.method, target)
     else:
         yield effect("network", sent.method, target)

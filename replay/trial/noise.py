@@ -3,7 +3,8 @@
 import base64
 import json
 import re
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from typing import TYPE_CHECKING, Self
 
@@ -29,6 +30,8 @@ _MOMENT = re.compile(
 )
 _DAY, _QUARTER_HOUR = 86_400, 900  # time zones differ by multiples of the latter
 _TIMETABLE_STEP = 300
+_HOLE = "\0"
+_WORD = re.compile(r"([A-Za-z0-9]+(?:-[A-Za-z0-9]+)*)")
 
 
 @dataclass(frozen=True)
@@ -45,6 +48,23 @@ class Noise:
     @classmethod
     def of(cls, trial: "Trial") -> Self:
         return cls(trial.epoch, trial.duration, site_of(trial))
+
+    @classmethod
+    def among(cls, trials: Sequence["Trial"]) -> list[Self]:
+        """Of each of these runs, knowing what they agree on and what their agents supplied."""
+        agreed = set.intersection(*map(random_words, trials)) if trials[1:] else set()
+        lasting = frozenset(agreed.union(*map(supplied_words, trials)))
+        return [replace(cls.of(trial), lasting=lasting) for trial in trials]
+
+    def fixed_parts(self, text: str) -> tuple[str, ...]:
+        """What lies between the noise, for a pattern that another run can fit."""
+
+        def hole(found: re.Match[str]) -> str:
+            is_fixed = self.skeleton(found[0]) in (found[0], encoded_text(found[0]))
+            return found[0] if is_fixed else _HOLE
+
+        text = _PORT.sub(rf"\1:{_HOLE}", PLACEHOLDER.sub(_HOLE, text))
+        return tuple(_MOMENT.sub(hole, _RANDOM.sub(hole, text)).split(_HOLE))
 
     def skeleton(self, text: str) -> str:
         text = move_origin(text, self.site, "<site>")
@@ -82,6 +102,19 @@ class Noise:
         return (seconds - self.began + 2) % _QUARTER_HOUR <= self.duration + 4
 
 
+def common_parts(texts: Sequence[Sequence[str]]) -> tuple[str, ...] | None:
+    """Of the `fixed_parts` of each run. None unless they differ only in words with digits, as ids do."""
+    rows = [_WORD.split(_HOLE.join(parts)) for parts in texts]
+    if len(set(map(len, rows))) > 1:
+        return None
+    words = []
+    for column in zip(*rows, strict=True):
+        if (varies := len(set(column)) > 1) and not all(any(map(str.isdigit, word)) for word in column):
+            return None
+        words.append(_HOLE if varies else column[0])
+    return tuple(re.split(f"{_HOLE}+", "".join(words)))
+
+
 def move_origin(text: str, old: str, new: str) -> str:
     """Not where `old` is only the start of a longer host or port."""
     if not old or old not in text:
@@ -99,7 +132,8 @@ def encoded_text(word: str) -> str:
 
 
 def random_words(trial: "Trial") -> set[str]:
-    return set(_RANDOM.findall(json.dumps([(call.input, call.output) for call in trial.calls])))
+    sent = [(each.target, each.data) for each in trial.effects if each.kind == "network" and each.writes]
+    return set(_RANDOM.findall(json.dumps([[(call.input, call.output) for call in trial.calls], sent])))
 
 
 def supplied_words(trial: "Trial") -> set[str]:
