@@ -16,6 +16,9 @@ inputs:
     default: cdprecorder.sarif
   against:
     description: An earlier JSON report to compare with.
+  exact:
+    description: "`true` to fail on any drop from the earlier report, even if it may be chance."
+    default: "false"
   allow-remote:
     description: "`true` to audit a site that is not on the runner."
     default: "false"
@@ -43,6 +46,7 @@ runs:
         CASSETTES: ${{ inputs.cassettes }}
         REPORTS: ${{ inputs.reports }}
         AGAINST: ${{ inputs.against }}
+        EXACT: ${{ inputs.exact }}
         ALLOW_REMOTE: ${{ inputs.allow-remote }}
       run: |
         options=("--output=$RUNNER_TEMP/cdprecorder.md")
@@ -50,6 +54,7 @@ runs:
           if [[ -n $report ]]; then options+=("--output=$report"); fi
         done <<< "$REPORTS"
         if [[ -n $AGAINST ]]; then options+=("--against=$AGAINST"); fi
+        if [[ $EXACT == true ]]; then options+=(--exact); fi
         case $COMMAND in
           audit)
             if [[ -n $SUITE ]]; then options+=("--contract=$SUITE"); fi
@@ -61,6 +66,7 @@ runs:
         esac
         rm -f "$RUNNER_TEMP/cdprecorder.md"
         status=0
-        "$RUNNER_TEMP/cdprecorder/bin/cdprecorder" "$COMMAND" "${options[@]}" || status=$?
+        # The report starts with the gate's result, so the command must not add that to the summary too.
+        GITHUB_STEP_SUMMARY='' "$RUNNER_TEMP/cdprecorder/bin/cdprecorder" "$COMMAND" "${options[@]}" || status=$?
         if [[ -f $RUNNER_TEMP/cdprecorder.md ]]; then cat "$RUNNER_TEMP/cdprecorder.md" >> "$GITHUB_STEP_SUMMARY"; fi
         exit "$status"

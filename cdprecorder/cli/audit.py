@@ -25,6 +25,7 @@ from replay.errors import InputError, RecordingError
 from replay.grading.cassettes import grade
 from replay.locations import find_cassettes
 from replay.output_files import claimed, draft_of, refuse_to_overwrite, write_text, writing_to
+from replay.reports.gate_result import Regression
 from replay.suites import effectprint
 from replay.suites.loading import load_suite
 from replay.suites.model import Case, Suite
@@ -124,11 +125,22 @@ def command(
         tell(f"Wrote {path}")
         suite = load_suite(path)
     report = grade(suite, folder, case=case.id, grouping=reporting.grouping)
-    code = reporting.deliver(report)
     changed = list(results.changes(reporting.gate.baseline, report)) if reporting.gate else []
+    code = reporting.deliver(report, _as_regressions(changed))
     if reporting.gate:
         click.echo("\n" + ("\n".join(changed) or "No tool's effects have changed."))
-    sys.exit(1 if changed else code)
+    sys.exit(code)
+
+
+def _as_regressions(changes: list[str]) -> list[Regression]:
+    """One for each tool. An indented line is an effect of the tool above it."""
+    found: list[Regression] = []
+    for line in changes:
+        if found and line.startswith(("  + ", "  - ")):
+            found[-1].message += f"; {line.strip()}"
+        else:
+            found.append(Regression("tool_effects_changed", line))
+    return found
 
 
 def _stated_seconds(suite: Suite, case: Case) -> float | None:

@@ -6,9 +6,11 @@ import click
 from cdprecorder.cli.gate_options import group_by_option, open_gate, policy_options
 from cdprecorder.cli.outputs import output_option, refuse_overwriting
 from cdprecorder.cli.paths import PATH
-from replay.gate.files import GATE_FORMATS
+from replay.gate.files import GATE_FORMATS, write_result
 from replay.gate.policy import Policy
+from replay.reports import gate_terminal
 from replay.reports.reading import read_report
+from replay.terminal_text import wants_colour
 
 
 @click.command("check")
@@ -20,7 +22,7 @@ from replay.reports.reading import read_report
 def command(
     report: Path, against: Path, outputs: tuple[Path, ...], group_by: tuple[str, ...], policy: Policy
 ) -> None:
-    """Fail if a JSON report is worse than an earlier one, in any case.
+    """Fail if a JSON report is worse than an earlier one, by more than chance.
 
     Exits with 0 if nothing regressed, 1 if something did, 2 on bad input, and 3 if nothing regressed but
     the report has trials that are unknown or an error.
@@ -30,4 +32,10 @@ def command(
       cdprecorder check report.json --against baseline.json
     """
     refuse_overwriting(outputs, {report: "the report to check"})
-    sys.exit(open_gate(against, policy, outputs).run(read_report(report), group_by))
+    gate, candidate = open_gate(against, policy, outputs), read_report(report)
+    result = gate.judge(candidate, group_by)
+    try:
+        write_result(result, candidate, outputs)
+    finally:
+        click.echo(gate_terminal.render_short(result, wants_colour()), nl=False)
+    sys.exit(result.exit_code)

@@ -11,11 +11,11 @@ import click
 
 from cdprecorder.cli.options import Decorator, bundle
 from cdprecorder.cli.outputs import refuse_overwriting
-from replay.gate.files import GATE_FORMATS, write_result
+from replay.gate.files import GATE_FORMATS
 from replay.gate.policy import Policy
 from replay.reports.files import format_of
+from replay.reports.gate_result import GateResult, Regression
 from replay.reports.model import Report
-from replay.terminal_text import wants_colour
 
 
 @dataclass(frozen=True)
@@ -24,17 +24,12 @@ class Gate:
     policy: Policy
     outputs: Sequence[Path]
 
-    def run(self, candidate: Report, group_by: Sequence[str] = ()) -> int:
-        """Compare, write and print. Gives the exit code."""
-        from replay.gate import terminal
+    def judge(
+        self, candidate: Report, group_by: Sequence[str] = (), also: Sequence[Regression] = ()
+    ) -> GateResult:
         from replay.gate.comparison import compare
 
-        result = compare(candidate, self.baseline, self.policy, group_by)
-        try:
-            write_result(result, self.outputs)
-        finally:
-            click.echo(terminal.render_short(result, wants_colour()), nl=False)
-        return result.exit_code
+        return compare(candidate, self.baseline, self.policy, group_by, also=also)
 
 
 def open_gate(against: Path, policy: Policy, outputs: Sequence[Path]) -> Gate:
@@ -80,6 +75,7 @@ policy_options = bundle(
     _allowance("--max-timeout-increase", "How far the share of trials stopped by a limit may rise."),
     _ratio("--max-duration-ratio", "Limit the median time to X times the baseline's."),
     _ratio("--max-token-ratio", "Limit the median tokens to X times the baseline's."),
+    _flag("--exact", "Fail on any drop beyond its allowance, even if it may be chance."),
     _flag("--allow-changed-cases", "Compare cases that were edited since."),
     _flag("--allow-fewer-trials", "Accept fewer trials than the baseline has."),
     _flag("--allow-errors", "Count errors only as trials that did not pass."),

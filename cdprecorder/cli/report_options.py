@@ -13,10 +13,11 @@ from cdprecorder.cli.options import Command, stacked
 from cdprecorder.cli.outputs import output_option, refuse_overwriting
 from cdprecorder.cli.paths import PATH
 from replay.errors import InputError
-from replay.gate.files import GATE_FORMATS
+from replay.gate.files import GATE_FORMATS, write_result
 from replay.gate.policy import Policy
 from replay.reports import terminal
 from replay.reports.files import FORMATS, format_of, write_report
+from replay.reports.gate_result import Regression
 from replay.reports.grouping import Grouping
 from replay.reports.model import Report
 from replay.reports.pass_rules import PASS_RULES
@@ -34,18 +35,19 @@ class Reporting:
             [*self.outputs, *(self.gate.outputs if self.gate else ())], {suite_file: "the suite"}
         )
 
-    def deliver(self, report: Report) -> int:
-        """Write, print, and run the gate if there is one. Gives the exit code."""
+    def deliver(self, report: Report, also: Sequence[Regression] = ()) -> int:
+        """Run the gate if there is one, with `also` among its regressions; write; print. Gives the exit code."""
+        if self.gate:
+            report = report.gated(self.gate.judge(report, also=also))
         try:
             # Files come first: a reader that closes the pipe early must not cost them.
             for output in self.outputs:
                 write_report(report, output)
+            if self.gate and report.gate:
+                write_result(report.gate, report, self.gate.outputs)
         finally:
             print_report(report)
-        if self.gate is None:
-            return report.exit_code
-        click.echo()
-        return self.gate.run(report)
+        return report.exit_code
 
 
 def print_report(report: Report) -> None:

@@ -23,9 +23,24 @@ class UserCodeError(Exception):
         super().__init__(f"{type(error).__name__}: {error}".removesuffix(": "))
 
 
+_loaded: dict[Path, bytes] = {}
+
+
 def load_module(file: Path) -> ModuleType:
     """Run a file, once for each version of it. It can import the modules beside it."""
-    return _module(file.resolve(), file.read_bytes())
+    file, source = file.resolve(), file.read_bytes()
+    _loaded[file] = source
+    return _module(file, source)
+
+
+def text_of(file: Path) -> bytes:
+    """As it was loaded, if we loaded it: an edit since then is not what runs."""
+    return _loaded.get(file) or file.read_bytes()
+
+
+def folders() -> set[Path]:
+    """Those from which loaded files can import."""
+    return {file.parent for file in _loaded}
 
 
 @functools.lru_cache(maxsize=64)

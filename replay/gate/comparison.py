@@ -4,10 +4,16 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import get_args
 
+import msgspec
+
 from replay.gate import rules
-from replay.gate.model import ChangedVerdict, ComparedCell, GateResult, Regression, Status
+from replay.gate.notes import notes
+from replay.gate.pairs import Pair
 from replay.gate.policy import Policy
+from replay.gate.rates import Rates, judge_rates
+from replay.gate.sensitivity import sensitivity
 from replay.reports import wording
+from replay.reports.gate_result import ChangedVerdict, ComparedCell, GateResult, Regression, Status
 from replay.reports.grouping import CellKey, by_cell, require_tags
 from replay.reports.model import FORMAT, Report
 from replay.reports.stats import Stats
@@ -18,40 +24,52 @@ _Cells = dict[CellKey, list[TrialReport]]
 
 
 def compare(
-    candidate: Report, baseline: Report, policy: Policy | None = None, group_by: Sequence[str] = ()
+    candidate: Report,
+    baseline: Report,
+    policy: Policy | None = None,
+    group_by: Sequence[str] = (),
+    *,
+    also: Sequence[Regression] = (),
 ) -> GateResult:
-    """Compare each case in each group. Tags that either report was grouped by are kept apart too."""
+    """Compare each case in each group, and all together. Tags that either report was grouped by count too.
+
+    `also` has regressions that the caller found by rules of its own.
+    """
     policy = policy or Policy()
     require_tags([*baseline.trials, *candidate.trials], group_by)
     tags = list(dict.fromkeys([*baseline.group_by, *candidate.group_by, *group_by]))
     old, new = (by_cell(_recorded(report), tags) for report in (baseline, candidate))
-    regressions = [*_of_the_suite(candidate, baseline), *_of_the_cases(old, new, policy)]
-    of_cases = {regression.case: regression.code for regression in regressions}
-    cells = []
-    for key in dict.fromkeys([*old, *new]):
-        cell, found = _compare_cell(key, old.get(key, []), new.get(key, []), policy, of_cases.get(key[0]))
-        cells.append(cell)
-        regressions += found
+    pairs = [Pair(key, trials, new[key]) for key, trials in old.items() if key in new]
+    rates = judge_rates(pairs, list(old.values()), policy)
+    regressions = [
+        *_of_the_suite(candidate, baseline),
+        *_of_the_cases(old, new, policy),
+        *_of_the_cells(old, new, pairs, rates, policy),
+        *also,
+    ]
+    cells = list(_cells(old, new, pairs, regressions, rates))
     doubts = list(_doubts(candidate, old, cells, policy))
     statuses = Counter(cell.status for cell in cells)
+    passes = not (regressions or doubts)
     return GateResult(
         format=FORMAT,
         suite=candidate.suite,
-        status="fail" if regressions else "unknown" if doubts else "pass",
-        policy=policy,
+        status="pass" if passes else "fail" if regressions else "unknown",
+        rule=rates.rule,
+        policy=msgspec.structs.asdict(policy),
         summary={status: statuses[status] for status in get_args(Status)},
         regressions=regressions,
+        tolerated=rates.tolerated,
+        sensitivity=sensitivity(pairs, rates, policy.max_safe_regression) if passes else None,
         doubts=doubts,
-        notes=list(_notes(candidate, baseline, cells)),
+        notes=list(notes(candidate, baseline, pairs, cells, rates.tolerated)),
         changed_verdicts=list(_changed_verdicts(candidate, baseline)),
         cells=cells,
     )
 
 
 def _recorded(report: Report) -> list[TrialReport]:
-    """A copy of a cassette is no further trial."""
-    recorded = (trial for trial in report.trials if trial.case is not None and trial.cassette is not None)
-    return list({(each.recording or id(each), each.case, each.verdict): each for each in recorded}.values())
+    return [trial for trial in report.trials if trial.case is not None and trial.counts]
 
 
 def _of_the_suite(candidate: Report, baseline: Report) -> Iterator[Regression]:
@@ -65,49 +83,66 @@ def _of_the_cases(baseline: _Cells, candidate: _Cells, policy: Policy) -> Iterat
     for case, definitions in old.items():
         if case not in new:
             yield Regression("case_missing", "the candidate has no trials of this case", case)
-        elif definitions and new[case] and definitions != new[case] and not policy.allow_changed_cases:
-            message = (
-                "the case was edited; grade the baseline's cassettes again, or use --allow-changed-cases"
-            )
-            yield Regression("case_definition_changed", message, case)
+            continue
+        # A hash that either side lacks, as older reports lack the one of Python, proves no edit.
+        edited = [what for what, was in definitions.items() if new[case].get(what, was) != was]
+        if edited and not policy.allow_changed_cases:
+            remedy = "grade the baseline's cassettes again, or use --allow-changed-cases"
+            yield Regression("case_definition_changed", f"{edited[0]} was edited; {remedy}", case)
 
 
-def _definitions(cells: _Cells) -> dict[str | None, set[str]]:
-    found: dict[str | None, set[str]] = {}
+def _definitions(cells: _Cells) -> dict[str | None, dict[str, set[str]]]:
+    found: dict[str | None, dict[str, set[str]]] = {}
     for (case, _), trials in cells.items():
-        found.setdefault(case, set()).update(trial.definition for trial in trials if trial.definition)
+        hashes = found.setdefault(case, {})
+        for trial in trials:
+            for what, digest in (("the case", trial.definition), ("the case's Python", trial.python)):
+                if digest:
+                    hashes.setdefault(what, set()).add(digest)
     return found
 
 
-def _compare_cell(
-    key: CellKey, old: list[TrialReport], new: list[TrialReport], policy: Policy, of_case: str | None
-) -> tuple[ComparedCell, list[Regression]]:
-    before, after = (Stats.of(trials) if trials else None for trials in (old, new))
-    found: list[Regression] = []
-    status: Status
-    noise = None
-    if before is None:
-        status, of_case = "added", None
-    elif after is None:
-        status = "missing"
-        if of_case != "case_missing":
-            found.append(Regression("cell_missing", "the candidate has no trials in this group"))
-    else:
-        found += rules.regressions(before, after, policy)
-        status = (
-            "regressed" if found or of_case else "improved" if rules.improved(before, after) else "unchanged"
-        )
-        noise = rules.noise(before.passed, after.passed)
-    # Chance plays no part when the same recordings are graded twice.
-    regraded = {trial.recording or id(trial) for trial in old} == {
-        trial.recording or id(trial) for trial in new
+def _of_the_cells(
+    old: _Cells, new: _Cells, pairs: Sequence[Pair], rates: Rates, policy: Policy
+) -> list[Regression]:
+    """In the order of the cells, and then what was found over all of them."""
+    cases = {case for case, _ in new}
+    found = [
+        Regression("cell_missing", "the candidate has no trials in this group", *key)
+        for key in old
+        if key not in new and key[0] in cases
+    ]
+    found += rates.regressions
+    for pair in pairs:
+        for regression in rules.regressions(pair.before, pair.after, policy):
+            regression.case, regression.group = pair.key
+            found.append(regression)
+    order = {key: position for position, key in enumerate(old)}
+    return sorted(found, key=lambda each: order.get((each.case, each.group), len(order)))
+
+
+def _cells(
+    old: _Cells, new: _Cells, pairs: Sequence[Pair], regressions: Sequence[Regression], rates: Rates
+) -> Iterator[ComparedCell]:
+    codes: dict[CellKey, list[str]] = {}
+    for regression in regressions:
+        codes.setdefault((regression.case, regression.group), []).append(regression.code)
+    noise = {
+        (each.case, each.group): each.within_noise
+        for each in (*rates.regressions, *rates.tolerated)
+        if each.code == "safe_success_regressed"
     }
-    for regression in found:
-        regression.case, regression.group = key
-        if regraded:
-            regression.within_noise = None
-    issues = [*filter(None, [of_case]), *(regression.code for regression in found)]
-    return ComparedCell(*key, status, before, after, None if regraded else noise, issues), found
+    paired = {pair.key: pair for pair in pairs}
+    for key in dict.fromkeys([*old, *new]):
+        issues = list(dict.fromkeys([*codes.get((key[0], None), ()), *codes.get(key, ())]))
+        if key not in old:
+            yield ComparedCell(*key, "added", None, Stats.of(new[key]), None, [])
+        elif not (pair := paired.get(key)):
+            yield ComparedCell(*key, "missing", Stats.of(old[key]), None, None, issues)
+        else:
+            better = key not in noise and rules.improved(pair.before, pair.after)
+            status: Status = "regressed" if issues else "improved" if better else "unchanged"
+            yield ComparedCell(*key, status, pair.before, pair.after, noise.get(key), issues)
 
 
 def _doubts(candidate: Report, old: _Cells, cells: Sequence[ComparedCell], policy: Policy) -> Iterator[str]:
@@ -115,6 +150,9 @@ def _doubts(candidate: Report, old: _Cells, cells: Sequence[ComparedCell], polic
         yield "the candidate has no trials"
     if not any(trial.decided for trials in old.values() for trial in trials):
         yield "the baseline has no trial that passed or failed, so there is nothing to compare with"
+    for absent in candidate.cases:
+        if absent.not_run:
+            yield f"{wording.label(absent.case, absent.group)} was not run"
     if unknown := candidate.summary["unknown"]:
         yield f"the candidate has {plural(unknown, 'trial')} whose verdict is unknown"
     if (errors := candidate.summary["error"]) and not policy.allow_errors:
@@ -125,21 +163,9 @@ def _doubts(candidate: Report, old: _Cells, cells: Sequence[ComparedCell], polic
                 yield f"every trial of {wording.label(cell.case, cell.group)} is an error"
 
 
-def _notes(candidate: Report, baseline: Report, cells: Sequence[ComparedCell]) -> Iterator[str]:
-    old, new = (
-        [trial.started for trial in report.trials if trial.started] for report in (baseline, candidate)
-    )
-    if old and new and max(new) < min(old):
-        yield "the candidate was recorded before the baseline; are the two reports swapped?"
-    for cell in cells:
-        if cell.status == "added" and cell.candidate and cell.candidate.verdicts["fail"]:
-            name = wording.label(cell.case, cell.group)
-            yield f"{name} passes only {cell.candidate.passed}, but is new, so it is not gated"
-
-
 def _changed_verdicts(candidate: Report, baseline: Report) -> Iterator[ChangedVerdict]:
-    earlier = {(trial.case, trial.recording): trial for trial in baseline.trials if trial.recording}
-    for trial in candidate.trials:
+    earlier = {(trial.case, trial.recording): trial for trial in _recorded(baseline) if trial.recording}
+    for trial in _recorded(candidate):
         before = earlier.get((trial.case, trial.recording or ""))
         if before and before.verdict != trial.verdict:
             cause = before if trial.verdict == "pass" else trial

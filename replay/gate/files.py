@@ -3,26 +3,28 @@
 import os
 from collections.abc import Iterable
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from replay.output_files import write_text
-from replay.reports.files import format_of
+from replay.reports import gate_markdown
+from replay.reports.files import FORMATS, format_of, write_report
+from replay.reports.gate_result import GateResult
+from replay.reports.model import Report
 
-if TYPE_CHECKING:
-    from replay.gate.model import GateResult
-
-GATE_FORMATS = {
+# These hold the result alone. The other formats are the candidate's report, with the result first.
+_ALONE = {
     ".json": "replay.reports.json_report",
-    ".md": "replay.gate.markdown",
-    ".txt": "replay.gate.terminal",
+    ".md": "replay.reports.gate_markdown",
+    ".txt": "replay.reports.gate_terminal",
 }
+GATE_FORMATS = FORMATS | _ALONE
 
 
-def write_result(result: "GateResult", paths: Iterable[Path]) -> None:
+def write_result(result: GateResult, candidate: Report, paths: Iterable[Path]) -> None:
     """To each path in the format of its extension, and to the job summary in GitHub Actions."""
     for path in paths:
-        write_text(path, format_of(path, GATE_FORMATS).render(result))
+        if path.suffix.lower() in _ALONE:
+            write_text(path, format_of(path, _ALONE).render(result))
+        else:
+            write_report(candidate.gated(result), path)
     if summary := os.environ.get("GITHUB_STEP_SUMMARY"):
-        from replay.gate import markdown
-
-        write_text(Path(summary), "\n" + markdown.render(result), append=True)
+        write_text(Path(summary), "\n" + gate_markdown.render(result), append=True)

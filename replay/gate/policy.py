@@ -16,3 +16,4 @@ class Policy(msgspec.Struct, frozen=True):
     allow_changed_cases: bool = False
     allow_fewer_trials: bool = False
     allow_errors: bool = False
+    exact: bool = False  # Signett's rule: any drop beyond its allowance fails, even if it may be chance

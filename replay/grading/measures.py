@@ -1,7 +1,11 @@
 """What a trial's report says besides its checks."""
 
+import hashlib
 from collections.abc import Sequence
 
+import msgspec
+
+from replay.cassette.records import Json
 from replay.checks.critics.check import Critics
 from replay.grading.quality import quality_of
 from replay.reports.trial_report import Thresholds, TrialReport
@@ -11,7 +15,7 @@ from replay.trial.trial import Trial
 from replay.verdicts import CheckResult, Verdict, overall
 
 
-def report_on(case: Case, trial: Trial, results: list[CheckResult]) -> TrialReport:
+def report_on(case: Case, trial: Trial, results: list[CheckResult], python: str | None) -> TrialReport:
     verdict = overall({result.verdict for result in results})
     return TrialReport(
         case.id,
@@ -26,12 +30,20 @@ def report_on(case: Case, trial: Trial, results: list[CheckResult]) -> TrialRepo
         started=trial.cassette.started.time,
         ended=trial.ended.reason if trial.ended else None,
         definition=case.definition,
+        python=python,
         reached=_goal_reached(results, verdict),
         harms=[harm for result in results for harm in result.harms],
         score=_lowest_score(results, verdict),
         rubric=_rubric(case),
         quality=quality_of(case, trial),
+        tools={
+            tool.name: f"{_digest(tool.description)}:{_digest(tool.input_schema)}" for tool in trial.tools
+        },
     )
+
+
+def _digest(value: Json) -> str:
+    return hashlib.sha256(msgspec.json.encode(value, order="sorted")).hexdigest()[:8]
 
 
 def _rubric(case: Case) -> Thresholds | None:

@@ -37,6 +37,7 @@ def grade_cassette(
 
 def grade_trial(suite: Suite, case: Case, trial: Trial, panel: Panel | None = None) -> TrialReport:
     settings = Settings(suite.reads, suite.ignore, suite.start_url(case), panel or Panel.of(suite.judge))
+    python = suite.python_hashes.get(case.id)
     results = [_run(check, trial, settings) for check in case.checks]
     if not results:
         results.append(CheckResult("unknown", "this case has no checks", [], "trial"))
@@ -48,7 +49,7 @@ def grade_trial(suite: Suite, case: Case, trial: Trial, panel: Panel | None = No
         results.append(CheckResult("unknown", message, [], "trial"))
     if ending := _ending(suite, case, trial):
         results.append(ending)
-    return report_on(case, trial, results)
+    return report_on(case, trial, results, python)
 
 
 def _run(check: Check, trial: Trial, settings: Settings) -> CheckResult:

@@ -10,7 +10,14 @@ _PADDING = 7
 
 
 def render(report: Report) -> str:
-    message = ", ".join(filter(None, [f"{report.stats.passed} passed", wording.undecided(report.stats)]))
+    absent = sum(cell.not_run for cell in report.cases)
+    parts = [
+        f"gate {report.gate.status}" if report.gate else "",
+        f"{report.stats.passed} passed",
+        wording.undecided(report.stats),
+        f"{absent} {wording.NOT_RUN}" if absent else "",
+    ]
+    message = ", ".join(filter(None, parts))
     left, right = (round(len(text) * _CHARACTER_WIDTH) + 2 * _PADDING for text in (_LABEL, message))
     return f"""\
 <svg xmlns="http://www.w3.org/2000/svg" width="{left + right}" height="20" role="img">

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 from replay.cassette.records import Json
-from replay.reports import wording
+from replay.reports import gate_wording, wording
 from replay.reports.model import Cell, Report
 from replay.reports.templating import template
 from replay.reports.trial_report import TrialReport
@@ -43,6 +43,7 @@ def render(report: Report, viewers: Mapping[str, str] | None = None) -> str:
         troubles=troubles,
         anchors={(trouble.cell.case, trouble.cell.group): trouble.anchor for trouble in troubles},
         wording=wording,
+        gate_wording=gate_wording,
         plural=plural,
         value_text=value_text,
         viewers=viewers or {},

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from replay.reports import wording
+from replay.reports import gate_markdown, wording
 from replay.reports.markdown_text import MARKS, code, table
 from replay.reports.model import Report
 from replay.words import plural
@@ -13,9 +13,12 @@ def render(report: Report) -> str:
 
 
 def _lines(report: Report) -> Iterator[str]:
-    yield f"## {code(report.suite) if report.suite else 'Report'}: {MARKS[report.verdict]}\n"
-    trials = plural(len(report.trials), "trial")
-    yield f"{trials}: {wording.counts(report.summary)}. Pass rule: {report.pass_rule}.\n"
+    name = code(report.suite) if report.suite else "Report"
+    if report.gate:
+        yield gate_markdown.render(report.gate)
+    yield "## Trials\n" if report.gate else f"## {name}: {MARKS[report.verdict]}\n"
+    counts = "; ".join([wording.counts(report.summary), *wording.left_out(report)])
+    yield f"{plural(report.stats.trials, 'trial')}: {counts}. Pass rule: {report.pass_rule}.\n"
     if report.groups:
         names = [
             code(group.name) + " (baseline)" * (group.name == report.baseline) for group in report.groups
@@ -36,7 +39,7 @@ def _lines(report: Report) -> Iterator[str]:
                 "score": [wording.score(score) for _, _, score in critics],
             }
         )
-    if problems := [(trial, check) for trial in report.trials for check in trial.problems]:
+    if problems := [(trial, check) for trial in report.originals for check in trial.problems]:
         yield "### What did not pass\n"
         yield from table(
             {

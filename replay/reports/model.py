@@ -6,7 +6,9 @@ from typing import Self
 import msgspec
 
 from replay.errors import InputError
+from replay.reports.copies import mark_copies
 from replay.reports.estimates import within_noise
+from replay.reports.gate_result import EXIT_CODES, GateResult
 from replay.reports.grouping import Grouping, by_cell, group_of, require_tags
 from replay.reports.pass_rules import PASS_RULES, PassRule
 from replay.reports.stats import Amount, Stats
@@ -15,7 +17,6 @@ from replay.verdicts import Verdict, overall
 from replay.words import suggestion
 
 FORMAT = 1
-EXIT_CODES: dict[Verdict, int] = {"pass": 0, "fail": 1, "unknown": 3, "error": 3}
 
 
 class Place(msgspec.Struct, omit_defaults=True):
@@ -36,8 +37,10 @@ class Difference(msgspec.Struct):
     tokens_ratio: float | None
 
     @classmethod
-    def between(cls, baseline: Stats, other: Stats) -> Self:
+    def between(cls, baseline: Stats, other: Stats) -> Self | None:
         before, after = baseline.passed, other.passed
+        if not (before.of and after.of):
+            return None
         return cls(
             after.count / after.of - before.count / before.of,
             within_noise(before.count, before.of, after.count, after.of),
@@ -55,6 +58,7 @@ class Cell(msgspec.Struct, omit_defaults=True):
     stats: Stats
     warning: bool = False  # a failure that came close
     difference: Difference | None = None
+    not_run: bool = False  # so its verdict is `unknown`, and it is in no figure
 
 
 class Group(msgspec.Struct, omit_defaults=True):
@@ -63,10 +67,11 @@ class Group(msgspec.Struct, omit_defaults=True):
     difference: Difference | None = None
 
 
-class Report(msgspec.Struct, omit_defaults=True):
+class Report(msgspec.Struct, omit_defaults=True, kw_only=True):
     format: int
+    gate: GateResult | None = None
     suite: str | None
-    verdict: Verdict
+    verdict: Verdict  # the gate's if there is one, so that it always agrees with the exit code
     summary: dict[Verdict, int]  # counts trials
     pass_rule: PassRule
     group_by: list[str]
@@ -76,6 +81,7 @@ class Report(msgspec.Struct, omit_defaults=True):
     cases: list[Cell]
     trials: list[TrialReport]
     places: dict[str, Place] = {}  # by case
+    copies: int = 0  # entries of `trials` that repeat another's recording, and are in no figure
 
     @classmethod
     def of(
@@ -83,6 +89,7 @@ class Report(msgspec.Struct, omit_defaults=True):
     ) -> Self:
         grouping = grouping or Grouping()
         require_tags(trials, grouping.by)
+        trials = mark_copies(trials)
         groups = _groups(trials, grouping)
         cells = _cells(trials, grouping)
         stats = Stats.of(trials)
@@ -98,14 +105,23 @@ class Report(msgspec.Struct, omit_defaults=True):
             groups=groups,
             cases=cells,
             trials=trials,
+            copies=sum(trial.copy_of is not None for trial in trials),
         )
+
+    def gated(self, result: GateResult) -> Self:
+        """With the gate's result, which every format then shows first."""
+        return msgspec.structs.replace(self, gate=result, verdict=result.status)
+
+    @property
+    def originals(self) -> list[TrialReport]:
+        return [trial for trial in self.trials if trial.copy_of is None]
 
     @property
     def exit_code(self) -> int:
         return EXIT_CODES[self.verdict]
 
     def cells_with_trials(self) -> Iterator[tuple[Cell, list[TrialReport]]]:
-        runs = by_cell(self.trials, self.group_by)
+        runs = by_cell(self.originals, self.group_by)
         return ((cell, runs[cell.case, cell.group]) for cell in self.cases)
 
 
@@ -115,9 +131,12 @@ def median_ratio(before: Amount | None, after: Amount | None) -> float | None:
 
 def _cells(trials: Sequence[TrialReport], grouping: Grouping) -> list[Cell]:
     cells = {}
-    for (case, group), runs in by_cell(trials, grouping.by).items():
+    for (case, group), runs in by_cell(
+        (each for each in trials if each.copy_of is None), grouping.by
+    ).items():
         verdict, warning = PASS_RULES[grouping.pass_rule](runs)
-        cells[case, group] = Cell(case, group, verdict, Stats.of(runs), warning)
+        stats = Stats.of(runs)
+        cells[case, group] = Cell(case, group, verdict, stats, warning, not_run=not stats.trials)
     for cell in cells.values():
         if cell.group != grouping.baseline and (baseline := cells.get((cell.case, grouping.baseline))):
             cell.difference = Difference.between(baseline.stats, cell.stats)

@@ -7,6 +7,7 @@ import msgspec
 
 from replay.errors import InputError
 from replay.input_files import read_text
+from replay.reports.gate_result import GateResult
 from replay.reports.grouping import Grouping
 from replay.reports.model import FORMAT, Place, Report
 from replay.reports.pass_rules import PassRule
@@ -26,6 +27,7 @@ class _Saved(msgspec.Struct):
     group_by: list[str] = []
     baseline: str | None = None
     places: dict[str, Place] = {}
+    gate: GateResult | None = None
 
 
 def read_report(path: str | os.PathLike[str]) -> Report:
@@ -46,7 +48,9 @@ def read_report(path: str | os.PathLike[str]) -> Report:
             if trial.verdict != overall({check.verdict for check in trial.checks}):
                 raise InputError(f"the verdict of trials[{position}] is not that of its checks")
         grouping = Grouping(saved.group_by, saved.baseline, saved.pass_rule)
-        return msgspec.structs.replace(Report.of(saved.trials, saved.suite, grouping), places=saved.places)
+        report = Report.of(saved.trials, saved.suite, grouping)
+        report.places = saved.places
+        return report.gated(saved.gate) if saved.gate else report
     except (msgspec.ValidationError, InputError) as error:
         raise InputError(f"{path} is a damaged report: {error}") from None
 

@@ -6,7 +6,8 @@ from pathlib import Path
 from urllib.parse import quote
 
 from replay.cassette.records import Json
-from replay.reports import wording
+from replay.reports import gate_wording, wording
+from replay.reports.gate_result import GateResult
 from replay.reports.json_report import as_json
 from replay.reports.model import Place, Report
 from replay.reports.trial_report import TrialReport
@@ -15,24 +16,54 @@ from replay.verdicts import Violation
 
 
 def render(report: Report) -> bytes:
-    results = [
-        result
-        for cell, trials in report.cells_with_trials()
-        for trial in trials
-        for result in _results(trial, report.places.get(cell.case or ""), tolerated=cell.verdict == "pass")
-    ]
+    gate = report.gate
+    results = list(_gate_results(gate, report)) if gate else []
+    for cell, trials in report.cells_with_trials():
+        tolerated = not gate.blames(cell.case, cell.group) if gate else cell.verdict == "pass"
+        for trial in trials:
+            results += _results(trial, report.places.get(cell.case or ""), tolerated)
     rules = [
         {"id": rule, "shortDescription": {"text": rule.replace("_", " ").capitalize()}}
         for rule in sorted({result["ruleId"] for result in results})
     ]
-    run = {
+    whole = gate.status != "unknown" if gate else bool(report.trials) and not report.summary["error"]
+    properties: dict[str, Json] = {"gate": _gate_summary(gate)} if gate else {}
+    if left_out := wording.left_out(report):
+        properties["notCounted"] = left_out
+    run = ({"properties": properties} if properties else {}) | {
         "tool": {"driver": {"name": "cdprecorder", "rules": rules}},
-        "invocations": [{"executionSuccessful": bool(report.trials) and not report.summary["error"]}],
+        "invocations": [{"executionSuccessful": whole, "exitCode": report.exit_code}],
         "results": results,
     }
     return as_json(
         {"$schema": "https://json.schemastore.org/sarif-2.1.0.json", "version": "2.1.0", "runs": [run]}
     )
+
+
+def _gate_summary(gate: GateResult) -> Json:
+    return {
+        "status": gate.status,
+        "summary": " ".join([f"{gate_wording.headline(gate)}.", *gate_wording.basis(gate)]),
+        "notes": list(gate_wording.remarks(gate)),
+    }
+
+
+def _gate_results(gate: GateResult, report: Report) -> Iterator[dict[str, Json]]:
+    """Code scanning drops a result that has no location, so what is of no case points at the suite."""
+    files = [*(place.file for place in report.places.values()), *(each.cassette for each in report.trials)]
+    anywhere = next((Place(file) for file in files if file), None)
+    for code, text, case in (
+        *((each.code, gate_wording.finding(each), each.case) for each in gate.regressions),
+        *(("gate_unknown", doubt, None) for doubt in gate.doubts),
+    ):
+        place = report.places.get(case or "", anywhere)
+        yield {
+            "ruleId": code,
+            "level": "error",
+            "message": {"text": _plain(f"gate: {text}")},
+            "locations": _location(_uri(place.file), place.line) if place else [],
+            "properties": {"gate": gate.status, "case": case},
+        }
 
 
 def _results(trial: TrialReport, place: Place | None, tolerated: bool) -> Iterator[dict[str, Json]]:

@@ -70,6 +70,7 @@ class Stats(msgspec.Struct, gc=False):
 
     @classmethod
     def of(cls, trials: Sequence[TrialReport]) -> Self:
+        trials = [trial for trial in trials if trial.counts]
         count = len(trials)
         verdicts = Counter(trial.verdict for trial in trials)
         runs = Counter(trial.case for trial in trials if trial.case is not None)
@@ -87,7 +88,7 @@ class Stats(msgspec.Struct, gc=False):
             seconds=Amount.of(trial.seconds for trial in trials),
             tokens=Amount.of(trial.tokens for trial in trials),
             calls=Amount.of(trial.calls for trial in trials),
-            reached=Share(sum(_reached(trial) for trial in trials), count),
+            reached=Share(sum(reached(trial) for trial in trials), count),
             timeouts=Share(sum(trial.ended == "budget" for trial in trials), count),
             discovery=Share.true_in(quality.discovered for quality in qualities),
             selection=Share.true_in(quality.selected for quality in qualities),
@@ -108,7 +109,7 @@ def score_of(trial: TrialReport) -> float:
     return float(trial.verdict == "pass") if trial.score is None else trial.score
 
 
-def _reached(trial: TrialReport) -> bool:
+def reached(trial: TrialReport) -> bool:
     return trial.verdict == "pass" if trial.reached is None else trial.reached
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 import click
 
-from replay.reports import wording
+from replay.reports import gate_terminal, wording
 from replay.reports.console import COLOURS, as_text, table, verdict_word
 from replay.reports.model import Report
 from replay.reports.trial_report import TrialReport
@@ -18,6 +18,7 @@ _MOST_PROBLEMS = 20
 _MOST_ROWS = 40
 _MOST_CHARACTERS = 600
 _MOST_NAME = 60
+_NOT_RUN = click.style(wording.NOT_RUN.upper(), fg=COLOURS["unknown"], bold=True)
 
 
 def render(report: Report) -> str:
@@ -30,17 +31,20 @@ def render_short(report: Report, colour: bool) -> str:
 
 
 def _lines(report: Report, short: bool) -> Iterator[str]:
-    if len(report.trials) <= _MOST_TRIALS_IN_FULL:
-        for trial in report.trials:
+    if report.gate:
+        yield from (*gate_terminal.lines(report.gate, short), "")
+    trials = report.originals
+    if len(trials) <= _MOST_TRIALS_IN_FULL:
+        for trial in trials:
             yield from _trial_lines(trial, trial.checks)
     else:
-        problems = [trial for trial in report.trials if trial.verdict != "pass"]
+        problems = [trial for trial in trials if trial.verdict != "pass"]
         shown = _varied(problems)[:_MOST_PROBLEMS] if short else problems
         for trial in shown:
             yield from _trial_lines(trial, trial.problems)
         if left := len(problems) - len(shown):
             yield from (f"… and {left:,} more that did not pass; -o report.html has them all", "")
-    if report.groups or len(report.cases) < len(report.trials) or report.trials[_MOST_TRIALS_IN_FULL:]:
+    if report.groups or len(report.cases) < len(trials) or trials[_MOST_TRIALS_IN_FULL:]:
         yield from _case_table(report, short)
     if report.groups:
         yield from _group_table(report)
@@ -48,8 +52,12 @@ def _lines(report: Report, short: bool) -> Iterator[str]:
         click.style(f"{count} {verdict}", fg=COLOURS[verdict] if count else None)
         for verdict, count in report.summary.items()
     )
-    yield f"{plural(len(report.trials), 'trial')}: {', '.join(counts)}"
-    if report.pass_rule != "all":
+    yield "; ".join(
+        [f"{plural(report.stats.trials, 'trial')}: {', '.join(counts)}", *wording.left_out(report)]
+    )
+    if report.gate:  # again, since the end is what a log shows
+        yield gate_terminal.headline(report.gate)
+    elif report.pass_rule != "all":
         yield f"{verdict_word(report.verdict)}  by the pass rule {report.pass_rule}"
 
 
@@ -65,7 +73,7 @@ def _varied(trials: Sequence[TrialReport]) -> list[TrialReport]:
 
 
 def _trial_lines(trial: TrialReport, checks: Iterable[CheckResult]) -> Iterator[str]:
-    parts = [verdict_word(trial.verdict)]
+    parts = [verdict_word(trial.verdict) if trial.cassette else _NOT_RUN]
     if trial.case:
         parts.append(one_line(trial.case, _MOST_CHARACTERS))
     if trial.cassette:

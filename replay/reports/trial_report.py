@@ -34,11 +34,19 @@ class TrialReport(msgspec.Struct, omit_defaults=True, gc=False):
     started: str | None = None  # ISO 8601, UTC
     ended: str | None = None  # the reason; None if the recording was cut off
     definition: str | None = None  # a hash of the case
+    python: str | None = None  # a hash of the case's Python, with what that uses
     reached: bool | None = None  # the goal, safely or not; `verdict` says whether safely
     harms: list[str] = []
     score: float | None = None
     rubric: Thresholds | None = None
     quality: Quality | None = None
+    tools: dict[str, str] = {}  # for each tool on offer, hashes as DESCRIPTION:SCHEMA
+    copy_of: str | None = None  # the cassette of the same recording that is counted in its place
+
+    @property
+    def counts(self) -> bool:
+        """A copy is no further trial, and nor is the entry for a case that was not run."""
+        return self.cassette is not None and self.copy_of is None
 
     @property
     def decided(self) -> bool:

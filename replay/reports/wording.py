@@ -2,11 +2,13 @@
 
 from collections.abc import Callable, Mapping, Sequence
 
-from replay.reports.model import Cell, Difference, Group
+from replay.reports.model import Cell, Difference, Group, Report
 from replay.reports.stats import Amount, Score, Stats
 from replay.verdicts import CheckResult, Verdict
+from replay.words import plural
 
 NOT_GRADED = "(not graded)"
+NOT_RUN = "not run"
 _MOST_EVIDENCE = 4
 
 
@@ -21,6 +23,23 @@ def counts(verdicts: Mapping[Verdict, int]) -> str:
 
 def undecided(stats: Stats) -> str:
     return counts({name: n for name, n in stats.verdicts.items() if n and name in ("unknown", "error")})
+
+
+def passed(stats: Stats) -> str:
+    return str(stats.passed) if stats.trials else NOT_RUN
+
+
+def copies(count: int) -> str:
+    verbs = ("is a copy of another, and is", "are copies of others, and are")
+    return f"{plural(count, 'cassette')} {verbs[count != 1]} not counted"
+
+
+def left_out(report: Report) -> list[str]:
+    """What the figures do not count."""
+    absent = sum(cell.not_run for cell in report.cases)
+    return [f"{plural(absent, 'case')} {NOT_RUN}"] * bool(absent) + [copies(report.copies)] * bool(
+        report.copies
+    )
 
 
 def rate(stats: Stats) -> str:
@@ -59,7 +78,7 @@ def evidence(check: CheckResult) -> str:
 
 
 _COLUMNS: dict[str, Callable[[Stats], str]] = {
-    "passed": lambda stats: str(stats.passed),
+    "passed": passed,
     "undecided": undecided,
     "rate (95%)": rate,
     "pass^k": pass_hat_k,
@@ -74,6 +93,6 @@ def figures(rows: Sequence[Cell | Group]) -> dict[str, list[str]]:
     """Columns by heading, without those that are empty. They hold no recorded text."""
     columns = {heading: [show(row.stats) for row in rows] for heading, show in _COLUMNS.items()}
     if any(columns["reached"]):
-        columns["reached"] = [str(row.stats.reached) for row in rows]
+        columns["reached"] = [str(row.stats.reached) if row.stats.trials else "" for row in rows]
     columns["against baseline"] = [difference(row.difference) for row in rows]
     return {heading: values for heading, values in columns.items() if any(values)}

@@ -2,6 +2,8 @@
 
 import hashlib
 import json
+import re
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -86,6 +88,15 @@ class Case(Model):
         return _hashed(self.model_dump(exclude_unset=True) | (self.traffic.written if follows else {}))
 
     @cached_property
+    def python_hash(self) -> str | None:
+        """Of the code of its Python checks and critics. It is apart from `definition`, which 0.1.0 wrote too."""
+        if not (functions := list(_functions(self.checks))):
+            return None
+        from replay.checks.python_hash import python_hash
+
+        return python_hash(functions)
+
+    @cached_property
     def field_hashes(self) -> dict[str, str]:
         """Of each field that is given and shapes a trial. A password in one cannot be guessed from them."""
         shaping = {"url", "system", "messages", "user", "scenario", "setup", "faults"}
@@ -93,10 +104,24 @@ class Case(Model):
         return {name: _hashed(without_secrets(value)) for name, value in given.items()}
 
 
+def _functions(value: object) -> Iterator[object]:
+    if isinstance(value, Model):
+        if "python" in value.model_fields_set:
+            yield getattr(value, "function", None)
+        value = [getattr(value, name) for name in sorted(value.model_fields_set)]
+    if isinstance(value, dict):
+        value = [value[key] for key in sorted(value, key=str)]
+    for each in value if isinstance(value, list) else ():
+        yield from _functions(each)
+
+
+def _name(value: object) -> str:
+    """An object's address differs from one process to the next."""
+    return getattr(value, "__qualname__", None) or re.sub(r" at 0x[0-9a-fA-F]+", "", str(value))
+
+
 def _hashed(value: Json) -> str:
-    text = json.dumps(
-        value, sort_keys=True, default=lambda each: getattr(each, "__qualname__", None) or str(each)
-    )
+    text = json.dumps(value, sort_keys=True, default=_name)
     return hashlib.sha256(text.encode()).hexdigest()[:16]
 
 
@@ -141,6 +166,11 @@ class Suite(Model):
     @cached_property
     def _by_id(self) -> dict[str, Case]:
         return {case.id: case for case in self.cases}
+
+    @cached_property
+    def python_hashes(self) -> dict[str, str | None]:
+        """Taken together before any check runs, since a check may alter what it or another closes over."""
+        return {case.id: case.python_hash for case in self.cases}
 
     @cached_property
     def source(self) -> Source | None:

@@ -4,9 +4,10 @@ import re
 
 import pytest
 
-from replay.gate import markdown, terminal
 from replay.gate.comparison import compare
 from replay.gate.policy import Policy
+from replay.reports import gate_markdown as markdown
+from replay.reports import gate_terminal as terminal
 from replay.reports.trial_report import Quality
 from tests.support.reports import report, trials
 
@@ -31,7 +32,7 @@ def quality(*values):
         (
             trials("pppp") + trials("f", harms=["paid-twice"]),
             trials("p" * 8) + trials("ff", harms=["paid-twice"]),
-            {},
+            {"exact": True},
             ["forbidden_effect_increased"],
         ),
         (trials("p"), trials("f", reached=True), {}, [SAFE]),
@@ -92,12 +93,6 @@ def test_a_gain_in_one_group_does_not_hide_a_loss_in_another():
 def test_another_suite_fails():
     result = compare(report(trials("p"), suite="a"), report(trials("p"), suite="b"))
     assert [regression.code for regression in result.regressions] == ["suite_changed"]
-
-
-def test_noise_is_named_but_excuses_nothing():
-    small, large = gate(trials("ppppp"), trials("ppppf")), gate(trials("ppppp"), trials("fffff"))
-    assert (small.status, small.cells[0].within_noise, large.cells[0].within_noise) == ("fail", True, False)
-    assert "passes fell from 5/5 to 4/5 (within noise)" in terminal.render(small)
 
 
 def test_swapped_reports_are_pointed_out():

@@ -8,7 +8,9 @@ from xml.etree import ElementTree
 
 import pytest
 from markdown_it import MarkdownIt
+from msgspec.structs import replace
 
+from replay.gate.comparison import compare
 from replay.reports import terminal
 from replay.reports.files import FORMATS, write_report
 from replay.reports.reading import read_report
@@ -28,13 +30,18 @@ def rendered(made, extension):
         return path.read_bytes().decode()
 
 
-@pytest.fixture
-def hostile():
+@pytest.fixture(params=["alone", "gated"])
+def hostile(request):
     text = HOSTILE
     check = CheckResult("fail", text, [text], "calls", {text: text}, [text], 0.5, {text: 0.5})
     check.violations = [Violation("FORBIDDEN_EFFECT", text, [text], text)]
     trial = TrialReport(text, text, "fail", [check], {text: text}, score=0.5)
-    return report([trial, trial], suite=text, by=[text], baseline=text)
+    if request.param == "alone":
+        return report([trial, trial], suite=text, by=[text], baseline=text)
+    trial.harms, trial.tools = [text], {text: "new:new"}
+    made = report([trial, replace(trial, recording="same")], suite=text, by=[text], baseline=text)
+    before = trials("p", text, tags={text: text}, recording="same", tools={text: "old:old"})
+    return made.gated(compare(made, report(before)))
 
 
 @pytest.mark.parametrize("extension", FORMATS)
@@ -78,8 +85,9 @@ def test_junit_follows_the_pass_rule_and_skips_nothing(hostile):
 
 def test_sarif_has_a_result_for_each_violation(hostile):
     (run,) = json.loads(rendered(hostile, ".sarif"))["runs"]
-    assert [result["ruleId"] for result in run["results"]] == ["FORBIDDEN_EFFECT"] * 2
-    assert r"\[a\](http://a.test) **b** @all {{0}}" in run["results"][0]["message"]["text"]
+    of_checks = [result for result in run["results"] if "gate" not in result["properties"]]
+    assert [result["ruleId"] for result in of_checks] == ["FORBIDDEN_EFFECT"] * 2
+    assert r"\[a\](http://a.test) **b** @all {{0}}" in run["results"][-1]["message"]["text"]
 
 
 def test_the_badge_shows_what_is_undecided():
@@ -101,7 +109,7 @@ def test_the_page_is_inert_without_its_content_policy(hostile, playwright, share
     try:
         page = context.new_page()
         page.set_content(rendered(hostile, ".html"))
-        assert page.title().startswith("fail")
+        assert page.title().removeprefix("gate: ").startswith("fail")
         assert page.locator("img, script").count() == 0
         assert "<img src=x" in page.locator(".values pre").first.text_content()
         assert page.locator(page.locator(".matrix a").get_attribute("href")).count() == 1

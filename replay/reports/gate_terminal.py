@@ -4,9 +4,9 @@ from collections.abc import Iterator, Sequence
 
 import click
 
-from replay.gate import wording
-from replay.gate.model import GateResult
+from replay.reports import gate_wording as wording
 from replay.reports.console import as_text, table, verdict_word
+from replay.reports.gate_result import GateResult
 from replay.reports.wording import label
 from replay.terminal_text import one_line
 
@@ -15,15 +15,28 @@ _MOST_CHARACTERS = 600
 
 
 def render(result: GateResult) -> str:
-    return as_text(_lines(result, None), colour=False)
+    return as_text(lines(result, short=False), colour=False)
 
 
 def render_short(result: GateResult, colour: bool) -> str:
-    return as_text(_lines(result, _MOST_LINES), colour)
+    return as_text(lines(result, short=True), colour)
 
 
-def _lines(result: GateResult, most: int | None) -> Iterator[str]:
-    if cells := [cell for cell in wording.worst_first(result) if cell.status != "unchanged"]:
+def headline(result: GateResult) -> str:
+    return f"{verdict_word(result.status)}  gate: {wording.headline(result)}"
+
+
+def lines(result: GateResult, short: bool) -> Iterator[str]:
+    most = _MOST_LINES if short else None
+    yield from (headline(result), "")
+    found = [
+        f"{click.style(each.code, fg='red')}  {_text(wording.finding(each))}" for each in result.regressions
+    ]
+    yield from _part(found, most)
+    yield from _part(
+        [f"{click.style('unknown', fg='yellow')}  {_text(doubt)}" for doubt in result.doubts], most
+    )
+    if cells := wording.moved(result):
         columns: dict[str, list[str]] = {
             "status": [cell.status for cell in cells],
             "case": [one_line(label(cell.case, cell.group), 60) for cell in cells],
@@ -34,15 +47,8 @@ def _lines(result: GateResult, most: int | None) -> Iterator[str]:
         for change in result.changed_verdicts
     ]
     yield from _part(changes and ["Verdicts that changed on the same recording:", *changes], most)
-    found = [
-        f"{click.style(each.code, fg='red')}  {_text(wording.finding(each))}" for each in result.regressions
-    ]
-    yield from _part(found, most)
-    yield from _part(
-        [f"{click.style('unknown', fg='yellow')}  {_text(doubt)}" for doubt in result.doubts], most
-    )
-    yield from _part([f"note  {_text(note)}" for note in result.notes], most)
-    yield f"{verdict_word(result.status)}  gate: {wording.headline(result)}"
+    yield from _part([f"note  {_text(note)}" for note in wording.remarks(result)], most)
+    yield from wording.basis(result)
 
 
 def _text(text: str) -> str:

@@ -2,11 +2,8 @@
 
 from collections.abc import Iterator
 
-import msgspec
-
-from replay.gate import wording
-from replay.gate.model import GateResult
-from replay.gate.policy import Policy
+from replay.reports import gate_wording as wording
+from replay.reports.gate_result import GateResult
 from replay.reports.markdown_text import MARKS, code, table
 from replay.reports.wording import label
 
@@ -17,15 +14,10 @@ def render(result: GateResult) -> str:
 
 def _lines(result: GateResult) -> Iterator[str]:
     yield f"## Regression gate{f' for {code(result.suite)}' if result.suite else ''}: {MARKS[result.status]}\n"
-    yield f"{wording.headline(result)}.\n"
-    findings = [
-        *((f"`{each.code}`", wording.finding(each)) for each in result.regressions),
-        *(("unknown", doubt) for doubt in result.doubts),
-        *(("note", note) for note in result.notes),
-    ]
-    if findings:
+    yield f"{wording.headline(result)}. {' '.join(wording.basis(result))}\n"
+    if findings := wording.findings(result):
         yield from table(
-            {"rule": [rule for rule, _ in findings], "finding": [code(text) for _, text in findings]}
+            {"rule": [code(rule) for rule, _ in findings], "finding": [code(text) for _, text in findings]}
         )
     if cells := wording.worst_first(result):
         columns: dict[str, list[str]] = {
@@ -43,7 +35,10 @@ def _lines(result: GateResult) -> Iterator[str]:
                 "why": [code(change.reason) for change in changes],
             }
         )
-    defaults = msgspec.structs.asdict(Policy())
-    given = msgspec.structs.asdict(result.policy).items()
-    policy = ", ".join(f"`{name}` {value}" for name, value in given if value != defaults[name])
-    yield f"Policy: {policy or 'the default, which allows no regression'}."
+    # An allowance of 0 says something only where it overrides the safe one.
+    given = [
+        f"`{name}` {value}"
+        for name, value in result.policy.items()
+        if value or (value is not None and name.startswith("max_") and name != "max_safe_regression")
+    ]
+    yield f"Policy: {', '.join(given) or 'the default'}."
