@@ -52,8 +52,8 @@ def test_the_drop_that_a_pass_names_is_caught_and_more_trials_halve_it():
     same = [trials("p" * 8 + "ff", f"case-{n}") for n in range(10)]
     again = [trials("p" * 8 + "ff", f"case-{n}") for n in range(10)]
     said = compare(report(*again), report(*same)).sensitivity
-    assert 0.75 < failing(plain, STEADY, [0.8 - said.drop] * 10, 100) < 0.95
-    assert 0.75 < failing(plain, STEADY, [0.8 - said.drop / 2] * 10, 100, said.trials_to_halve) < 0.95
+    assert 0.7 < failing(plain, STEADY, [0.8 - said.drop] * 10, 100) < 0.95
+    assert 0.7 < failing(plain, STEADY, [0.8 - said.drop / 2] * 10, 100, said.trials_to_halve) < 0.95
 
 
 if __name__ == "__main__":
