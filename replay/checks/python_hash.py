@@ -10,7 +10,7 @@ import inspect
 import re
 import sys
 import sysconfig
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from types import CodeType, FunctionType, MethodType, ModuleType
@@ -26,11 +26,21 @@ _NOT_THE_USERS = [
 ]
 
 
-def python_hash(functions: Iterable[object]) -> str:
+def python_hash(functions: Sequence[object]) -> str:
     """Globals count by their source. What a function was made with, as by a closure, counts by its value."""
     describer = _Describer()
-    parts = [*map(describer.describe, functions), *sorted(describer.reach.found)]
+    try:
+        parts = [*map(describer.describe, functions), *sorted(describer.reach.found)]
+    except Exception:  # code too deep to walk, or an object that raises when read, must not stop the grading
+        parts = [_whole_file(function) for function in functions]
     return hashlib.sha256(ascii(parts).encode()).hexdigest()[:16]
+
+
+def _whole_file(function: object) -> str:
+    with suppress(OSError):
+        if isinstance(function, FunctionType):
+            return ascii(user_code.text_of(Path(function.__code__.co_filename)))
+    return type(function).__name__
 
 
 class _Describer:

@@ -8,8 +8,11 @@ from xml.etree import ElementTree
 import pytest
 from click.testing import CliRunner
 
-from cdprecorder import read_report
+from cdprecorder import Grouping, Policy, read_report
 from cdprecorder.cli import main
+from cdprecorder.cli.audit import _as_regressions
+from cdprecorder.cli.gate_options import open_gate
+from cdprecorder.cli.report_options import Reporting
 from replay.reports.files import FORMATS
 from tests.support.cassettes import CassetteBuilder
 
@@ -117,3 +120,15 @@ def test_a_case_that_a_group_never_ran_is_not_run():
     assert [str(group.stats.passed) for group in read_report("out.json").groups] == ["2/2", "1/1"]
     for extension in (".txt", ".md", ".html", ".xml", ".svg"):
         assert ("not run" in out(extension), "0/1" in out(extension)) == (True, False)
+
+
+def test_an_audits_changed_effects_are_regressions_of_its_reports():
+    record("runs", find="p", buy="p")
+    cli("grade suite.yaml runs -o old.json")
+    reporting = Reporting([Path("out.xml")], Grouping(), open_gate(Path("old.json"), Policy(), []))
+    changes = _as_regressions(["save has changed", "  + network:POST:/save", "peek is new"])
+    assert reporting.deliver(read_report("old.json"), changes) == 1
+    assert ElementTree.fromstring(out(".xml")).find(".//failure").text.splitlines()[1:3] == [
+        "tool_effects_changed: save has changed; + network:POST:/save",
+        "tool_effects_changed: peek is new",
+    ]

@@ -170,6 +170,11 @@ def test_a_python_suite_counts_each_lambda_and_not_what_its_checks_remember(tmp_
     assert (before[0] == after[0], before[1] == after[1]) == (True, False)
 
 
+def test_code_too_deep_to_walk_counts_as_its_whole_file(hashes):
+    deep = "LIMIT = " + "0 + " * 600
+    assert len({hashes("LIMIT = 1", deep + last)[1] for last in "112"}) == 2
+
+
 def test_a_report_from_before_the_hash_does_not_make_the_case_changed():
     frozen = ROOT / "cassettes/formats"
     now = grade(load_suite(frozen / "1.suite.yaml"), frozen / "1.cassette")
