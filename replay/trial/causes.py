@@ -118,7 +118,10 @@ class Causes:
             if stack.deferred and not stack.evaluated
             else caused.at
         )
-        return self._of_setup(caused) if began is not None and began >= facts.cleanup_from else None
+        if began is None or began < facts.cleanup_from:
+            return None
+        # A page that a hook leaves may save what the agent typed.
+        return UNEXPLAINED if not stack.evaluated and self._by_value(caused) else self._of_setup(caused)
 
     def _of_setup(self, caused: Caused) -> Cause:
         steps = [each.step for each in self._windows.at(caused.at, caused.tab) if self._is_setup(each.step)]
@@ -193,9 +196,8 @@ class Causes:
     def _by_timing(self, caused: Caused, stack: Stack) -> Cause | None:
         if stack.cut or (stack.timer and stack.began is None) or self._is_a_habit(caused, stack):
             return None
-        windows: list[Window] = self._windows.at(
-            caused.at if stack.began is None else stack.began, caused.tab
-        )
+        began = caused.at if stack.began is None else stack.began
+        windows: list[Window] = self._windows.at(began, caused.tab)
         if not (steps := [window.step for window in windows]):
             return None
         ids = self._with_callers(steps)
@@ -205,6 +207,9 @@ class Causes:
         if not self._is_a_move(steps[-1]):
             return None  # it only loaded the start page, whose timers are the page's
         one_chain = any(self._with_callers([step]) == ids for step in steps)
+        if windows[-1].only_trails(began):
+            # No stack leads through a worker's or a server's reply, so it may as well answer an earlier step.
+            return Cause("agent", "timing", ids, one_chain, 0.0)
         return Cause("agent", "timing", ids, one_chain, time_of(steps[0]) if stack.repeats else None)
 
     def _is_a_move(self, step: Step) -> bool:

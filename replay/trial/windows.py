@@ -28,6 +28,10 @@ class Window:
     def awaits(self, moment: float) -> None:
         self.reach = max(self.reach, moment + self.trail)
 
+    def only_trails(self, moment: float) -> bool:
+        """The step and its requests had ended and settled by then."""
+        return moment > self.reach - self.trail + SETTLE_SECONDS
+
 
 class Windows:
     def __init__(self, steps: Sequence[Step], targets: Iterable[TargetOpened]) -> None:

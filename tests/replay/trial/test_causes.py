@@ -35,6 +35,8 @@ RULES = [
     # Phases
     ("setup click post agent look", "setup phase action:1", "pass fail pass"),
     ("setup agent look . cleanup script evaluated", "setup phase action:1", "pass fail pass"),
+    ("setup agent type=Robert . cleanup script post=Robert", "unexplained", "unknown unknown pass"),
+    ("setup agent type=Robert . cleanup script evaluated=Robert", "setup phase action:2", "pass fail pass"),
     ("setup agent click cleanup debounce", "agent timing action:1", "fail pass pass"),
     ("setup agent look cleanup tools-timer", "agent stack call:1", "fail pass fail"),
     ("setup agent look . cleanup timer", "unexplained", "unknown unknown unknown"),
@@ -60,6 +62,7 @@ RULES = [
     ("look . beat=a . beat=a . beat=a", "unexplained", "unknown unknown unknown"),
     # Timing
     ("click post", "agent timing action:1", "fail pass pass"),
+    ("look click hover hover hover hover post", "agent timing action:1", "fail pass unknown"),
     ("press bare", "agent timing action:1", "fail pass pass"),
     ("script post", "agent timing action:1", "fail pass pass"),
     ("look bare", "agent timing call:1", "fail pass fail"),
