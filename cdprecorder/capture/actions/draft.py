@@ -42,6 +42,7 @@ class Draft:
     written: Action | None = None
     strokes: Strokes = field(default_factory=Strokes)
     _placed: bool = False  # its element is known, and not just what the pointer passed over
+    _focused: Reached | None = None  # where it moved the focus, which is already a change
     _editable: bool = False
     _hidden: bool = False
     _may_have_emptied: bool = False
@@ -151,6 +152,10 @@ class Draft:
             tuple(report["viewport"]),
         )
         action.reached = msgspec.convert({"frame": report["frameId"], **report["reached"]}, Reached)
+        if self._focused and self._focused.node == action.reached.node:
+            action.reached.at = self._focused.at
+        elif report["event"] == "focusin":
+            self._focused = action.reached
         emptied = self._may_have_emptied and report.get("empty", False)
         action.replaces = action.kind == "type" and (emptied or report.get("replaces", False))
         if report["event"] == "click":

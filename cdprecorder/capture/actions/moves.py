@@ -63,7 +63,7 @@ class Move(NamedTuple):
     @property
     def is_unannounced(self) -> bool:
         """It changes the page with no event before it, at which the page could report how it stood."""
-        return self.action.kind in ("script", "select", "upload", "navigate", "viewport")
+        return self.action.kind in ("script", "focus", "select", "upload", "navigate", "viewport")
 
 
 def move(part: Part, kind: ActionKind, **fields: Any) -> Move:
@@ -77,7 +77,8 @@ def read_move(
     agent's. `params` is empty if they were too long to read."""
     if method in SCRIPTS:
         return _client_script(method, params, in_its_world) if by_client else _script(method, params)
-    if _LOOKS.fullmatch(method):
+    # To reach beyond the viewport Chrome resizes it, and the page hears of that.
+    if _LOOKS.fullmatch(method) and not params.get("captureBeyondViewport"):
         return None
     if method in ("Input.dispatchKeyEvent", "Input.insertText"):
         return _key(params) if "type" in params else move("text", "type", text=str(params.get("text", "")))

@@ -71,8 +71,10 @@ _CLIENT_CHANGES: list[tuple[ActionKind, re.Pattern[str]]] = [
 EMPTIES_A_FIELD = re.compile(
     r"""\.(?:value|innerText) = (?:''|"")"""
 )  # as Puppeteer's `fill` may, with no event
-# A bundle defines every helper and runs none. A screenshot's styles are taken back.
-_CLIENT_SETUP = re.compile(r"const module = \{\}|function inPagePrepareForScreenshots")
+# A bundle defines every helper and runs none. A screenshot's styles are taken back, and a trace's snapshots read.
+_CLIENT_SETUP = re.compile(
+    r"const module = \{\}|function (?:inPagePrepareForScreenshots|frameSnapshotStreamer)"
+)
 
 
 def only_looks(source: str) -> bool:

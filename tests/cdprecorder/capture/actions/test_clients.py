@@ -13,6 +13,7 @@ GO = step("click", "#go", "Book now", role="button")
 
 PLAYWRIGHT_MOVES = [
     ("page.click('#go', position={'x': 8, 'y': 5})", GO | {"point": (10, 7), "viewport": (1280, 720)}),
+    ("page.screenshot(full_page=True)", step("setting", "Page.captureScreenshot")),
     ("page.dblclick('#go')", GO | {"count": 2}),
     ("page.click('#go'); page.click('#go')", GO, GO),
     ("page.click('#go', button='right')", GO | {"button": "right"}),
@@ -80,7 +81,6 @@ page.locator('input').count(); page.locator('p').all_inner_texts(); page.locator
 page.wait_for_selector('#go'); page.wait_for_load_state(); page.locator('#go').wait_for()
 page.wait_for_function('document.title.length > 0')
 page.screenshot()
-page.screenshot(full_page=True)
 page.content(); page.title()
 page.locator('body').aria_snapshot()
 page.evaluate('document.title'); page.evaluate('() => go.getBoundingClientRect().width')
@@ -120,6 +120,7 @@ PUPPETEER_MOVES = [
             "page.waitForFunction(", "page.evaluateOnNewDocument(",
         )
     ),
+    ("page.screenshot({fullPage: true})", step("setting", "Page.captureScreenshot")),
     ("page.setViewport({width: 500, height: 400})", step("viewport", viewport=(500, 400))),
 ]  # fmt: skip
 PUPPETEER_LOOKS = """
@@ -131,7 +132,6 @@ page.waitForFunction(() => document.title)
 page.locator('#go').wait()
 page.content(); await page.title()
 page.screenshot()
-page.screenshot({fullPage: true})
 page.accessibility.snapshot()
 (await page.$('#go')).boundingBox(); await (await page.$('#go')).isVisible()
 (await (await page.$('#go')).getProperty('id')).jsonValue()
