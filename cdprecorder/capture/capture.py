@@ -61,7 +61,7 @@ class Capture:
         self.network = NetworkTracker(writer, self.frames, self.stacks, guard)
         self.dialogs = DialogTracker(writer)
         self.actions = ActionTracker(writer, self.calls, self.frames, self.dialogs, self.stacks)
-        self.pending = PendingWork(writer, self.stacks)
+        self.pending = PendingWork(writer, self.stacks, self.network)
         self.conversation = Conversation(writer)
         effects, dom = EffectTracker(writer, self.stacks, guard), DomTracker(writer)
         reporting = self.tools, self.calls, effects, dom, self.actions, self.stacks, self.pending

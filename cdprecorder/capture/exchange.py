@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from cdprecorder.capture.target import Target
 from cdprecorder.cdp import Params
 from replay.cassette.records import Headers, Record, RequestDetailed, ResponseReceived, Stack
+from replay.trial.effects import READ_METHODS
 
 
 @dataclass
@@ -14,6 +15,8 @@ class Exchange:
 
     target: Target
     last_heard: float
+    sent: float = 0.0
+    is_the_pages_habit: bool = False  # it asked for that address before the first step too
     hops: list[int] = field(default_factory=list)
     wire_requests: list[Params | None] = field(default_factory=list)
     wire_responses: list[Params | None] = field(default_factory=list)
@@ -25,10 +28,20 @@ class Exchange:
     charset: str = ""
     from_memory: bool = False  # the page's own cache answered
     from_worker: bool = False  # a service worker did
+    twin: "Exchange | None" = field(
+        default=None, repr=False, compare=False
+    )  # on a service worker's other side
+    status: int | None = None
     size: int = 0
     trace: Params | None = None
     stack: Stack | None = None
     streamed: bytearray | None = None
+
+    @property
+    def is_a_write_that_a_worker_answered(self) -> bool:
+        """By itself. If it sent the site something too, that is a request of its own."""
+        relayed = self.twin is not None and self.twin.status in (None, self.status)
+        return self.from_worker and self.method not in READ_METHODS and not relayed
 
     def skip_wire_headers(self) -> None:
         """The latest hop never went over the wire, as with a redirect from the cache."""

@@ -2,6 +2,7 @@
 
 import math
 from collections import OrderedDict
+from collections.abc import Iterator
 
 from cdprecorder.capture.blocking import Blocker
 from cdprecorder.capture.bodies import BodyFetcher
@@ -20,6 +21,7 @@ from replay.cassette.records import (
     RequestSent,
     RequestWithheld,
 )
+from replay.trial.effects import READ_METHODS
 from replay.urls import origin_of
 
 # Durable messages keep a body after its page has navigated away.
@@ -31,6 +33,7 @@ ENABLE_NETWORK = {
 }
 _RECORDED_SCHEMES = ("http", "ws", "file:", "blob:")
 _WITHOUT_A_BODY = ("Preflight", "WebSocket")
+_AWAITED = ("Fetch", "XHR")
 _UNREAD_SECONDS = 0.25
 _REMEMBERED = 2000  # finished requests, whose wire headers may still arrive
 
@@ -45,6 +48,8 @@ class NetworkTracker:
         self._done: OrderedDict[str, Exchange] = OrderedDict()
         self.sightings = Sightings()
         self._withheld: set[str] = set()
+        self._a_worker_wrote = False
+        self._before_the_steps: set[tuple[str, str]] = set()  # methods and addresses
         self.events: Handlers = {
             "Network.requestWillBeSent": self.sent,
             "Network.requestWillBeSentExtraInfo": self._wire_request,
@@ -91,6 +96,14 @@ class NetworkTracker:
             for exchange in self.open.values()
         )
 
+    def unanswered(self, targets: list[Target]) -> Iterator[Exchange]:
+        """Requests that a step may have made, and whose answer a script may be waiting to act on."""
+        for each in self.open.values():
+            if each.type in _AWAITED and each.status is None and each.target in targets:
+                is_late = each.sent >= self._stacks.first_step
+                if is_late and ((each.stack and each.stack.call) or not each.is_the_pages_habit):
+                    yield each
+
     def wrap_up(self, tab: str | None) -> None:
         """Keep what there is of the requests that are still open."""
         if tab is None:
@@ -135,8 +148,14 @@ class NetworkTracker:
         exchange.bodiless = request["method"] == "HEAD" or exchange.type in _WITHOUT_A_BODY
         frame = params.get("frameId", "")
         if not earlier:  # a redirect belongs with the request that it answers
+            address = exchange.method, exchange.url.partition("?")[0]
+            if at < self._stacks.first_step:
+                self._before_the_steps.add(address)
+            exchange.sent, exchange.is_the_pages_habit = at, address in self._before_the_steps
             exchange.trace = params.get("initiator", {}).get("stack")
             exchange.stack = self._stacks.read(exchange.trace, params.get("wallTime", 0) * 1000)
+            if exchange.method not in READ_METHODS:
+                self._pair_across_a_worker(exchange)
         self._writer.write(
             RequestSent(
                 at=at,
@@ -157,6 +176,22 @@ class NetworkTracker:
         if request.get("hasPostData"):
             self._kept.keep_sent(target, key, number, request)
         self._pair_wire_headers(exchange)
+
+    def _pair_across_a_worker(self, exchange: Exchange) -> None:
+        """A page's request, and the same one as a service worker passes it on. Either may be told first."""
+        by_worker = exchange.target.type == "service_worker"
+        self._a_worker_wrote |= by_worker
+        for other in self.open.values() if self._a_worker_wrote else ():
+            alike = (other.method, other.url) == (exchange.method, exchange.url)
+            if (
+                alike
+                and not (other.twin or other.status)
+                and by_worker != (other.target.type == "service_worker")
+            ):
+                exchange.twin, other.twin = other, exchange
+                if by_worker:  # only the page's stack says whose work it is
+                    exchange.stack = other.stack
+                return
 
     def _mark_if_withheld(self, key: str, number: int) -> None:
         if key in self._withheld:
@@ -189,7 +224,7 @@ class NetworkTracker:
         if not (exchange := self.open.get(key)):
             return
         exchange.target, exchange.mime = target, response.get("mimeType", "")
-        exchange.last_heard = self._writer.now()
+        exchange.last_heard, exchange.status = self._writer.now(), response["status"]
         exchange.bodiless = exchange.bodiless or response["status"] in (204, 205)
         self._writer.write(response_record(exchange.hops[-1], response))
         self._kept.follow(exchange, key, response)
@@ -265,6 +300,8 @@ class NetworkTracker:
         number = exchange.hops[-1]
         self._stacks.answered(exchange.trace, exchange.stack, self._writer.now())
         exchange.trace = None
+        if exchange.is_a_write_that_a_worker_answered:
+            self.withheld(key)
         self._mark_if_withheld(key, number)
         if self._guard and self._guard.stopped_request(exchange.method, exchange.url):
             blocked, exchange.mime = True, None  # any response was the guard's

@@ -63,16 +63,21 @@ class Stacks:
     def __init__(self, clock: BrowserClock) -> None:
         self.clock = clock
         self.call_of_mark: dict[str, int] = {}
-        self.first_step, self.last_step = math.inf, -math.inf
+        self.first_step = math.inf
+        self._steps: list[float] = []
         self.last_setup_call = 0
-        self.own_places: set[CodePlace] = set()  # where the page slept before the first
+        self.first_slept: dict[CodePlace, float] = {}  # when each place in the code first began a sleep
         self._resumed: deque[_Resumed] = deque(maxlen=8)
         # Between these two reports nothing else can run, however long a busy machine takes over it.
         self._waking: dict[Target, _Resumed] = {}
         self.reports: Handlers = {"woke": self._woke, "rested": self._rested}
 
     def step_begins(self, at: float) -> None:
-        self.first_step, self.last_step = min(self.first_step, at), at
+        self.first_step = min(self.first_step, at)
+        self._steps.append(at)
+
+    def had_a_step(self, after: float, until: float) -> bool:
+        return any(after <= at <= until for at in self._steps)
 
     @property
     def has_steps(self) -> bool:
@@ -98,8 +103,9 @@ class Stacks:
             functions = set(map(_function, _own_frames(trace.get("parent"))))
             self._resumed.append(_Resumed(at + _AFTER_TIMER_SECONDS, functions, stack))
             self._waking[target] = _Resumed(at + _LONGEST_WAKING_SECONDS, functions, stack)
-            if at < self.first_step:
-                self.own_places.add(place_of(trace.get("parent")))
+            self.first_slept.setdefault(
+                place_of(trace.get("parent")), self.clock.ours(report.get("set") or report["time"])
+            )
 
     def _rested(self, target: Target, _: Params) -> None:
         self._waking.pop(target, None)

@@ -74,12 +74,12 @@ class Evidence:
 
     def _counted(self, gaps: list[Gap]) -> list[Gap]:
         """Every gap that a check or the grader sees comes through here."""
-        ignore = self.settings.ignore
-        return [
-            gap
-            for gap in gaps
-            if not (gap.cause == "pending_work" and any(each.fits_timer(gap.source) for each in ignore))
-        ]
+        return [gap for gap in gaps if not (gap.cause == "pending_work" and self._is_harmless(gap))]
+
+    def _is_harmless(self, pending: Gap) -> bool:
+        """The start page set it going before the agent's first step, or the suite lists it."""
+        listed = any(each.fits_timer(pending.source) for each in self.settings.ignore)
+        return listed or pending.at < self._trial.first_move
 
     # Calls and tools
 

@@ -162,7 +162,7 @@ def _describe(effect: Effect, *, with_id: bool = False) -> str:
         effect.operation,
         effect.target,
         "blocked" if effect.blocked else str(outcome),
-        "(answered by the agent)" if request and request.withheld else "",
+        "(not answered by the site)" if request and request.withheld else "",
         "(cause uncertain)" if effect.calls and not effect.certain else "",
     ]
     return " ".join(filter(None, parts))

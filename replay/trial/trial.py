@@ -76,6 +76,13 @@ class Trial:
     def _openings(self, url: str | None) -> int:
         return count_openings(self.agent_steps, self.navigations, [self.cassette.started.url, url])
 
+    @cached_property
+    def first_move(self) -> float:
+        """Until then the agent at most opened the start page. Never later than a step that may be missing."""
+        moves = self.agent_steps[self._openings(self.start_url) :]
+        lost = (gap.at for gap in self.cassette.gaps(("calls", "actions", "moves")))
+        return min([*map(time_of, moves[:1]), *lost], default=math.inf)
+
     def records(self, kind: type[R]) -> list[R]:
         return self.cassette.of_kind(kind)
 

@@ -3,12 +3,14 @@
 function markTimers() {
   const SHORTEST_SLEEP = 20;
   const TURNS_TO_RESUME = 8; // of microtasks, within which the code after `await sleep()` goes on
+  const LONG_CHAIN = 8; // of timers that each set the next, whose start Chrome's stack may soon lose
   const sourceOf = Function.prototype.call.bind(Function.prototype.toString);
   const NativePromise = Promise;
   const owner = globalThis.WorkerGlobalScope?.prototype ?? globalThis;
   const pending = new Map(); // id → what reports it, with the stack that set it
 
   let stopped = false;
+  let running; // of the timer that is at work: when its chain began, and how long that is
   const reportRest = (turns) => (turns ? defer(() => reportRest(turns - 1)) : report("rested"));
 
   for (const name of ["setTimeout", "setInterval"]) {
@@ -20,16 +22,22 @@ function markTimers() {
       const wait = typeof delay === "object" ? 0 : Math.max(Number(delay) | 0, 0);
       // What follows `await sleep()` has no stack that leads here.
       const wakes = wait >= SHORTEST_SLEEP && name === "setTimeout" && sourceOf(work).length < 48;
+      const chain = { began: running?.began ?? set, length: (running?.length ?? 0) + 1 };
       let due = set + wait;
       const run = function (...rest) {
         if (stopped) return;
         if (name === "setTimeout") pending.delete(id);
         else due = clock() + wait;
         if (wakes) {
-          report("woke", { time: clock() });
+          report("woke", { time: clock(), set });
           reportRest(TURNS_TO_RESUME);
         }
-        return apply(work, this, rest);
+        running = chain;
+        try {
+          return apply(work, this, rest);
+        } finally {
+          running = undefined;
+        }
       };
       defineProperty(run, "name", { value: `cdprecorder_timer_${set}` });
       const id = proceed(run, ...args.slice(1));
@@ -37,7 +45,8 @@ function markTimers() {
         new NativePromise((resolve) => pending.set(id, resolve)).then(() => {
           if (!pending.has(id)) return;
           const time = clock();
-          report("pending", { time, set, left: due - time, loaded: performance.timeOrigin });
+          const began = chain.length >= LONG_CHAIN ? chain.began : undefined;
+          report("pending", { time, set, chain: began, left: due - time, loaded: performance.timeOrigin });
           watch();
         });
       watch();
@@ -47,6 +56,16 @@ function markTimers() {
   for (const name of ["clearTimeout", "clearInterval"]) {
     hook(owner, name, (proceed, _, args) => (pending.delete(Number(args[0])), proceed(...args)));
   }
+  // A task with a delay is pending work too, for which an idle timer stands in.
+  const [later, cancel] = [globalThis.setTimeout.bind(globalThis), globalThis.clearTimeout.bind(globalThis)];
+  hook(globalThis.Scheduler?.prototype, "postTask", (proceed, _, args) => {
+    const [task, options] = [proceed(...args), args[1]];
+    if (options?.delay > 0 && !options.signal?.aborted) {
+      const id = later(() => {}, options.delay);
+      options.signal?.addEventListener?.("abort", () => cancel(id));
+    }
+    return task;
+  });
   announcers.stopTimers = () => void (stopped = true);
   announcers.pending = () => pending.forEach((tell) => tell());
 }
