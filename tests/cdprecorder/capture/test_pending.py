@@ -117,3 +117,11 @@ def test_what_has_ticked_since_a_page_loaded_is_no_gap(recorded_page, site, cass
     with recorded_page(site.page(f"<button id=go>Go</button><script>{SAVE} {ticking}</script>")) as page:
         page.click("#go")
     assert Trial.open(cassette).gaps() == []
+
+
+def test_a_loop_is_the_loadings_though_a_step_came_during_its_first_sleep(recorded_page, site, cassette):
+    loop = "const slept = new Promise((go) => (async () => { for (;;) go(await sleep(400)) })())"
+    with recorded_page(site.page(f"<button id=go>Go</button><script>{SAVE} {loop}</script>")) as page:
+        page.click("#go")
+        page.evaluate("() => slept")
+    assert Trial.open(cassette).gaps() == []
