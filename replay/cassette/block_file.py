@@ -73,16 +73,21 @@ class BlockFile:
             size=len(payload),
             checksum=zlib.crc32(payload),
         )
+        if fits:
+            # A kill can cut a long write short, and then this copy takes the block's place.
+            with suppress(OSError):
+                self._write(self._end, new.header() + payload)
         try:
             self._write(offset, new.header() + payload)
         except OSError:  # with no room for the new block, the secret still has to go
             self.blocks[old.sequence] = wiped = old._replace(continues=old.sequence)
             self._write(old.offset, wiped.header() + bytes(old.size))
-            return
-        self.blocks[old.sequence] = new
-        if not fits:
-            self._end, self._has_holes = new.end, True
-            self._write(old.offset, bytes(old.end - old.offset))
+        else:
+            self.blocks[old.sequence] = new
+            if not fits:
+                self._end, self._has_holes = new.end, True
+                self._write(old.offset, bytes(old.end - old.offset))
+        self._file.truncate(self._end)
 
     def _write(self, offset: int, data: bytes) -> None:
         self._file.seek(offset)

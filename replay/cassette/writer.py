@@ -31,6 +31,7 @@ from replay.cassette.records import (
     Subject,
 )
 from replay.cassette.redaction.late import LateSecrets
+from replay.cassette.redaction.pieces import may_be_a_piece
 from replay.cassette.redaction.redactor import Redactor
 from replay.errors import RecordingError
 
@@ -129,10 +130,12 @@ class CassetteWriter:
         """Keep a body, once however often it occurs, and return its number."""
         # The same bytes are redacted otherwise as a script, or as something that the agent sent.
         digest = hashlib.sha256(data).digest()[:16], mime.partition(";")[0], outgoing
-        if digest not in self._stored:
-            self._stored[digest] = number = self.next_number(Blob)
+        if not (number := self._stored.get(digest)):
+            number = self.next_number(Blob)
             self.write(Blob(number=number, data=data, mime=mime, outgoing=outgoing))
-        return self._stored[digest]
+            if not may_be_a_piece(data, mime):
+                self._stored[digest] = number
+        return number
 
     @property
     def behind(self) -> bool:

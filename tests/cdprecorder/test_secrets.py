@@ -5,12 +5,12 @@ import html
 import json
 import os
 import sys
-from unittest.mock import ANY
 from urllib.parse import quote, quote_plus
 
 from aiohttp import web
 
 from cdprecorder import Trial
+from replay.cassette.placeholders import is_placeholder
 from tests.support.cassette_bytes import everything_in
 from tests.support.clients import run_cli
 from tests.support.paths import AGENTS
@@ -136,7 +136,8 @@ def test_no_planted_secret_is_in_the_cassette(site, cassette, tmp_path):
 
 
 def test_passwords_in_closed_roots_dialogs_and_schemas(recorded_page, site, cassette):
-    page = """<div id=host></div><div><template shadowrootmode=closed><input autofocus></template></div><script>
+    page = """<div id=host></div><div><template shadowrootmode=closed><input autofocus type=password
+        onkeydown="event.key == 'Enter' && send(this.value)"></template></div><script>
         const root = host.attachShadow({mode: "closed"});
         root.innerHTML = "<input name=city><input type=password>";
         const send = (value) => fetch("/send", {method: "POST", body: JSON.stringify({value})}).then(() => {});
@@ -147,6 +148,7 @@ def test_passwords_in_closed_roots_dialogs_and_schemas(recorded_page, site, cass
     ) as page:
         page.wait_for_function("document.activeElement.localName == 'div'")
         page.keyboard.type("unseen-Horse-1")
+        page.keyboard.press("Enter")
         page.evaluate("root.firstChild.focus()")
         page.keyboard.type("Kraków")
         page.evaluate("root.lastChild.focus()")
@@ -158,7 +160,8 @@ def test_passwords_in_closed_roots_dialogs_and_schemas(recorded_page, site, cass
         )
         page.evaluate("send([prompt('Enter the password for ada:'), prompt('Where to?')])")
     stored = everything_in(cassette)
-    assert sum(b"Horse" in hit.body for hit in site.hits) == 3
+    assert sum(b"Horse" in hit.body for hit in site.hits) == 4
     assert b"Horse" not in stored
     assert "Gdańsk".encode() in stored
-    assert [action.text for action in Trial.open(cassette).inputs] == ["[redacted]", "Kraków", ANY]
+    typed = [action.text for action in Trial.open(cassette).actions if action.kind == "type"]
+    assert [is_placeholder(text) or text for text in typed] == [True, "Kraków", True]

@@ -9,9 +9,8 @@ import msgspec
 from cdprecorder.capture.actions.moves import Move
 from cdprecorder.capture.actions.strokes import Strokes
 from cdprecorder.cdp import Params
-from replay.cassette.placeholders import OMITTED
 from replay.cassette.records import Action, Reached
-from replay.cassette.redaction.names import field_secrecy
+from replay.cassette.redaction.names import UNSEEN_FIELD, field_secrecy
 
 _LEAD_SECONDS = 1.0  # how long before its input a lead-in may come
 _DRAG_PIXELS = 4
@@ -180,7 +179,9 @@ class Draft:
         if not action.target and action.path:
             action.target = "({:g}, {:g})".format(*action.path[0 if action.kind == "drag" else -1])
         if self.strokes.is_typing:
-            action.text = OMITTED if self._hidden else self.strokes.confirmed(now)
-            if len(action.text) == 1 and not self._editable:
+            action.text = self.strokes.confirmed(now)
+            if self._hidden:  # the redactor takes it for a password
+                action.text, action.field = self.strokes.text, {"type": UNSEEN_FIELD}
+            elif len(action.text) == 1 and not self._editable:
                 action.kind = "press"
         return action

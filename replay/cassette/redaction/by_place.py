@@ -28,7 +28,7 @@ from replay.cassette.redaction.compressed import edit_within
 from replay.cassette.redaction.dom import Attributes, State, edit_changes
 from replay.cassette.redaction.headers import HeaderRules
 from replay.cassette.redaction.known import KnownSecrets, Origin
-from replay.cassette.redaction.names import Secrecy, field_secrecy, is_code, secrecy_of
+from replay.cassette.redaction.names import Secrecy, field_secrecy, is_code, secrecy_under
 from replay.cassette.redaction.prose import shown_once
 from replay.cassette.redaction.schemas import password_properties
 from replay.cassette.redaction.text import TextRules
@@ -71,7 +71,10 @@ class ByPlace:
             case EffectSeen(kind="cookie", value=str(cookie)):
                 record.value = self.headers.mask_cookie(record.target, well_formed(cookie))
             case EffectSeen(kind="storage"):
-                record.value, done = self.mask_json(record.value, _key_secrecy(record.target)), ("value",)
+                record.value, done = (
+                    self.mask_json(record.value, _key_secrecy(record.target, record.value)),
+                    ("value",),
+                )
             case ToolAdded(name=tool):
                 self._password_fields.setdefault(tool, set()).update(password_properties(record.input_schema))
             case CallStarted(name=tool):
@@ -79,7 +82,7 @@ class ByPlace:
             case Started(command=[program, *arguments]):
                 record.command = [program] + [
                     self.mask_json(
-                        value, _key_secrecy(flag) if flag.startswith("-") and "=" not in flag else None
+                        value, _key_secrecy(flag, value) if flag.startswith("-") and "=" not in flag else None
                     )
                     for flag, value in pairwise(["", *arguments])
                 ]
@@ -112,7 +115,7 @@ class ByPlace:
         return [self._text.mask_text(text, code=each) for text, each in zip(texts, code, strict=True)]
 
     def _mask_typed(self, action: Action) -> str:
-        text, secrecy = well_formed(action.text), field_secrecy(action.field)
+        text, secrecy = well_formed(action.text), field_secrecy(action.field, action.text)
         if self._secrets.join_boxes(action.number, text, secret=secrecy is Secrecy.PASSWORD):
             return self._secrets.placeholder(text)
         if not secrecy:
@@ -145,7 +148,11 @@ class ByPlace:
         if isinstance(value, dict):
             # In `{"name": "password", "value": …}` and `{"token": {"value": …}}` the name is not the key.
             label = value.get("name") or value.get("key")
-            named = secrecy or (_key_secrecy(label) if isinstance(label, str) and " " not in label else None)
+            named = secrecy or (
+                _key_secrecy(label, value.get("value"))
+                if isinstance(label, str) and " " not in label
+                else None
+            )
             masked = {}
             for key, item in value.items():
                 own = named if key == "value" else _key_secrecy(str(key), item)
@@ -172,15 +179,20 @@ class ByPlace:
         if not (state or "value" in attributes or "content" in attributes):
             return
         labels = {"label": state["label"]} if "label" in state else {}
-        secrecy = Secrecy.PASSWORD if state.get("password") else field_secrecy(attributes | labels)
         holders = (attributes, "content"), (attributes, "value"), (state, "value")
         for place, (holder, name) in enumerate(holders):
             text = holder.get(name)
-            if isinstance(text, str) and secrecy:
+            if not isinstance(text, str):
+                continue
+            if (
+                secrecy := Secrecy.PASSWORD
+                if state.get("password")
+                else field_secrecy(attributes | labels, text)
+            ):
                 holder[name] = self._secrets.mask_field(
                     (frame, node, place), text, secrecy, attributes.get("name", "")
                 )
-            elif isinstance(text, str):
+            else:
                 holder[name] = self._text.mask_text(text)
 
 
@@ -204,6 +216,6 @@ def _is_card(fields: dict[str, Json]) -> bool:
 
 
 def _key_secrecy(key: str, value: Json = None) -> Secrecy | None:
-    secrecy = secrecy_of(key)
+    secrecy = secrecy_under(key, value)
     # `{"pass": 3, "fail": 0}` is a tally.
     return None if secrecy is Secrecy.IN_URL or (key == "pass" and isinstance(value, int)) else secrecy

@@ -1,6 +1,7 @@
 """Removing a secret from the blocks that were written before it was known."""
 
 import time
+from bisect import bisect_right
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
@@ -10,9 +11,10 @@ import msgspec
 from replay.cassette import blocks
 from replay.cassette.block_file import BlockFile
 from replay.cassette.blocks import Block, DamagedBlock
-from replay.cassette.records import Stream
+from replay.cassette.records import Blob, Stream
 from replay.cassette.redaction.by_value import scrub_record
 from replay.cassette.redaction.compressed import PACKED_START
+from replay.cassette.redaction.pieces import Cut, cut_from
 from replay.cassette.redaction.redactor import Redactor
 from replay.cassette.redaction.search import Search, Secret
 
@@ -43,6 +45,7 @@ class LateSecrets:
 
     def remove(self, *, to_the_end: bool) -> None:
         began = time.monotonic()
+        self._cut_pieces()
         self._plan(to_the_end)
         reader = self._file.reader() if self._sweeps else None
         while reader and self._sweeps and (to_the_end or time.monotonic() < began + _SLICE_SECONDS):
@@ -57,6 +60,15 @@ class LateSecrets:
         if reader and not self._issued:
             now = time.monotonic()
             self._due = max(self._due, now) + _REST_BETWEEN_SEARCHES * (now - began)
+
+    def _cut_pieces(self) -> None:
+        cuts, self._redactor.late_cuts = self._redactor.late_cuts, {}
+        bodies = [block for block in self._file.blocks if block.stream is Stream.BLOBS] if cuts else []
+        firsts = [block.first_blob for block in bodies]
+        for position in sorted({bisect_right(firsts, number) - 1 for number in cuts} - {-1}):
+            if any(number >= firsts[position] for number in cuts):
+                with suppress(DamagedBlock):
+                    self._file.replace(self._file.blocks[bodies[position].sequence], partial(_cut, cuts=cuts))
 
     def _plan(self, to_the_end: bool) -> None:
         fresh, self._redactor.newly_learnt = self._redactor.newly_learnt, []
@@ -82,6 +94,16 @@ class LateSecrets:
             self._sweeps.append(
                 _Sweep(self._redactor.search_for(secrets), [block.sequence for block in ordered])
             )
+
+
+def _cut(block: Block, packed: bytes, cuts: dict[int, list[Cut]]) -> bytes | None:
+    if block.stream is not Stream.BLOBS:
+        return None
+    records = blocks.decode(packed).records
+    for record in records:
+        if isinstance(record, Blob):
+            cut_from(record, cuts.pop(record.number, []))
+    return msgspec.msgpack.encode(records)
 
 
 def _scrubbed(block: Block, packed: bytes, search: Search) -> bytes | None:

@@ -13,6 +13,9 @@ class Secrecy(enum.Enum):
     IN_URL = enum.auto()  # `code` and `key` are ordinary anywhere else
 
 
+# The type of a field that cannot be seen, in a closed shadow root. It may be a password's.
+UNSEEN_FIELD = "unseen"
+
 # Every secret name holds one of these, so that text can be searched for them first.
 STEMS = (
     "pass", "pw", "otp", "pin", "cvv", "cvc", "csc", "card", "ccnum", "cc-num", "cc_num",
@@ -41,6 +44,20 @@ _RULES = {
     Secrecy.IN_URL: re.compile(r"^(code|key|ticket)$|\b(sig|signature|(auth|authorization|device) code)$"),
 }
 _PAGINATION = re.compile(r"\b(page|next|prev|previous|continuation|cursor|pagination|sync) ?token$")
+# A name that says what its token is for, or holds a second secret word, has no other sense.
+_GRANTS = re.compile(
+    r"access|refresh|api|admin|log ?in|reset|verif|confirm|invit|activat|recover|unlock|pair|join|secur|private"
+    r"|sms|mail|phone|device|one time|factor|" + "|".join(STEMS)
+)
+# What a name's last word can stand for when it means something else, as in `toToken` and `favoriteCookie`.
+_FLAG = r"(?i:true|false|yes|no|on|off|null|none)"
+_COIN = r"[A-Z]{1,5}|[A-Z]?[a-z]{1,4}|[a-z]{1,3}[A-Z]{3}|[A-Z]{3,4}\.[a-z]|0x[\da-fA-F]{40}"
+_OTHER_SENSES = {
+    "token": re.compile(f"{_FLAG}|{_COIN}"),
+    "secret": re.compile(_FLAG),
+    **dict.fromkeys(("cookie", "authorization", "bearer"), re.compile(f"{_FLAG}|[A-Z]?[a-z]{{1,12}}")),
+}
+_SHORTER_THAN_ANY_CODE = re.compile(r"[A-Z]{1,3}")
 _CLAUSE_START = re.compile(r"[.,:;?!()\n]|\b(?:enter|type|paste|provide|give|confirm|need)\b", re.IGNORECASE)
 _PURPOSE = re.compile(r"\b(?:for|to|should|shall)\b", re.IGNORECASE)
 _SECRET_AUTOCOMPLETE = re.compile(r"password|one-time-code|cc-(number|csc|exp)")
@@ -51,24 +68,47 @@ _LABELS = ("name", "id", "aria-label", "placeholder", "label")
 _ASIDE = re.compile(r"\s*(?:\(.*\))?[\s:*]*$")
 
 
+def _words(name: str) -> str:
+    words = " ".join(_WORD.findall(re.sub("(?i)2fa", " mfa ", name[-80:]))).lower()
+    return words.removesuffix(" v")  # as in `token_v2`
+
+
 @lru_cache(maxsize=4096)
 def secrecy_of(name: str) -> Secrecy | None:
-    words = (
-        " ".join(_WORD.findall(re.sub("(?i)2fa", " mfa ", name[-80:]))).lower().removesuffix(" v")
-    )  # as in `token_v2`
+    words = _words(name)
     if _PAGINATION.search(words):
         return None
     return next((secrecy for secrecy, rule in _RULES.items() if rule.search(words)), None)
 
 
-def field_secrecy(attributes: Mapping[str, str]) -> Secrecy | None:
+@lru_cache(maxsize=4096)
+def _other_sense(name: str) -> re.Pattern[str] | None:
+    before, _, last = _words(name).rpartition(" ")
+    if not before:
+        return _SHORTER_THAN_ANY_CODE if last == "token" else None
+    return None if _GRANTS.search(before) else _OTHER_SENSES.get(last)
+
+
+def secrecy_under(name: str, value: object) -> Secrecy | None:
+    """None too if the name only ends in a secret's word, and the value cannot be such a secret."""
+    secrecy = secrecy_of(name)
+    if secrecy is Secrecy.TOKEN and value and (other := _other_sense(name)):
+        values = value if isinstance(value, list) else [value]
+        if all(isinstance(each, str) and other.fullmatch(each) for each in values):
+            return None
+    return secrecy
+
+
+def field_secrecy(attributes: Mapping[str, str], value: object = None) -> Secrecy | None:
     """For a form field or a `<meta>` element."""
     kind = attributes.get("type", "").lower()
-    if kind == "password" or _SECRET_AUTOCOMPLETE.search(attributes.get("autocomplete", "").lower()):
+    if kind in ("password", UNSEEN_FIELD) or _SECRET_AUTOCOMPLETE.search(
+        attributes.get("autocomplete", "").lower()
+    ):
         return Secrecy.PASSWORD
     if kind in _BUTTON_TYPES:
         return None
-    named = (secrecy_of(_ASIDE.sub("", attributes.get(key, "")[:200])) for key in _LABELS)
+    named = (secrecy_under(_ASIDE.sub("", attributes.get(key, "")[:200]), value) for key in _LABELS)
     return next((secrecy for secrecy in named if secrecy and secrecy is not Secrecy.IN_URL), None)
 
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from replay.cassette.redaction.looks import is_common, is_mixed, is_no_secret, is_noise, is_uuid, looks_random
-from replay.cassette.redaction.names import Secrecy, secrecy_of
+from replay.cassette.redaction.names import Secrecy, secrecy_under
 
 _LAST_WORDS = re.compile(r"(?:[A-Za-z0-9-]+ ){0,2}[\w-]+$")
 # What "the password is …" goes on with when it gives none.
@@ -21,10 +21,10 @@ _STANDS_ALONE = re.compile(r"\s*([\w.+/=-]{16,})\s*")
 _NODES_BETWEEN = 4
 
 
-def secrecy_in_prose(lead: str, named: Secrecy | None) -> Secrecy | None:
+def secrecy_in_prose(lead: str, named: Secrecy | None, value: str) -> Secrecy | None:
     """`named` is that of the last word alone, but "API key" takes two."""
     words = _LAST_WORDS.search(lead)
-    found = (named, secrecy_of(words[0]) if words else None)
+    found = (named, secrecy_under(words[0], value) if words else None)
     return next((secrecy for secrecy in found if secrecy and secrecy is not Secrecy.IN_URL), None)
 
 

@@ -4,12 +4,13 @@ from collections import deque
 from collections.abc import Iterable, Mapping
 
 from replay.cassette.blocks import MAX_NESTING
-from replay.cassette.records import Gap, Headers, Json, Record, SecretRemoved
+from replay.cassette.records import Blob, Gap, Headers, Json, Record, SecretRemoved
 from replay.cassette.redaction.by_place import ByPlace
 from replay.cassette.redaction.by_value import scrub_record
 from replay.cassette.redaction.known import KnownSecrets, SharedSecrets
 from replay.cassette.redaction.media import remove_media
 from replay.cassette.redaction.payloads import without_payloads
+from replay.cassette.redaction.pieces import Cut, Pieces, cut_from
 from replay.cassette.redaction.search import Search, Secret
 from replay.cassette.redaction.variables import custom_headers, is_secret_variable, secrets_in
 from replay.terminal_text import well_formed
@@ -47,6 +48,8 @@ class Redactor:
         self._known.settle(last=False)
         self.everything = self._known.search
         self.newly_learnt: list[Secret] = []
+        self._pieces = Pieces()
+        self.late_cuts: dict[int, list[Cut]] = {}  # by blob, of earlier batches
 
     def search_for(self, secrets: Iterable[Secret]) -> Search:
         return Search(self._known.placeholder, secrets)
@@ -68,11 +71,21 @@ class Redactor:
                 # What was cut is a placeholder, which unsettles just the checks that read it.
                 records.append(Gap(at=record.at, until=record.at, subjects=["bodies"], reason=reason))
             records += without_payloads(record) if self._metadata_only else [record]
-        self.newly_learnt += self._known.settle(last=last)
+        self.newly_learnt += (fresh := self._known.settle(last=last))
         if self.everything:
             for record in records:
                 scrub_record(record, self.everything)
+        self._cut_pieces([each for each in records if isinstance(each, Blob)], everywhere=bool(fresh))
         return records
+
+    def _cut_pieces(self, blobs: list[Blob], *, everywhere: bool) -> None:
+        for blob in blobs:
+            self._pieces.add(blob)
+        cuts = self._pieces.cuts(self.everything, everywhere=everywhere)
+        for blob in blobs:
+            cut_from(blob, cuts.pop(blob.number, []))
+        for number, earlier in cuts.items():
+            self.late_cuts.setdefault(number, []).extend(earlier)
 
     def take_sources(self, at: float) -> list[Record]:
         """For the placeholders that have been given out since the last time."""

@@ -24,6 +24,7 @@ from replay.cassette.redaction.names import (
     Secrecy,
     field_secrecy,
     secrecy_of,
+    secrecy_under,
 )
 from replay.cassette.redaction.prose import is_a_secret_in_prose, secrecy_in_prose
 from replay.cassette.redaction.search import Replacement, is_binary, replace
@@ -116,17 +117,17 @@ _DECODERS: dict[str, Callable[[str], str]] = {
 
 
 @lru_cache(maxsize=4096)
-def _named(before: bytes, rest: bytes) -> tuple[Secrecy | None, int]:
-    """The secrecy of the name that ends in `rest`, and how many bytes of `before` belong to it."""
+def _named(before: bytes, rest: bytes) -> tuple[Secrecy | None, int, str]:
+    """The secrecy of the name that ends in `rest`, how many bytes of `before` belong to it, and the name."""
     start = found.start() if (found := _NAME_START.search(before)) else len(before)
     name = (before[start:] + rest).decode(errors="replace")
     name = unquote(name[2:] if before[start - 1 : start] == b"%" else name)
     # Base64 has a name's letters by chance, and ends as if a value were to follow.
     by_chance = is_noise(re.split(r"[\W_]", name)[-1])
-    return None if by_chance else secrecy_of(name), len(before) - start
+    return None if by_chance else secrecy_of(name), len(before) - start, name
 
 
-def _name_at(data: bytes, start: int, end: int) -> tuple[Secrecy | None, int]:
+def _name_at(data: bytes, start: int, end: int) -> tuple[Secrecy | None, int, str]:
     before = data[max(0, start - 40) : start]
     return _named(before[len(before.rstrip(_NAME_BYTES)) :], data[start:end])
 
@@ -181,18 +182,19 @@ class TextRules:
         for index, start, end in _MARK_SEARCH.find_matches_as_indexes(data.lower()):
             if index > len(_TAGS):
                 if pair := _AFTER_NAME.match(data, end):
-                    secrecy, length = _name_at(data, start, pair.end(1))
+                    secrecy, length, name = _name_at(data, start, pair.end(1))
                     if pair.lastgroup == "prose":
+                        secrecy = secrecy and secrecy_under(name, pair["prose"].decode(errors="replace"))
                         yield from self._prose(data[max(0, start - 40) : pair.end(1)], pair, secrecy, code)
                     elif secrecy and (secrecy is not Secrecy.IN_URL or pair.lastgroup in _URL_FORMS):
-                        yield from self._pair(data, start - length, pair, secrecy, code)
+                        yield from self._pair(data, start - length, name, pair, secrecy, code)
             elif index < len(_TAGS):
                 yield from self._tag(data, start)
             elif user := _USER_INFO.match(data, start):
                 yield from self._masked(user, 1, unquote, Secrecy.IF_RANDOM if code else Secrecy.PASSWORD)
 
     def _pair(
-        self, data: bytes, start: int, pair: re.Match[bytes], secrecy: Secrecy, code: bool
+        self, data: bytes, start: int, name: str, pair: re.Match[bytes], secrecy: Secrecy, code: bool
     ) -> Iterator[Replacement]:
         """`start` is that of the name."""
         form = pair.lastgroup or ""
@@ -203,7 +205,8 @@ class TextRules:
             given = (
                 re.compile(rb'"%s"\s*:\s*"((?:[^"\\]|\\.)+)"' % pair[form]).search(data) if not code else None
             )
-            yield from self._masked(given, 1, _unescape_json, secrecy) if given else ()
+            if given and secrecy_under(name, given[1].decode(errors="replace")):
+                yield from self._masked(given, 1, _unescape_json, secrecy)
             return
         if form == "element" and data[start - 1 : start] not in (b"<", b":"):
             return
@@ -222,7 +225,7 @@ class TextRules:
         ):
             return
         value = pair[form].decode(errors="replace")
-        if code and not (is_mixed(value) or is_noise(value)):
+        if (code and not (is_mixed(value) or is_noise(value))) or not secrecy_under(name, value):
             return
         loose = code or form == "bearer"
         yield from self._masked(pair, form, _DECODERS.get(form, str), Secrecy.IF_RANDOM if loose else secrecy)
@@ -232,7 +235,7 @@ class TextRules:
     ) -> Iterator[Replacement]:
         value, joint = pair["prose"].decode(errors="replace"), pair["joint"].decode()
         lead = before.decode(errors="replace")
-        secrecy = secrecy_in_prose(lead, named)
+        secrecy = secrecy_in_prose(lead, named, value)
         from_a_person = self.origin is Origin.AGENT
         if not secrecy or (code and not is_noise(value)):
             return
@@ -247,7 +250,8 @@ class TextRules:
             name: each[each.lastindex or 0].decode(errors="replace") for name, each in found.items()
         }
         holder = found.get("value") or found.get("content")
-        if holder and (secrecy := field_secrecy(attributes)) and b"{" not in holder[0]:
+        value = attributes.get("value", attributes.get("content"))
+        if holder and (secrecy := field_secrecy(attributes, value)) and b"{" not in holder[0]:
             yield from self._masked(holder, holder.lastindex or 0, html.unescape, secrecy)
 
     def _masked(

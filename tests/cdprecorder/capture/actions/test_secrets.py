@@ -26,6 +26,15 @@ def test_nothing_is_left_of_scripts_arguments_files_and_dialogs(recorded_page, s
     assert WORD.encode() not in everything_in(cassette)
 
 
+def test_metadata_holds_no_label_of_a_field(recorded_page, site, cassette):
+    field = f"<label>{WORD} <input aria-label={WORD} placeholder={WORD} name={WORD} title={WORD}></label>"
+    with recorded_page(site.page(field), metadata_only=True) as page:
+        page.click("input")
+        page.type("input", "slowly", delay=150)
+    assert "type" in {action.kind for action in Trial.open(cassette).actions}
+    assert WORD.encode() not in everything_in(cassette)
+
+
 def test_a_password_that_a_prompt_asks_for_is_masked(recorded_page, site, cassette):
     with recorded_page(serve_controls(site)) as page:
         page.on("dialog", lambda dialog: dialog.accept(WORD))

@@ -15,6 +15,7 @@ from replay.cassette.records import (
     Action,
     Blob,
     CallEnded,
+    CallStarted,
     ConsoleMessage,
     DomChanged,
     EffectSeen,
@@ -197,6 +198,62 @@ HARMLESS = [
 def test_what_is_no_secret_stays(record):
     before = msgspec.msgpack.encode(record)
     assert msgspec.msgpack.encode(redacted(msgspec.structs.replace(record))[0]) == before
+
+
+def carriers(name, value):
+    return [
+        CallStarted(number=1, name="do", input={name: value, "amount": 5}),
+        CallStarted(number=1, name="do", input={name: [value]}),
+        sent(json.dumps({name: value}), "application/json"),
+        sent(json.dumps([{"name": name, "value": value}]), "application/json"),
+        sent(json.dumps({"query": f"{{do({name}:$v)}}", "variables": {"v": value}}), "application/json"),
+        asked(f"/do?{name}={value}"),
+        typed(value, name=name),
+        page(["select", 0, {"name": name}, {"value": value}]),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("name", "value"),
+    [
+        ("toToken", "ETH"),
+        ("from_token", "MATIC"),
+        ("sellToken", "wstETH"),
+        ("baseToken", "usdc"),
+        ("buyToken", "0xA0b86991c6218b36c1d19D4a2e9Eb0cE3606eB48"),
+        ("token", "BTC"),
+        ("favoriteCookie", "oatmeal"),
+        ("priorAuthorization", "Approved"),
+        ("isSecret", "false"),
+    ],
+)
+def test_a_name_that_only_ends_like_a_secrets_keeps_what_cannot_be_one(name, value):
+    for record in carriers(name, value):
+        assert b"[redacted" not in msgspec.msgpack.encode(redacted(record))
+
+
+@pytest.mark.parametrize(
+    ("name", "value"),
+    [
+        ("toToken", S),
+        ("userToken", "4821"),
+        ("roomToken", "K7QX"),
+        ("roomToken", "QXJDKF"),
+        ("jupyterToken", "sunshine"),
+        ("walletToken", "0x" + "a1" * 32),
+        ("token", "QXJD"),
+        ("smsToken", "QXJ"),
+        ("resetToken", "QXJDK"),
+        ("adminToken", "root"),
+        ("clientSecret", "tiger"),
+        ("sessionCookie", "tiger"),
+        ("newPassword", "ETH"),
+        ("pin", "739"),
+    ],
+)
+def test_a_short_password_or_code_still_goes(name, value):
+    for record in carriers(name, value):
+        assert value.encode() not in msgspec.msgpack.encode(redacted(record))
 
 
 def test_a_weak_find_goes_only_where_it_stands():

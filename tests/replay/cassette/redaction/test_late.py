@@ -38,8 +38,11 @@ def test_after_each_write_the_file_opens_whole(cassette, monkeypatch):
     write, states = file._write, []
 
     def watched(offset, data):
-        write(offset, data)
-        states.append([body.replace(S.encode(), b"[redacted:1]") for body in bodies_in(cassette)])
+        for part in data[: len(data) * 3 // 4], data:  # a kill can cut a write short
+            write(offset, part)
+            trial = Trial.open(cassette)
+            assert trial.conversation[0].text.startswith("use ")
+            states.append([body.replace(S.encode(), b"[redacted:1]") for body in bodies_in(cassette)])
 
     monkeypatch.setattr(file, "_write", watched)
     late.remove(to_the_end=True)
