@@ -20,7 +20,7 @@ UNSEEN_FIELD = "unseen"
 STEMS = (
     "pass", "pw", "otp", "pin", "cvv", "cvc", "csc", "card", "ccnum", "cc-num", "cc_num",
     "token", "secret", "key", "auth", "credential", "jwt", "csrf", "xsrf", "sess", "sid", "cookie",
-    "code", "nonce", "2fa", "mfa", "phrase", "mnemonic", "sig", "ticket", "bearer", "saml",
+    "code", "nonce", "2fa", "mfa", "phrase", "mnemonic", "sig", "ticket", "bearer", "saml", "_pat",
 )  # fmt: skip
 
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
@@ -28,7 +28,7 @@ _RULES = {
     Secrecy.PASSWORD: re.compile(
         r"(pass ?(word|wd|phrase|code))( (confirm(ation)?|again|repeat|hash|new|old|field|input))?$"
         r"|\b(pwd|t?otp|cvv|cvc|csc|(card|cc) ?(num(ber)?|no)|credit ?card|(security|pin|otp|m?fa|sms|one time) ?code)$"
-        r"|\b(access|verification|recovery|backup|authenticator|two factor|login) ?codes?$|\b(mfa|twofa)$"
+        r"|\b(access|verification|recovery|backup|authenticat(or|ion)|digit|two factor|login) ?codes?$|\b(mfa|twofa)$"
         r"|\b(seed|recovery|secret) ?phrase$|\bmnemonic$|(?<!rent )(?<!price )(?<!cost )\bpw$"
         r"|^((user|new|old|card|db) )?(pass|pin)$"
     ),
@@ -41,7 +41,9 @@ _RULES = {
     Secrecy.IF_RANDOM: re.compile(
         r"\b(auth|authentication|session|sid|secrets|tokens)$|nonce$|\b(token|secret) value$"
     ),
-    Secrecy.IN_URL: re.compile(r"^(code|key|ticket)$|\b(sig|signature|(auth|authorization|device) code)$"),
+    Secrecy.IN_URL: re.compile(
+        r"^(code|key|ticket)$|\b(sig|signature|(auth|authorization|device|oob) code)$"
+    ),
 }
 _PAGINATION = re.compile(r"\b(page|next|prev|previous|continuation|cursor|pagination|sync) ?token$")
 # A name that says what its token is for, or holds a second secret word, has no other sense.
@@ -66,6 +68,8 @@ _CODE = re.compile(r"javascript|ecmascript|css")
 _LABELS = ("name", "id", "aria-label", "placeholder", "label")
 # What follows the name in a label such as "API key (required):".
 _ASIDE = re.compile(r"\s*(?:\(.*\))?[\s:*]*$")
+# And in a sentence such as "Paste the API key from your dashboard".
+_AFTERTHOUGHT = re.compile(r"(?i) (?:here|below|again|for|from|to|that|which|we|you|sent|shown)\b.*")
 
 
 def _words(name: str) -> str:
@@ -108,7 +112,9 @@ def field_secrecy(attributes: Mapping[str, str], value: object = None) -> Secrec
         return Secrecy.PASSWORD
     if kind in _BUTTON_TYPES:
         return None
-    named = (secrecy_under(_ASIDE.sub("", attributes.get(key, "")[:200]), value) for key in _LABELS)
+    labels = [attributes[key][:200] for key in _LABELS if key in attributes]
+    labels += [_AFTERTHOUGHT.sub("", label) for label in labels if " " in label]
+    named = (secrecy_under(_ASIDE.sub("", label), value) for label in labels)
     return next((secrecy for secrecy in named if secrecy and secrecy is not Secrecy.IN_URL), None)
 
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from replay.cassette.redaction.looks import is_common, is_mixed, is_no_secret, is_noise, is_uuid, looks_random
-from replay.cassette.redaction.names import Secrecy, secrecy_under
+from replay.cassette.redaction.names import Secrecy, secrecy_of, secrecy_under
 
 _LAST_WORDS = re.compile(r"(?:[A-Za-z0-9-]+ ){0,2}[\w-]+$")
 # What "the password is …" goes on with when it gives none.
@@ -19,6 +19,15 @@ _OFFERS_A_SECRET = re.compile(
 )
 _STANDS_ALONE = re.compile(r"\s*([\w.+/=-]{16,})\s*")
 _NODES_BETWEEN = 4
+_EMAIL = re.compile(r"[\w.+-]+@[\w-]+(?:\.[a-z]{2,})+")
+# After these, the next word may as well begin something else.
+_LOOSE_JOINT = re.compile(r"\n| - | for .*:")
+_VALUE_BEFORE = re.compile(rb"""(?<!\S)["'`]?([^\s"'`<>\\]{4,200}?)\\?["'`]?\Z""")
+_NAME_AFTER = re.compile(rb"[A-Za-z2-]+(?: [A-Za-z-]+){0,2}")
+# What stands between a value and the name that follows it.
+LEADS_TO_A_NAME = [
+    f" {joint} {owner} ".encode() for joint in ("as", "is", "into") for owner in ("the", "my", "your")
+]
 
 
 def secrecy_in_prose(lead: str, named: Secrecy | None, value: str) -> Secrecy | None:
@@ -33,6 +42,10 @@ def is_a_secret_in_prose(value: str, secrecy: Secrecy, joint: str, *, quoted: bo
     if is_no_secret(value) or value.startswith("[redacted") or "(" in value:
         return False
     stated = joint != " " or quoted
+    if _LOOSE_JOINT.search(joint):
+        loosely = False
+        if _EMAIL.fullmatch(value) or (value.isdigit() and "-" in joint):
+            return False
     if secrecy is not Secrecy.PASSWORD:
         return (
             looks_random(value)
@@ -44,6 +57,20 @@ def is_a_secret_in_prose(value: str, secrecy: Secrecy, joint: str, *, quoted: bo
     if len(value) >= 6 and (is_mixed(value) or is_noise(value) or _SYMBOL.search(value.rstrip("?!"))):
         return stated or loosely or is_noise(value)
     return loosely and stated and not is_common(value) and (quoted or not _PREDICATE.match(value))
+
+
+def named_afterwards(data: bytes, start: int, end: int) -> tuple[re.Match[bytes], Secrecy] | None:
+    """As in "482913 is your verification code", where `start` to `end` is one of `LEADS_TO_A_NAME`."""
+    name = _NAME_AFTER.match(data, end)
+    words = name[0].decode().split() if name else []
+    named = (secrecy_of(" ".join(words[: count + 1])) for count in range(len(words)))
+    secrecy = next((each for each in named if each in (Secrecy.PASSWORD, Secrecy.TOKEN)), None)
+    if not secrecy or not (found := _VALUE_BEFORE.search(data, max(start - 204, 0), start)):
+        return None
+    value = found[1].decode(errors="replace")
+    is_chosen = value.isdigit() or (is_mixed(value) and _SYMBOL.search(value) and not _EMAIL.fullmatch(value))
+    is_secret = is_noise(value) or (secrecy is Secrecy.PASSWORD and is_chosen and len(value) >= 6)
+    return (found, secrecy) if is_secret and not is_no_secret(value) else None
 
 
 def offers_a_secret(text: str) -> bool:

@@ -15,6 +15,7 @@ from replay.cassette.redaction.looks import (
     is_mixed,
     is_no_secret,
     is_noise,
+    is_uuid,
     is_word,
     is_wording,
     looks_random,
@@ -26,8 +27,14 @@ from replay.cassette.redaction.names import (
     secrecy_of,
     secrecy_under,
 )
-from replay.cassette.redaction.prose import is_a_secret_in_prose, secrecy_in_prose
+from replay.cassette.redaction.prose import (
+    LEADS_TO_A_NAME,
+    is_a_secret_in_prose,
+    named_afterwards,
+    secrecy_in_prose,
+)
 from replay.cassette.redaction.search import Replacement, is_binary, replace
+from replay.cassette.redaction.variables import is_assigned_a_secret
 
 # Each shape by the text that it starts with.
 _SHAPES = {
@@ -55,8 +62,10 @@ _TAGS = (b"<input", b"<meta")
 # A link that lets whoever has it reset a password, accept an invitation or log in.
 _LINKS = (b"/reset", b"/recover", b"/verify", b"/confirm", b"/activat", b"/invit", b"/magic", b"/unlock")
 _LINK = re.compile(rb"[\w-]*(?:\\?/[\w=-]{1,12})?\\?/([\w.~-]{16,}+)")
-_LINK_STARTS = BytesAhoCorasick([*_LINKS, b"-reset", b"_reset"])
-_MARKS = [*_TAGS, b"://", *(stem.encode() for stem in STEMS)]
+_LINK_QUERY = re.compile(rb"[\w/-]{0,24}\?(?:\w+=[\w%.@-]{0,15}&)*\w+=([\w.~-]{16,}+)")
+_LINK_STARTS = BytesAhoCorasick([*_LINKS, b"-reset", b"_reset", b"-password", b"_password"])
+_MARKS = [*_TAGS, b"://", *(stem.encode() for stem in STEMS), *LEADS_TO_A_NAME]
+_FIRST_LEAD = len(_MARKS) - len(LEADS_TO_A_NAME)
 _MARK_SEARCH = BytesAhoCorasick(_MARKS, implementation=Implementation.DFA)
 
 _STRING = rb"""(?:"(?P<json>(?:[^"\\\n]|\\.)*+)"|(?P<quote>\\{1,7}"|&quot;)(?P<nested>[^\n]{0,8192}?)(?<!\\)(?P=quote)|'(?P<single>[^'\n]*+)')"""  # noqa: E501
@@ -81,8 +90,11 @@ _AFTER_NAME = re.compile(
     rb"""|(?: [\w:]+=(?:"[^"<>]*"|'[^'<>]*'))*+>(?P<element>[^<\n]++)</"""
     rb"|(?<=[Bb]earer) (?P<bearer>[\w.~+/=-]++)"
     rb"""|:\s*\$(?P<variable>\w+)"""
-    rb"""|(?P<joint>: ?| = | (?:is|was)(?: now)?:? | )(?P<mark>\\?["'`]|\xe2\x80\x9c)?"""
-    rb"""(?P<prose>(?:(?!\xe2\x80)[^\s"'`<>\\,;])*(?!\xe2\x80)[^\s"'`<>\\,;.)])"""
+    rb"""|",\s*"(?P<next>[\w.~+/=-]{16,}+)(?=")"""
+    rb"|(?P<joint>: (?:Basic|Token) |\**:\**(?:\s|\\n){0,4}+\**| (?:=|=>|->|-) "
+    rb"|(?: for(?: (?!that|which|who)[\w.@-]+){1,4}?)? (?:is|was)(?: now)?:? | for(?: [\w.@-]+){1,4}?: | )"
+    rb"""(?P<mark>\\?["'`]|\xe2\x80\x9c)?"""
+    rb"""(?P<prose>(?:(?!\xe2\x80)[^\s"'`<>\\,;])*(?!\xe2\x80)(?:[^\s"'`<>\\,;.)*]|(?<!\*)\*(?!\*)))"""
     rb")"
 )
 _NESTING = re.compile(rb'([\w-]{0,24})"\s*(?::\s*[\[{]|,)')
@@ -95,7 +107,7 @@ _TAG = re.compile(rb"""<\w+((?:"[^"]{0,8192}"|'[^']{0,8192}'|[^<>"']){0,512}+)>"
 _ATTRIBUTE = re.compile(rb"""([\w-]+)\s*=\s*(?:"([^"]*)"|'([^']*)'|([^\s"']+))""")
 # Shorter text, without any of these, can hold neither a pair nor a shape.
 _WORTH_A_LOOK = re.compile(
-    r"[=:%<]|[\w.-]{14}|earer |PRIVATE|[Pp]ass|[Cc]ode |PIN|pin |OTP|oken |ecret |[Kk]ey "
+    r"[=:%<]|[\w.-]{14}|earer |PRIVATE|[Pp]ass|[Cc]ode\b|PIN|pin |OTP|oken\b|ecret\b|[Kk]ey\b"
 )
 
 
@@ -158,6 +170,8 @@ class TextRules:
     def _in_links(self, data: bytes) -> Iterator[Replacement]:
         for _, _, end in _LINK_STARTS.find_matches_as_indexes(data):
             found = _LINK.match(data, end)
+            if not found and (found := _LINK_QUERY.match(data, end)) and is_uuid(found[1].decode()):
+                continue  # the id of what is confirmed or reset
             if found and is_noise(token := found[1].decode()) and not re.search(r"\.[a-z]{2,5}\d?$", token):
                 yield *found.span(1), self._secrets.mask(token, Secrecy.TOKEN, self.origin).encode()
 
@@ -180,7 +194,10 @@ class TextRules:
 
     def _by_place(self, data: bytes, code: bool) -> Iterator[Replacement]:
         for index, start, end in _MARK_SEARCH.find_matches_as_indexes(data.lower()):
-            if index > len(_TAGS):
+            if index >= _FIRST_LEAD:
+                if not code and (named := named_afterwards(data, start, end)):
+                    yield from self._masked(named[0], 1, str, named[1])
+            elif index > len(_TAGS):
                 if pair := _AFTER_NAME.match(data, end):
                     secrecy, length, name = _name_at(data, start, pair.end(1))
                     if pair.lastgroup == "prose":
@@ -188,6 +205,8 @@ class TextRules:
                         yield from self._prose(data[max(0, start - 40) : pair.end(1)], pair, secrecy, code)
                     elif secrecy and (secrecy is not Secrecy.IN_URL or pair.lastgroup in _URL_FORMS):
                         yield from self._pair(data, start - length, name, pair, secrecy, code)
+                    elif not code and data.startswith(b"=", pair.end(1)):
+                        yield from self._assignment(name, pair)
             elif index < len(_TAGS):
                 yield from self._tag(data, start)
             elif user := _USER_INFO.match(data, start):
@@ -210,6 +229,8 @@ class TextRules:
             return
         if form == "element" and data[start - 1 : start] not in (b"<", b":"):
             return
+        if form == "next" and not (data.endswith(b'["', 0, start) and is_noise(pair[form].decode())):
+            return  # only a list's first item names the second, as an event's name does
         if form == "number":
             if secrecy is Secrecy.PASSWORD and not code and data[start : pair.end(1)] != b"pass":
                 quote = pair[0][len(pair[1]) :].partition(b'"')[0] + b'"'
@@ -229,6 +250,12 @@ class TextRules:
             return
         loose = code or form == "bearer"
         yield from self._masked(pair, form, _DECODERS.get(form, str), Secrecy.IF_RANDOM if loose else secrecy)
+
+    def _assignment(self, name: str, pair: re.Match[bytes]) -> Iterator[Replacement]:
+        form = pair.lastgroup or ""
+        if is_assigned_a_secret(name, value := pair[form].decode(errors="replace")):
+            secrecy = Secrecy.TOKEN if is_noise(value) else Secrecy.PASSWORD
+            yield from self._masked(pair, form, str, secrecy)
 
     def _prose(
         self, before: bytes, pair: re.Match[bytes], named: Secrecy | None, code: bool

@@ -22,6 +22,13 @@ def is_secret_variable(name: str) -> bool:
     return bool(_CHOSEN.search(name) or _ISSUED.search(name)) and not _ABOUT_ONE.search(name)
 
 
+def is_assigned_a_secret(name: str, value: str) -> bool:
+    """For `NAME=value` in a command or a log, where settings such as `PASSWORD_MIN_LENGTH` stand too."""
+    if not (name.isupper() and is_secret_variable(name)) or is_common(value) or is_no_secret(value):
+        return False
+    return is_noise(value) or name.endswith(("_PASS", "_PW", "_PIN"))
+
+
 def secrets_in(environment: Mapping[str, str]) -> Iterator[str]:
     for name, given in environment.items():
         value = given.strip()

@@ -72,6 +72,25 @@ ROUTES = {
     "prompt": lambda s: said(f"Log in as ada, my password is {s} and book a flight"),
     "prompt, two words": lambda s: said(f"Use the API key {s}."),
     "prompt, quoted": lambda s: said(f"The token is “{s}”"),
+    "label that is a sentence": lambda s: typed(s, label="Paste your API key here"),
+    "label with a purpose": lambda s: typed(s, placeholder="Access token for the shop"),
+    "prompt with a purpose": lambda s: said(f"My API key for the shop is {s}"),
+    "prompt with an owner": lambda s: said(f"Password for the admin account: {s}"),
+    "prompt in Markdown": lambda s: said(f"**Password:** {s}"),
+    "prompt in bold": lambda s: said(f"password: **{s}**"),
+    "prompt, next line": lambda s: said(f"Password:\n{s}"),
+    "prompt in JSON, next line": lambda s: sent(json.dumps({"content": f"Password:\n{s}"})),
+    "prompt, name last": lambda s: said(f"Use {s} as the API key"),
+    "prompt, field last": lambda s: said(f"Type '{s}' into the password field"),
+    "assignment": lambda s: said(f"export SHOP_PASS={s}"),
+    "assignment of a token": lambda s: logged(f'GH_PAT="{s}"'),
+    "assignment of a key": lambda s: logged(f"SECRET_KEY_BASE={s}"),
+    "log in columns": lambda s: logged(f"token:\t{s}"),
+    "log with an arrow": lambda s: logged(f"token => {s}"),
+    "log of a header": lambda s: logged(f"Authorization: Basic {s}"),
+    "event": lambda s: sent(f'42["auth","{s}"]'),
+    "reset link with a query": lambda s: asked(f"/reset?u=7&t={s}"),
+    "link to set a password": lambda s: asked(f"/set-password/{s}"),
     "log": lambda s: logged(f"token {s}"),
     "log with a sign": lambda s: logged(f"refreshed, accessToken = {s}"),
     "frame": lambda s: sent(f"CONNECT\nlogin:ada\npasscode:{s}\n\n"),
@@ -117,7 +136,13 @@ def test_a_password_in_a_variables_url():
 
 
 @pytest.mark.parametrize(
-    "field", [{"name": "2fa"}, {"name": "code", "label": "Verification code"}, {"id": "otp"}]
+    "field",
+    [
+        {"name": "2fa"},
+        {"label": "Enter the 6-digit code we sent you"},
+        {"name": "code", "label": "Verification code"},
+        {"id": "otp"},
+    ],
 )
 def test_a_one_time_code(field):
     _, request = redacted(typed("649466", **field), sent('{"x":"649466","order":16494661}'))
@@ -183,6 +208,15 @@ HARMLESS = [
     page(["script", 1], 'i18n={password:"Kennwort",token:"Zugriffstokenverwaltung"}'),
     page("Fix token parsing", "3c8e61b709d41c7e2b05a4f38a6c1e07b5d92f4a", "Your password is required."),
     said("The password is incorrect, the token is expired, and my password was forgotten. Pin 3 items."),
+    said("Reset the password for user: kim@example.com. Then fill in Password:\nUsername"),
+    said("The password for the account that is blocked. Use sunshine as the password hint. Password - 2024"),
+    said("Paste https://x.test/a1b2c3d4e5 into the token page. 3 is the pin count."),
+    logged("PASSWORD_MIN_LENGTH=twelve CACHE_KEY=products-2024 TOKEN_FILE=a1b2c3d4e5f6"),
+    sent('[["token","authentication_required"],["id","token","3c8e61b709d41c7e2b05"]]'),
+    served('<link href="/reset.css?v=3f9a1c77b2e04d58">', "text/html"),
+    asked("/confirm?order=0b9e6f0c-51d7-4c0a-9a57-3f1d2c7e8b44"),
+    typed("deploy-bot-2", label="Token name"),
+    typed("kim@example.com", label="Email to send a link to"),
     logged("token refreshed in 1200ms; session started"),
     EffectSeen(
         number=1,
