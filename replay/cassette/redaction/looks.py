@@ -16,6 +16,7 @@ _EXAMPLE = re.compile(
     r"(?i)(?:string|text|boolean|integer|number|null|none|true|false)$|<[\w -]+>$|\{\w+\}$|\$[A-Z_]+$"
     r"|(?:[a-z]+[-_ ])*(?:your|example|placeholder|here|x{4,}|\.{3})(?:[-_ ][a-z]+)*$"
 )
+_EXPRESSION = re.compile(r"(?:None|null|undefined|[Tt]rue|[Ff]alse)[,):]*$|[a-z_]+(?:\.[a-z_]+)+[(\[]")
 _UUID = re.compile(r"(?i)[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}")
 _HEX = re.compile(r"(?i)(?<![a-z\d])(?=\d*[a-f])(?=[a-f]*\d)[\da-f]{10,}(?![a-z\d])")
 _LETTER_MEETS_DIGIT = re.compile(r"(?<=\d)[A-Za-z]|(?<=[A-Za-z])\d")
@@ -45,6 +46,11 @@ def is_no_secret(value: str) -> bool:
     """A route, a date, a line of code or an example, under whatever name."""
     is_address = _ADDRESS.match(value) and ("://" in value or not is_noise(value))
     return bool(is_address or _DATE.match(value) or _EXAMPLE.match(value))
+
+
+def is_expression(value: str) -> bool:
+    """What code gives a keyword argument: a constant, or a call or look-up such as `os.environ[`."""
+    return _EXPRESSION.match(value) is not None
 
 
 def looks_random(value: str) -> bool:

@@ -19,6 +19,9 @@ _OFFERS_A_SECRET = re.compile(
 )
 _STANDS_ALONE = re.compile(r"\s*([\w.+/=-]{16,})\s*")
 _NODES_BETWEEN = 4
+_COMMAND = re.compile(r"(?i)(?:^|[\n\"])auth$")  # a frame that starts so goes on with its credential
+_VERB = re.compile(r"\b[Pp]ass$")
+_ARGUMENT = re.compile(r"[a-z_]+=[\w.]*|[a-z]+(?:_[a-z]+)+")
 _EMAIL = re.compile(r"[\w.+-]+@[\w-]+(?:\.[a-z]{2,})+")
 # After these, the next word may as well begin something else.
 _LOOSE_JOINT = re.compile(r"\n| - | for .*:")
@@ -32,6 +35,8 @@ LEADS_TO_A_NAME = [
 
 def secrecy_in_prose(lead: str, named: Secrecy | None, value: str) -> Secrecy | None:
     """`named` is that of the last word alone, but "API key" takes two."""
+    if _COMMAND.search(lead):
+        return Secrecy.TOKEN
     words = _LAST_WORDS.search(lead)
     found = (named, secrecy_under(words[0], value) if words else None)
     return next((secrecy for secrecy in found if secrecy and secrecy is not Secrecy.IN_URL), None)
@@ -57,6 +62,11 @@ def is_a_secret_in_prose(value: str, secrecy: Secrecy, joint: str, *, quoted: bo
     if len(value) >= 6 and (is_mixed(value) or is_noise(value) or _SYMBOL.search(value.rstrip("?!"))):
         return stated or loosely or is_noise(value)
     return loosely and stated and not is_common(value) and (quoted or not _PREDICATE.match(value))
+
+
+def is_passed_as_an_argument(lead: str, value: str) -> bool:
+    """In "pass `stdout=PIPE`", the name is a verb."""
+    return _VERB.search(lead) is not None and _ARGUMENT.fullmatch(value) is not None and not is_noise(value)
 
 
 def named_afterwards(data: bytes, start: int, end: int) -> tuple[re.Match[bytes], Secrecy] | None:

@@ -12,6 +12,7 @@ from ahocorasick_rs import BytesAhoCorasick, Implementation
 
 from replay.cassette.redaction.known import KnownSecrets, Origin
 from replay.cassette.redaction.looks import (
+    is_expression,
     is_mixed,
     is_no_secret,
     is_noise,
@@ -30,6 +31,7 @@ from replay.cassette.redaction.names import (
 from replay.cassette.redaction.prose import (
     LEADS_TO_A_NAME,
     is_a_secret_in_prose,
+    is_passed_as_an_argument,
     named_afterwards,
     secrecy_in_prose,
 )
@@ -100,6 +102,7 @@ _AFTER_NAME = re.compile(
 _NESTING = re.compile(rb'([\w-]{0,24})"\s*(?::\s*[\[{]|,)')
 _CARD_NUMBER = re.compile(rb'"number"\s*:\s*"?[2-6][\d -]{13}')
 _URL_FORMS = ("query", "inner_query")
+_BEFORE_AN_ARGUMENT = re.compile(rb"[\s(,]")  # and not before a part of a query
 _NAME_BYTES = (string.ascii_letters + string.digits + "_.[-%").encode()
 _NAME_START = re.compile(rb"(?:[\w.\[-]|%5[bB])*+$")
 _USER_INFO = re.compile(rb"""://[^\s/:@"'<>]*:([^\s/@"'<>]+)@""")
@@ -248,6 +251,9 @@ class TextRules:
         value = pair[form].decode(errors="replace")
         if (code and not (is_mixed(value) or is_noise(value))) or not secrecy_under(name, value):
             return
+        is_argument = form == "query" and _BEFORE_AN_ARGUMENT.match(data, max(start - 1, 0), start)
+        if is_argument and (is_expression(value) or (secrecy is Secrecy.IN_URL and not is_noise(value))):
+            return
         loose = code or form == "bearer"
         yield from self._masked(pair, form, _DECODERS.get(form, str), Secrecy.IF_RANDOM if loose else secrecy)
 
@@ -265,6 +271,8 @@ class TextRules:
         secrecy = secrecy_in_prose(lead, named, value)
         from_a_person = self.origin is Origin.AGENT
         if not secrecy or (code and not is_noise(value)):
+            return
+        if joint == " " and is_passed_as_an_argument(lead, value):
             return
         if is_a_secret_in_prose(value, secrecy, joint, quoted=bool(pair["mark"]), loosely=from_a_person):
             yield *pair.span("prose"), self._secrets.mask(value, secrecy, self.origin).encode()

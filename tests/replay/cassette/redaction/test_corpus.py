@@ -88,6 +88,7 @@ ROUTES = {
     "log in columns": lambda s: logged(f"token:\t{s}"),
     "log with an arrow": lambda s: logged(f"token => {s}"),
     "log of a header": lambda s: logged(f"Authorization: Basic {s}"),
+    "command": lambda s: sent(f"AUTH {s}"),
     "event": lambda s: sent(f'42["auth","{s}"]'),
     "reset link with a query": lambda s: asked(f"/reset?u=7&t={s}"),
     "link to set a password": lambda s: asked(f"/set-password/{s}"),
@@ -217,6 +218,8 @@ HARMLESS = [
     asked("/confirm?order=0b9e6f0c-51d7-4c0a-9a57-3f1d2c7e8b44"),
     typed("deploy-bot-2", label="Token name"),
     typed("kim@example.com", label="Email to send a link to"),
+    said("rows.sort(key=attrgetter); close(code=NORMAL_CLOSURE); def login(user=None, password=None):"),
+    said('Client(api_key=os.environ["KEY"]). Pass stdout=PIPE, or pass `strict_map_key`.'),
     logged("token refreshed in 1200ms; session started"),
     EffectSeen(
         number=1,
