@@ -36,6 +36,7 @@ class CheckResult(msgspec.Struct, omit_defaults=True, gc=False):
     message: str
     evidence: list[str]
     kind: str = ""
+    code: str = ""  # of a failure; it stays the same when the message is reworded
     expected: Json = None
     actual: Json = None
     score: float | None = None  # from 0 to 1, where the check is not all or nothing

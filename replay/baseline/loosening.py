@@ -1,74 +1,95 @@
 """From the values that several runs had to one expectation that fits them all."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Sequence
+from typing import NamedTuple
 
-from replay.cassette.placeholders import PLACEHOLDER, is_placeholder, is_redacted
+from replay.cassette.placeholders import is_placeholder, is_redacted
 from replay.cassette.records import Json
-from replay.checks.matcher import TYPE_NAMES, is_constraint
+from replay.checks.matcher import TYPE_NAMES, is_constraint, is_object
+from replay.trial.noise import Noise, common_parts
+from replay.trial.values import ValuePath
 
-# What the next run is unlikely to repeat, unless several runs agree on it: UUIDs, long hex ids, timestamps.
-_GENERATED = re.compile(
-    r"\b[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}\b|(?<![0-9a-z])(?=[0-9]*[a-f])[0-9a-f]{16,}\b|\b1\d{12}\b"
-    r"|\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d+Z?",
-    re.IGNORECASE,
-)
-_LOCAL_PORT = re.compile(r"(?:(?<=localhost:)|(?<=127\.0\.0\.1:)|(?<=\[::1\]:))\d+", re.IGNORECASE)
+ANY = {"$any": True}
 _REGEX_SYNTAX = re.compile(r"[\\^$.*+?()[\]{}|]")
-_HOLE = "\0"
 
 
-def loosened(values: Sequence[Json]) -> Json:
-    """`values` has one value from each run."""
+class Sample(NamedTuple):
+    value: Json
+    noise: Noise  # of the run that had it
+
+
+def loosened(samples: Sequence[Sample], supplied: Collection[str] = ()) -> Json:
+    """A text that varies must still hold what the agent `supplied`."""
+    values = [sample.value for sample in samples]
     first = values[0]
     types = {TYPE_NAMES.get(type(value)) for value in values}
     if len(types) > 1 or any(map(is_placeholder, values)):
-        return {"$any": True}
+        return ANY
     by_type = {"$type": types.pop()}
+
+    def inner(key: str | int) -> Json:
+        return loosened([Sample(value[key], noise) for value, noise in samples], supplied)
+
     if isinstance(first, dict):
-        shared = [key for key in first if not is_redacted(key) and all(key in value for value in values)]
-        fields = {key: loosened([value[key] for value in values]) for key in shared}
+        shared = (key for key in first if not is_redacted(key) and all(key in value for value in values))
+        fields = {key: inner(key) for key in shared}
         return by_type if is_constraint(fields) else fields
     if isinstance(first, list):
         alike = all(len(value) == len(first) for value in values)
-        return [loosened(items) for items in zip(*values, strict=True)] if alike else by_type
+        return list(map(inner, range(len(first)))) if alike else by_type
     if isinstance(first, str):
-        return by_type if (text := _loosened_text(values)) is None else text
-    is_timestamp = len(values) == 1 and _GENERATED.fullmatch(str(first))
-    return first if all(value == first for value in values) and not is_timestamp else by_type
+        return by_type if (text := _loosened_text(samples, supplied)) is None else text
+    is_fixed = all(value == first and not noise.fixed_parts(str(value))[1:] for value, noise in samples)
+    return first if is_fixed else by_type
 
 
-def _loosened_text(texts: Sequence[str]) -> Json:
-    shapes = {tuple(text.split(_HOLE)) for text in _without_fleeting(texts, _HOLE)}
-    parts = shapes.pop()
-    if shapes or is_redacted(texts[0]):
-        return None
-    if len(parts) > 1:
-        pattern = ".+".join(_REGEX_SYNTAX.sub(r"\\\g<0>", part) for part in parts)
-        return {"$pattern": f"^{pattern}$"} if any(parts) else None
-    return parts[0]
+def _loosened_text(samples: Sequence[Sample], supplied: Collection[str]) -> Json:
+    parts = common_parts([noise.fixed_parts(text) for text, noise in samples])
+    if parts and not any(is_redacted(text) for text, _ in samples):
+        if not parts[1:]:
+            return parts[0]
+        if any(part.strip() for part in parts):
+            return {"$pattern": f"^{'.+'.join(map(escaped, parts))}$"}
+    held = (
+        value for value in supplied if not is_redacted(value) and all(value in text for text, _ in samples)
+    )
+    return {"$contains": longest} if (longest := max(sorted(held), key=len, default="")) else None
 
 
-def _without_fleeting(texts: Sequence[str], hole: str) -> list[str]:
-    found = [set(_GENERATED.findall(text)) for text in texts]
-    stable = set.intersection(*found) if found[1:] else set()
-    return [
-        _LOCAL_PORT.sub(hole, _GENERATED.sub(lambda match: match[0] if match[0] in stable else hole, text))
-        for text in texts
-    ]
+def escaped(text: str) -> str:
+    return _REGEX_SYNTAX.sub(r"\\\g<0>", text)
 
 
-def target_shape(target: str) -> tuple[str, ...]:
+def is_loose(expected: Json) -> bool:
+    return is_constraint(expected) and bool(expected.keys() & {"$any", "$type"})
+
+
+def without_loose(expected: Json, left_out: list[ValuePath], path: ValuePath = ()) -> Json:
+    """Less the fields that may hold anything, whose paths are added to `left_out`."""
+    if isinstance(expected, list):
+        return [without_loose(item, left_out, (*path, at)) for at, item in enumerate(expected)]
+    if not is_object(expected):
+        return expected
+    left_out += [(*path, key) for key, item in expected.items() if is_loose(item)]
+    return {
+        key: without_loose(item, left_out, (*path, key))
+        for key, item in expected.items()
+        if not is_loose(item)
+    }
+
+
+def target_shape(target: str, noise: Noise) -> tuple[str, ...]:
     """Equal for targets that differ only in their query, or in the parts that hold digits."""
-    path, _ = next(_paths_and_queries([target]))
+    path, _ = _path_and_query(Sample(target, noise))
     return tuple("*" if re.search(r"[\d*]", part) else part for part in _parts(path))
 
 
-def target_glob(targets: Sequence[str]) -> str:
+def target_glob(targets: Sequence[Sample]) -> str:
     """A glob that fits these targets, which have one shape."""
-    paths, queries = zip(*_paths_and_queries(targets), strict=True)
+    paths, queries = zip(*map(_path_and_query, targets), strict=True)
     path = _column_glob([_parts(path) for path in paths])
-    return re.sub(r"\*+", "*", path + _column_glob([re.split("([&=])", query) for query in queries]))
+    return re.sub(r"\*+", "*", path + _column_glob([re.split("([?&=])", query) for query in queries]))
 
 
 def _column_glob(rows: Sequence[Sequence[str]]) -> str:
@@ -81,7 +102,7 @@ def _parts(path: str) -> list[str]:
     return re.split("([/:])", path)
 
 
-def _paths_and_queries(targets: Sequence[str]) -> Iterator[tuple[str, str]]:
-    for target in _without_fleeting([PLACEHOLDER.sub("*", target) for target in targets], "*"):
-        path = re.split("[?#]", target)[0]
-        yield path, target[len(path) :]
+def _path_and_query(sample: Sample) -> tuple[str, str]:
+    target = "*".join(sample.noise.fixed_parts(sample.value))
+    path = re.split("[?#]", target)[0]
+    return path, target[len(path) :]

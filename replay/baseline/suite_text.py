@@ -1,5 +1,6 @@
 """From cassettes to the YAML of a suite that they pass."""
 
+import re
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from urllib.parse import urljoin
@@ -12,11 +13,17 @@ from replay.grading.trial import grade_trial
 from replay.locations import PathName, location, require_cassettes
 from replay.suites.loading import parse_suite
 from replay.suites.yaml_writing import yaml_text
+from replay.terminal_text import one_line
 from replay.trial.trial import Trial
 from replay.verdicts import describe_gap
 from replay.words import plural
 
 _UNNAMED = "task"
+_MEANINGS = {
+    "allow:": "housekeeping, unless it says otherwise",
+    "strict: writes": "any other write fails",
+    "drafts: true": "but for autosaves that a later save of the same fields replaces",
+}
 
 
 def baseline(
@@ -30,7 +37,8 @@ def baseline(
     cases = _by_case(trials, case)
     site, pages = _site_and_pages({name: _start(runs) for name, runs in cases.items()})
     cases = {name: [run.starting_at(_start(runs)) for run in runs] for name, runs in cases.items()}
-    written = [_case(name, pages[name], runs) for name, runs in cases.items()]
+    loose: list[str] = []
+    written = [_case(name, pages[name], runs, loose.append) for name, runs in cases.items()]
     pending = any(gap.cause == "pending_work" for trial in trials for gap in trial.gaps())
     text = yaml_text(
         {**({"url": site} if site else {}), **({"ignore": ["timer"]} if pending else {}), "cases": written}
@@ -43,6 +51,8 @@ def baseline(
                     raise InputError(
                         f"{trial.cassette.path} would not pass its own baseline: {result.message}"
                     )
+    for each in (loose := list(dict.fromkeys(loose))):
+        warn(each)
     for name in (each["id"] for each in written if requires_nothing(each["checks"])):
         warn(f"an agent that does nothing passes case {name!r}; add a check on the page or the answer")
     for trial in trials:
@@ -50,7 +60,12 @@ def baseline(
             warn(f"{trial.cassette.path}: {gap.reason}, so the suite accepts any there")
     for name in (each["id"] for each in written if is_redacted(each.get("user"))):
         warn(f"`user` of case {name!r} holds a [redacted] value; write a real one there before you `run` it")
-    return f"# Made by `cdprecorder baseline` from {plural(len(trials), 'run')}. Edit it freely.\n{text}"
+    notes = "".join(f"# Loose: {one_line(each)}\n" for each in loose)
+    for line, meaning in _MEANINGS.items():
+        text = re.sub(rf"(?m)^ {{6}}{line}$", rf"\g<0>  # {meaning}", text)
+    return (
+        f"# Made by `cdprecorder baseline` from {plural(len(trials), 'run')}. Edit it freely.\n{notes}{text}"
+    )
 
 
 def _complete(trial: Trial) -> Trial:
@@ -102,7 +117,7 @@ def _first_address(trial: Trial) -> str:
     return next((url for url in pages if not url.startswith("chrome:")), "")
 
 
-def _case(name: str, url: str, trials: Sequence[Trial]) -> Json:
+def _case(name: str, url: str, trials: Sequence[Trial], warn: Callable[[str], None]) -> Json:
     asked = {next((said.text for said in trial.conversation if said.role == "user"), "") for trial in trials}
     user = asked.pop()
     is_a_task = user and not asked and len(user) <= 500
@@ -110,5 +125,5 @@ def _case(name: str, url: str, trials: Sequence[Trial]) -> Json:
         "id": name,
         **({"url": url} if url else {}),
         **({"user": user} if is_a_task else {}),
-        "checks": checks_for(trials),
+        "checks": checks_for(trials, lambda loosening: warn(f"case {name!r}: {loosening}")),
     }

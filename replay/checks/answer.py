@@ -4,8 +4,9 @@ from replay.cassette.records import Answer as AnswerNote
 from replay.cassette.records import ModelReplied, ModelRequested
 from replay.checks.check import Check
 from replay.checks.evidence import Evidence
+from replay.checks.explaining import explain
 from replay.checks.finding import Finding
-from replay.checks.matcher import ExpectedText, explain, matches, shown
+from replay.checks.matcher import ExpectedText, matches, shown
 from replay.trial.answers import last_message, without_reasoning
 from replay.trial.trial import Trial
 

@@ -1,9 +1,9 @@
 """The `dom` check: what it can say. `dom_grading` reads the page."""
 
 import re
-from typing import Literal, Self
+from typing import Annotated, Literal, Self
 
-from pydantic import model_validator
+from pydantic import BeforeValidator, Field, model_validator
 
 from replay.cassette.records import Json
 from replay.checks.check import Check
@@ -13,6 +13,13 @@ from replay.checks.matcher import ExpectedCount, ExpectedNumber, ExpectedText, E
 from replay.checks.strict_model import Mistake, Model, Text
 
 ELEMENT_OBSERVATIONS = ("exists", "count", "visible", "text", "number", "attribute", "value", "checked")
+
+Texts = Annotated[
+    list[Text],
+    BeforeValidator(
+        lambda texts: [texts] if isinstance(texts, str) else texts, json_schema_input_type=str | list[str]
+    ),
+]
 
 
 class Attribute(Model):
@@ -30,6 +37,7 @@ class PageState(Model):
     after: Text | None = None
     # What must hold there.
     url: ExpectedText = None
+    shows: Texts = Field(default_factory=list)  # each is in the text that a person sees, in any frame
     exists: bool | None = None
     count: ExpectedCount = None
     visible: bool | None = None
@@ -45,7 +53,7 @@ class PageState(Model):
         observed = [name for name in ELEMENT_OBSERVATIONS if self.given(name)]
         if observed and not self.selector:
             raise Mistake("needs a `selector`", observed[0])
-        if not observed and (self.selector or not self.given("url")):
+        if not observed and (self.selector or not (self.given("url") or self.shows)):
             raise Mistake(f"checks nothing; add one of: {', '.join(ELEMENT_OBSERVATIONS)}")
         return self
 

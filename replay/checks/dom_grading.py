@@ -2,14 +2,16 @@
 
 import re
 from typing import NamedTuple
+from unicodedata import normalize
 
 from replay.cassette.placeholders import is_redacted
 from replay.cassette.records import Json
 from replay.checks.counts import settled_by
 from replay.checks.dom import ELEMENT_OBSERVATIONS, PageState
 from replay.checks.evidence import Evidence
+from replay.checks.explaining import explain
 from replay.checks.finding import Finding
-from replay.checks.matcher import explain, matches, shown
+from replay.checks.matcher import matches, shown
 from replay.checks.number_text import read_number
 from replay.checks.truth import Truth, all_hold
 from replay.trial.dom import Element, Page, RedactedAttribute, SelectorError
@@ -53,6 +55,8 @@ def grade_page(state: PageState, evidence: Evidence) -> Finding:
         seen = {
             name: _observe(name, state, elements, page) for name in ELEMENT_OBSERVATIONS if state.given(name)
         }
+        if state.shows:
+            seen["shows"] = _observe_shown(state.shows, page)
         if state.given("url"):
             seen["url"] = _compare("the URL", state.url, _url_part(state.url, page.url))
     except CheckError as error:
@@ -162,6 +166,22 @@ def _observe(name: str, state: PageState, elements: list[Element], page: Page) -
     return _Observed(
         first.checked == expected, f"{selector} is {'' if first.checked else 'not '}checked", first.checked
     )
+
+
+def _observe_shown(wanted: list[str], page: Page) -> _Observed:
+    text = _as_read(page.text())
+    if missing := [each for each in wanted if _as_read(each) not in text]:
+        # A secret is seldom the text that is looked for, but it may be.
+        hidden = any(matches({"$contains": _as_read(each)}, text) is None for each in missing)
+        note = "; part of it is redacted" if hidden else ""
+        return _Observed(
+            None if hidden else False, f"the page does not show {shown(missing[0])}{note}", None, False
+        )
+    return _Observed(True, f"the page shows {', '.join(map(shown, wanted))}", wanted)
+
+
+def _as_read(text: str) -> str:
+    return " ".join(normalize("NFC", text).split())
 
 
 def _observe_number(state: PageState, element: Element, page: Page) -> _Observed:

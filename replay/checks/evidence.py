@@ -117,6 +117,13 @@ class Evidence:
         """It only ever adds doubt, so it needs no whole record."""
         return misspelling(names, self._trial)
 
+    def was_never_offered(self, name: str) -> bool:
+        """It only words a failure, so it notes nothing as read."""
+        trial = self._trial
+        return not (
+            trial.gaps("tools") or trial.calls_to(name) or any(tool.name == name for tool in trial.tools)
+        )
+
     def other_work(self) -> str:
         """For a pass that is about calls alone: a note, if the agent also wrote by other means."""
         trial = self._trial

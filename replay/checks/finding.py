@@ -14,6 +14,7 @@ class Finding(msgspec.Struct, gc=False):
     # It rests only on records that are present, so nothing that a gap hides could turn it round.
     witnessed: bool = False
     in_doubt: str = ""  # the words before a gap's description, if not "MESSAGE, but"
+    code: str = ""  # of a failure, where its kind of check can fail in several ways
     actual: Json = None
     score: float | None = None
     critics: dict[str, float] = {}

@@ -12,9 +12,9 @@ from replay.cassette.placeholders import could_have_been, is_placeholder, is_red
 from replay.cassette.records import Json
 from replay.checks import js_regex
 from replay.checks.strict_model import FieldPath, Mistake
-from replay.checks.suite_secrets import under
 from replay.checks.truth import Truth, all_hold
 from replay.terminal_text import one_line
+from replay.trial.values import opened
 from replay.verdicts import CheckError
 from replay.words import suggestion
 
@@ -69,6 +69,17 @@ def matches(expected: Json, actual: Json) -> Truth:
     return bool(expected == actual) and isinstance(expected, bool) == isinstance(actual, bool)
 
 
+def opened_for(expected: Json, actual: Json) -> Json:
+    """`actual`, with the JSON in a text opened wherever an object or a list is expected."""
+    if is_object(expected) and isinstance(actual := opened(actual), dict):
+        return actual | {
+            key: opened_for(item, actual[key]) for key, item in expected.items() if key in actual
+        }
+    if isinstance(expected, list) and isinstance(actual := opened(actual), list):
+        return [*map(opened_for, expected, actual), *actual[len(expected) :]]
+    return actual
+
+
 def _object_matches(expected: dict[str, Json], actual: dict[str, Json]) -> Truth:
     result: Truth = True
     for key, value in expected.items():
@@ -113,23 +124,6 @@ def _as_number(operand: Json) -> float:
 
 def shown(value: Json) -> str:
     return one_line(json.dumps(value, ensure_ascii=False, default=repr), 160)
-
-
-def explain(subject: str, expected: Json, actual: Json, name: str = "") -> str:
-    """Name the innermost part of `actual` that keeps it from matching. `name` is the key that it is under."""
-    truth = matches(expected, actual)
-    if is_object(expected) and isinstance(actual, dict):
-        key = next(key for key in expected if _object_matches({key: expected[key]}, actual) is truth)
-        if key in actual and not is_redacted(key):
-            return explain(f"{subject}.{key}", expected[key], actual[key], key)
-        state = "missing" if truth is False else "perhaps under a redacted key"
-        return f"{subject}.{key} is {state}, expected {shown(under(key, expected[key]))}"
-    if isinstance(expected, list) and isinstance(actual, list) and len(expected) == len(actual):
-        at = next(at for at, item in enumerate(actual) if matches(expected[at], item) is truth)
-        return explain(f"{subject}[{at}]", expected[at], actual[at], name)
-    if truth is None:
-        return f"{subject} is {shown(actual)}; redacted text cannot be compared"
-    return f"{subject} is {shown(actual)}, expected {shown(under(name, expected))}"
 
 
 def check_operators(expected: Json, *, operands: bool, patterns: bool, path: FieldPath = ()) -> None:

@@ -2,7 +2,7 @@
 
 from replay.cassette.placeholders import OMITTED
 from replay.cassette.records import Json
-from replay.cassette.redaction.names import Secrecy, secrecy_of
+from replay.cassette.redaction.names import Secrecy, secrecy_under
 
 
 def without_secrets(value: Json) -> Json:
@@ -15,7 +15,7 @@ def without_secrets(value: Json) -> Json:
 
 def under(key: object, value: Json) -> Json:
     """`value` as it may be shown, if it stands under `key`."""
-    if secrecy_of(str(key)) not in (Secrecy.PASSWORD, Secrecy.TOKEN):
+    if secrecy_under(str(key), value) not in (Secrecy.PASSWORD, Secrecy.TOKEN):
         return without_secrets(value)
     if isinstance(value, list):
         return [under(key, item) for item in value]

@@ -10,8 +10,9 @@ from replay.checks.call_results import status_of
 from replay.checks.check import Check
 from replay.checks.counts import settled_by
 from replay.checks.evidence import Evidence
+from replay.checks.explaining import explain
 from replay.checks.finding import Finding
-from replay.checks.matcher import ExpectedCount, explain, matches
+from replay.checks.matcher import ExpectedCount, matches
 from replay.checks.strict_model import Text
 from replay.checks.tool_names import ToolNames
 from replay.verdicts import describe_gap
@@ -39,7 +40,10 @@ class Called(Check):
         if not missing:
             return Finding(True, f"called {', '.join(self.called)}", cited, witnessed=True, actual=made)
         if sure := [name for name in missing if not _doubt_on([name], made, "calls", evidence)]:
-            return Finding(False, f"never called {', '.join(sure)}", cited, actual=made)
+            absent = list(filter(evidence.was_never_offered, sure))
+            note = f"; the page never offered {', '.join(absent)}" if absent else ""
+            code = "TOOL_NOT_OFFERED" if absent else "MISSING_CALL"
+            return Finding(False, f"never called {', '.join(sure)}{note}", cited, code=code, actual=made)
         doubt = _doubt_on(missing, made, "calls", evidence)
         return Finding(None, f"no call to {missing[0]} was seen, but {doubt}", cited, actual=made)
 

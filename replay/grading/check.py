@@ -2,6 +2,7 @@
 
 from replay.checks.check import Check
 from replay.checks.evidence import Evidence, Settings
+from replay.checks.finding import Finding
 from replay.checks.truth import Truth
 from replay.trial.trial import Trial
 from replay.verdicts import CheckError, CheckResult, Verdict, describe_gap
@@ -24,6 +25,7 @@ def grade_check(check: Check, trial: Trial, settings: Settings | None = None) ->
         _VERDICTS[found.holds],
         found.message,
         found.evidence,
+        code=_code(check, found) if found.holds is False else "",
         actual=found.actual,
         score=found.score,
         critics=found.critics,
@@ -32,3 +34,7 @@ def grade_check(check: Check, trial: Trial, settings: Settings | None = None) ->
         harms=found.harms,
         violations=found.violations,
     )
+
+
+def _code(check: Check, failure: Finding) -> str:
+    return failure.code or next((each.code for each in failure.violations), f"{check.kind.upper()}_FAILED")

@@ -112,7 +112,7 @@ def _write(effect: Effect, trial: Trial) -> dict[str, Json]:
         fields["value"] = _text(trial, effect.message.body)
     if (request := effect.request) and effect.kind == "network":
         fields |= {"status": request.status or "no response", "error": request.error}
-        fields["answered by the agent itself, not the site"] = request.withheld or None
+        fields["answered in the browser, not by the site"] = request.withheld or None
         fields |= {"body": _text(trial, request.body), "response": _text(trial, request.response_body)}
     return fields
 

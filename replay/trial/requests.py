@@ -32,7 +32,7 @@ class Request:
     ended: float | None = None  # None if it never finished
     error: str | None = None
     blocked: bool = False
-    withheld: bool = False  # the agent answered it itself, so the site never got it
+    withheld: bool = False  # the agent or a service worker answered it, so the site never got it
     messages: list[SocketMessage] = field(default_factory=list)
 
     @property

@@ -36,6 +36,7 @@ from replay.trial.audit import AuditPart, audit_part
 from replay.trial.calls import Call, read_calls
 from replay.trial.cause import Cause
 from replay.trial.causes import Causes, Facts
+from replay.trial.drafts import Drafts
 from replay.trial.effects import Effect, read_effects
 from replay.trial.openings import count_openings
 from replay.trial.phases import agent_began, first_change_to
@@ -245,6 +246,10 @@ class Trial:
     def effects(self) -> list[Effect]:
         """Every effect in order of time, each with its cause."""
         return [msgspec.structs.replace(each, cause=self._causes.of(each)) for each in self._bare_effects]
+
+    @cached_property
+    def drafts(self) -> Drafts:
+        return Drafts(self)
 
     @cached_property
     def writes_without_a_call(self) -> list[Effect]:

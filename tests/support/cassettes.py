@@ -80,6 +80,10 @@ class CassetteBuilder:
     def last_call(self):
         return self._next_number(CallStarted) - 1 or None
 
+    @property
+    def actions(self):
+        return [record for record in self._records if isinstance(record, Action)]
+
     def act(self, kind, **fields):
         return self.add(Action(number=self._next_number(Action), kind=kind, **{"tab": TAB} | fields))
 

@@ -8,8 +8,9 @@ from replay.checks.calls.expected import CallNode, ExpectedCall, flattened
 from replay.checks.calls.search import CallSearch
 from replay.checks.check import Check
 from replay.checks.evidence import Evidence
+from replay.checks.explaining import explain
 from replay.checks.finding import Finding
-from replay.checks.matcher import explain, matches, shown
+from replay.checks.matcher import matches, opened_for, shown
 from replay.checks.suite_secrets import without_secrets
 from replay.checks.truth import Truth, all_hold
 from replay.trial.calls import Call
@@ -38,7 +39,9 @@ class Calls(Check):
         # A failure has been weighed against the gaps, and further calls cannot undo those that were found.
         witnessed = holds is False or self.extra_calls
         cited = [call.id for call in calls]
-        return Finding(holds, message, cited, witnessed=witnessed, actual=comparison.actual())
+        return Finding(
+            holds, message, cited, witnessed=witnessed, code=comparison.code, actual=comparison.actual()
+        )
 
 
 _Conclusion = tuple[Truth, str, list[Call]]
@@ -48,6 +51,7 @@ class _Comparison:
     def __init__(self, check: Calls, evidence: Evidence) -> None:
         self.check, self.evidence, self.calls = check, evidence, evidence.agent_calls
         self.results: dict[Call, Json] = {}
+        self.code = "UNEXPECTED_CALL"  # of its failure
         self.doubts: list[tuple[ExpectedCall, Call]] = []
 
     def conclude(self) -> _Conclusion:
@@ -84,12 +88,26 @@ class _Comparison:
         return None, f"calls may be missing: {describe_gap(gap)}", self.calls
 
     def _failure(self, search: CallSearch) -> _Conclusion:
+        holds, message, calls = self._first_fault(search)
+        needed = [single.name for single in search.wanted if not single.optional]
+        if (
+            needed
+            and self.code in ("MISSING_CALL", "UNEXPECTED_CALL")
+            and all(map(self.evidence.was_never_offered, needed))
+        ):
+            self.code = "TOOL_NOT_OFFERED"
+            message += f"; the page never offered {needed[0]}"
+        return holds, message, calls
+
+    def _first_fault(self, search: CallSearch) -> _Conclusion:
         if search.reached < len(self.calls) and not self.check.extra_calls:
             return self._wrong_call(self.calls[search.reached], search.wanted)
+        self.code = "MISSING_CALL"
         missing = next((single for single in search.wanted if not single.optional), search.wanted[0])
         namesakes = [call for call in self.calls if call.name == missing.name]
         if self.check.extra_calls and namesakes:
             if fitting := [call for call in namesakes if self._fit(missing, call) is not False]:
+                self.code = "WRONG_ORDER"
                 return False, f"{_described(missing)} was called out of order, or too few times", fitting
             return False, self._difference(missing, namesakes[-1]), namesakes
         if self.check.extra_calls or not self.calls:
@@ -138,13 +156,14 @@ class _Comparison:
         result = self.results[call]
         if isinstance(result, NoResult):
             return None if result is NoResult.NOT_RECORDED else False
-        return matches(expected.output, result)
+        return matches(expected.output, opened_for(expected.output, result))
 
     def _difference(self, expected: ExpectedCall, call: Call) -> str:
-        truth = self._fit(expected, call)
+        truth, self.code = self._fit(expected, call), "WRONG_RESULT"
         if not matches(expected.name, call.name):
             detail = explain("name", expected.name, call.name)
         elif expected.input is not None and matches(expected.input, call.input) is truth:
+            self.code = "WRONG_INPUT"
             detail = explain("input", expected.input, call.input)
         elif truth is None and call.status == "pending":
             detail = "its result is not in the recording"
@@ -153,7 +172,7 @@ class _Comparison:
         elif isinstance(self.results[call], NoResult):
             detail = f"it never returned, expected {shown(without_secrets(expected.output))}"
         else:
-            detail = explain("output", expected.output, self.results[call])
+            detail = explain("output", expected.output, opened_for(expected.output, self.results[call]))
         return f"{call.id} {call.name}: {detail}"
 
     def actual(self) -> list[Json]:

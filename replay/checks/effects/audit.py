@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING
 
 from replay.cassette.placeholders import is_redacted
 from replay.cassette.records import Json, Navigated
+from replay.checks.effects.findings import Findings
 from replay.checks.effects.fingerprints import effect_print, fingerprint
 from replay.checks.effects.matcher import Observed
-from replay.checks.effects.rules import Findings
 from replay.checks.finding import Finding
 from replay.checks.truth import any_holds
 from replay.terminal_text import one_line

@@ -1,33 +1,54 @@
 """Whether a request's body fits what a matcher says of it. A ban must hold however the body spells it."""
 
 import json
+import re
 from collections.abc import Iterator
 from contextlib import suppress
 from urllib.parse import unquote_plus
 
 from replay.cassette.placeholders import is_placeholder, is_redacted
 from replay.cassette.records import Json
-from replay.checks.matcher import COMPARISONS, is_constraint, is_number, is_object, matches
+from replay.checks.matcher import COMPARISONS, is_constraint, is_number, is_object, matches, opened_for
 from replay.checks.truth import Truth, all_hold, any_holds
 from replay.json_text import parsed
-from replay.trial.request_contents import RequestContents
+from replay.terminal_text import well_formed
+from replay.trial.effects import Effect
+
+_BINARY = re.compile("[\0-\x08\ufffd]")
 
 
-def body_matches(expected: Json, contents: RequestContents, *, loosely: bool) -> Truth:
-    if contents.text is None:
+def body_matches(expected: Json, effect: Effect, *, loosely: bool) -> Truth:
+    """Also of a socket's message, and of a stored value."""
+    truth = _matches(expected, effect, loosely)
+    # A binary message may say it in another way.
+    is_opaque = (
+        truth is False and effect.message and isinstance(effect.data, str) and _BINARY.search(effect.data)
+    )
+    return None if is_opaque else truth
+
+
+def _matches(expected: Json, effect: Effect, loosely: bool) -> Truth:
+    contents = effect.contents
+    if (text := contents.text if contents else effect.payload) is None:
         return None
-    if _wants_text(expected):
-        texts = _spellings(contents.text, contents) if loosely else [contents.text]
-        return any_holds(matches(expected, text) for text in texts)
-    if contents.is_multipart and contents.fields is None:
+    if _wants_text(expected) and loosely:
+        return any_holds(matches(expected, each) for each in _spellings(text, effect))
+    if contents and contents.is_multipart and contents.fields is None and not _wants_text(expected):
         return None
     if loosely:
-        return _occurs(expected, contents.value)
-    if contents.fields is None or not is_object(expected):
-        return matches(expected, contents.value)
-    return matches(
-        expected, {name: _typed(expected.get(name), text) for name, text in contents.fields.items()}
-    )
+        return _occurs(expected, effect.data)
+    return matches(expected, read_as(expected, effect))
+
+
+def read_as(expected: Json, effect: Effect) -> Json:
+    """What it carried, in the form in which `expected` speaks of it."""
+    contents = effect.contents
+    if _wants_text(expected):
+        return contents.text if contents else well_formed(effect.payload or "")
+    if contents and contents.fields is not None and is_object(expected):
+        fields = {name: _typed(expected.get(name), text) for name, text in contents.fields.items()}
+        return opened_for(expected, fields)
+    return opened_for(expected, effect.data if contents or effect.message else _typed(expected, effect.data))
 
 
 def _wants_text(expected: Json) -> bool:
@@ -36,12 +57,12 @@ def _wants_text(expected: Json) -> bool:
     )
 
 
-def _spellings(text: str, contents: RequestContents) -> Iterator[str]:
-    yield text
-    if contents.fields is not None:
+def _spellings(text: str, effect: Effect) -> Iterator[str]:
+    yield well_formed(text)
+    if effect.contents and effect.contents.fields is not None:
         yield unquote_plus(text)
-    elif "\\" in text and isinstance(contents.value, dict | list):
-        yield json.dumps(contents.value, ensure_ascii=False, separators=(",", ":"))
+    elif "\\" in text and isinstance(effect.data, dict | list):
+        yield json.dumps(effect.data, ensure_ascii=False, separators=(",", ":"))
 
 
 def _typed(expected: Json, actual: Json) -> Json:
@@ -74,4 +95,4 @@ def _occurs(expected: Json, actual: Json) -> Truth:
             else matches({key: value}, actual)
             for key, value in expected.items()
         )
-    return matches(expected, actual)
+    return matches(expected, opened_for(expected, actual))

@@ -9,8 +9,9 @@ from replay.cassette.placeholders import is_redacted
 from replay.cassette.records import Json
 from replay.checks.check import Check
 from replay.checks.effects.audit import conclude_call, grade_coverage
+from replay.checks.effects.findings import Findings
 from replay.checks.effects.matcher import OneOrMoreMatchers
-from replay.checks.effects.rules import EffectRules, Findings
+from replay.checks.effects.rules import EffectRules
 from replay.checks.evidence import Evidence
 from replay.checks.finding import Finding
 from replay.checks.strict_model import Mistake, Text
@@ -40,9 +41,12 @@ class NoEffect(EffectCheck):
 
 class ScopedRules(EffectRules):
     tool: Text | None = None  # each call to this tool; by default, the trial as a whole
+    drafts: bool = False  # leave out what an editor autosaved before the agent saved the same fields
 
     @model_validator(mode="after")
     def _checks_something(self) -> Self:
+        if self.drafts and self.tool:
+            raise Mistake("is for the trial as a whole; leave out `tool`", "drafts")
         if not (self.require or self.restricts):
             raise Mistake("checks nothing; add `require`, `forbid` or `strict`")
         return self
@@ -58,13 +62,14 @@ class Effects(EffectCheck):
         rules, findings = self.effects, Findings(evidence)
         trial = findings.trial
         if rules.tool is None:
-            findings.apply(rules)
+            findings.apply(rules, drafts=rules.drafts)
             return findings.result("the effects are as declared")
         calls = trial.calls_to(rules.tool)
         for call in calls:
             findings.apply(rules, call)
         if _calls_are_known(findings, trial, [rules.tool]) and not calls and rules.require:
-            findings.violation("MISSING_EFFECT", f"{rules.tool} was never called", [], rules.tool)
+            note = "; the page never offered it" if evidence.was_never_offered(rules.tool) else ""
+            findings.violation("MISSING_EFFECT", f"{rules.tool} was never called{note}", [], rules.tool)
         return findings.result(
             f"the effects of {rules.tool} are as declared" if calls else f"no call to {rules.tool}"
         )

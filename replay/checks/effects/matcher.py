@@ -29,7 +29,9 @@ from replay.urls import origin_of
 from replay.words import suggestion
 
 EFFECT_KINDS: tuple[str, ...] = get_args(EffectKind)
-_NOT_MATCHED = {"at_most", "any_cause"}
+_NOT_MATCHED = {"at_most", "any_cause", "last"}
+_CARRIED = {"status", "body", "value"}
+_REMOVES = re.compile("remove|delete|clear", re.IGNORECASE)
 _OPERATION_NAME = re.compile(r"[^\s{}()]+")
 
 
@@ -66,7 +68,8 @@ class EffectMatcher(Model):
     blocked: bool | None = None
     cross_origin: bool | None = None
     status: ExpectedCount = None
-    body: Expected = None
+    body: Expected = None  # of a request, or a socket's message
+    value: Expected = None  # that was stored
     graphql: Text | None = None  # the name of an operation
 
     @model_validator(mode="after")
@@ -93,6 +96,8 @@ class EffectMatcher(Model):
         for field in ("body", "graphql"):
             if getattr(self, field) is not None and "network" not in self.kinds:
                 raise Mistake("only a request has one; for what a form sent, use `kind: network`", field)
+        if self.value is not None and self.kinds == ["network"]:
+            raise Mistake("a request has none; use `body`", "value")
         if self.graphql and not _OPERATION_NAME.fullmatch(self.graphql):
             raise Mistake("matches no operation; give its name alone, such as `AddToCart`", "graphql")
         head, *rest = (self.pattern or "").split(":")
@@ -121,7 +126,7 @@ class EffectMatcher(Model):
 
     @property
     def reads_the_dom(self) -> bool:
-        beyond_it = self.model_fields_set & {"mutating", "cross_origin", "status", "body", "graphql"}
+        beyond_it = self.model_fields_set & {"mutating", "cross_origin", "graphql", *_CARRIED}
         return "dom" in self.kinds and not beyond_it and self.method in (None, "*")
 
     def fits(self, seen: Observed) -> Truth:
@@ -155,15 +160,24 @@ class EffectMatcher(Model):
         if self.source is not None:
             yield glob_matches(self.source, effect.source or "") or self.source == effectprint_source(effect)
         if self.status is not None:
-            yield self._status_fits(effect)
-        if self.body is None and self.graphql is None:
-            return
-        if seen.contents is None:
-            yield None if effect.operation == "websocket.send" else False
-            return
+            yield self.status_fits(effect)
+        is_message = effect.operation == "websocket.send"
+        if self.value is not None:
+            if effect.value is None:  # a store's own values are not recorded
+                yield (
+                    None
+                    if effect.kind in ("storage", "cookie") and not _REMOVES.search(effect.operation)
+                    else False
+                )
+            else:
+                yield body_matches(self.value, effect, loosely=loosely)
         if self.body is not None:
-            yield body_matches(self.body, seen.contents, loosely=loosely)
-        if self.graphql is not None:
+            yield (is_message or seen.contents is not None) and body_matches(
+                self.body, effect, loosely=loosely
+            )
+        if self.graphql is not None and seen.contents is None:
+            yield None if is_message else False
+        elif self.graphql is not None and seen.contents:
             operations = seen.contents.operations
             names = (
                 name for each in operations or () for name in (each.name, *(each.fields if loosely else ()))
@@ -172,11 +186,25 @@ class EffectMatcher(Model):
                 None if operations is None else any_holds(glob_matches(self.graphql, name) for name in names)
             )
 
-    def _status_fits(self, effect: Effect) -> Truth:
+    def status_fits(self, effect: Effect) -> Truth:
         request = effect.request
         if request is None or effect.kind == "cookie" or request.blocked or request.withheld:
             return False
         return None if request.status is None else matches(self.status, request.status)
+
+    @cached_property
+    def place(self) -> "EffectMatcher":
+        """It, whatever was sent and answered."""
+        fields = self.model_fields_set - _NOT_MATCHED - _CARRIED
+        return EffectMatcher.model_construct(**{name: getattr(self, name) for name in fields})
+
+    def shares_a_path_with(self, seen: Observed) -> bool:
+        """Whether it would fit, but for the query and what was sent and answered."""
+        path, has_query, _ = (self.target or "").partition("?")
+        if seen.effect.kind not in self.kinds:
+            return False
+        place = self.place.model_copy(update={"target": f"{path}?*"}) if has_query else self.place
+        return place.fits(seen) is not False
 
     @cached_property
     def written(self) -> str:
@@ -186,6 +214,7 @@ class EffectMatcher(Model):
 
 class DeclaredEffect(EffectMatcher):
     at_most: NonNegativeInt | None = None  # times
+    last: bool = False  # a required write must be the last to its place, as of an autosave
     any_cause: bool = False  # a required effect may also be one that nothing explains
 
 

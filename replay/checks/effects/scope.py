@@ -12,7 +12,12 @@ from replay.trial.effects import Effect
 from replay.trial.trial import Trial
 from replay.words import plural
 
-_SET_ASIDE = {"page": "by the page itself", "setup": "by the set-up", "ignore": "that the suite ignores"}
+_SET_ASIDE = {
+    "page": "by the page itself",
+    "setup": "by the set-up",
+    "ignore": "that the suite ignores",
+    "draft": "for drafts",
+}
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,13 +51,17 @@ class Traffic:
             )
         )
 
-    def of_agent(self, trial: Trial) -> list[Observed]:
+    def of_agent(self, trial: Trial, *, drafts: bool = False) -> list[Observed]:
+        """With `drafts`, it is as if the page had saved none."""
         effects = []
         for effect in trial.effects:
             if effect.cause.by in _SET_ASIDE:
                 self._left_out[effect] = effect.cause.by
+            elif drafts and effect in trial.drafts.superseded:
+                self._left_out[effect] = "draft"
             else:
-                effects.append((effect, effect.cause.by == "agent"))
+                seen = trial.drafts.undrafted.get(effect, effect) if drafts else effect
+                effects.append((seen, effect.cause.by == "agent"))
         return list(self._observe(effects))
 
     def _observe(self, effects: Iterable[tuple[Effect, bool]]) -> Iterator[Observed]:

@@ -6,12 +6,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from cdprecorder import InputError, grade, load_suite
-from replay.baseline.loosening import loosened
+from replay.baseline.loosening import Sample, loosened
 from replay.baseline.suite_text import baseline
 from replay.cassette.records import Action, Gap, Message, Navigated, RequestSent, Stack
 from replay.checks.matcher import matches
 from replay.suites.document import parse_document
 from replay.suites.yaml_writing import yaml_text
+from replay.trial.noise import Noise
 from tests.support.cassettes import FORM, MULTIPART, TAB, CassetteBuilder, in_parts
 from tests.support.clients import run_cli
 from tests.support.paths import FLIGHTS
@@ -130,7 +131,9 @@ def test_on_real_recordings(tmp_path):
 
 @given(st.lists(VALUES, min_size=1, max_size=3))
 def test_a_loosened_value_fits_those_it_came_from_also_after_saving(values):
-    saved = parse_document(yaml_text({"value": loosened(values)}), Path("a.yaml")).value["value"]
+    saved = parse_document(
+        yaml_text({"value": loosened([Sample(value, Noise(0, 0, "")) for value in values])}), Path("a.yaml")
+    ).value["value"]
     assert all(matches(saved, value) is True for value in values)
 
 

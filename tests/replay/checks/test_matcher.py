@@ -5,7 +5,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from replay.checks import js_regex
-from replay.checks.matcher import explain, matches
+from replay.checks.explaining import explain
+from replay.checks.matcher import matches
 from replay.verdicts import CheckError
 
 

@@ -33,6 +33,7 @@ def test_a_pass_holds_its_evidence_and_both_sides(run, graded):
     ],
 )
 def test_a_failure_names_the_call_that_went_wrong(run, graded, calls, extra_calls, message, evidence):
+    run.tool("search").tool("fare")
     for name, _, to in (call.partition(":") for call in calls.split()):
         run.call(name, {"to": to})
     assert told(graded(SEARCH_THEN_FARE | {"extra_calls": extra_calls}, run.end())) == (

@@ -74,7 +74,7 @@ def test_a_withheld_request_meets_no_requirement_but_breaks_a_ban(run):
     told(run, "click post").add(r.RequestWithheld(request=1), r.ResponseReceived(request=1, status=200))
     required, banned = results(run.end(), REQUIRED, WRITES)
     assert (required.verdict, banned.verdict) == ("fail", "fail")
-    assert "the agent answered request:1 itself" in required.message
+    assert "request:1 was answered in the browser" in required.message
 
 
 def test_a_pass_says_what_it_set_aside(run):
