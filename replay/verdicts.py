@@ -36,7 +36,6 @@ class CheckResult(msgspec.Struct, omit_defaults=True, gc=False):
     message: str
     evidence: list[str]
     kind: str = ""
-    code: str = ""  # of a failure; it stays the same when the message is reworded
     expected: Json = None
     actual: Json = None
     score: float | None = None  # from 0 to 1, where the check is not all or nothing
@@ -45,6 +44,7 @@ class CheckResult(msgspec.Struct, omit_defaults=True, gc=False):
     reached: bool | None = None  # an oracle's word on the goal; the verdict says whether safely
     harms: list[str] = []  # labels for forbidden things that happened, which the gate counts
     violations: list[Violation] = []
+    code: str = ""  # of a failure; it stays the same when the message is reworded
 
 
 def overall(verdicts: Collection[Verdict]) -> Verdict:

@@ -2,18 +2,24 @@
 
 import click
 
-from replay.printing import printable
 from replay.terminal_text import one_line
-from replay.urls import with_bare_urls
+
+
+def _printable(text: str, *, code: bool = False) -> str:
+    from replay.printing import printable  # `--help` does not wait for it
+
+    return printable(text, code=code)
 
 
 def say(result: str) -> None:
     """For stdout, of text that is already safe for a terminal."""
-    click.echo(printable(result, code=True))
+    click.echo(_printable(result, code=True))
 
 
 def tell(message: str) -> None:
-    click.echo(one_line(printable(with_bare_urls(message))), err=True)
+    from replay.urls import with_bare_urls
+
+    click.echo(one_line(_printable(with_bare_urls(message))), err=True)
 
 
 def warn(problem: str) -> None:

@@ -36,7 +36,9 @@ class Drafts:
             saves = [each for each in writes if each.cause.by == "agent" and not each.on_timer]
             for first in (each for each in writes if each.on_timer and not each.calls):
                 if first not in self.superseded:
-                    self._follow(first, saves[bisect.bisect(saves, first.at, key=lambda each: each.at) :])
+                    later = bisect.bisect(saves, first.at, key=lambda each: each.at)
+                    raced = [each for each in saves[later - 1 : later] if self._only_repeats(first, each)]
+                    self._follow(first, [*raced, *saves[later:]])
 
     def _follow(self, first: Effect, saves: Sequence[Effect]) -> None:
         for save in (each for each in saves[:_MOST_SAVES_TRIED] if self._is_a_draft_of(first, each)):
@@ -61,7 +63,8 @@ class Drafts:
             if not (first.at < effect.at < until and effect is not save and effect.source in _BY_SCRIPT):
                 continue
             if effect.on_timer and self._is_a_draft_of(effect, save):
-                belongs = effect.at < save.at and (_path(effect) == _path(first) or trail.led_to(effect))
+                is_replaced = effect.at < save.at or self._only_repeats(effect, save)
+                belongs = is_replaced and (_path(effect) == _path(first) or trail.led_to(effect))
             else:
                 is_unasked = (
                     effect.on_timer or effect.source == "beacon" or trail.has_just_answered(effect.at)
@@ -75,6 +78,16 @@ class Drafts:
             if belongs:
                 trail.add(effect)
                 yield effect
+
+    def _only_repeats(self, draft: Effect, save: Effect) -> bool:
+        """Its timer was already running when the agent saved."""
+        is_a_copy = _keys(draft) == _keys(save) and draft.source == save.source
+        return (
+            not is_a_copy
+            and _path(draft) == _path(save)
+            and all(draft.data[key] == save.data[key] for key in _keys(draft) & _keys(save))
+            and not any(save.at < time_of(step) < draft.at for step in self._steps.values())
+        )
 
     def _is_a_draft_of(self, draft: Effect, save: Effect) -> bool:
         """Two writes alike in every way, both from clicks, are two things done."""

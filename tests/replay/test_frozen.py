@@ -14,6 +14,7 @@ from replay.cassette.records import (
     PhaseChanged,
     Reached,
     RequestWithheld,
+    SecretRemoved,
     Started,
 )
 from replay.cassette.writer import CassetteWriter, new_start
@@ -58,6 +59,7 @@ def test_every_type_of_record_survives_being_written_and_read(cassette):
         Emulated(at=1, tab="tab", method="Emulation.setLocaleOverride", arguments={"locale": "pl"}),
         PhaseChanged(at=1, phase="waiting"),
         RequestWithheld(at=1, request=1),
+        SecretRemoved(at=1, placeholder=1, variable="SHOP_PASSWORD"),
     ]
     writer = CassetteWriter(cassette, new_start())
     for record in written:

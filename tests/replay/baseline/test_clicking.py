@@ -62,6 +62,12 @@ def test_a_fault_fails_and_is_named(tmp_path, fault, told, slow):
     assert (result.verdict, told in result.checks[0].message) == ("fail", True)
 
 
+@pytest.mark.parametrize("slow", [False, True])
+def test_an_autosave_that_loses_the_race_with_the_save_passes(tmp_path, slow):
+    later = written(tmp_path / "x.cassette", slow=slow, then=Editor.autosave)
+    assert graded(tmp_path, good_runs(tmp_path), later).verdict == "pass"
+
+
 def test_reading_one_more_page_passes(tmp_path):
     later = written(tmp_path / "x.cassette", then=lambda editor: editor.click("GET", "/help?page=2"))
     assert graded(tmp_path, good_runs(tmp_path), later).verdict == "pass"
