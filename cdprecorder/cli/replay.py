@@ -16,8 +16,8 @@ from cdprecorder.cli.messages import say, tell, warn
 from cdprecorder.cli.options import force_option
 from cdprecorder.cli.paths import PATH
 from cdprecorder.cli.sites import allow_remote_option, check_site
+from cdprecorder.replaying.agent import AgentReplay
 from cdprecorder.replaying.calls import CLICKS_ADVICE
-from cdprecorder.replaying.modes import Replay
 from replay.diff import diff
 from replay.diff.steps import steps_of
 from replay.diff.terminal import diff_lines
@@ -87,7 +87,7 @@ def command(
     if output and output.exists() and output.samefile(cassette):
         raise InputError(f"{output} is the cassette being replayed; give the new one another name")
     output = output or _free_name(cassette)
-    replay = Replay(
+    replay = AgentReplay(
         trial, output, url, secrets, browser, force, partial(check_site, allow_remote=allow_remote)
     )
     pause = _wait_for_enter if until and browser.headed else None
