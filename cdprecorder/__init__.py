@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from replay.checks.effects.matcher import EffectMatcher as EffectMatcher
     from replay.checks.kinds import *  # noqa: F403
     from replay.checks.python import Outcome as Outcome
+    from replay.diff import diff as diff
     from replay.errors import CassetteError as CassetteError
     from replay.errors import CdprecorderError as CdprecorderError
     from replay.errors import InputError as InputError
@@ -54,6 +55,7 @@ _EXPORTS = {
     "replay.checks.effects.checks": ["ScopedRules", "ToolContract"],
     "replay.checks.effects.matcher": ["DeclaredEffect", "EffectMatcher"],
     "replay.checks.python": ["Outcome"],
+    "replay.diff": ["diff"],
     "replay.errors": ["CassetteError", "CdprecorderError", "InputError", "RecordingError"],
     "replay.gate.comparison": ["compare"],
     "replay.gate.policy": ["Policy"],

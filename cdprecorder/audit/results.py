@@ -8,7 +8,7 @@ from cdprecorder.audit.auditor import DISCOVERY
 from replay.cassette.records import Json
 from replay.checks.effects.audit import site_of_call
 from replay.checks.effects.checks import ToolContract
-from replay.checks.effects.fingerprints import stable_target
+from replay.checks.effects.fingerprints import fingerprint, stable_target, without_ids
 from replay.checks.effects.matcher import Observed
 from replay.checks.effects.scope import Traffic
 from replay.reports.model import Report
@@ -71,8 +71,9 @@ def _prints(report: Report) -> dict[str, tuple[set[str], set[str]]]:
     for actual in (check.actual for trial in report.trials for check in trial.checks):
         if isinstance(actual, dict) and actual.keys() >= {"tool", "fingerprint", "effects"}:
             fingerprints, effects = found.setdefault(actual["tool"], (set(), set()))
-            fingerprints.add(actual["fingerprint"])
-            effects.update(actual["effects"])
+            lines = without_ids(actual["effects"])
+            fingerprints.add(fingerprint(lines))
+            effects.update(lines)
     return found
 
 

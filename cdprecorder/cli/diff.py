@@ -1,34 +1,39 @@
 import json
 import sys
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 import msgspec
 
+from cdprecorder.cli.diff_options import noise_option, suite_option
 from cdprecorder.cli.messages import say
 from cdprecorder.cli.paths import LOCATION
 from replay.diff import diff
 from replay.diff.terminal import diff_lines
-from replay.trial.trial import Trial
+
+if TYPE_CHECKING:
+    from replay.suites.model import Suite
 
 
 @click.command("diff")
 @click.argument("a", type=LOCATION)
 @click.argument("b", type=LOCATION)
-@click.option(
-    "--json", "as_json", is_flag=True, help="Print every difference, and the aligned steps, as JSON."
-)
-def command(a: Path, b: Path, as_json: bool) -> None:
-    """Name the first real difference between two runs. Exits with 0 if they are the same, else 1.
+@noise_option
+@suite_option
+@click.option("--json", "as_json", is_flag=True, help="Print all of it, and the aligned steps, as JSON.")
+def command(a: Path, b: Path, noise: tuple[Path, ...], suite: "Suite | None", as_json: bool) -> None:
+    """Say how run B differs from run A. Exits with 1 if it does, else 0.
 
     \b
-    Example:
+    Examples:
       cdprecorder diff good.cassette failed.cassette
+      cdprecorder diff good.cassette new.cassette --noise good-runs/
     """
-    found = diff(Trial.open(a), Trial.open(b))
+    found = diff(a, b, noise=noise, suite=suite)
     say(
         json.dumps(msgspec.to_builtins(found), indent=2)
         if as_json
         else "\n".join(diff_lines(found, str(a), str(b)))
     )
-    sys.exit(0 if found.same else 1)
+    sys.exit(1 if found.differences else 0)

@@ -6,12 +6,14 @@ import sys
 import threading
 from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
 from cdprecorder import event_loop
 from cdprecorder.browser.options import BrowserOptions
 from cdprecorder.cli.browser_options import browser_options
+from cdprecorder.cli.diff_options import noise_option, suite_option
 from cdprecorder.cli.messages import say, tell, warn
 from cdprecorder.cli.options import force_option
 from cdprecorder.cli.paths import PATH
@@ -19,12 +21,16 @@ from cdprecorder.cli.sites import allow_remote_option, check_site
 from cdprecorder.replaying.agent import AgentReplay
 from cdprecorder.replaying.calls import CLICKS_ADVICE
 from replay.diff import diff
+from replay.diff.good_runs import open_runs
 from replay.diff.steps import steps_of
 from replay.diff.terminal import diff_lines
 from replay.errors import InputError
 from replay.terminal_text import one_line
 from replay.trial.steps import time_of
 from replay.trial.trial import Trial
+
+if TYPE_CHECKING:
+    from replay.suites.model import Suite
 
 
 def _values(_: click.Context, __: click.Parameter, pairs: tuple[str, ...]) -> dict[str, str]:
@@ -53,6 +59,8 @@ def _values(_: click.Context, __: click.Parameter, pairs: tuple[str, ...]) -> di
     "--value", "secrets", multiple=True, metavar="N=VARIABLE", callback=_values,
     help="Take the value of [redacted:N] from this environment variable.",
 )  # fmt: skip
+@noise_option
+@suite_option
 @allow_remote_option
 @force_option
 @browser_options
@@ -63,6 +71,8 @@ def command(
     output: Path | None,
     until: str | None,
     secrets: dict[str, str],
+    noise: tuple[Path, ...],
+    suite: "Suite | None",
     allow_remote: bool,
     force: bool,
     browser: BrowserOptions,
@@ -71,7 +81,7 @@ def command(
     """Run a recording again in a browser, without a model, and show how the new run differs.
 
     It makes the recorded tool calls; or, given an agent, runs it on the recorded model replies.
-    Exits with 0 if the runs are the same, else 1.
+    Exits with 1 if the runs differ, else 0.
 
     \b
     Examples:
@@ -79,7 +89,7 @@ def command(
       cdprecorder replay run.cassette --until call:3 --headed
       cdprecorder replay run.cassette --url http://localhost:3000 -- python agent.py
     """
-    trial = Trial.open(cassette)
+    trial, good = Trial.open(cassette), open_runs(noise)
     if url:
         check_site(url, allow_remote=allow_remote)
     if agent and until:
@@ -92,13 +102,13 @@ def command(
     )
     pause = _wait_for_enter if until and browser.headed else None
     problems = event_loop.run(replay.agent(agent) if agent else replay.calls(until, pause))
-    found = diff(trial, Trial.open(output), until=_moment_after(trial, until))
+    found = diff(trial, Trial.open(output), noise=good, suite=suite, until=_moment_after(trial, until))
     say("\n".join([*map(one_line, problems), *diff_lines(found, str(cassette), str(output))]))
     for warning in replay.warnings:
         warn(warning)
     if not agent and (clicks := trial.inputs):
         warn(f"{len(clicks)} clicks and keys were left out; {CLICKS_ADVICE}")
-    sys.exit(0 if found.same and not problems else 1)
+    sys.exit(1 if found.differences or problems else 0)
 
 
 def _free_name(cassette: Path) -> Path:

@@ -1,5 +1,6 @@
 """Aligning two runs, and naming what really differs between them."""
 
-from replay.diff.comparison import Diff, Difference, diff
+from replay.diff.diffing import diff
+from replay.diff.result import Diff, Difference, Omission
 
-__all__ = ["Diff", "Difference", "diff"]
+__all__ = ["Diff", "Difference", "Omission", "diff"]

@@ -1,109 +1,226 @@
 """Comparing what two runs did to the world."""
 
-from collections import Counter
-from collections.abc import Callable, Iterator
+import bisect
+import re
+from collections.abc import Callable, Hashable, Iterator, Sequence
 
-from replay.cassette.records import Json
+from replay.cassette.records import Action, Json
+from replay.diff.findings import Finding, Leeway, Weight
+from replay.diff.routines import Group, Routines, failure_of, outcome_of
+from replay.diff.run import Run
+from replay.diff.steps import Pair, ids_of
 from replay.diff.values import LOST, Comparer, Mismatch
-from replay.json_text import parsed
-from replay.terminal_text import well_formed
+from replay.trial.calls import Call
 from replay.trial.effects import Effect
-from replay.trial.requests import Request
-from replay.trial.trial import Trial
+from replay.trial.noise import differ_in_digits
+from replay.trial.steps import time_of
 from replay.urls import origin_of
 
-_BY_SCRIPT = frozenset({"fetch", "xhr", "beacon", "eventsource"})
-
-# An effect with the place, among the aligned steps, of the step that it goes with.
-Placed = tuple[int, Effect]
-Key = tuple[str, str, str]
-
-
-def worth_comparing(effect: Effect) -> bool:
-    """Files that load, and reads that no call made, depend on the cache and the clock."""
-    if effect.kind == "dom" or (effect.source == "other" and not effect.mutating):  # such as the tab's icon
-        return False
-    failed = effect.request is not None and (effect.request.status or 0) >= 400
-    return effect.mutating or failed or (bool(effect.calls) and effect.source in _BY_SCRIPT)
+_NOT_COUNTED = "housekeeping is not counted"
+_REPLACING = ("PUT", "PATCH")
+_JSON_START = re.compile(r'\{\s*["}]|\[\s*["{]')
+_FRAME_WORD = re.compile(r"[A-Za-z][A-Za-z0-9_./:-]{2,}")
 
 
-def is_offline(trial: Trial) -> bool:
-    """Whether it is a replay whose site was served from a recording."""
-    return bool(trial.cassette.started.provenance.get("offline"))
+class EffectComparison:
+    def __init__(
+        self, runs: tuple[Run, Run], pairs: Sequence[Pair], comparer: Comparer, routines: Routines
+    ) -> None:
+        self._runs, self._pairs, self._comparer, self._routines = runs, pairs, comparer, routines
+        # The place, among the aligned steps, of the step that each effect goes with.
+        self._places = [self._placed(0), self._placed(1)]
+        self._own_ways = {
+            step.id + "ab"[side]
+            for side, run in enumerate(runs)
+            for step in run.trial.agent_steps
+            if isinstance(step, Action) and step.kind == "navigate"
+        }
 
+    def _placed(self, side: int) -> dict[Effect, int]:
+        steps = [(step, place) for place, pair in enumerate(self._pairs) if (step := pair[side])]
+        of_step = {step.id: place for step, place in steps}
+        times, places = [time_of(step) for step, _ in steps], [-1, *(place for _, place in steps)]
+        return {
+            effect: next(
+                (of_step[step] for step in effect.cause.steps if step in of_step),
+                places[bisect.bisect(times, effect.at)],
+            )
+            for effect in (*self._runs[side].effects, *self._runs[side].ignored)
+        }
 
-def _is_habit(effect: Effect) -> bool:
-    return (
-        not effect.mutating
-        or effect.cause.rule == "repeat"
-        or (effect.cause.by == "page" and effect.on_timer)
-    )
-
-
-def pair_effects(
-    a: list[Placed], b: list[Placed], trials: tuple[Trial, Trial], comparer: Comparer
-) -> Iterator[tuple[int, Effect | None, Effect | None]]:
-    """Writes are counted; of a read or a poller, it only matters whether it happened at all."""
-
-    def key_a(effect: Effect) -> Key:
-        return effect.kind, effect.operation, comparer.a.skeleton(comparer.ids.carry(effect.target))
-
-    def key_b(effect: Effect) -> Key:
-        return effect.kind, effect.operation, comparer.b.skeleton(effect.target)
-
-    left, right = a, b
-    # Attribution by timing can put one effect under different steps, so a second round ignores the step.
-    for by_step in (True, False):
-        waiting: dict[tuple[int, Key], list[Placed]] = {}
-        for placed in reversed(right):
-            waiting.setdefault((placed[0] * by_step, key_b(placed[1])), []).append(placed)
-        unpaired = []
-        for place, effect in left:
-            if partners := waiting.get((place * by_step, key_a(effect))):
-                yield place, effect, partners.pop()[1]
+    def findings(self, until: float) -> Iterator[Finding]:
+        for side, run in enumerate(self._runs):
+            for effect in run.ignored:
+                yield self._alone(side, effect, _name(effect), set_aside="the suite ignores it")
+        first, second = map(self._routines.grouped, self._runs)
+        left: list[Effect] = []
+        right: list[Effect] = []
+        for group in first | second:
+            whole, b = first.get(group, []), second.get(group, [])
+            a = [effect for effect in whole if effect.at < until]
+            if self._routines.is_housekeeping(group):
+                yield from self._housekeeping(group, a, b, in_full=a == whole)
             else:
-                unpaired.append((place, effect))
-        left, right = unpaired, [placed for partners in waiting.values() for placed in partners]
-    yield from (
-        (place, effect, None) for place, effect in _notable(left, key_a, set(map(key_b, trials[1].effects)))
-    )
-    yield from (
-        (place, None, effect) for place, effect in _notable(right, key_b, set(map(key_a, trials[0].effects)))
-    )
+                left += a
+                right += b
+        yield from self._counted(left, right)
+
+    def _counted(self, left: list[Effect], right: list[Effect]) -> Iterator[Finding]:
+        groups = [
+            {effect: group for group, some in self._routines.grouped(run).items() for effect in some}
+            for run in self._runs
+        ]
+        left, right = (sorted(side, key=lambda effect: effect.at) for side in (left, right))
+
+        def exactly(side: int, effect: Effect) -> Hashable:
+            target = effect.target if side else self._comparer.ids.carry(effect.target)
+            return groups[side][effect], self._runs[side].noise.skeleton(target)
+
+        def loosely(side: int, effect: Effect) -> Hashable:
+            return groups[side][effect][:3]
+
+        # Attribution by timing can put one effect under different steps, so a second round ignores the step.
+        for key, by_step in ((exactly, True), (exactly, False), (loosely, True), (loosely, False)):
+            pairs, left, right = self._paired(left, right, key, by_step)
+            for a, b in pairs:
+                yield from self._compared(a, b)
+        for side, unpaired in enumerate((left, right)):
+            elsewhere = {exactly(1 - side, effect) for effect in groups[1 - side]}
+            told = set()
+            for effect in unpaired:
+                name = exactly(side, effect)
+                if self._runs[side].is_habit(effect) and (name in elsewhere or name in told):
+                    yield self._alone(side, effect, _name(effect), set_aside="repeats are not counted")
+                    continue
+                told.add(name)
+                finding = self._only(side, effect)
+                if effect.on_timer and not effect.calls and name in elsewhere:  # one draft more
+                    finding.weight = Weight.HOUSEKEEPING
+                yield finding
+
+    def _paired(
+        self, left: list[Effect], right: list[Effect], key: Callable[[int, Effect], Hashable], by_step: bool
+    ) -> tuple[list[tuple[Effect, Effect]], list[Effect], list[Effect]]:
+        waiting: dict[Hashable, list[Effect]] = {}
+        for effect in reversed(right):
+            waiting.setdefault((self._places[1][effect] * by_step, key(1, effect)), []).append(effect)
+        pairs, unpaired = [], []
+        for effect in left:
+            if partners := waiting.get((self._places[0][effect] * by_step, key(0, effect))):
+                pairs.append((effect, partners.pop()))
+            else:
+                unpaired.append(effect)
+        taken = {partner for _, partner in pairs}
+        return pairs, unpaired, [effect for effect in right if effect not in taken]
+
+    def _housekeeping(
+        self, group: Group, a: list[Effect], b: list[Effect], *, in_full: bool
+    ) -> Iterator[Finding]:
+        """It is not counted. It must keep its shape, carry the agent's values, and leave the same behind."""
+        run = self._runs[1]
+        if a and not b and in_full and self._routines.is_expected(group):
+            yield self._only(0, a[-1])
+            return
+        if a or b:
+            effect = (b or a)[-1]
+            if len(a) != len(b) or len(a) > 1:
+                counts = f"{_name(effect)} ({len(a)} in A, {len(b)} in B)"
+                yield self._alone(int(bool(b)), effect, counts, set_aside=_NOT_COUNTED)
+        for effect, news in self._routines.unlike_any(group, run):
+            yield self._alone(1, effect, f"{effect.operation} {effect.target}: no good run has {news}")
+        for side, effects in enumerate((a, b)):
+            for effect in effects:
+                if effect.kind == "network" and effect.payload is None:
+                    yield self._alone(side, effect, f"{_name(effect)}: body", unknown="not recorded")
+        if not (a and b and in_full) or group.kind not in ("network", "storage"):
+            return
+        carried = set().union(*map(run.carried_by, b))
+        for value in sorted((self._routines.always_carried(group) & run.supplied) - carried):
+            yield self._alone(1, b[-1], f'{_name(b[-1])} carries "{value}" only in A', weight=Weight.WORK)
+        if carried or a[-1].kind == "storage" or a[-1].method in _REPLACING:
+            yield from self._compared(a[-1], b[-1], incidental=not group.firm)
+
+    def _weight(self, side: int, effect: Effect) -> Weight:
+        """A guess at whether it is the agent's work. It only orders the list."""
+        run = self._runs[side]
+        if effect.calls:
+            return Weight.LEADS
+        if run.is_habit(effect) or effect.cause.by in ("page", "setup"):
+            return Weight.HOUSEKEEPING
+        if effect.kind == "navigation":
+            return Weight.LEADS if f"{effect.cause.step}{'ab'[side]}" in self._own_ways else Weight.FOLLOWS
+        if effect.kind in ("download", "clipboard") or (effect.kind != "cookie" and run.carried_by(effect)):
+            return Weight.WORK
+        is_plain = effect.kind == "network" and not (effect.on_timer or effect.method == "WEBSOCKET")
+        return Weight.WORK if is_plain else Weight.HOUSEKEEPING
+
+    def _alone(
+        self,
+        side: int,
+        effect: Effect,
+        message: str,
+        *,
+        weight: Weight | None = None,
+        set_aside: str = "",
+        unknown: str = "",
+    ) -> Finding:
+        place = self._places[side][effect]
+        ids = list(ids_of(self._pairs[place] if place >= 0 else (None, None)))
+        ids[side] = effect.id
+        weight = weight or self._weight(side, effect)
+        return Finding(
+            "effect", place, ids[0], ids[1], message, weight=weight, set_aside=set_aside, unknown=unknown
+        )
+
+    def _only(self, side: int, effect: Effect) -> Finding:
+        place = self._places[side][effect]
+        step = self._pairs[place][side] if place >= 0 else None
+        cause = f"{step.name}: " if isinstance(step, Call) and effect.calls else ""
+        message = f"{cause}{effect.operation} {effect.target} happens only in {'AB'[side]}"
+        return self._alone(side, effect, message)
+
+    def _compared(self, a: Effect, b: Effect, incidental: bool = False) -> Iterator[Finding]:
+        weight = min(self._weight(0, a), self._weight(1, b))
+
+        def finding(what: Mismatch, leeway: Leeway, weight: Weight = weight) -> Finding:
+            return Finding(
+                "effect", self._places[0][a], a.id, b.id, what, f"{_name(b)}: ", weight, leeway,
+                (a, what.path), incidental,
+            )  # fmt: skip
+
+        # Offline, nothing leaves the browser, so there is nothing to block.
+        if a.blocked != b.blocked and not self._runs[0].offline:
+            yield finding(Mismatch("blocked", a.blocked, b.blocked), Leeway.NONE)
+        if a.request and b.request and (a.cross_origin or b.cross_origin):
+            origins = origin_of(a.request.url), origin_of(b.request.url)
+            yield from (finding(each, Leeway.IDS) for each in self._comparer.mismatches(*origins, "origin"))
+        for each in self._comparer.mismatches(a.target, b.target, "the address"):
+            yield finding(each, Leeway.ANY)
+        outcomes = outcome_of(a), outcome_of(b)
+        if all(outcomes) and outcomes[0] != outcomes[1]:
+            if a.writes is not False and (failure_of(a) or failure_of(b)):
+                yield finding(Mismatch("status", *outcomes), Leeway.NONE, Weight.LEADS)
+            else:
+                yield finding(Mismatch("status", *outcomes), Leeway.SEEN)
+        if a.request and a.kind != "network":
+            return
+        if self._runs[0].is_habit(a) and self._runs[1].is_habit(b):
+            return
+        for each in self._comparer.mismatches(_contents(a), _contents(b), "body" if a.request else "value"):
+            is_plain = each.excuse or self._is_plainly_the_agents(each, a)
+            yield finding(each, Leeway.ANY, weight if is_plain else max(weight, Weight.FOLLOWS))
+
+    def _is_plainly_the_agents(self, field: Mismatch, effect: Effect) -> bool:
+        """Other fields may hold keys that the page drew."""
+        texts = str(field.a), str(field.b)
+        supplied = (
+            value in text for run, text in zip(self._runs, texts, strict=True) for value in run.supplied
+        )
+        return (bool(effect.calls) and not differ_in_digits(*texts)) or any(supplied)
 
 
-def _notable(unpaired: list[Placed], key: Callable[[Effect], Key], elsewhere: set[Key]) -> Iterator[Placed]:
-    seen: Counter[Key] = Counter(elsewhere)
-    for place, effect in unpaired:
-        if not (_is_habit(effect) and seen[key(effect)]):
-            yield place, effect
-        seen[key(effect)] += 1
-
-
-def effect_mismatch(a: Effect, b: Effect, trials: tuple[Trial, Trial], comparer: Comparer) -> Mismatch | None:
-    name = f"{b.operation} {b.target}"
-    # Offline, nothing leaves the browser, so there is nothing to block.
-    if a.blocked != b.blocked and not any(map(is_offline, trials)):
-        return Mismatch(f"{name}: blocked", a.blocked, b.blocked)
-    if not (a.request and b.request):
-        return _contents_mismatch(a, b, f"{name}: value", comparer)
-    if (a.cross_origin or b.cross_origin) and (
-        found := comparer.mismatch(origin_of(a.request.url), origin_of(b.request.url), f"{name}: origin")
-    ):
-        return found
-    outcomes = _outcome(a.request), _outcome(b.request)
-    if all(outcomes) and outcomes[0] != outcomes[1]:
-        return Mismatch(f"{name}: status", *outcomes)
-    return _contents_mismatch(a, b, f"{name}: body", comparer) if a.kind == "network" else None
-
-
-def _contents_mismatch(a: Effect, b: Effect, name: str, comparer: Comparer) -> Mismatch | None:
-    if _is_habit(a) and _is_habit(b):
-        return None
-    first, second = _contents(a), _contents(b)
-    if first is LOST or second is LOST:
-        return Mismatch(name, first, second)
-    return comparer.mismatch(first, second, name)
+def _name(effect: Effect) -> str:
+    return f"{effect.operation} {effect.target.partition('?')[0]}"
 
 
 def _contents(effect: Effect) -> Json:
@@ -112,10 +229,14 @@ def _contents(effect: Effect) -> Json:
     if effect.contents and effect.contents.fields is not None:
         files = [content.decode("latin-1") if content else LOST for content in effect.contents.files]
         return {**effect.contents.fields, **({"(files)": files} if files else {})}
-    return parsed(well_formed(payload)) if effect.contents or effect.message else parsed(effect.value)
+    if effect.contents and effect.contents.text is None:  # compressed, or not text
+        return payload.encode(errors="surrogateescape").decode("latin-1")
+    if effect.message and not isinstance(effect.data, str) and (frame := _frame_of(payload)):
+        return {"(frame)": frame} | data if isinstance(data := effect.data, dict) else [frame, data]
+    return effect.data
 
 
-def _outcome(request: Request) -> int | str | None:
-    """None if the page or the run ended first."""
-    failed = request.error and "ERR_ABORTED" not in request.error
-    return request.status or ("failed" if failed else None)
+def _frame_of(message: str) -> str:
+    """The words around a message's JSON, such as a command or a channel. Its counters and offsets are left out."""
+    start, end = _JSON_START.search(message), max(message.rfind("}"), message.rfind("]"))
+    return " ".join(_FRAME_WORD.findall(f"{message[: start.start()]} {message[end + 1 :]}")) if start else ""

@@ -28,6 +28,10 @@ def steps_of(trial: Trial) -> list[Step]:
     ]
 
 
+def ids_of(pair: Pair) -> tuple[str | None, str | None]:
+    return pair[0].id if pair[0] else None, pair[1].id if pair[1] else None
+
+
 def describe(step: Step) -> str:
     if isinstance(step, Call):
         return f"calls {step.name} {shown(step.input)}"

@@ -32,6 +32,8 @@ _DAY, _QUARTER_HOUR = 86_400, 900  # time zones differ by multiples of the latte
 _TIMETABLE_STEP = 300
 _HOLE = "\0"
 _WORD = re.compile(r"([A-Za-z0-9]+(?:-[A-Za-z0-9]+)*)")
+_TOKEN = re.compile(r"(\w+(?:[.+-]+\w+)*)")
+_NUMBER = re.compile(r"\d+(?:[.,]\d+)*")
 
 
 @dataclass(frozen=True)
@@ -115,6 +117,56 @@ def common_parts(texts: Sequence[Sequence[str]]) -> tuple[str, ...] | None:
     return tuple(re.split(f"{_HOLE}+", "".join(words)))
 
 
+def has_digit(text: str) -> bool:
+    return any(map(str.isdigit, text))
+
+
+def differ_in_digits(a: str, b: str) -> bool:
+    return common_parts([[a], [b]]) is not None
+
+
+def varies_so(good: Sequence[str], text: str, *, only_ids: bool) -> bool:
+    """Whether `text` differs from what good runs had only where they differ from each other.
+
+    Where they have little in common, any text will do that keeps their numbers, but not with `only_ids`."""
+    if text in good or len(set(good)) < 2:
+        return text in good
+    *rows, row = (_TOKEN.split(each) for each in (*good, text))
+    if all(each[::2] == rows[0][::2] for each in rows):
+        columns = [set(column) for column in zip(*(each[1::2] for each in rows), strict=True)]
+        varying = [column for column in columns if len(column) > 1]
+        are_ids = all(has_digit(word) for column in varying for word in column)
+        if are_ids or (not only_ids and len(varying) * 2 <= len(columns)):
+            return row[::2] == rows[0][::2] and all(map(_word_fits, columns, row[1::2]))
+    kept = set.intersection(*({word for word in each[1::2] if has_digit(word)} for each in rows))
+    return not only_ids and kept <= set(row[1::2]) and (bool(text) or not all(good))
+
+
+def _word_fits(good: set[str], word: str) -> bool:
+    if word in good or len(good) == 1:
+        return word in good
+    # Of `row-7` and `row-8`, only the number varies. A short random key can look so by chance.
+    shapes = {_NUMBER.sub("0", each) for each in good}
+    return len(shapes) > 1 or _NUMBER.sub("0", word) in shapes or (shapes == {"0"} and has_digit(word))
+
+
+def address_shape(address: str) -> str:
+    """Without its query's values or any word with a digit, so that one address can be looked for in many runs."""
+    path, mark, query = PLACEHOLDER.sub("0", address).partition("?")
+    names = sorted({pair.partition("=")[0] for pair in query.split("&")})
+    text = re.sub(r"<(?:id|time)>", "0", path + mark + "&".join(names))
+    return _TOKEN.sub(lambda word: "#" if has_digit(word[0]) else word[0], text)
+
+
+def path_without_ids(path: str) -> str:
+    """With `*` for each segment that is a number or a secret, and for each random word."""
+    return re.sub(r"(?<=/)\d+(?![^/?])", "*", _RANDOM.sub("*", PLACEHOLDER.sub("*", path)))
+
+
+def ports_in(text: str) -> list[str]:
+    return [found[0] for found in _PORT.finditer(text)]
+
+
 def move_origin(text: str, old: str, new: str) -> str:
     """Not where `old` is only the start of a longer host or port."""
     if not old or old not in text:
@@ -141,13 +193,13 @@ def supplied_words(trial: "Trial") -> set[str]:
     supplied: set[str] = set()
     returned: set[str] = set()
     for step in trial.agent_steps:
-        supplied |= _noisy_words("\n".join(supplied_by(step))) - returned
+        supplied |= noisy_words("\n".join(supplied_by(step))) - returned
         if isinstance(step, Call):
-            returned |= _noisy_words(json.dumps([step.output, step.later_outputs]))
+            returned |= noisy_words(json.dumps([step.output, step.later_outputs]))
     return supplied
 
 
-def _noisy_words(text: str) -> set[str]:
+def noisy_words(text: str) -> set[str]:
     return {found[0] for pattern in (_RANDOM, _MOMENT) for found in pattern.finditer(text)}
 
 

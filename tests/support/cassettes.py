@@ -84,6 +84,10 @@ class CassetteBuilder:
     def actions(self):
         return [record for record in self._records if isinstance(record, Action)]
 
+    @property
+    def last_request(self):
+        return self._next_number(RequestSent) - 1 or None
+
     def act(self, kind, **fields):
         return self.add(Action(number=self._next_number(Action), kind=kind, **{"tab": TAB} | fields))
 

@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterable
 
 from replay.trial.effects import Effect
+from replay.trial.noise import path_without_ids
 from replay.urls import origin_of
 
 _PORT = re.compile(r":\d+$")
@@ -29,7 +30,14 @@ def stable_target(effect: Effect, site: str) -> str:
 
 
 def effect_print(effects: Iterable[Effect], site: str) -> list[str]:
-    return sorted({f"{effect.kind}:{effect.operation}:{stable_target(effect, site)}" for effect in effects})
+    return without_ids(
+        f"{effect.kind}:{effect.operation}:{stable_target(effect, site)}" for effect in effects
+    )
+
+
+def without_ids(lines: Iterable[str]) -> list[str]:
+    """Older reports have ids in their lines, so theirs pass through here too."""
+    return sorted(set(map(path_without_ids, lines)))
 
 
 def fingerprint(lines: list[str]) -> str:

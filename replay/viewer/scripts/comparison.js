@@ -5,8 +5,8 @@
 const MOST_DIFFERENCES = 200;
 
 class ComparisonView {
-  constructor(runs, { steps, differences }) {
-    Object.assign(this, { runs, differences });
+  constructor(runs, { same, steps, differences }) {
+    Object.assign(this, { runs, same, differences });
     this.inspectors = runs.map((run) => new Inspector(run, `${run.side} · ${run.name}`));
     this.pages = this.inspectors.map((inspector) => inspector.page);
     const differing = new Set(differences.map((difference) => difference.step));
@@ -32,7 +32,8 @@ class ComparisonView {
     this.entries.forEach((entry, index) => entry.setAttribute("aria-current", shown.includes(this.differences[index])));
     this.card.className = `card verdict ${shown.length ? "fail" : "pass"}`;
     fill(this.card, shown.length ? shown.slice(0, MOST_DIFFERENCES).map((difference) => this.#difference(difference))
-      : h("h2", null, this.differences.length ? "This step is the same in both runs." : "The two runs are the same."));
+      : h("h2", null, this.same ? "The two runs are the same." : this.differences.length ? "No difference was found at this step."
+        : "No difference was found, but some values could not be compared."));
     this.runs.forEach((run, side) => this.inspectors[side].show(run.byId.get(named?.[run.side] ?? step.ids[side])));
   }
 
