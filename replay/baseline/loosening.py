@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
+from urllib.parse import unquote
 
 from replay.cassette.placeholders import is_placeholder, is_redacted
 from replay.cassette.records import Json
@@ -82,7 +83,7 @@ def without_loose(expected: Json, left_out: list[ValuePath], path: ValuePath = (
 def target_shape(target: str, noise: Noise) -> tuple[str, ...]:
     """Equal for targets that differ only in their query, or in the parts that hold digits."""
     path, _ = _path_and_query(Sample(target, noise))
-    return tuple("*" if re.search(r"[\d*]", part) else part for part in _parts(path))
+    return tuple("*" if re.search(r"[\d*]", unquote(part)) else part for part in _parts(path))
 
 
 def target_glob(targets: Sequence[Sample]) -> str:

@@ -63,6 +63,10 @@ class Write:
         return next(named, "")
 
     @property
+    def path(self) -> str:
+        return self.effect.target.partition("?")[0]
+
+    @property
     def place(self) -> Hashable:
         effect = self.effect
         shape = target_shape(effect.target, self.run.noise)
@@ -120,9 +124,10 @@ class Series:
 def series_of(runs: Sequence[GoodRun]) -> list[Series]:
     """With their roles, in the order in which they began."""
     all_writes = list(map(_writes_of, runs))
-    found = [
-        series for place in _grouped(all_writes, lambda write: write.place) for series in _by_kind(place)
-    ]
+    # A path that several runs all wrote to is a name, whatever digits it has.
+    named = set.intersection(*({write.path for write in run} for run in all_writes)) if runs[1:] else set()
+    places = _grouped(all_writes, lambda write: (write.place, write.path in named and write.path))
+    found = [series for place in places for series in _by_kind(place)]
     found.sort(key=lambda series: series.writes[0].effect.at)
     _cast(found, {write for writes in all_writes for write in _at_start_up(writes)})
     return found
@@ -216,9 +221,11 @@ def _cast(found: Sequence[Series], at_start_up: set[Write]) -> None:
         lambda each: each.in_every_run and is_prompt(each) and bool(each.writes[0].effect.calls)
     ):
         keep(series)
+    # The save holds more of the agent's values than the layout does, and comes after the drafts.
+    savers = open_ones(lambda each: each.in_every_run and each.writes[0].effect.kind != "form")
     for series in sorted(
-        open_ones(lambda each: each.writes[0].effect.kind != "form"), key=is_remote, reverse=True
-    ):
+        savers, key=lambda each: (is_remote(each), len(each.latest[0].values), each.latest[0].effect.at)
+    )[::-1]:
         if carries_news(series):
             series.role = "saved"
     for series in open_ones(lambda each: is_remote(each) and is_all_that_its_step_did(each)):

@@ -115,6 +115,24 @@ def test_where_autosave_is_the_only_save_the_last_one_counts(tmp_path, prices, v
     assert graded(tmp_path, good, only_autosaved(tmp_path / "x.cassette", *prices)).verdict == verdict
 
 
+def saved_by_a_queue(path, layout="", also=None):
+    editor = Editor(path).type("title", "Sale 2027").type("price", "19.99")
+    note = json.dumps({"title": "Sale 2027", "price": "19.99"})
+    editor.send("PUT", "/notes/Draft%201", note, timer=True).press()
+    editor.send("PUT", "/notes/Open%20tabs", json.dumps({"tabs": f"Sale 2027 {layout}"}), timer=True)
+    for name in filter(None, ["Sale%202027", also]):
+        editor.send("PUT", f"/notes/{name}", note, timer=True)
+    return editor.end()
+
+
+@pytest.mark.parametrize(
+    ("change", "verdict"), [({"layout": "Help"}, "pass"), ({"also": "Old%202026"}, "fail")]
+)
+def test_layout_and_drafts_beside_the_save_are_housekeeping(tmp_path, change, verdict):
+    good = [saved_by_a_queue(tmp_path / f"{name}.cassette") for name in "ab"]
+    assert graded(tmp_path, good, saved_by_a_queue(tmp_path / "x.cassette", **change)).verdict == verdict
+
+
 def over_a_socket(path, frame, *lines, pings=1):
     editor = Editor(path).connect()
     for _ in range(pings):
