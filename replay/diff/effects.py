@@ -45,13 +45,13 @@ class EffectComparison:
                 (of_step[step] for step in effect.cause.steps if step in of_step),
                 places[bisect.bisect(times, effect.at)],
             )
-            for effect in (*self._runs[side].effects, *self._runs[side].ignored)
+            for effect in (*self._runs[side].effects, *self._runs[side].set_aside)
         }
 
     def findings(self, until: float) -> Iterator[Finding]:
         for side, run in enumerate(self._runs):
-            for effect in run.ignored:
-                yield self._alone(side, effect, _name(effect), set_aside="the suite ignores it")
+            for effect, why in run.set_aside.items():
+                yield self._alone(side, effect, _name(effect), set_aside=why)
         first, second = map(self._routines.grouped, self._runs)
         left: list[Effect] = []
         right: list[Effect] = []
@@ -206,7 +206,13 @@ class EffectComparison:
             return
         if self._runs[0].is_habit(a) and self._runs[1].is_habit(b):
             return
-        for each in self._comparer.mismatches(_contents(a), _contents(b), "body" if a.request else "value"):
+        old, new = _contents(a), _contents(b)
+        if isinstance(old, dict) and isinstance(new, dict):
+            drafted = self._runs[0].from_drafts[a] | self._runs[1].from_drafts[b]
+            for name in sorted(drafted):
+                yield self._alone(1, b, f"{_name(b)}: body.{name}", set_aside="it repeats a draft's answer")
+            old, new = ({key: side[key] for key in side if key not in drafted} for side in (old, new))
+        for each in self._comparer.mismatches(old, new, "body" if a.request else "value"):
             is_plain = each.excuse or self._is_plainly_the_agents(each, a)
             yield finding(each, Leeway.ANY, weight if is_plain else max(weight, Weight.FOLLOWS))
 

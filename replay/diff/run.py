@@ -1,9 +1,11 @@
 """One side of a comparison."""
 
 import bisect
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING
+
+import msgspec
 
 from replay.cassette.records import ToolAdded, ToolRemoved
 from replay.diff.steps import steps_of
@@ -31,12 +33,39 @@ class Run:
             for effect in filter(_worth_comparing, trial.effects)
             if not (offline and effect.operation == "response.set-cookie")
         ]
-        self.ignored, self._reads = _listed(effects, suite) if suite else ([], set())
-        left_out = set(self.ignored)
-        self.effects = [effect for effect in effects if effect not in left_out]
+        ignored, self._reads = _listed(effects, suite) if suite else ([], set())
+        self.set_aside = dict.fromkeys(ignored, "the suite ignores it")
+        self.from_drafts: dict[Effect, set[str]] = {}  # fields that a save has only because of a draft
+        self.effects = list(self._without_drafts(each for each in effects if each not in self.set_aside))
         self._supplied = Supplied(trial.agent_steps)
         self._carried: dict[Effect, set[str]] = {}
         self._tools: dict[int, dict[str, ToolAdded]] = {}
+
+    def _without_drafts(self, effects: Iterable[Effect]) -> Iterator[Effect]:
+        """As they would have been in a quicker run, in which the page saved no draft."""
+        drafts = self.trial.drafts
+        moved = {save.target: plain.target for save, plain in drafts.undrafted.items()}
+        deleted = {
+            _item(each): each.at
+            for each in self.trial.effects
+            if each.method == "DELETE" and _went_through(each)
+        }
+        for effect in effects:
+            is_draft = effect.on_timer and not effect.calls and effect.method in ("PUT", "PATCH", "POST")
+            if is_draft and _went_through(effect) and effect.at < deleted.get(_item(effect), 0):
+                self.set_aside[effect] = "a draft that the run later deleted"
+                continue
+            address = effect.target.removeprefix(self.noise.site)
+            if effect in drafts.superseded or (address in moved and effect.operation.startswith("history.")):
+                self.set_aside[effect] = "a draft that the agent's save replaced, or what it led to"
+                continue
+            plain = drafts.undrafted.get(effect, effect)
+            if address in moved and effect.kind in ("navigation", "form", "cookie"):
+                plain = msgspec.structs.replace(
+                    effect, target=effect.target.removesuffix(address) + moved[address]
+                )
+            self.from_drafts[plain] = drafts.made_up_fields.get(effect, set())
+            yield plain
 
     @cached_property
     def page(self) -> "Page | None":
@@ -83,6 +112,15 @@ def _worth_comparing(effect: Effect) -> bool:
         return False
     failed = effect.request is not None and (effect.request.status or 0) >= 400
     return effect.mutating or failed or (bool(effect.calls) and effect.source in _BY_SCRIPT)
+
+
+def _item(effect: Effect) -> tuple[str, ...]:
+    """Its collection and its name. A site may write and delete them under different prefixes."""
+    return tuple(effect.target.partition("?")[0].rstrip("/").split("/")[-2:])
+
+
+def _went_through(effect: Effect) -> bool:
+    return effect.kind == "network" and effect.request is not None and 0 < (effect.request.status or 0) < 300
 
 
 def _listed(effects: Sequence[Effect], suite: "Suite") -> tuple[list[Effect], set[Effect]]:

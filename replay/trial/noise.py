@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from typing import TYPE_CHECKING, Self
+from urllib.parse import unquote
 
 from replay.cassette.placeholders import PLACEHOLDER, could_have_been, is_redacted
 from replay.cassette.records import Json
@@ -154,7 +155,7 @@ def address_shape(address: str) -> str:
     """Without its query's values or any word with a digit, so that one address can be looked for in many runs."""
     path, mark, query = PLACEHOLDER.sub("0", address).partition("?")
     names = sorted({pair.partition("=")[0] for pair in query.split("&")})
-    text = re.sub(r"<(?:id|time)>", "0", path + mark + "&".join(names))
+    text = re.sub(r"<(?:id|time)>", "0", unquote(path + mark + "&".join(names)))
     return _TOKEN.sub(lambda word: "#" if has_digit(word[0]) else word[0], text)
 
 

@@ -13,6 +13,7 @@ from replay.diff.terminal import diff_lines
 from replay.suites.loading import parse_suite
 from tests.support.cassettes import FORM, CassetteBuilder
 from tests.support.clients import run_cli
+from tests.support.editor import Editor
 
 NOW = datetime(2027, 1, 2, 10, 30, 17, 250_000, UTC)
 SITE = "http://site.test"
@@ -218,3 +219,25 @@ def test_a_new_row_is_one_difference(runs):
     runs[0].page("<ul><li>ash</li><li>oak</li></ul>")
     runs[1].page("<ul><li>elm</li><li>ash</li><li>oak</li></ul>")
     assert messages(compared(runs[:2])) == ['on the final page, the text is absent in A and "elm" in B']
+
+
+@pytest.mark.parametrize(("status", "same"), [(200, True), (500, False)])
+def test_a_slow_runs_drafts_are_set_aside(tmp_path, status, same):
+    quick = [
+        Editor(tmp_path / f"{n}.cassette").type("title", "Spring sale").publish(200).end() for n in range(3)
+    ]
+    slow = Editor(tmp_path / "slow.cassette").type("title", "Spring sale").autosave().publish(status).end()
+    assert diff(quick[0], slow, noise=quick[1:]).same == same
+
+
+@pytest.mark.parametrize(("deleted", "same"), [("/drafts/1", True), ("/pages/1", False)])
+def test_what_a_deleted_draft_held_does_not_count(tmp_path, deleted, same):
+    a, b = (
+        Editor(tmp_path / text)
+        .type("text", "Seeds")
+        .send("PUT", "/drafts/1", text, timer=True)
+        .click("DELETE", deleted)
+        .end()
+        for text in ("Se", "Seed")
+    )
+    assert diff(a, b).same == same
