@@ -28,6 +28,7 @@ from replay.cassette.redaction.compressed import edit_within
 from replay.cassette.redaction.dom import Attributes, State, edit_changes
 from replay.cassette.redaction.headers import HeaderRules
 from replay.cassette.redaction.known import KnownSecrets, Origin
+from replay.cassette.redaction.looks import is_noise
 from replay.cassette.redaction.names import Secrecy, field_secrecy, is_code, secrecy_under
 from replay.cassette.redaction.prose import shown_once
 from replay.cassette.redaction.schemas import password_properties
@@ -111,7 +112,7 @@ class ByPlace:
 
     def _mask_texts(self, texts: list[str], code: list[bool]) -> list[str]:
         for token in shown_once([text for text, is_script in zip(texts, code, strict=True) if not is_script]):
-            self._secrets.mask(token, Secrecy.TOKEN, Origin.SERVER)
+            self._secrets.seek(token, typeable=False, in_code=is_noise(token))
         return [self._text.mask_text(text, code=each) for text, each in zip(texts, code, strict=True)]
 
     def _mask_typed(self, action: Action) -> str:

@@ -22,6 +22,11 @@ STEMS = (
     "token", "secret", "key", "auth", "credential", "jwt", "csrf", "xsrf", "sess", "sid", "cookie",
     "code", "nonce", "2fa", "mfa", "phrase", "mnemonic", "sig", "ticket", "bearer", "saml", "_pat",
 )  # fmt: skip
+# The word in other widely used languages.
+PASSWORD_WORDS = (
+    "passwort", "kennwort", "mot de passe", "contraseña", "senha", "wachtwoord", "hasło", "lösenord", "şifre",
+    "kata sandi", "mật khẩu", "пароль", "密码", "密碼", "パスワード", "비밀번호", "पासवर्ड", "كلمة المرور",
+)  # fmt: skip
 
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
 _RULES = {
@@ -80,6 +85,8 @@ def _words(name: str) -> str:
 @lru_cache(maxsize=4096)
 def secrecy_of(name: str) -> Secrecy | None:
     words = _words(name)
+    if name.lower().endswith(PASSWORD_WORDS):
+        return Secrecy.PASSWORD
     if _PAGINATION.search(words):
         return None
     return next((secrecy for secrecy, rule in _RULES.items() if rule.search(words)), None)

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from replay.cassette.redaction.looks import is_common, is_mixed, is_no_secret, is_noise, is_uuid, looks_random
-from replay.cassette.redaction.names import Secrecy, secrecy_of, secrecy_under
+from replay.cassette.redaction.names import PASSWORD_WORDS, Secrecy, secrecy_of, secrecy_under
 
 _LAST_WORDS = re.compile(r"(?:[A-Za-z0-9-]+ ){0,2}[\w-]+$")
 # What "the password is …" goes on with when it gives none.
@@ -31,6 +31,27 @@ _NAME_AFTER = re.compile(rb"[A-Za-z2-]+(?: [A-Za-z-]+){0,2}")
 LEADS_TO_A_NAME = [
     f" {joint} {owner} ".encode() for joint in ("as", "is", "into") for owner in ("the", "my", "your")
 ]
+_SHORT_CODE = re.compile(r"\s*(\d{6,8}|\d{3,4}[ -]\d{3,4})\s*")
+_LABEL_END = re.compile(r"(?: is)?[\s:]*$")
+# What leads to a password by convention, in lower case, and the pattern of what follows.
+_AFTER_A_USER = re.compile(rb"""\\?["']?[\w.@-]+:(?!\$)([^\s"'\\]{4,200}+)""")
+_AFTER_A_WORD = re.compile(
+    rb"""(?: ?[:=]|\xef\xbc\x9a| \w{1,6}(?= )) ?\\?["'`]?([!#-&(-+\--;=?-\[^_a-~]{6,200}+)"""
+)
+CONVENTIONS = {
+    **dict.fromkeys((b" -u ", b" --user "), _AFTER_A_USER),
+    **{each.encode().lower(): _AFTER_A_WORD for word in PASSWORD_WORDS for each in (word, word.capitalize())},
+}
+
+
+def by_convention(data: bytes, start: int, end: int) -> re.Match[bytes] | None:
+    """As in `curl -u ada:…` and "Passwort: …"."""
+    pattern = CONVENTIONS[data[start:end].lower()]
+    if not (found := pattern.match(data, end)) or is_no_secret(value := found[1].decode(errors="replace")):
+        return None
+    if pattern is _AFTER_A_USER:  # for other commands, it is a user and a group
+        return found if b"curl " in data[max(0, start - 400) : start + 1] else None
+    return found if any(map(str.isdigit, value)) and (is_mixed(value) or is_noise(value)) else None
 
 
 def secrecy_in_prose(lead: str, named: Secrecy | None, value: str) -> Secrecy | None:
@@ -96,3 +117,7 @@ def shown_once(texts: Sequence[str]) -> Iterator[str]:
             near = lead[-1:] if is_uuid(found[1]) else lead
             if any(map(offers_a_secret, near)):
                 yield found[1]
+        elif position and (code := _SHORT_CODE.fullmatch(text)):
+            label = _LABEL_END.sub("", words[position - 1][-80:])
+            if " " in label and secrecy_of(label) is Secrecy.PASSWORD:
+                yield code[1]

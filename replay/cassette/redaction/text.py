@@ -22,6 +22,7 @@ from replay.cassette.redaction.looks import (
     looks_random,
 )
 from replay.cassette.redaction.names import (
+    PASSWORD_WORDS,
     STEMS,
     Secrecy,
     field_secrecy,
@@ -29,7 +30,9 @@ from replay.cassette.redaction.names import (
     secrecy_under,
 )
 from replay.cassette.redaction.prose import (
+    CONVENTIONS,
     LEADS_TO_A_NAME,
+    by_convention,
     is_a_secret_in_prose,
     is_passed_as_an_argument,
     named_afterwards,
@@ -66,8 +69,9 @@ _LINKS = (b"/reset", b"/recover", b"/verify", b"/confirm", b"/activat", b"/invit
 _LINK = re.compile(rb"[\w-]*(?:\\?/[\w=-]{1,12})?\\?/([\w.~-]{16,}+)")
 _LINK_QUERY = re.compile(rb"[\w/-]{0,24}\?(?:\w+=[\w%.@-]{0,15}&)*\w+=([\w.~-]{16,}+)")
 _LINK_STARTS = BytesAhoCorasick([*_LINKS, b"-reset", b"_reset", b"-password", b"_password"])
-_MARKS = [*_TAGS, b"://", *(stem.encode() for stem in STEMS), *LEADS_TO_A_NAME]
-_FIRST_LEAD = len(_MARKS) - len(LEADS_TO_A_NAME)
+_MARKS = [*_TAGS, b"://", *(stem.encode() for stem in STEMS), *LEADS_TO_A_NAME, *CONVENTIONS]
+_FIRST_CONVENTION = len(_MARKS) - len(CONVENTIONS)
+_FIRST_LEAD = _FIRST_CONVENTION - len(LEADS_TO_A_NAME)
 _MARK_SEARCH = BytesAhoCorasick(_MARKS, implementation=Implementation.DFA)
 
 _STRING = rb"""(?:"(?P<json>(?:[^"\\\n]|\\.)*+)"|(?P<quote>\\{1,7}"|&quot;)(?P<nested>[^\n]{0,8192}?)(?<!\\)(?P=quote)|'(?P<single>[^'\n]*+)')"""  # noqa: E501
@@ -110,7 +114,8 @@ _TAG = re.compile(rb"""<\w+((?:"[^"]{0,8192}"|'[^']{0,8192}'|[^<>"']){0,512}+)>"
 _ATTRIBUTE = re.compile(rb"""([\w-]+)\s*=\s*(?:"([^"]*)"|'([^']*)'|([^\s"']+))""")
 # Shorter text, without any of these, can hold neither a pair nor a shape.
 _WORTH_A_LOOK = re.compile(
-    r"[=:%<]|[\w.-]{14}|earer |PRIVATE|[Pp]ass|[Cc]ode\b|PIN|pin |OTP|oken\b|ecret\b|[Kk]ey\b"
+    r"[=:%<]|[\w.-]{14}|earer |PRIVATE|[Pp]ass|[Cc]ode\b|PIN|pin |OTP|oken\b|ecret\b|[Kk]ey\b|"
+    + "|".join(word[1:] for word in PASSWORD_WORDS)
 )
 
 
@@ -196,8 +201,11 @@ class TextRules:
                 yield *found.span(), self._secrets.placeholder(value).encode()
 
     def _by_place(self, data: bytes, code: bool) -> Iterator[Replacement]:
-        for index, start, end in _MARK_SEARCH.find_matches_as_indexes(data.lower()):
-            if index >= _FIRST_LEAD:
+        for index, start, end in _MARK_SEARCH.find_matches_as_indexes(data.lower(), overlapping=True):
+            if index >= _FIRST_CONVENTION:
+                if not code and (found := by_convention(data, start, end)):
+                    yield from self._masked(found, 1, str, Secrecy.PASSWORD)
+            elif index >= _FIRST_LEAD:
                 if not code and (named := named_afterwards(data, start, end)):
                     yield from self._masked(named[0], 1, str, named[1])
             elif index > len(_TAGS):

@@ -109,6 +109,11 @@ ROUTES = {
     "nonce in a header": lambda s: asked("/save", X_WP_Nonce=s),
     "encoded cookie": lambda s: cookie("flash=" + quote(f"info={s}&ok=1", safe="")),
     "shown once": lambda s: page("Here is your access token. Copy it now.", " ", s),
+    "curl": lambda s: said(f"Run curl -s -u ada:{s} https://x.test/"),
+    "German": lambda s: said(f"Mein Passwort ist {s}"),
+    "Russian": lambda s: logged(f"Пароль: {s}"),
+    "Chinese": lambda s: said(f"密码\uff1a{s}，请登录"),
+    "French field": lambda s: typed(s, label="Votre mot de passe"),
     "compressed": lambda s: sent(gzip.compress(json.dumps({"password": s}).encode())),
     "UTF-16": lambda s: served(json.dumps({"api_key": s}).encode("utf-16")),
 }
@@ -148,6 +153,12 @@ def test_a_password_in_a_variables_url():
 def test_a_one_time_code(field):
     _, request = redacted(typed("649466", **field), sent('{"x":"649466","order":16494661}'))
     assert request.data == b'{"x":"[redacted:1]","order":16494661}'
+
+
+def test_a_code_beside_its_label():
+    assert (
+        redacted(page("Your verification code is:", " ", "482913"), said("482913"))[1].text == "[redacted:1]"
+    )
 
 
 def test_a_code_that_is_joined_from_boxes():
@@ -216,6 +227,10 @@ HARMLESS = [
     sent('[["token","authentication_required"],["id","token","3c8e61b709d41c7e2b05"]]'),
     served('<link href="/reset.css?v=3f9a1c77b2e04d58">', "text/html"),
     asked("/confirm?order=0b9e6f0c-51d7-4c0a-9a57-3f1d2c7e8b44"),
+    said(
+        "docker run -u 1000:1000 x; curl -u ada:$PASSWORD https://x.test. Passwort vergessen? Senha: obrigatória"
+    ),
+    page("Order number", "482913", "PIN", "10023411"),
     typed("deploy-bot-2", label="Token name"),
     typed("kim@example.com", label="Email to send a link to"),
     said("rows.sort(key=attrgetter); close(code=NORMAL_CLOSURE); def login(user=None, password=None):"),
