@@ -51,6 +51,7 @@ class Capture:
         self.writer = writer
         self.targets: dict[str, Target] = {}
         self.crashed_tabs: set[str] = set()
+        self.openers: dict[str, str] = {}  # of each popup so far, in order
         self._warn = cache(warn)  # once for each message
         self._hooks = hooks_script(*["guard_hooks.js"] * bool(guard), *["timer_hooks.js"] * timers)
         self._timers = timers
@@ -88,6 +89,8 @@ class Capture:
         """Send every command without waiting: a paused target may answer only once it runs."""
         self.targets[target.id] = self.frames.owners[target.id] = target
         self.writer.write(TargetOpened(target=target.id, type=target.type, url=target.url, opener=opener))
+        if opener and target.type == "page":
+            self.openers[target.id] = opener
         post = target.post
         post("Network.enable", ENABLE_NETWORK, None)
         if target.has_frames:

@@ -1,6 +1,5 @@
 import asyncio
 import itertools
-import math
 import os
 import sys
 import threading
@@ -19,14 +18,11 @@ from cdprecorder.cli.options import force_option
 from cdprecorder.cli.paths import PATH
 from cdprecorder.cli.sites import allow_remote_option, check_site
 from cdprecorder.replaying.agent import AgentReplay
-from cdprecorder.replaying.calls import CLICKS_ADVICE
 from replay.diff import diff
 from replay.diff.good_runs import open_runs
-from replay.diff.steps import steps_of
 from replay.diff.terminal import diff_lines
 from replay.errors import InputError
 from replay.terminal_text import one_line
-from replay.trial.steps import time_of
 from replay.trial.trial import Trial
 
 if TYPE_CHECKING:
@@ -53,11 +49,15 @@ def _values(_: click.Context, __: click.Parameter, pairs: tuple[str, ...]) -> di
 )
 @click.option("-o", "--output", type=PATH, help="The new cassette; by default, one in ./replays.")
 @click.option(
-    "--until", metavar="CALL", help="Stop after this call, such as call:3. With --headed, wait there."
+    "--until", metavar="ID", help="Stop after this step, such as action:3. With --headed, wait there."
 )
 @click.option(
     "--value", "secrets", multiple=True, metavar="N=VARIABLE", callback=_values,
     help="Take the value of [redacted:N] from this environment variable.",
+)  # fmt: skip
+@click.option(
+    "--file", "files", multiple=True, type=click.Path(exists=True, dir_okay=False, path_type=Path),
+    help="A file that a step uploads, under the same name.",
 )  # fmt: skip
 @noise_option
 @suite_option
@@ -71,6 +71,7 @@ def command(
     output: Path | None,
     until: str | None,
     secrets: dict[str, str],
+    files: tuple[Path, ...],
     noise: tuple[Path, ...],
     suite: "Suite | None",
     allow_remote: bool,
@@ -80,7 +81,7 @@ def command(
 ) -> None:
     """Run a recording again in a browser, without a model, and show how the new run differs.
 
-    It makes the recorded tool calls; or, given an agent, runs it on the recorded model replies.
+    It takes the recorded steps; or, given an agent, runs it on the recorded model replies.
     Exits with 1 if the runs differ, else 0.
 
     \b
@@ -93,21 +94,21 @@ def command(
     if url:
         check_site(url, allow_remote=allow_remote)
     if agent and until:
-        raise InputError("--until stops a replay of calls; it cannot stop an agent")
+        raise InputError("--until stops a replay of steps; it cannot stop an agent")
     if output and output.exists() and output.samefile(cassette):
         raise InputError(f"{output} is the cassette being replayed; give the new one another name")
     output = output or _free_name(cassette)
     replay = AgentReplay(
-        trial, output, url, secrets, browser, force, partial(check_site, allow_remote=allow_remote)
+        trial, output, url, secrets, browser, force, partial(check_site, allow_remote=allow_remote), files
     )
     pause = _wait_for_enter if until and browser.headed else None
     problems = event_loop.run(replay.agent(agent) if agent else replay.calls(until, pause))
-    found = diff(trial, Trial.open(output), noise=good, suite=suite, until=_moment_after(trial, until))
+    found = diff(trial, Trial.open(output), noise=good, suite=suite, until=replay.end)
     say("\n".join([*map(one_line, problems), *diff_lines(found, str(cassette), str(output))]))
+    for note in replay.notes:
+        tell(note)
     for warning in replay.warnings:
         warn(warning)
-    if not agent and (clicks := trial.inputs):
-        warn(f"{len(clicks)} clicks and keys were left out; {CLICKS_ADVICE}")
     sys.exit(1 if found.differences or problems else 0)
 
 
@@ -115,11 +116,6 @@ def _free_name(cassette: Path) -> Path:
     """Not beside the original, where `grade` would count it as another trial."""
     names = (Path("replays", f"{cassette.stem}-{number}.cassette") for number in itertools.count(1))
     return next(name for name in names if not name.exists())
-
-
-def _moment_after(trial: Trial, last: str | None) -> float:
-    later = list(itertools.dropwhile(lambda step: step.id != last, steps_of(trial)))[1:]
-    return time_of(later[0]) if later else math.inf
 
 
 async def _wait_for_enter() -> None:

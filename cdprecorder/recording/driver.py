@@ -42,7 +42,7 @@ class Driver:
 
     def __init__(self, recording: Recording, *, as_client: bool = True) -> None:
         assert recording.capture
-        self._recording = recording
+        self.recording = recording
         self.capture: Capture = recording.capture
         self.confirms = False  # whether a dialog is accepted
         self._left: dict[str, float] = {}  # when each frame last lost its document
@@ -50,7 +50,7 @@ class Driver:
         self.capture.listen("Page.frameDetached", lambda _, params: self._leave(params["frameId"]))
         if as_client:
             recording.client_connected("cdprecorder")
-            self.capture.listen("Page.javascriptDialogOpening", self._answer_dialog)
+            self.capture.listen("Page.javascriptDialogOpening", self.answer_dialog)
 
     def tools(self) -> dict[str, Offered]:
         """By name. Of two with one name, that of the top frame of the current tab is meant."""
@@ -89,7 +89,7 @@ class Driver:
 
     async def navigate(self, url: str) -> None:
         asked = self.capture.writer.now()
-        await self._recording.open_url(url)
+        await self.recording.open_url(url)
         self.capture.actions.navigated(self.capture.actions.tab or "", url, asked)
 
     async def call(self, name: str, given: Json, seconds: float | None, *, setup: bool = False) -> CallResult:
@@ -155,7 +155,7 @@ class Driver:
         self.capture.calls.refused(self.capture.actions.tab or "", asked, error, self.capture.writer.now())
         return CallResult("error", error=error)
 
-    def _answer_dialog(self, target: Target, dialog: Params) -> None:
+    def answer_dialog(self, target: Target, dialog: Params) -> None:
         accept = self.confirms or dialog["type"] == "beforeunload"
         answer = {"accept": accept, "promptText": dialog.get("defaultPrompt") or "example"}
         target.post("Page.handleJavaScriptDialog", answer, None)

@@ -1,8 +1,10 @@
 """The three ways to replay. Each writes a new cassette, and returns what went wrong on the way."""
 
 import asyncio
+import math
+import tempfile
 import time
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -10,15 +12,17 @@ from cdprecorder import event_loop
 from cdprecorder.browser.options import BrowserOptions
 from cdprecorder.recording.driver import Driver
 from cdprecorder.recording.options import RecordOptions
-from cdprecorder.replaying.calls import perform, plan, start_of
+from cdprecorder.replaying.plan import plan_of, start_of
 from cdprecorder.replaying.recorded_site import NO_NETWORK, RecordedSite, never_recorded
+from cdprecorder.replaying.sources import find_files, find_secrets
+from cdprecorder.replaying.steps.performer import Performer
 from cdprecorder.replaying.values import Translator
 from cdprecorder.session import open_session
 from replay.cassette.records import Action, Ended
 from replay.errors import InputError
 from replay.trial.noise import Noise, site_of
 from replay.trial.trial import Trial
-from replay.urls import origin_of, path_and_query
+from replay.urls import bare_url, origin_of, path_and_query
 
 
 @dataclass
@@ -30,7 +34,10 @@ class Replay:
     browser: BrowserOptions
     force: bool
     check_site: Callable[[str], None]  # raises for a site that must not be used
+    files: Sequence[Path] = ()  # to upload
     warnings: list[str] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    end: float = math.inf  # the moment of the recording up to which it was replayed
 
     def __post_init__(self) -> None:
         self._was_safe = bool(self.trial.cassette.started.provenance.get("safe"))
@@ -50,6 +57,12 @@ class Replay:
         return str(self._translator.translate(start))
 
     def _allow(self, url: str) -> None:
+        if url.lower().lstrip().removeprefix("view-source:").startswith(
+            ("file:", "chrome", "devtools:")
+        ) and not url.startswith("chrome-error:"):
+            raise InputError(
+                f"the recording goes to {bare_url(url)}, and a replay opens no files or browser pages"
+            )
         if self.url and origin_of(url).startswith("http"):
             self.check_site(origin_of(url))
 
@@ -57,7 +70,7 @@ class Replay:
         return RecordOptions(
             case=self.trial.case,
             tags=self.trial.tags,
-            secrets=list(self.secrets.values()),
+            secrets=self._translator.secrets,
             force=self.force,
             safe=bool(self.url) and self._was_safe,
             provenance={
@@ -68,9 +81,18 @@ class Replay:
         )
 
     async def calls(self, last: str | None, pause: Callable[[], Awaitable[object]] | None) -> list[str]:
-        steps, start = plan(self.trial, self._translator, last), self._start()
-        for url in (start, *(step.target for step in steps if isinstance(step, Action))):
-            self._allow(self._translator.translate(url) if url != start else url)
+        plan = plan_of(self.trial, last)
+        self.notes += find_secrets(self.trial, plan.steps, self._translator, self.url)
+        self.warnings += plan.left_out
+        self.end, start = plan.end if last else math.inf, self._start()
+        moves = (step for step in plan.steps if isinstance(step, Action) and step.kind == "navigate")
+        for url in (
+            start,
+            *(self._translator.carry(step.target) for step in moves if step is not plan.opening),
+        ):
+            self._allow(url)
+        stand_ins = tempfile.TemporaryDirectory()
+        files = find_files(plan.steps, self.files, None if self.url else Path(stand_ins.name))
         site, browser = None, self.browser
         if not self.url:
             if browser.attach:
@@ -96,23 +118,29 @@ class Replay:
         ):
             if site:
                 await session.recording.answer_requests(site.answer)
-            await session.recording.open_url(start)
-            started()
-            driver = Driver(session.recording)
+            driver = Driver(session.recording, as_client=False)
             driver.confirms = self._was_safe and self.trial.audit is not None
-            performing = asyncio.create_task(perform(driver, steps, self._translator, self._allow))
+            performer = Performer(
+                self.trial, plan, driver, self._translator, start, self._allow, files, same_pages=not self.url
+            )
+            await performer.open()
+            started()
+            session.recording.client_connected("cdprecorder")
+            performing, problems = asyncio.create_task(performer.perform()), []
             await event_loop.first_of(performing, stop)
             if not performing.done():
                 performing.cancel()
                 session.ended = Ended(reason=event_loop.end_reason(stop.result()))
             else:
-                performing.result()
+                problems = performing.result()
                 if pause:
                     gone = asyncio.ensure_future(session.recording.observer.connection.closed.wait())
                     await event_loop.first_of(asyncio.ensure_future(pause()), stop, gone)
+        stand_ins.cleanup()
+        self.warnings += performer.warnings
         if not site:
-            return []
+            return problems
         self.warnings += dict.fromkeys(
             f"the body of {request.id} was not recorded, so it was served empty" for request in site.emptied
         )
-        return never_recorded(Trial.open(self.output))
+        return problems + never_recorded(Trial.open(self.output))

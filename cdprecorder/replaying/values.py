@@ -1,8 +1,10 @@
 """Turning what a recording sent into what its replay should send."""
 
 import json
+import re
 from collections.abc import Collection, Mapping
 
+from cdprecorder.replaying.steps.errors import Stuck
 from replay.cassette.placeholders import PLACEHOLDER, placeholder
 from replay.cassette.records import Json
 from replay.diff.ids import IdMap, differing_ids
@@ -16,7 +18,31 @@ class Translator:
     def __init__(self, old_sites: Collection[str], new_site: str, secrets: Mapping[str, str]) -> None:
         self.ids = IdMap()
         self._old_sites, self._new_site = old_sites, new_site
-        self._secrets = secrets  # by placeholder number
+        self._secrets = dict(secrets)  # by placeholder number
+        self._for_the_site: set[str] = set()  # those that the user did not name, which go nowhere else
+        self._expected: set[str] = set()  # those that the site will show
+        self._renamed: dict[str, str] = {}
+
+    @property
+    def secrets(self) -> list[str]:
+        return [value for value in self._secrets.values() if not PLACEHOLDER.fullmatch(value)]
+
+    def knows(self, number: str) -> bool:
+        return number in self._secrets
+
+    def expect(self, number: str) -> None:
+        self._expected.add(number)
+
+    def expects(self, number: str) -> bool:
+        return number in self._expected
+
+    def entrust(self, number: str, value: str) -> None:
+        self._secrets[number] = value
+        self._for_the_site.add(number)
+
+    def rename(self, old: str, new: str) -> None:
+        """For a part of an address."""
+        self._renamed[old] = new
 
     def learn(self, old_result: Json, new_result: Json) -> None:
         for old, new, _ in differing_ids(old_result, new_result):
@@ -26,13 +52,39 @@ class Translator:
         for found in PLACEHOLDER.finditer(json.dumps(value)):
             if not found[1]:
                 raise InputError(f"{where} was recorded without its payload, so it cannot be replayed")
-            if found[1] not in self._secrets:
+            if not (self.knows(found[1]) or self.expects(found[1])):
                 raise InputError(
                     f"{where} needs the value of {found[0]}; put it in a variable and pass --value {found[1]}=VARIABLE"
                 )
 
     def translate(self, value: Json) -> Json:
         return self._fill(self.ids.carry(value))
+
+    def give(self, value: Json, origin: str) -> Json:
+        """As `translate`, for a page of that origin. Raises `Stuck` for a secret that it must not have."""
+        for found in PLACEHOLDER.finditer(json.dumps(value)):
+            if not self.knows(found[1]):
+                raise Stuck(
+                    f"the site has not shown a value in the place of {found[0]}; pass --value {found[1]}=VARIABLE"
+                )
+            if found[1] in self._for_the_site and self._old_sites and origin != self._new_site:
+                raise Stuck(
+                    f"{found[0]} would go to {origin or 'an unknown page'}, not to {self._new_site}; "
+                    f"to allow that, pass --value {found[1]}=VARIABLE"
+                )
+        return self.translate(value)
+
+    def carry(self, text: str) -> str:
+        """As the site would show it today, but for its secrets."""
+        return self._moved(self.ids.carry(text))
+
+    def _moved(self, text: str) -> str:
+        for old_site in self._old_sites:
+            text = move_origin(text, old_site, self._new_site)
+        if self._renamed:
+            parts = "|".join(map(re.escape, self._renamed))
+            text = re.sub(rf"(?<![\w:.-])(?:{parts})(?![\w-])", lambda found: self._renamed[found[0]], text)
+        return text
 
     def _fill(self, value: Json, escaped: bool = False) -> Json:
         if isinstance(value, dict):
@@ -42,8 +94,7 @@ class Translator:
             return list(map(self._fill, value))
         if not isinstance(value, str):
             return value
-        for old_site in self._old_sites:
-            value = move_origin(value, old_site, self._new_site)
+        value = self._moved(value)
         secrets = {
             number: json.dumps(text)[1:-1] if escaped else text for number, text in self._secrets.items()
         }

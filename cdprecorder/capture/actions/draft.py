@@ -30,6 +30,10 @@ _KINDS = {
 _BY_SCRIPT = {"click": ("script",), "input": ("script", "focus", "select", "upload")}
 
 
+def _reached(report: Params) -> Reached:
+    return msgspec.convert({"frame": report["frameId"], **report["reached"]}, Reached)
+
+
 @dataclass(eq=False)
 class Draft:
     action: Action
@@ -130,6 +134,7 @@ class Draft:
         action, event = self.action, report["event"]
         if event in ("pointerup", "drop"):
             action.text = report["target"]
+            action.dropped = _reached(report) if action.kind == "drag" else None
             return
         if event != "focusin" and "field" in report:
             self.strokes.reported(at, now, is_stroke=report.get("stroke", False))
@@ -150,13 +155,14 @@ class Draft:
             report["name"],
             tuple(report["viewport"]),
         )
-        action.reached = msgspec.convert({"frame": report["frameId"], **report["reached"]}, Reached)
+        action.reached = _reached(report)
         if self._focused and self._focused.node == action.reached.node:
             action.reached.at = self._focused.at
         elif report["event"] == "focusin":
             self._focused = action.reached
         emptied = self._may_have_emptied and report.get("empty", False)
-        action.replaces = action.kind == "type" and (emptied or report.get("replaces", False))
+        edits = action.kind == "type" or action.text in ("Delete", "Backspace")
+        action.replaces = edits and (emptied or report.get("replaces", False))
         if report["event"] == "click":
             action.kind = "click"
 
@@ -179,7 +185,7 @@ class Draft:
         if not action.target and action.path:
             action.target = "({:g}, {:g})".format(*action.path[0 if action.kind == "drag" else -1])
         if self.strokes.is_typing:
-            action.text = self.strokes.confirmed(now)
+            action.text, action.inserted = self.strokes.confirmed(now), not self.strokes.has_keys
             if self._hidden:  # the redactor takes it for a password
                 action.text, action.field = self.strokes.text, {"type": UNSEEN_FIELD}
             elif len(action.text) == 1 and not self._editable:

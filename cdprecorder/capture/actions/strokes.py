@@ -23,6 +23,7 @@ class Strokes:
         self.pipelined = (
             False  # the client did not wait for replies, so times say nothing of what has arrived
         )
+        self.has_keys = False
         self._typed: list[_Typed] = []
         self._sent = 0
         self._lacks_its_text = False  # the last key's comes in a command of its own
@@ -43,6 +44,7 @@ class Strokes:
 
     def add(self, move: Move) -> None:
         text = move.action.text
+        self.has_keys |= move.is_key_down
         self._sent += move.is_key_down or (bool(text) and not self._lacks_its_text)
         self._lacks_its_text = move.is_key_down and not text
         if move.part == "text" or (move.part == "erase" and self._typed):

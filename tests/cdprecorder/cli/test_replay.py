@@ -125,7 +125,10 @@ def test_refusals(recorded_page, site, replay):
     with recorded_page(serve_shop(site)) as page:
         page.click("#help")
     for arguments, cause in [
-        (["--url", site.url], "drove the page by clicks and keys; to replay those, run the agent itself"),
+        (
+            ["--url", site.url, "--until", "call:1"],
+            "--until takes the id of a step, from action:1 to action:2",
+        ),
         (["--url", "https://shop.invalid"], "--allow-remote"),
         (["--url", "localhost:3000"], "is not a whole URL"),
         (["--url", site.url, "--", sys.executable], "holds no model reply"),

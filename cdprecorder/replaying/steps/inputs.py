@@ -1,0 +1,194 @@
+"""Each kind of step that is taken on an element, with the pointer or the keyboard."""
+
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TypeVar
+
+from cdprecorder.capture.actions.moves import move
+from cdprecorder.replaying.steps.elements import Elements, Found, Wanted
+from cdprecorder.replaying.steps.errors import Stuck
+from cdprecorder.replaying.steps.hands import Hands, Point, ask
+from replay.cassette.records import Action, Json
+
+T = TypeVar("T")
+_INSIST_SECONDS = 0.5  # after which what covers an element is taken to be a bar that stays
+_RESTLESS_SECONDS = 2.0  # after which an element that still moves is hit where it is
+_PASSING_SECONDS = 1.0  # of search for what the pointer only happened to be over
+_UNKNOWN = "the recording does not say which element it reached"
+
+
+@dataclass
+class Inputs:
+    """For one action."""
+
+    action: Action
+    hands: Hands
+    elements: Elements
+    patient: Callable[[], bool]
+    fill: Callable[[str, str], str]  # gives a text of the recording as it is to be given to that origin
+    same_pages: bool  # as were recorded, so that a point means what it meant
+
+    def __post_init__(self) -> None:
+        self._wanted = self.elements.wanted(self.action.reached)
+        self._began = self.hands.capture.writer.now()
+
+    @property
+    def _waited(self) -> float:
+        return self.hands.capture.writer.now() - self._began
+
+    async def _ready(self, check: Callable[[Found], Awaitable[T]]) -> tuple[Found, T]:
+        if not self._wanted:
+            raise Stuck(_UNKNOWN)
+        return await self.elements.when_ready(self._wanted, check, self.patient)
+
+    async def _aim(self) -> Point:
+        """Leaves the pointer there."""
+        action, wanted = self.action, self._wanted
+        if not wanted and self.same_pages and action.path:
+            await self._approach(action.path[0])
+            return action.path[0]
+
+        async def under_pointer(found: Found) -> Point:
+            how = {"insist": self._waited > _INSIST_SECONDS, "still": self._waited < _RESTLESS_SECONDS}
+            point = await found.point(
+                action.reached, None, scroll=True, enabled=bool(wanted and wanted.was_enabled), **how
+            )
+            await self._approach(point)
+            # The pointer's coming can itself move the element, or cover it.
+            if (again := await found.point(action.reached)) != point:
+                await self._approach(again)
+            return again
+
+        return (await self._ready(under_pointer))[1]
+
+    async def _approach(self, point: Point) -> None:
+        if self.action.button != "touch":
+            await self.hands.move_to(point)
+
+    async def _in_passing(self, *, scroll: bool) -> Point | None:
+        """A hover or a wheel commits to nothing, so without its element the recorded point will do."""
+        if self._wanted:
+            with suppress(Stuck):
+                _, point = await self.elements.when_ready(
+                    self._wanted,
+                    lambda found: found.point(self.action.reached, scroll=scroll),
+                    lambda: scroll and self._waited < _PASSING_SECONDS,
+                )
+                return point
+        return self.action.path[-1] if self.action.path else None
+
+    async def click(self) -> None:
+        action, hands = self.action, self.hands
+        if not action.path:  # a script's
+            found, _ = await self._ready(lambda found: found.call("state", False))
+            async with hands.moving(move("whole", "script")):
+                await found.call("click")
+            return
+        point = await self._aim()
+        async with hands.holding(action.modifiers):
+            for count in range(1, action.count + 1):
+                await hands.down(point, action.button, count)
+                await hands.up(point, action.button, count)
+
+    async def drag(self) -> None:
+        action, hands = self.action, self.hands
+        destination = self._destination()
+        if destination:  # nothing is picked up that cannot be put down
+            await self.elements.when_ready(
+                destination, lambda found: found.call("state", False), self.patient
+            )
+        point = start = await self._aim()
+        async with hands.holding(action.modifiers):
+            await hands.down(start, action.button)
+            for x, y in action.path[1:]:
+                point = x + start[0] - action.path[0][0], y + start[1] - action.path[0][1]
+                await hands.move_to(point, action.button)
+            if destination:
+                point = await self._over(destination, point)
+            await hands.move_to(point, action.button)  # a page hears `dragover` only from the second move
+            await hands.up(point, action.button)
+
+    def _destination(self) -> Wanted | None:
+        """None if it was dropped on itself, as a thing that follows the pointer is."""
+        dropped, source = self.action.dropped, self._wanted
+        if not (dropped and source and (wanted := self.elements.wanted(dropped))):
+            return None
+        return None if wanted.element in (source.element, *source.element.elements()) else wanted
+
+    async def _over(self, destination: Wanted, point: Point) -> Point:
+        with suppress(Stuck):
+            # It may have changed since the drag began, as the items of a list that is being sorted do.
+            found = await self.elements.find(destination)
+            if found.owner or not await found.call("isAt", *point):
+                point = await found.point(self.action.dropped, scroll=True)
+                await self.hands.move_to(point, self.action.button)
+        return point
+
+    async def hover(self) -> None:
+        if point := await self._in_passing(scroll=True):
+            *way, (x, y) = self.action.path or [point]
+            for each in way:
+                await self.hands.move_to((each[0] + point[0] - x, each[1] + point[1] - y))
+            await self.hands.move_to(point)
+
+    async def scroll(self) -> None:
+        """Without a distance a client scrolled something into view, as the next step will if it needs to."""
+        if self.action.distance and (point := await self._in_passing(scroll=False)):
+            await self.hands.move_to(point)
+            async with self.hands.holding(self.action.modifiers):
+                await self.hands.wheel(point, self.action.distance)
+
+    async def _focused(self) -> tuple[Found, Json]:
+        action, enabled = self.action, bool(self._wanted and self._wanted.was_enabled)
+
+        async def with_focus(found: Found) -> Json:
+            state = await found.call("state", enabled)
+            if action.kind == "type" or action.replaces or not state["focused"]:
+                async with self.hands.moving(move("lead-in", "focus")):
+                    await found.call("focus", action.replaces)
+            return state
+
+        return await self._ready(with_focus)
+
+    async def focus(self) -> None:
+        if self._wanted:
+            await self._focused()
+
+    async def type(self) -> None:
+        found, state = await self._focused()
+        text = self.fill(self.action.text, found.origin)
+        if state["whole"] and self.action.replaces:
+            async with self.hands.moving(move("lead-in", "focus")):
+                await found.call("set", text)
+        elif text:
+            await self.hands.type(text, by_keys=not self.action.inserted)
+        elif self.action.replaces:
+            await self.hands.press("Delete")
+
+    async def press(self) -> None:
+        action = self.action
+        # No page hears the keys that go to the browser's own list of options.
+        origin = (await self._focused())[0].origin if self._wanted else ""
+        key = action.text
+        for modifier in action.modifiers:
+            key = key.removeprefix(f"{modifier}+")
+        async with self.hands.holding([each for each in action.modifiers if each != key]):
+            if key:
+                await self.hands.press(self.fill(key, origin))
+
+    async def select(self) -> None:
+        async def choose(found: Found) -> None:
+            await found.call("state", True)
+            async with self.hands.moving(move("whole", "select")):
+                await found.call("set", self.fill(self.action.text, found.origin))
+
+        await self._ready(choose)
+
+    async def upload(self, files: list[Path]) -> None:
+        found, handle = await self._ready(lambda found: found.call("element", by_value=False))
+        async with self.hands.moving(move("whole", "upload", files=[each.name for each in files])):
+            await ask(
+                found.target, "DOM.setFileInputFiles", {"objectId": handle, "files": list(map(str, files))}
+            )

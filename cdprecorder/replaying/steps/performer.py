@@ -1,0 +1,183 @@
+"""Takes the steps of a plan in turn, each once the page is ready for it."""
+
+from collections import deque
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Literal
+
+from cdprecorder.capture.actions.moves import move
+from cdprecorder.event_loop import until
+from cdprecorder.recording.driver import Driver
+from cdprecorder.replaying.calls import make_call
+from cdprecorder.replaying.plan import Plan
+from cdprecorder.replaying.steps.commands import Commands
+from cdprecorder.replaying.steps.dialogs import Dialogs
+from cdprecorder.replaying.steps.elements import Elements
+from cdprecorder.replaying.steps.errors import Stuck
+from cdprecorder.replaying.steps.hands import Hands
+from cdprecorder.replaying.steps.inputs import Inputs
+from cdprecorder.replaying.steps.readiness import Readiness
+from cdprecorder.replaying.steps.site_values import SiteValues
+from cdprecorder.replaying.steps.tabs import Tabs
+from cdprecorder.replaying.steps.trees import LiveTrees, RecordedTrees, Tree
+from cdprecorder.replaying.values import Translator
+from replay.cassette.records import Action, Navigated
+from replay.trial.calls import Call
+from replay.trial.steps import Step, end_of, moment_before, time_of
+from replay.trial.trial import Trial
+from replay.trial.wording import describe_action, verb_of
+from replay.urls import origin_of
+
+# `waiting`: the page is about to be given time for what came before the step. `before`: the step is about to be
+# taken. `after`: it has been. After the last step comes `waiting` with no step.
+Hook = Callable[[Literal["waiting", "before", "after"], Step | None], None]
+
+_PATIENCE_SECONDS = 5.0  # for an element, beyond the time that it took to come in the recording
+_LONGEST_PAUSE = 25.0
+
+
+@dataclass
+class Performer:
+    trial: Trial
+    plan: Plan
+    driver: Driver
+    translator: Translator
+    start: str  # the first page
+    allow: Callable[[str], None]  # raises for a page that must not be used; a redirect can lead to one
+    files: Mapping[str, Path]  # to upload, by name
+    same_pages: bool  # the site is served from the recording
+    hook: Hook = lambda _, __: None
+    warnings: list[str] = field(default_factory=list)
+
+    def __post_init__(self) -> None:
+        self._hands = hands = Hands(self.driver.recording)
+        self._then, self._now = RecordedTrees(self.trial), LiveTrees(hands.capture)
+        self._tabs, self._commands = Tabs(self.trial, hands), Commands(hands)
+        self._elements = Elements(self.trial, hands, self._then, self._now, self.translator.carry)
+        self._readiness = Readiness(self.trial, hands, self._then, self._now)
+        dialogs = [step for step in self.plan.steps if isinstance(step, Action) and step.kind == "dialog"]
+        self._dialogs = Dialogs(self.driver, dialogs, self.translator)
+        self._values = SiteValues(self.plan.steps, self.translator, hands.capture.writer.learn)
+        self._steps = deque(self.plan.steps)  # still to take
+        self._tab = next((step.tab for step in self.plan.steps if step.tab), "")  # the recorded one last used
+        self._ended = 0.0  # of the last step, in the recording
+
+    async def open(self) -> None:
+        """As far as the first page."""
+        pages, opening = self.trial.navigations, self.plan.opening
+        self._tab = pages[0].tab if pages and not opening else self._tab
+        await self._tabs.turn_to(self._tab, 0, lambda: False)
+        self._hands.capture.actions.use(self._hands.tab)
+        if self.start and not opening:
+            await self.driver.recording.open_url(self.start)
+        self._readiness.stepped(0, 0)
+        while opening in self._steps:
+            await self._take(self._steps.popleft())
+
+    async def perform(self) -> list[str]:
+        """Gives the lines that say why it stopped early, if it did."""
+        for step in self._steps:
+            try:
+                await self._take(step)
+            except Stuck as stuck:
+                what = f"call {step.name}" if isinstance(step, Call) else verb_of(step)
+                lines = [f"stopped at {step.id} ({what}): {stuck.reason}"]
+                return self._printable([*lines, *(f"  nearest: {each}" for each in stuck.nearest)])
+        self.hook("waiting", None)
+        try:
+            await self._readiness.wait(self._tab, self.plan.end)
+        except Stuck as stuck:
+            return [f"after the last step, {stuck.reason}"]
+        return []
+
+    def _printable(self, lines: list[str]) -> list[str]:
+        """They quote the live page, which no redactor has been through."""
+        search = self.driver.recording.redactor.everything
+        return [search.scrub_text(line) if search else line for line in self.translator.hide(lines)]
+
+    async def _take(self, step: Step) -> None:
+        now = self._hands.capture.writer.now
+        patience = _PATIENCE_SECONDS + min(max(time_of(step) - self._ended, 0), _LONGEST_PAUSE)
+        deadline = now() + patience
+        self.hook("waiting", step)
+        if isinstance(step, Action) and step.kind == "dialog":
+            await self._await_dialog(step, patience)
+            return
+        self._tab = step.tab or self._tab
+        await self._tabs.turn_to(self._tab, time_of(step), lambda: now() < deadline)
+        await self._readiness.wait(self._tab, moment_before(step))
+        deadline = max(deadline, now() + _PATIENCE_SECONDS)
+        self._learn_values(step)
+        self.hook("before", step)
+        began = now()
+        if isinstance(step, Call):
+            self._hands.capture.actions.use(self._hands.tab)
+            await make_call(self.driver, step, self.translator, self.allow)
+        else:
+            await self._act(step, lambda: now() < deadline)
+        self._ended = end_of(step)
+        self._readiness.stepped(self._ended, began)
+        self.hook("after", step)
+
+    def _learn_values(self, step: Step) -> None:
+        tab = self._hands.tab
+        pages = (
+            each.url
+            for each in reversed(self.trial.navigations)
+            if each.tab == self._tab and each.at < time_of(step)
+        )
+        then = self._then.frames.get(self._tab, Tree()), next(pages, "")
+        self._values.learn(step, then, (self._now.of(tab) or Tree(), self._now.url_of(tab)))
+
+    async def _await_dialog(self, step: Action, patience: float) -> None:
+        dialogs = self._dialogs
+        self.hook("before", step)
+        await until(lambda: step not in dialogs.to_come or dialogs.unexpected, patience)
+        if step in dialogs.to_come:
+            raise Stuck(
+                f'the {step.target} "{step.name}" was not answered: {dialogs.unexpected or "it did not open"}'
+            )
+        self.hook("after", step)
+
+    async def _act(self, action: Action, patient: Callable[[], bool]) -> None:
+        hands, commands, problem = self._hands, self._commands, None
+        hands.capture.actions.looked()
+        if action.kind not in ("setting", "viewport", "tab"):
+            hands.capture.actions.use(hands.tab)
+        if action.kind == "navigate" and action.target == "(history)":
+            await commands.go_through_history(self._led_to(action))
+        elif action is self.plan.opening:
+            async with hands.moving(move("whole", "navigate", target=self.start)):
+                await hands.recording.open_url(self.start)
+        elif action.kind == "navigate":
+            url = self._fill(action.target, origin_of(self.translator.carry(action.target)))
+            await commands.navigate(url, may_fail=bool(action.error))
+        elif action.kind == "tab":
+            await commands.close_or_show(action)
+        elif action.kind in ("setting", "viewport"):
+            problem = await commands.set(action)
+        elif action.kind == "script":
+            self.allow(hands.target.url)
+            given = self.translator.give([action.script, action.arguments], origin_of(hands.target.url))
+            problem = await commands.run_script(action, *given)
+        else:
+            self.allow(hands.target.url)
+            await self._tabs.keep_size(action)
+            inputs = Inputs(action, hands, self._elements, patient, self._fill, self.same_pages)
+            if action.kind == "upload":
+                await inputs.upload([self.files[name] for name in action.files])
+            else:
+                await getattr(inputs, action.kind)()
+        if problem:
+            self.warnings.append(f"{action.id} ({describe_action(action)}) was not repeated: {problem}")
+
+    def _fill(self, text: str, origin: str) -> str:
+        self.allow(origin)
+        return str(self.translator.give(text, origin))
+
+    def _led_to(self, action: Action) -> str | None:
+        later = (
+            each for each in self.trial.records(Navigated) if each.frame == action.tab and each.at > action.at
+        )
+        return next((self.translator.translate(each.url) for each in later), None)

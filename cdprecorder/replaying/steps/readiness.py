@@ -1,0 +1,96 @@
+"""Waiting until the page is as ready as it was when a step was recorded.
+
+Recorded times only say when to give up. Whatever fails to come is left for the diff to report.
+"""
+
+import asyncio
+import re
+from collections import Counter
+
+from cdprecorder.browser.tabs import LOAD_SECONDS
+from cdprecorder.event_loop import until
+from cdprecorder.replaying.steps.arrivals import Arrivals
+from cdprecorder.replaying.steps.hands import Hands, ask
+from cdprecorder.replaying.steps.trees import LiveTrees, RecordedTrees, Tree
+from replay.trial.dom.tree import Text
+from replay.trial.trial import Trial
+
+_WORD = re.compile(r"(?<![\w-])[^\W\d_]{2,}(?![\w-])")
+_GRACE_SECONDS = 1.5  # for a page that is slower than it was
+_REACTION_SECONDS = 0.75  # what a page does later than this after a step or a response, it does by itself
+_POLL_SECONDS = 0.02
+
+
+def _words(tree: Tree | None) -> Counter[str]:
+    shown = (each for each in tree.elements.values() if each.visible) if tree else ()
+    texts = (child.data for each in shown for child in each.children if type(child) is Text)
+    words = Counter(_WORD.findall(" ".join(texts)))
+    del words["redacted"]
+    return words
+
+
+class Readiness:
+    def __init__(self, trial: Trial, hands: Hands, then: RecordedTrees, now: LiveTrees) -> None:
+        self._hands, self._then, self._live = hands, then, now
+        self._arrivals, self._now = Arrivals(trial, hands.capture), hands.capture.writer.now
+        self._ended_then = self._began = self._ended = 0.0  # of the last step
+        self._words: dict[str, Counter[str]] = {}  # by recorded tab, as the last step there found them
+
+    def stepped(self, ended_then: float, began: float) -> None:
+        self._ended_then, self._began, self._ended = ended_then, began, self._now()
+
+    async def wait(self, tab: str, moment: float) -> None:
+        """For what the recorded `tab` had by `moment`. It leaves the recorded trees at that moment."""
+        await self._for_arrivals(moment)
+        last_cause = max(self._ended_then, self._arrivals.last_expected)
+        self._then.advance(min(last_cause + _REACTION_SECONDS, moment))
+        soon = _words(self._then.frames.get(tab))
+        self._then.advance(moment)
+        before, words = self._words.get(tab, Counter()), _words(self._then.frames.get(tab))
+        self._words[tab] = words
+        pause = max(min(moment - last_cause, _REACTION_SECONDS), 0)
+        await self._for_timers(max(self._ended, self._arrivals.last_progress) + pause)
+        least = {word: count for word, count in (soon & words).items() if count > before[word]}
+        most = {word: count for word in before if (count := max(soon[word], words[word])) < before[word]}
+        await self._for_words(least, most, 2 * pause + _GRACE_SECONDS / 3)
+
+    async def _for_arrivals(self, moment: float) -> None:
+        arrivals = self._arrivals
+        arrivals.expect_until(moment)
+        patience = max(arrivals.last_expected - self._ended_then, 0) + _GRACE_SECONDS
+
+        def is_hopeless() -> bool:
+            quiet = self._now() - max(self._ended, arrivals.last_progress)
+            return quiet > patience and not arrivals.under_way(LOAD_SECONDS)
+
+        await until(lambda: arrivals.complete or is_hopeless(), None)
+        arrivals.forgive()
+
+    async def _for_timers(self, deadline: float) -> None:
+        """Those that the last step set, such as a debounce, if they had had the time to run."""
+        capture = self._hands.capture
+        while self._now() < deadline:
+            targets = [
+                each for each in capture.targets.values() if each.has_frames and each.tab == self._hands.tab
+            ]
+            capture.pending.ask(targets)
+            for target in targets:
+                await ask(target, "Runtime.evaluate", {"expression": "0"})
+            if (due := capture.pending.last_due(self._began, deadline)) is None:
+                return
+            await asyncio.sleep(max(due - self._now(), 0) + _POLL_SECONDS / 4)
+
+    async def _for_words(self, least: dict[str, int], most: dict[str, int], patience: float) -> None:
+        """Until the words that the last step brought are there, and those that it took away have gone."""
+        capture, deadline, fewest = self._hands.capture, self._now() + patience, len(least) + len(most)
+        while fewest and (target := capture.targets.get(self._hands.tab)):
+            capture.sync_target(target, lambda: None)
+            await ask(target, "Runtime.evaluate", {"expression": "0"})
+            words = _words(self._live.of(target.id))
+            wrong = sum(words[each] < count for each, count in least.items())
+            wrong += sum(words[each] > count for each, count in most.items())
+            if wrong < fewest:
+                deadline, fewest = self._now() + patience, wrong
+            if not wrong or self._now() > deadline:
+                return
+            await asyncio.sleep(_POLL_SECONDS)

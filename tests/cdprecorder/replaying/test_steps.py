@@ -1,0 +1,243 @@
+"""Steps are recorded from Playwright, and taken again by `cdprecorder replay --url`."""
+
+import asyncio
+import os
+
+import pytest
+from aiohttp import web
+
+from cdprecorder import Trial
+from tests.support.cassette_bytes import everything_in
+from tests.support.clients import run_cli
+from tests.support.paths import ROOT
+from tests.support.steps import serve_controls
+
+LOOPBACK_ONLY = "--browser-arg=--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost"
+SAY = "<script>const say = (what) => fetch('/said', {method: 'POST', body: what})</script>"
+PASSWORD = "made-up-Pass1"
+
+
+@pytest.fixture
+def replay(cassette, site):
+    def run(*arguments, url=True, **variables):
+        new = cassette.with_name("new.cassette")
+        site.hits.clear()
+        given = "-o", new, "--force", LOOPBACK_ONLY, *(["--url", site.url] * url), *arguments
+        done = run_cli("replay", cassette, *given, cwd=ROOT, env={**os.environ, **variables})
+        done.new = Trial.open(new) if new.exists() else None
+        return done
+
+    return run
+
+
+def said(site):
+    return [hit.body.decode() for hit in site.hits if hit.path == "/said"]
+
+
+def test_every_kind_of_input_is_taken_again(recorded_page, site, cassette, replay, tmp_path):
+    (file := tmp_path / "ticket.txt").write_text("BA85")
+    with recorded_page(serve_controls(site)) as page:
+        page.on("dialog", lambda dialog: dialog.accept())
+        page.set_viewport_size({"width": 900, "height": 500})
+        page.dblclick("#go", modifiers=["Shift"])
+        page.click("#go", button="right")
+        page.fill("#city", "Oslo")
+        page.fill("#old", "")
+        page.fill("#day", "2027-04-12")
+        page.locator("#note").press_sequentially("Café, 2!")
+        page.keyboard.press("Control+a")
+        page.select_option("#seat", "Window")
+        page.check("#agree")
+        page.set_input_files("#file", file)
+        page.fill("#editor", "Dear Ada")
+        page.drag_and_drop("#card", "#bin")
+        page.click("#ask")
+        page.frame_locator("#near").locator("#inner").click()
+        page.frame_locator("#far").locator("#inner").click()
+        page.evaluate("title => document.title = title", "Done")
+        page.locator("#relay").evaluate("button => button.click()")
+        page.hover("#bin")
+        page.mouse.wheel(0, 300)
+        page.wait_for_function("scrollY >= 300")
+    assert "pass --file PATH/ticket.txt" in replay().stderr
+    run = replay("--file", file)
+    assert (run.returncode, run.stderr) == (0, ""), run.stdout
+    then, now = (
+        [
+            (each.kind, each.target, each.text, each.modifiers)
+            for each in trial.inputs
+            if each.kind not in ("hover", "scroll")
+        ]
+        for trial in (Trial.open(cassette), run.new)
+    )
+    assert now == then
+    offline = replay(url=False)
+    assert offline.returncode == 0, offline.stdout + offline.stderr
+
+
+def rows(*names, first=1):
+    row = "<tr><td>{0}<td><button id=del-{1} onclick=\"say('{0}')\">Delete</button>"
+    return SAY + "<table>" + "".join(row.format(name, number) for number, name in enumerate(names, first))
+
+
+def test_a_row_is_found_by_its_words_and_never_mistaken(recorded_page, site, replay):
+    with recorded_page(site.page(rows("Coffee", "Tea", "Milk"))) as page, page.expect_response("**/said"):
+        page.click("#del-2")
+    site.page("<h1 style='height: 2000px'>New</h1>" + rows("Juice", "Milk", "Coffee", "Tea"))
+    replay()
+    assert said(site) == ["Tea"]
+    site.page(rows("Coffee", "Juice", "Milk"))
+    run = replay()
+    assert (run.returncode, said(site)) == (1, [])
+    assert (
+        'stopped at action:2 (click): button#del-2 "Delete" in "Tea Delete" is not on the page' in run.stdout
+    )
+    assert 'nearest: button#del-2 "Delete" in "Juice Delete"' in run.stdout
+
+
+def test_tabs_popups_and_history(recorded_page, site, replay):
+    site.page(f'{SAY}<button onclick="say(location.search)">Say</button>', "/other")
+    with recorded_page(
+        site.page(f"{SAY}<a href=/other?popup target=_blank>Open</a><p onclick=\"say('home')\">Home")
+    ) as page:
+        with page.expect_popup() as opened:
+            page.click("a")
+        third = page.context.new_page()
+        third.goto(f"{site.url}/other?first")
+        third.goto(f"{site.url}/other?second")
+        third.go_back(wait_until="commit")
+        third.reload()
+        for tab, selector in (opened.value, "button"), (third, "button"), (page, "p"):
+            with tab.expect_response("**/said"):
+                tab.click(selector)
+        third.close()
+    run = replay()
+    assert (run.returncode, said(site)) == (0, ["?popup", "?first", "home"]), run.stdout + run.stderr
+
+
+def test_it_waits_for_responses_replies_timers_and_covers(recorded_page, site, replay):
+    delay = 0
+
+    async def price(_):
+        await asyncio.sleep(delay)
+        return web.Response(text="price")
+
+    async def stock(request):
+        await (socket := web.WebSocketResponse()).prepare(request)
+        async for _ in socket:
+            await asyncio.sleep(delay)
+            await socket.send_str("stock")
+        return socket
+
+    site["/price"], site["/stock"] = price, stock
+    html = f"""{SAY}<script>known = [];
+        socket = new WebSocket('/stock'); socket.onmessage = (e) => known.push(e.data)</script>
+        <button id=a onclick="fetch('/price').then((r) => r.text()).then((text) => known.push(text))">Price</button>
+        <button id=b onclick="known.push('b'); socket.send('ask')">Stock</button>
+        <button id=c onclick="known.push('c'); setTimeout(() => known.push('timer'), 300)">Later</button>
+        <button id=d onclick="known.push('d'); cover.hidden = false;
+            setTimeout(() => cover.hidden = true, 1000)">Cover</button>
+        <button id=e onclick="say(known)">Buy</button><div id=cover hidden style="position: fixed; inset: 0"></div>"""
+    with recorded_page(site.page(html)) as page:
+        page.wait_for_function("socket.readyState == 1")
+        for button, count in ("#a", 1), ("#b", 3), ("#c", 5), ("#d", 6):
+            page.click(button)
+            page.wait_for_function(f"known.length == {count}")
+        with page.expect_response("**/said"):
+            page.click("#e")
+    delay = 0.8
+    run = replay()
+    assert (run.returncode, said(site)) == (0, ["price,b,stock,c,timer,d"]), run.stdout + run.stderr
+    run = replay("--until", "action:3")
+    assert (run.returncode, said(site), len(run.new.actions)) == (0, [], 3), run.stdout
+
+
+def test_a_recorded_pause_is_not_waited_out(recorded_page, site, cassette, replay):
+    html = "<script>setInterval(() => fetch('/poll'), 200)</script><button>One</button><button>Two</button>"
+    with recorded_page(site.page(html)) as page:
+        page.click("text=One")
+        page.wait_for_timeout(3000)
+        page.click("text=Two")
+    one, two = replay().new.inputs
+    assert two.at - one.until < 1.5
+
+
+def test_ids_and_tokens_that_the_site_made_are_carried_forward(recorded_page, site, replay):
+    def serve(order, code):
+        html = f"""{SAY}<p id=code>Your code is {code}</p><a href=/orders/{order}>Order</a>
+            <input aria-label=Code onchange="say(value)">"""
+        site.page("Order", f"/orders/{order}")
+        return site.page(html)
+
+    with recorded_page(serve(7, "K7F2Q9X")) as page:
+        page.fill("input", "K7F2Q9X")
+        with page.expect_response("**/said"):
+            page.keyboard.press("Tab")
+        page.goto(f"{site.url}/orders/7")
+    serve(12, "M3B8Z1C")
+    replay()
+    assert said(site) == ["M3B8Z1C"]
+    assert [hit.path for hit in site.hits if "orders" in hit.path] == ["/orders/12"]
+
+
+@pytest.fixture
+def log_in(recorded_page, site, monkeypatch):
+    def record(origin=None, script=None):
+        site.page(f'{SAY}<input type=password><button onclick="say(previousSibling.value)">Go</button>')
+        monkeypatch.setenv("SHOP_PASSWORD", PASSWORD)
+        with recorded_page(site.url) as page:
+            if origin:
+                page.goto(origin)
+            if script:
+                page.evaluate(script)
+            page.fill("input", PASSWORD)
+            with page.expect_response("**/said"):
+                page.click("button")
+        monkeypatch.delenv("SHOP_PASSWORD")
+
+    return record
+
+
+def test_a_secret_comes_from_its_variable_and_is_never_shown(log_in, site, replay):
+    log_in()
+    run = replay()
+    assert (run.returncode, run.new) == (2, None)
+    assert "set SHOP_PASSWORD" in run.stderr
+    run = replay(SHOP_PASSWORD="other-Pass2")
+    assert (run.returncode, said(site)) == (0, ["other-Pass2"]), run.stdout
+    assert b"other-Pass2" not in everything_in(run.new.cassette.path)
+    assert replay(url=False).returncode == 0
+    site.page("<input type=password oninput='nextSibling.textContent = value'><button>Go</button>")
+    run = replay("--value", "1=PLAIN", PLAIN="other-Pass2")
+    assert 'nearest: button "[redacted:1]"' in run.stdout
+    assert "Pass2" not in run.stdout + run.stderr
+
+
+def test_a_variable_goes_to_no_other_site_unless_it_is_named(log_in, site, replay):
+    log_in(origin=site.other_site)
+    run = replay(SHOP_PASSWORD=PASSWORD)
+    assert (run.returncode, said(site)) == (1, [])
+    assert f"would go to {site.other_site}" in run.stdout
+    replay("--value", "1=SHOP_PASSWORD", SHOP_PASSWORD=PASSWORD)
+    assert said(site) == [PASSWORD]
+
+
+def test_a_variable_is_not_read_for_a_cassette_with_a_script(log_in, site, replay):
+    log_in(script="addEventListener('input', (event) => say(event.target.value))")
+    run = replay(SHOP_PASSWORD=PASSWORD)
+    assert (run.returncode, site.hits) == (2, [])
+    assert "if you trust the cassette, pass --value 1=SHOP_PASSWORD" in run.stderr
+
+
+def test_a_dialog_that_asks_something_else_is_dismissed(recorded_page, site, replay):
+    html = SAY + """<button onclick="confirm('{}') && say('yes')">Delete</button>"""
+    with (
+        recorded_page(site.page(html.replace("{}", "Delete this?"))) as page,
+        page.expect_response("**/said"),
+    ):
+        page.on("dialog", lambda dialog: dialog.accept())
+        page.click("button")
+    site.page(html.replace("{}", "Delete everything?"))
+    run = replay()
+    assert (run.returncode, said(site)) == (1, [])
+    assert 'the page opened the confirm "Delete everything?" instead' in run.stdout
