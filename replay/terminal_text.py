@@ -4,11 +4,13 @@ import json
 import os
 import re
 import unicodedata
+from collections.abc import Callable
 
 # Controls move the cursor or start escapes; the rest reorder or break lines, or cannot be encoded.
 _UNPRINTABLE = re.compile(
     "[\x00-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
 )
+_BEYOND_ASCII = re.compile("[^\x00-\x7f]")
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
@@ -46,17 +48,15 @@ def told_apart(first: object, second: object, limit: int = 160) -> tuple[str, st
     return one_line(_visible(a), limit) + notes[0], one_line(_visible(b), limit) + notes[1]
 
 
-def _is_invisible(character: str) -> bool:
-    return character != " " and unicodedata.category(character) in ("Cf", "Zs")
-
-
-def _visible(text: str) -> str:
-    return (
-        text
-        if text.isascii()
-        else "".join(ascii(each)[1:-1] if _is_invisible(each) else each for each in text)
+def _each_invisible(text: str, change: Callable[[str], str]) -> str:
+    return _BEYOND_ASCII.sub(
+        lambda found: change(found[0]) if unicodedata.category(found[0]) in ("Cf", "Zs") else found[0], text
     )
 
 
+def _visible(text: str) -> str:
+    return _each_invisible(text, lambda each: ascii(each)[1:-1])
+
+
 def _as_seen(text: str) -> str:
-    return "".join(each for each in unicodedata.normalize("NFKC", text) if not _is_invisible(each))
+    return _each_invisible(unicodedata.normalize("NFKC", text), lambda _: "")
