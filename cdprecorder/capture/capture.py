@@ -18,8 +18,10 @@ from cdprecorder.capture.dom import DomTracker
 from cdprecorder.capture.effects import EffectTracker
 from cdprecorder.capture.frames import WORLD, FrameTracker
 from cdprecorder.capture.network import ENABLE_NETWORK, NetworkTracker
-from cdprecorder.capture.page_scripts import dom_script, hooks_script
+from cdprecorder.capture.page_scripts import dom_script, hook_call, hooks_script
 from cdprecorder.capture.pending import PendingWork
+from cdprecorder.capture.prelude import Prelude
+from cdprecorder.capture.seeds import SeedTracker
 from cdprecorder.capture.sink import Sink
 from cdprecorder.capture.sockets import SocketTracker
 from cdprecorder.capture.stacks import ASYNC_DEPTH, Stacks
@@ -64,8 +66,9 @@ class Capture:
         self.actions = ActionTracker(writer, self.calls, self.frames, self.dialogs, self.stacks)
         self.pending = PendingWork(writer, self.stacks, self.network)
         self.conversation = Conversation(writer)
+        self.seeds, self.prelude = SeedTracker(writer), Prelude()
         effects, dom = EffectTracker(writer, self.stacks, guard), DomTracker(writer)
-        reporting = self.tools, self.calls, effects, dom, self.actions, self.stacks, self.pending
+        reporting = self.tools, self.calls, effects, dom, self.actions, self.stacks, self.pending, self.seeds
         self.reports = {kind: handler for each in reporting for kind, handler in each.reports.items()}
         self._handlers: dict[str, list[Handler]] = {}
         own: Handlers = {
@@ -110,6 +113,7 @@ class Capture:
             {"source": dom_script(), "worldName": WORLD},
         ):
             post("Page.addScriptToEvaluateOnNewDocument", {**script, "runImmediately": True}, None)
+        self.prelude.add_to(target)
         if target.was_running:
             post("Page.getResourceTree", {}, partial(keep_assets, self.writer, self.network.bodies, target))
 
@@ -173,6 +177,7 @@ class Capture:
         """Tabs can outlive the recording, and should not go on working for it."""
         for target in targets:
             self._in_our_world(target, "cdprecorderSync.stop()")
+            target.evaluate_in_frames(hook_call("stopSeeding"))
 
     def _in_our_world(self, target: Target, expression: str) -> None:
         for context in target.our_contexts.values():
@@ -188,6 +193,7 @@ class Capture:
 
     def _hook_worker(self, target: Target, _: Params | None = None) -> None:
         target.evaluate(self._hooks)
+        self.prelude.add_to(target)
         # A debugger slows WebAssembly. But turning it off forgets async stacks, which timers are told apart by.
         if self._timers:
             target.post("Debugger.setSkipAllPauses", {"skip": True}, None)

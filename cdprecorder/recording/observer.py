@@ -261,7 +261,11 @@ class Observer:
         if owner := next(owners, None):
             if owner.capture and paused["resourceType"] == "Document":
                 self._may_leave(owner.capture, paused["frameId"])
-            release(owner.rule_on(paused) if owner.rule_on else None)
+            reply = owner.rule_on(paused) if owner.rule_on else None
+            if isinstance(reply, asyncio.Task):
+                reply.add_done_callback(lambda task: None if task.cancelled() else release(task.result()))
+            else:
+                release(reply)
         else:
             release(REFUSED if self.guarded and writes(paused) else None)
 

@@ -12,14 +12,13 @@ from cdprecorder.browser.tabs import load, new_tab
 from cdprecorder.capture.capture import Capture
 from cdprecorder.capture.page_scripts import hook_call
 from cdprecorder.capture.target import Target
-from cdprecorder.cdp import FetchReply, Params
 from cdprecorder.event_loop import until
 from cdprecorder.guard.gateway import Gateway
 from cdprecorder.guard.guard import Guard
 from cdprecorder.guard.hosts import Hosts
 from cdprecorder.recording.observer import HOLD_SECONDS, Observer
 from cdprecorder.recording.options import RecordOptions
-from cdprecorder.recording.watch import Watch
+from cdprecorder.recording.watch import Rule, Watch
 from replay.cassette.records import ClientConnected, Ended, Phase, PhaseChanged
 from replay.cassette.redaction.redactor import Redactor
 from replay.cassette.writer import CassetteWriter
@@ -128,7 +127,7 @@ class Recording:
                 raise InputError(f"cannot open {bare_url(url)}: {why}") from None
             raise
 
-    async def answer_requests(self, rule_on: Callable[[Params], FetchReply | None]) -> None:
+    async def answer_requests(self, rule_on: Rule) -> None:
         """From now on `rule_on` decides each HTTP request, given its `Fetch.requestPaused` event."""
         self.watch.rule_on = rule_on
         self.observer.interceptor.see_everything()

@@ -1,5 +1,6 @@
 """The part of a browser that belongs to one client."""
 
+import asyncio
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
@@ -7,6 +8,9 @@ from cdprecorder.capture.capture import Capture
 from cdprecorder.cdp import FetchReply, Params
 from cdprecorder.guard.guard import Guard
 from replay.urls import origin_of
+
+# Decides a request, now or later. None lets it go on.
+Rule = Callable[[Params], FetchReply | asyncio.Task[FetchReply | None] | None]
 
 
 @dataclass(eq=False)
@@ -18,7 +22,7 @@ class Watch:
     capture: Capture | None = None  # None between trials
     creating: int = 0  # tabs that the client has asked for, and whose ids are not known yet
     client_pauses_targets: bool = False
-    rule_on: Callable[[Params], FetchReply | None] | None = None  # decides each of its requests
+    rule_on: Rule | None = None
     guard: Guard | None = None
 
     def owns(self, info: Params) -> bool:

@@ -5,6 +5,7 @@ import math
 import tempfile
 import time
 from collections.abc import Awaitable, Callable, Mapping, Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -13,7 +14,7 @@ from cdprecorder.browser.options import BrowserOptions
 from cdprecorder.recording.driver import Driver
 from cdprecorder.recording.options import RecordOptions
 from cdprecorder.replaying.plan import plan_of, start_of
-from cdprecorder.replaying.recorded_site import NO_NETWORK, RecordedSite, never_recorded
+from cdprecorder.replaying.recorded_site import RecordedSite, never_recorded
 from cdprecorder.replaying.sources import find_files, find_secrets
 from cdprecorder.replaying.steps.performer import Performer
 from cdprecorder.replaying.values import Translator
@@ -75,7 +76,7 @@ class Replay:
             safe=bool(self.url) and self._was_safe,
             provenance={
                 "replay_of": self.trial.cassette.started.identity,
-                **({} if self.url else {"offline": True}),
+                **({} if self.url else {"offline": True, "clock": Noise.of(self.trial).clock}),
                 **({"safe": True} if self._was_safe else {}),
             },
         )
@@ -93,36 +94,22 @@ class Replay:
             self._allow(url)
         stand_ins = tempfile.TemporaryDirectory()
         files = find_files(plan.steps, self.files, None if self.url else Path(stand_ins.name))
-        site, browser = None, self.browser
-        if not self.url:
-            if browser.attach:
-                raise InputError(
-                    "a replay without --url cuts its browser off from the network, so it cannot --attach"
-                )
-            if any(gap.cause == "no_browser" for gap in self.trial.gaps()):
-                raise InputError(
-                    "the tools ran without a browser, so no site was recorded; give one with --url"
-                )
-            if not any(request.sent.type == "Document" for request in self.trial.requests):
-                raise InputError(
-                    "the page had loaded before the recording began; replay it against a site with --url"
-                )
-            site, browser = (
-                RecordedSite(self.trial, self._noise),
-                replace(browser, args=[*browser.args, *NO_NETWORK]),
-            )
+        site = None if self.url else RecordedSite(self.trial, plan.steps)
         stop = event_loop.stop_signal()
         async with (
             event_loop.starting_up(stop) as started,
+            site.serving(self.browser) if site else nullcontext(self.browser) as browser,
             open_session(self.output, replace(self._options(), model_tap=False), browser) as session,
         ):
             if site:
-                await session.recording.answer_requests(site.answer)
+                await site.stand_in(session.recording)
             driver = Driver(session.recording, as_client=False)
             driver.confirms = self._was_safe and self.trial.audit is not None
             performer = Performer(
                 self.trial, plan, driver, self._translator, start, self._allow, files, same_pages=not self.url
             )
+            if site:
+                performer.hook = site.follow
             await performer.open()
             started()
             session.recording.client_connected("cdprecorder")
@@ -140,7 +127,5 @@ class Replay:
         self.warnings += performer.warnings
         if not site:
             return problems
-        self.warnings += dict.fromkeys(
-            f"the body of {request.id} was not recorded, so it was served empty" for request in site.emptied
-        )
+        self.warnings += site.warnings
         return problems + never_recorded(Trial.open(self.output))

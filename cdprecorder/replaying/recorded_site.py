@@ -1,75 +1,176 @@
-"""Answering a page's requests from a recording, so that it works when its site is gone."""
+"""Answering a page from a recording, so that it works when its site is gone."""
 
-from collections import defaultdict
-from itertools import chain
+import asyncio
+import base64
+from collections import defaultdict, deque
+from collections.abc import AsyncIterator, Sequence
+from contextlib import asynccontextmanager
+from dataclasses import replace
+from functools import cached_property
+from typing import Literal
 
+from aiohttp import web
+
+from cdprecorder.browser.options import BrowserOptions
 from cdprecorder.cdp import FetchReply, Params, failed, fulfilled
-from replay.cassette.placeholders import is_redacted
-from replay.cassette.records import AssetKept, Headers
-from replay.trial.noise import Noise, fits_redacted
+from cdprecorder.recording.recording import Recording
+from cdprecorder.replaying.no_site.dead_end import dead_end, hang_up, url_of
+from cdprecorder.replaying.no_site.fresh_ids import Counters, FreshIds
+from cdprecorder.replaying.no_site.matching import Matcher
+from cdprecorder.replaying.no_site.order import Order
+from cdprecorder.replaying.no_site.past import Past
+from cdprecorder.replaying.no_site.sockets import RecordedSocket
+from cdprecorder.replaying.no_site.streams import ABORTED, is_a_stream, serve_stream
+from replay.cassette.records import AssetKept, Blob, Headers
+from replay.errors import InputError
 from replay.trial.requests import Request
+from replay.trial.responses import Responses
+from replay.trial.steps import Step, end_of, moment_before, time_of
 from replay.trial.trial import Trial
 
-# A proxy that cannot exist. What interception does not see, such as a WebSocket, fails there.
-NO_NETWORK = (
-    "--proxy-server=http://no-network.invalid:9",
-    "--proxy-bypass-list=<-loopback>",
-    "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
-    "--webrtc-ip-handling-policy=disable_non_proxied_udp",
-)
+_MAY_ECHO = ("Document", "Fetch", "XHR", "Script")  # a script, for the name of a JSONP callback
+_LARGEST_ECHO = 1 << 20
+_FAILURES = {
+    "net::ERR_TIMED_OUT": "TimedOut",
+    "net::ERR_CONNECTION_CLOSED": "ConnectionClosed",
+    "net::ERR_CONNECTION_RESET": "ConnectionReset",
+    "net::ERR_CONNECTION_REFUSED": "ConnectionRefused",
+    "net::ERR_NAME_NOT_RESOLVED": "NameNotResolved",
+    "net::ERR_INTERNET_DISCONNECTED": "InternetDisconnected",
+}
 
 
 class RecordedSite:
-    def __init__(self, trial: Trial, now: Noise) -> None:
-        self.emptied: list[Request] = []  # served without the body that the recording lacks
-        self._trial, self._then, self._now = trial, Noise.of(trial), now
-        self._assets = {asset.url: asset for asset in trial.records(AssetKept)}
-        self._used: set[Request] = set()
-        self._requests: dict[tuple[str, str], list[Request]] = defaultdict(list)
-        for request in trial.requests:
-            url = request.url.partition("#")[0]
-            for spelling in {url, self._then.skeleton(url)}:
-                self._requests[request.method, spelling].append(request)
-        self._redacted = [key for key in self._requests if is_redacted(key[1])]
-
-    def answer(self, paused: Params) -> FetchReply:
-        asked = paused["request"]
-        if request := self._find(asked):
-            body, status = self._trial.response_body(request), request.status
-            if not status:  # it failed then too
-                return failed("Failed")
-            if body is None and request.ended and not 300 <= status < 400:
-                self.emptied.append(request)
-            return _fulfil(status, request.decoded_response_headers, body or b"")
-        if (asset := self._assets.get(asked["url"])) and (body := self._trial.body(asset.body)):
-            return _fulfil(200, [("Content-Type", asset.mime)], body)
-        return failed("BlockedByClient")
-
-    def _find(self, asked: Params) -> Request | None:
-        """The first one not yet used, with the same body if there is one; else the last again."""
-        method, url = asked["method"], asked["url"]
-        spellings = url, self._now.skeleton(url)
-        keys = chain(
-            ((method, each) for each in spellings),
-            (
-                key
-                for key in self._redacted
-                for each in spellings
-                if key[0] == method and fits_redacted(key[1], each)
-            ),
-        )
-        recorded = next(filter(None, map(self._requests.get, keys)), None)
-        if not recorded:
-            return None
-        if body := asked.get("postData"):
-            sent = self._now.skeleton(body)
-            texts = (
-                (each, (self._trial.body(each.body) or b"").decode(errors="replace")) for each in recorded
+    def __init__(self, trial: Trial, steps: Sequence[Step]) -> None:
+        if any(gap.cause == "no_browser" for gap in trial.gaps()):
+            raise InputError("the tools ran without a browser, so no site was recorded; give one with --url")
+        if not any(request.sent.type == "Document" for request in trial.requests):
+            raise InputError(
+                "the page had loaded before the recording began; replay it against a site with --url"
             )
-            recorded = [each for each, text in texts if self._then.skeleton(text) == sent] or recorded
-        request = next((each for each in recorded if each not in self._used), recorded[-1])
-        self._used.add(request)
-        return request
+        last = max(map(time_of, steps), default=0)
+        # Steps that `--until` leaves out still hold back what came after them.
+        self._order = Order([*steps, *(step for step in trial.steps if time_of(step) > last)])
+        self._trial, self._ids, self._responses = trial, FreshIds(), Responses(trial)
+        self._matcher = Matcher(trial, self._order, self._ids)
+        self._assets = {asset.url: asset for asset in trial.records(AssetKept)}
+        self._sockets = {
+            request: RecordedSocket(trial, request, self._order, self._ids)
+            for request in trial.requests
+            if request.sent.type == "WebSocket"
+        }
+        self._streams: dict[tuple[str, str], deque[Request]] = defaultdict(deque)  # on their way to the proxy
+        self._emptied: list[Request] = []
+        self._held: set[asyncio.Task[FetchReply | None]] = set()
+        self._past: Past | None = None
+        self._is_free = False
+
+    @asynccontextmanager
+    async def serving(self, browser: BrowserOptions) -> AsyncIterator[BrowserOptions]:
+        """Gives the options of a browser that has no network."""
+        if browser.attach:
+            raise InputError(
+                "a replay without --url cuts its browser off from the network, so it cannot --attach"
+            )
+        async with dead_end(self._serve) as arguments:
+            try:
+                yield replace(browser, args=[*browser.args, *arguments])
+            finally:
+                for task in self._held:
+                    task.cancel()
+
+    async def stand_in(self, recording: Recording) -> None:
+        assert recording.capture
+        self._past = Past(self._trial, recording.capture)
+        self._past.move_to(self._trial.requests[0].sent.at)
+        await recording.answer_requests(self._answer)
+
+    async def follow(self, stage: Literal["waiting", "before", "after"], step: Step | None) -> None:
+        """The performer's hook."""
+        if stage == "waiting":
+            await self._order.caught_up()
+            self._is_free = step is None
+        elif stage == "before" and step and self._past:
+            self._past.move_to(time_of(step))
+            self._order.begin(moment_before(step), end_of(step))
+
+    @property
+    def warnings(self) -> list[str]:
+        return list(
+            dict.fromkeys([
+                *(f"the body of {each.id} was not recorded, so it was served empty" for each in self._emptied),
+                *(f"{each.id} was served for a request with another query" for each in self._matcher.inexact),
+            ])
+        )  # fmt: skip
+
+    def _answer(self, paused: Params) -> "FetchReply | asyncio.Task[FetchReply | None]":
+        asked = paused["request"]
+        sent = b"".join(
+            base64.b64decode(entry.get("bytes", "")) for entry in asked.get("postDataEntries", ())
+        )
+        request = self._matcher.take(asked["method"], asked["url"], list(asked["headers"].items()), sent)
+        if not request:
+            if (asset := self._assets.get(asked["url"])) and (body := self._trial.body(asset.body)):
+                return _fulfil(200, [("Content-Type", asset.mime)], body)
+            return failed("BlockedByClient")
+        move = self._matcher.moves[request]
+        if self._is_free and move.awaited and move.writes:  # a person has taken the next step
+            self._order.begin(request.responded or move.at)
+        task = asyncio.create_task(self._reply(request, asked["url"], sent))
+        self._held.add(task)
+        task.add_done_callback(self._held.discard)
+        return task
+
+    async def _reply(self, request: Request, url: str, sent: bytes) -> FetchReply | None:
+        is_awaited_by_a_script = request.sent.type in ("Fetch", "XHR", "EventSource")
+        if is_awaited_by_a_script:
+            await self._order.response_due(request.sent.at, request.responded or request.ended or 0)
+        else:
+            self._order.loading()
+        if not request.status:
+            if is_awaited_by_a_script and request.error in (None, ABORTED):
+                await asyncio.Event().wait()  # it had no answer then
+            return failed(_FAILURES.get(request.error or "", "Failed"))
+        if is_a_stream(request):
+            self._streams[request.method, url].append(request)
+            return None
+        status, headers, body = self._responses.seen_by_the_page(request)
+        if body is None and request.ended and not 300 <= status < 400:
+            self._emptied.append(request)
+        if body and request.sent.type in _MAY_ECHO and len(body) <= _LARGEST_ECHO:
+            body = self._echoing(request, sent, body)
+        headers = [
+            (name, self._ids.carry(value.encode()).decode(errors="replace")) for name, value in headers
+        ]
+        return _fulfil(status, headers, body or b"")
+
+    def _echoing(self, request: Request, sent: bytes, body: bytes) -> bytes:
+        counters = Counters()
+        counters.learn(self._trial.body(request.body) or b"", sent)
+        return (
+            self._ids.carry(body, keep_length=True)
+            if b"\0" in body
+            else counters.carry(self._ids.carry(body))
+        )
+
+    @cached_property
+    def _binary(self) -> frozenset[int]:
+        blobs = self._trial.records(Blob)
+        return frozenset(blob.number for blob in blobs if blob.mime == "application/octet-stream")
+
+    async def _serve(self, asked: web.BaseRequest) -> web.StreamResponse:
+        url = url_of(asked)
+        if asked.headers.get("Upgrade", "").lower() == "websocket":
+            request = self._matcher.take("WEBSOCKET", "ws" + url.removeprefix("http"), [], b"")
+            if request and request.status == 101:
+                await self._order.response_due(request.sent.at, request.responded or 0)
+                return await self._sockets[request].serve(asked, self._binary)
+        elif waiting := self._streams.get((asked.method, url)):
+            request = waiting.popleft()
+            await asked.release()
+            body = self._trial.response_body(request) or b""
+            return await serve_stream(asked, request, body, self._order, self._ids)
+        return hang_up(asked)
 
 
 def never_recorded(replayed: Trial) -> list[str]:
@@ -80,5 +181,7 @@ def never_recorded(replayed: Trial) -> list[str]:
 
 
 def _fulfil(status: int, headers: Headers, body: bytes) -> FetchReply:
-    sendable = [(name, value) for name, value in headers if not name.startswith(":")]
+    sendable = [
+        (name, line) for name, value in headers for line in value.split("\n") if not name.startswith(":")
+    ]
     return fulfilled(status, sendable, body, responsePhrase="Recorded")

@@ -184,6 +184,14 @@ class FrameRemoved(Record, kw_only=True):
     frame: Id
 
 
+class RandomSeeded(Record, kw_only=True):
+    """A document or a worker first drew from `Math.random`. Left out if a page may have made a secret."""
+
+    seed: Id  # 128 bits in hex: the state of xoshiro128**
+    place: Id  # `worker`, `top`, or such as `top.0.2` for a frame
+    path: Url = ""  # of its URL
+
+
 # Tools and calls
 
 
@@ -461,7 +469,7 @@ class Blob(Record, kw_only=True):
 
 AnyRecord = (
     Started | Ended | Gap | SecretRemoved | PhaseChanged | ClientConnected
-    | TargetOpened | TargetClosed | TabUsed | Navigated | FrameRemoved
+    | TargetOpened | TargetClosed | TabUsed | Navigated | FrameRemoved | RandomSeeded
     | ToolAdded | ToolRemoved | CallStarted | CallTraced | CallEnded
     | Action | ActionRevised | FailedCommand | Emulated
     | Message | Answer | StateNoted | ModelRequested | ModelReplied

@@ -7,7 +7,7 @@ import msgspec
 
 from replay.cassette.placeholders import PLACEHOLDER
 from replay.cassette.reader import Cassette
-from replay.cassette.records import Ended, Record, Started
+from replay.cassette.records import Ended, RandomSeeded, Record, Started
 from replay.cassette.redaction.redactor import Redactor
 from replay.cassette.writer import CassetteWriter, new_start
 from replay.errors import InputError, RecordingError
@@ -40,7 +40,8 @@ def scrub(
 
 def _copy(cassette: Cassette, writer: CassetteWriter) -> None:
     for record in cassette.records():
-        if not isinstance(record, Started | Ended):
+        # A seed could give back a value that the page drew from it.
+        if not isinstance(record, Started | Ended | RandomSeeded):
             writer.copy(record)
             writer.catch_up()
     # The copy is sound, so it has to say in a record what the original had lost.

@@ -206,6 +206,7 @@ class CassetteWriter:
         # Old blocks are cleaned first, so that a finished file never holds a known secret.
         self._late.remove(to_the_end=last)
         ending = [records.pop()] if records and isinstance(records[-1], Ended) else []
+        records += self._redactor.take_seeds() if last else []
         records += [*self._redactor.take_sources(max((each.at for each in records), default=0)), *ending]
         records = [kept for record in records for kept in _within_limit(record)]
         # The main stream goes last, so that what it speaks of is in every prefix that holds it.

@@ -9,6 +9,7 @@ from urllib.parse import parse_qsl, urljoin
 from replay.cassette.records import Headers, Json
 from replay.exports.content import as_text
 from replay.trial.requests import Request, header
+from replay.trial.responses import Response, Responses
 from replay.trial.trial import Trial
 
 
@@ -23,8 +24,11 @@ def har(trial: Trial) -> Iterator[str]:
         "comment": "; ".join(gap.reason for gap in trial.gaps("network", "bodies")),
     }
     yield f'{{"log": {json.dumps(log)[:-1]}, "entries": [\n'
+    given = Responses(trial)
     for position, request in enumerate(each for each in trial.requests if not each.url.startswith("blob:")):
-        yield ",\n" * bool(position) + json.dumps(_entry(trial, request, began))
+        yield ",\n" * bool(position) + json.dumps(
+            _entry(trial, request, given.seen_by_the_page(request), began)
+        )
     yield "\n]}}\n"
 
 
@@ -32,7 +36,7 @@ def _pairs(pairs: Headers) -> list[dict[str, str]]:
     return [{"name": name, "value": value} for name, value in pairs]
 
 
-def _entry(trial: Trial, request: Request, began: datetime) -> dict[str, Json]:
+def _entry(trial: Trial, request: Request, response: Response, began: datetime) -> dict[str, Json]:
     sent = request.sent
     wait = max((request.responded or sent.at) - sent.at, 0) * 1000
     receive = max((request.ended or 0) - (request.responded or request.ended or 0), 0) * 1000
@@ -40,7 +44,7 @@ def _entry(trial: Trial, request: Request, began: datetime) -> dict[str, Json]:
         "startedDateTime": (began + timedelta(seconds=sent.at)).isoformat(timespec="milliseconds"),
         "time": wait + receive,
         "request": _request(trial, request),
-        "response": _response(trial, request),
+        "response": _response(request, response),
         "cache": {},
         "timings": {"send": 0, "wait": wait, "receive": receive},
         "_id": request.id,
@@ -76,18 +80,19 @@ def _request(trial: Trial, request: Request) -> dict[str, Json]:
     return fields
 
 
-def _response(trial: Trial, request: Request) -> dict[str, Json]:
-    body, location = trial.response_body(request), header(request.response_headers, "location")
+def _response(request: Request, response: Response) -> dict[str, Json]:
+    status, headers, body = response
+    location = header(headers, "location")
     content = as_text(body) if body is not None else {"comment": "the body was not recorded"}
     return {
-        "status": request.status or 0,
-        "statusText": responses.get(request.status or 0, ""),
+        "status": status,
+        "statusText": responses.get(status, ""),
         "httpVersion": "",
         "cookies": [],
-        "headers": _pairs(request.decoded_response_headers),
+        "headers": _pairs(headers),
         "content": {
             "size": len(body or b""),
-            "mimeType": header(request.response_headers, "content-type") or request.mime,
+            "mimeType": header(headers, "content-type") or request.mime,
             **content,
         },
         "redirectURL": location

@@ -50,7 +50,17 @@ class Noise:
 
     @classmethod
     def of(cls, trial: "Trial") -> Self:
+        match trial.cassette.started.provenance.get("clock"):
+            case [
+                float(began),
+                float(duration),
+            ]:  # a replay with no site, whose pages had the recording's time
+                return cls(began, duration + trial.duration, site_of(trial))
         return cls(trial.epoch, trial.duration, site_of(trial))
+
+    @property
+    def clock(self) -> list[float]:
+        return [float(self.began), float(self.duration)]
 
     @classmethod
     def among(cls, trials: Sequence["Trial"]) -> list[Self]:

@@ -12,6 +12,7 @@ from replay.cassette.records import (
     Ended,
     FailedCommand,
     PhaseChanged,
+    RandomSeeded,
     Reached,
     RequestWithheld,
     SecretRemoved,
@@ -59,6 +60,7 @@ def test_every_type_of_record_survives_being_written_and_read(cassette):
         Emulated(at=1, tab="tab", method="Emulation.setLocaleOverride", arguments={"locale": "pl"}),
         PhaseChanged(at=1, phase="waiting"),
         RequestWithheld(at=1, request=1),
+        RandomSeeded(at=1, seed="0f" * 16, place="top.0", path="/"),
         SecretRemoved(at=1, placeholder=1, variable="SHOP_PASSWORD"),
     ]
     writer = CassetteWriter(cassette, new_start())

@@ -1,7 +1,8 @@
 """Takes the steps of a plan in turn, each once the page is ready for it."""
 
+import asyncio
 from collections import deque
-from collections.abc import Callable, Mapping
+from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
@@ -31,7 +32,7 @@ from replay.urls import origin_of
 
 # `waiting`: the page is about to be given time for what came before the step. `before`: the step is about to be
 # taken. `after`: it has been. After the last step comes `waiting` with no step.
-Hook = Callable[[Literal["waiting", "before", "after"], Step | None], None]
+Hook = Callable[[Literal["waiting", "before", "after"], Step | None], Awaitable[None]]
 
 _PATIENCE_SECONDS = 5.0  # for an element, beyond the time that it took to come in the recording
 _LONGEST_PAUSE = 25.0
@@ -47,7 +48,7 @@ class Performer:
     allow: Callable[[str], None]  # raises for a page that must not be used; a redirect can lead to one
     files: Mapping[str, Path]  # to upload, by name
     same_pages: bool  # the site is served from the recording
-    hook: Hook = lambda _, __: None
+    hook: Hook = lambda _, __: asyncio.sleep(0)
     warnings: list[str] = field(default_factory=list)
 
     def __post_init__(self) -> None:
@@ -84,7 +85,7 @@ class Performer:
                 what = f"call {step.name}" if isinstance(step, Call) else verb_of(step)
                 lines = [f"stopped at {step.id} ({what}): {stuck.reason}"]
                 return self._printable([*lines, *(f"  nearest: {each}" for each in stuck.nearest)])
-        self.hook("waiting", None)
+        await self.hook("waiting", None)
         try:
             await self._readiness.wait(self._tab, self.plan.end)
         except Stuck as stuck:
@@ -100,7 +101,7 @@ class Performer:
         now = self._hands.capture.writer.now
         patience = _PATIENCE_SECONDS + min(max(time_of(step) - self._ended, 0), _LONGEST_PAUSE)
         deadline = now() + patience
-        self.hook("waiting", step)
+        await self.hook("waiting", step)
         if isinstance(step, Action) and step.kind == "dialog":
             await self._await_dialog(step, patience)
             return
@@ -109,7 +110,7 @@ class Performer:
         await self._readiness.wait(self._tab, moment_before(step))
         deadline = max(deadline, now() + _PATIENCE_SECONDS)
         self._learn_values(step)
-        self.hook("before", step)
+        await self.hook("before", step)
         began = now()
         if isinstance(step, Call):
             self._hands.capture.actions.use(self._hands.tab)
@@ -118,7 +119,7 @@ class Performer:
             await self._act(step, lambda: now() < deadline)
         self._ended = end_of(step)
         self._readiness.stepped(self._ended, began)
-        self.hook("after", step)
+        await self.hook("after", step)
 
     def _learn_values(self, step: Step) -> None:
         tab = self._hands.tab
@@ -132,13 +133,13 @@ class Performer:
 
     async def _await_dialog(self, step: Action, patience: float) -> None:
         dialogs = self._dialogs
-        self.hook("before", step)
+        await self.hook("before", step)
         await until(lambda: step not in dialogs.to_come or dialogs.unexpected, patience)
         if step in dialogs.to_come:
             raise Stuck(
                 f'the {step.target} "{step.name}" was not answered: {dialogs.unexpected or "it did not open"}'
             )
-        self.hook("after", step)
+        await self.hook("after", step)
 
     async def _act(self, action: Action, patient: Callable[[], bool]) -> None:
         hands, commands, problem = self._hands, self._commands, None

@@ -14,6 +14,7 @@ from replay.cassette.redaction.looks import is_common, is_mixed, is_noise, is_re
 from replay.cassette.redaction.names import Secrecy
 from replay.cassette.redaction.needles import NamedNeedle, Needle, needles_for
 from replay.cassette.redaction.search import Search, Secret
+from replay.cassette.redaction.sources import Sources
 
 _TYPING_PAUSE_SECONDS = 0.6
 _MOST_PASSED_ON = 2000  # tokens; one that a site has long since replaced is of no use to a later trial
@@ -51,6 +52,7 @@ class KnownSecrets:
         self._placeholders: dict[str, str] = {}
         self.variables: dict[str, str] = {}  # by value
         self.used_variables: list[tuple[int, str]] = []
+        self.sources = Sources()
         self._sought: set[str] = set()
         self._part_anchors: set[bytes] = set()
         self._fresh: list[Secret] = []
@@ -79,6 +81,7 @@ class KnownSecrets:
     def placeholder(self, value: str) -> str:
         if not value or PLACEHOLDER.fullmatch(value):
             return value
+        self.sources.saw(value)
         if value not in self._placeholders:
             number = self._first_number + len(self._placeholders)
             self._placeholders[value] = placeholder(number)
@@ -88,9 +91,11 @@ class KnownSecrets:
 
     def declare(self, value: str) -> None:
         """Remove `value` wherever it occurs, even inside a word."""
+        self.sources.saw(value)
         self._seek(Learnt(value, True, True), whole_words=False)
 
     def seek_in_environment(self, value: str) -> None:
+        self.sources.saw(value)
         self._seek(Learnt(value, True, not is_word(value)), whole_words=is_word(value))
 
     def seek(self, value: str, *, typeable: bool, in_code: bool = True) -> None:
@@ -123,7 +128,8 @@ class KnownSecrets:
             )
         growing = value.startswith(before)
         if not growing and (waiting := self._waiting.get(field)):
-            self.mask(before, waiting[1])
+            with self.sources.unread():
+                self.mask(before, waiting[1])
         # The start of a password is often a plain word, which must not be sought.
         wait = _TYPING_PAUSE_SECONDS if growing and len(value) == len(before) + 1 and value.isalpha() else 0
         self._field_values[field] = value
@@ -151,7 +157,8 @@ class KnownSecrets:
         for field, (due, secrecy) in list(self._waiting.items()):
             if last or due <= time.monotonic():
                 del self._waiting[field]
-                self.mask(self._field_values[field], secrecy)
+                with self.sources.unread():
+                    self.mask(self._field_values[field], secrecy)
         for place, learnt in enumerate((self._shared.held, self._shared.issued)):
             others, self._taken[place] = learnt[self._taken[place] : (end := len(learnt))], end
             for each in others:

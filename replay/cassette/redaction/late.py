@@ -12,7 +12,6 @@ from replay.cassette import blocks
 from replay.cassette.block_file import BlockFile
 from replay.cassette.blocks import Block, DamagedBlock
 from replay.cassette.records import Blob, Stream
-from replay.cassette.redaction.by_value import scrub_record
 from replay.cassette.redaction.compressed import PACKED_START
 from replay.cassette.redaction.pieces import Cut, cut_from
 from replay.cassette.redaction.redactor import Redactor
@@ -52,8 +51,8 @@ class LateSecrets:
             sweep = self._sweeps[-1]
             block = self._file.blocks[sweep.left.pop()]
             with suppress(DamagedBlock):  # it was wiped, for want of room
-                if _scrubbed(block, reader.read(block), sweep.search) is not None:
-                    self._file.replace(block, partial(_scrubbed, search=self._redactor.everything))
+                if self._scrubbed(block, reader.read(block), sweep.search) is not None:
+                    self._file.replace(block, partial(self._scrubbed, search=self._redactor.everything))
                     reader = self._file.reader()
             if not sweep.left:
                 self._sweeps.pop()
@@ -95,6 +94,15 @@ class LateSecrets:
                 _Sweep(self._redactor.search_for(secrets), [block.sequence for block in ordered])
             )
 
+    def _scrubbed(self, block: Block, packed: bytes, search: Search) -> bytes | None:
+        # A search of the bytes would miss a secret that is stored as a number, or that a page has compressed.
+        hidden = PACKED_START.search(packed) if block.stream is Stream.BLOBS else search.has_numbers
+        if not (hidden or search.may_find(packed)):
+            return None
+        records = blocks.decode(packed).records
+        changed = [self._redactor.scrub(record, search) for record in records]
+        return msgspec.msgpack.encode(records) if any(changed) else None
+
 
 def _cut(block: Block, packed: bytes, cuts: dict[int, list[Cut]]) -> bytes | None:
     if block.stream is not Stream.BLOBS:
@@ -104,13 +112,3 @@ def _cut(block: Block, packed: bytes, cuts: dict[int, list[Cut]]) -> bytes | Non
         if isinstance(record, Blob):
             cut_from(record, cuts.pop(record.number, []))
     return msgspec.msgpack.encode(records)
-
-
-def _scrubbed(block: Block, packed: bytes, search: Search) -> bytes | None:
-    # A search of the bytes would miss a secret that is stored as a number, or that a page has compressed.
-    hidden = PACKED_START.search(packed) if block.stream is Stream.BLOBS else search.has_numbers
-    if not (hidden or search.may_find(packed)):
-        return None
-    records = blocks.decode(packed).records
-    changed = [scrub_record(record, search) for record in records]
-    return msgspec.msgpack.encode(records) if any(changed) else None

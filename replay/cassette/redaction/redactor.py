@@ -4,7 +4,7 @@ from collections import deque
 from collections.abc import Iterable, Mapping
 
 from replay.cassette.blocks import MAX_NESTING
-from replay.cassette.records import Blob, Gap, Headers, Json, Record, SecretRemoved
+from replay.cassette.records import Blob, Gap, Headers, Json, RandomSeeded, Record, SecretRemoved
 from replay.cassette.redaction.by_place import ByPlace
 from replay.cassette.redaction.by_value import scrub_record
 from replay.cassette.redaction.known import KnownSecrets, SharedSecrets
@@ -49,6 +49,7 @@ class Redactor:
         self.everything = self._known.search
         self.newly_learnt: list[Secret] = []
         self._pieces = Pieces()
+        self._seeds: list[RandomSeeded] = []
         self.late_cuts: dict[int, list[Cut]] = {}  # by blob, of earlier batches
 
     def search_for(self, secrets: Iterable[Secret]) -> Search:
@@ -60,10 +61,15 @@ class Redactor:
 
     def redact(self, batch: list[Record], *, last: bool = False) -> list[Record]:
         """The whole batch is learnt from before any of it is scrubbed."""
+        self._known.sources.reading(None)
         while self._hints:
             self._by_place.learn(*self._hints.popleft())
         records: list[Record] = []
         for record in batch:
+            if isinstance(record, RandomSeeded):
+                self._seeds.append(record)
+                continue
+            self._known.sources.follow(record)
             if not self._keep_screenshots:
                 remove_media(record)
             if not self._by_place.mask(record):
@@ -74,9 +80,25 @@ class Redactor:
         self.newly_learnt += (fresh := self._known.settle(last=last))
         if self.everything:
             for record in records:
-                scrub_record(record, self.everything)
-        self._cut_pieces([each for each in records if isinstance(each, Blob)], everywhere=bool(fresh))
+                self.scrub(record, self.everything)
+        with self._known.sources.unread():
+            self._cut_pieces([each for each in records if isinstance(each, Blob)], everywhere=bool(fresh))
         return records
+
+    def scrub(self, record: Record, search: Search) -> bool:
+        """In place. Returns whether anything was removed."""
+        self._known.sources.reading(record)
+        return scrub_record(record, search)
+
+    def take_seeds(self) -> list[Record]:
+        """For the end, when every secret is known."""
+        seeds, self._seeds = self._seeds, []
+        if not seeds or self._metadata_only or self._known.sources.any_from_a_page():
+            return []
+        for seed in seeds:
+            self._by_place.mask(seed)
+            scrub_record(seed, self.everything)
+        return list(seeds)
 
     def _cut_pieces(self, blobs: list[Blob], *, everywhere: bool) -> None:
         for blob in blobs:

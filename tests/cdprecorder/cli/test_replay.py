@@ -76,7 +76,7 @@ def test_a_site_that_is_gone_is_served_from_the_recording(ordered, cassette, rep
 
 def test_offline_nothing_reaches_the_network_and_what_is_new_is_reported(recorded_client, site, replay):
     body = """
-        await fetch('/random/' + Math.random().toString(36).replace(/[^a-z]/g, 'x'), {method: 'POST'}).catch(() => {});
+        await fetch('/random/' + crypto.randomUUID().replace(/[^a-z]/g, 'x'), {method: 'POST'}).catch(() => {});
         await new Promise((resolve) => new WebSocket('/socket').onerror = resolve)"""
     with recorded_client(site.page(tool("roam", body))) as client:
         client.call("roam")

@@ -7,7 +7,7 @@ import pytest
 
 from replay.cassette.holdings import Holds, Text, holdings
 from replay.cassette.records import AnyRecord, Blob, DomChanged, Record
-from tests.support.redaction import redacted
+from replay.cassette.redaction.redactor import Redactor
 
 CANARY = "canary in a coal mine"  # nothing but `--secret` would take it for a secret
 FIELDS = [(kind, name, holds) for kind in get_args(AnyRecord) for name, holds in holdings(kind).items()]
@@ -42,7 +42,8 @@ def record_with(kind, name, text):
 
 
 def stored(record, **options):
-    return msgspec.msgpack.encode(redacted(record, **options))
+    redactor = Redactor(**options)
+    return msgspec.msgpack.encode(redactor.redact([record], last=True) + redactor.take_seeds())
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,103 @@
+"""Giving things back in their recorded order, relative to the steps and to what the page sent.
+
+Times are the recording's. No recorded pause is waited out: its length only bounds the wait for something
+that the page may never do again.
+"""
+
+import asyncio
+import bisect
+import math
+import time
+from collections.abc import Callable, Hashable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+
+from replay.trial.steps import Step, end_of, moment_before
+
+_SLACK_SECONDS = 2.0
+_LONGEST_PAUSE_SECONDS = 10.0
+_PROMPT_SECONDS = 1.0  # what follows a step this soon is taken for its work
+
+
+@dataclass(eq=False)
+class Move:
+    """A request or a message that the page sent."""
+
+    at: float
+    writes: bool
+    awaited: bool  # not for a file, or a poller's or a heartbeat's repeats
+    made: bool = False
+
+
+class Order:
+    def __init__(self, steps: Sequence[Step]) -> None:
+        self._starts = sorted(map(moment_before, steps))
+        self._ends = [end_of(step) for step in sorted(steps, key=moment_before)]
+        self._now = -math.inf  # the start of the latest step
+        self._horizon = self._starts[0] if self._starts else math.inf  # and of the next
+        self._moves: list[Move] = []
+        self._seen: set[Hashable] = set()
+        self._progress = time.monotonic(), 0.0  # when the replay last got further, and to where
+        self._changed = asyncio.Event()
+
+    def expect(self, at: float, what: Hashable, *, writes: bool, awaited: bool = True) -> Move:
+        """`what` is equal for moves that repeat each other."""
+        step = bisect.bisect_right(self._starts, at) - 1
+        is_prompt = step >= 0 and at < self._ends[step] + _PROMPT_SECONDS
+        move = Move(at, writes, awaited and (what not in self._seen or (writes and is_prompt)))
+        self._seen.add(what)
+        if move.awaited:
+            bisect.insort(self._moves, move, key=lambda each: each.at)
+        return move
+
+    def is_stale(self, move: Move) -> bool:
+        """It is a repeat that this run, being quicker, has passed over."""
+        return not move.awaited and move.at < self._now
+
+    def made(self, move: Move) -> None:
+        move.made = True
+        self._advance(move.at if move.awaited and move.at < self._horizon else 0)
+
+    def begin(self, moment: float, end: float = 0) -> None:
+        """Let out all that was recorded before the first step after this one's end. Steps can overlap."""
+        following = bisect.bisect_right(self._starts, max(moment, end))
+        self._now = max(self._now, moment)
+        self._horizon = max(self._horizon, [*self._starts, math.inf][following])
+        self._advance(moment)
+
+    async def caught_up(self) -> None:
+        """Wait until the page has sent what it had by the next step."""
+        await self._made(lambda move: move.at < self._horizon)
+
+    async def response_due(self, sent: float, at: float) -> None:
+        await self._reached(at)
+        await self._made(lambda move: move.writes and sent < move.at < at)
+
+    async def message_due(self, at: float) -> None:
+        await self._reached(at)
+        await self._made(lambda move: move.at < at)
+
+    def _advance(self, moment: float) -> None:
+        if moment:
+            self._progress = time.monotonic(), max(self._progress[1], moment)
+        self._changed.set()
+        self._changed = asyncio.Event()
+
+    def loading(self) -> None:
+        """The page is at work on something that is not awaited, such as its scripts."""
+        self._progress = time.monotonic(), self._progress[1]
+
+    async def _reached(self, at: float) -> None:
+        while at >= self._horizon:
+            await self._changed.wait()
+
+    async def _made(self, counts: Callable[[Move], bool]) -> None:
+        while move := next((each for each in self._moves if not each.made and counts(each)), None):
+            when, reached = self._progress
+            pause = min(max(move.at - reached, 0), _LONGEST_PAUSE_SECONDS)
+            if (left := when + pause + _SLACK_SECONDS - time.monotonic()) <= 0:
+                self._moves.remove(move)
+                self._advance(0)
+                continue
+            with suppress(TimeoutError):
+                await asyncio.wait_for(self._changed.wait(), left)
