@@ -1,13 +1,16 @@
 """A run that a baseline is made from, and how its rules speak of it."""
 
+import re
 from collections.abc import Sequence
 from functools import cached_property
+from itertools import pairwise
 from typing import Self
 
 from replay.baseline.loosening import Sample
 from replay.cassette.records import Action, Json
 from replay.terminal_text import one_line
 from replay.trial.noise import Noise
+from replay.trial.requests import header
 from replay.trial.steps import Step
 from replay.trial.supplied import Supplied, supplied_by
 from replay.trial.trial import Trial
@@ -36,6 +39,38 @@ class GoodRun:
     def values(self) -> dict[str, Step]:
         """What its agent typed, chose or passed."""
         return {value: step for step in self.trial.agent_steps for value in supplied_by(step)}
+
+    @cached_property
+    def short_values(self) -> dict[str, str]:
+        """Too short to be known again inside a text, such as a quantity. By the id of their step."""
+        typed = (step for step in self.steps.values() if _gives_text(step) and not supplied_by(step))
+        return {step.id: text for step in typed if isinstance(step, Action) and (text := step.text.strip())}
+
+    @cached_property
+    def corrected(self) -> set[str]:
+        """Values that the next step typed over."""
+        return {
+            value
+            for step, following in pairwise(self.steps.values())
+            if isinstance(step, Action) and isinstance(following, Action) and step.target == following.target
+            if _gives_text(following)
+            for value in supplied_by(step)
+        }
+
+    @cached_property
+    def made_ids(self) -> set[str]:
+        """The words in what the site answered to writes."""
+        requests = (each.request for each in self.trial.effects if each.writes and each.request)
+        answers = (
+            f"{header(each.response_headers, 'location')} "
+            + (self.trial.response_body(each) or b"").decode(errors="replace")
+            for each in requests
+        )
+        return {word for answer in answers for word in re.findall(r"[\w-]+", answer)}
+
+
+def _gives_text(step: Step) -> bool:
+    return isinstance(step, Action) and step.kind in ("type", "select")
 
 
 def step_in_words(step: Step) -> str:

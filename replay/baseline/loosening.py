@@ -12,6 +12,7 @@ from replay.trial.noise import Noise, common_parts
 from replay.trial.values import ValuePath
 
 ANY = {"$any": True}
+_SPACE = re.compile(r"[\s\ufeff]")
 _REGEX_SYNTAX = re.compile(r"[\\^$.*+?()[\]{}|]")
 
 
@@ -51,7 +52,11 @@ def _loosened_text(samples: Sequence[Sample], supplied: Collection[str]) -> Json
         if not parts[1:]:
             return parts[0]
         if any(part.strip() for part in parts):
-            return {"$pattern": f"^{'.+'.join(map(escaped, parts))}$"}
+            # An id has no spaces, and must not let a whole sentence in. A time may have some.
+            spaces = sum(len(_SPACE.findall(part)) for part in parts)
+            is_tight = all(len(_SPACE.findall(text)) == spaces for text, _ in samples)
+            hole = r"\S+" if is_tight else ".+"
+            return {"$pattern": f"^{hole.join(map(escaped, parts))}$"}
     held = (
         value for value in supplied if not is_redacted(value) and all(value in text for text, _ in samples)
     )
@@ -90,7 +95,9 @@ def target_glob(targets: Sequence[Sample]) -> str:
     """A glob that fits these targets, which have one shape."""
     paths, queries = zip(*map(_path_and_query, targets), strict=True)
     path = _column_glob([_parts(path) for path in paths])
-    return re.sub(r"\*+", "*", path + _column_glob([re.split("([?&=])", query) for query in queries]))
+    query = _column_glob([re.split("([?&=])", query) for query in queries])
+    mark = "?" * (query == "*" and all(each.startswith("?") for each in queries))
+    return re.sub(r"\*+", "*", path + mark + query)
 
 
 def _column_glob(rows: Sequence[Sequence[str]]) -> str:

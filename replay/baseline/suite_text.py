@@ -22,7 +22,8 @@ _UNNAMED = "task"
 _MEANINGS = {
     "allow:": "housekeeping, unless it says otherwise",
     "strict: writes": "any other write fails",
-    "drafts: true": "but for autosaves that a later save of the same fields replaces",
+    r"other_fields: \[.*\]": "a required request may hold no other",
+    "drafts: true": "leaves out autosaves that a later save of the same fields replaces",
 }
 
 

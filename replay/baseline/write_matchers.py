@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection, Sequence
 
 from replay.baseline.loosening import ANY, loosened, target_glob
-from replay.baseline.writes import Series, Write
+from replay.baseline.writes import NAME, Series, Write
 from replay.cassette.placeholders import is_redacted
 from replay.cassette.records import Json
 from replay.checks.effects.bodies import read_as
@@ -12,7 +12,7 @@ from replay.checks.matcher import is_object
 from replay.trial.values import leaves, unpacked
 
 _MOST_NAMES = 3
-_NAME = re.compile(r"[A-Za-z][A-Za-z_.:-]{0,39}")  # such as the type of a message
+_VERB = re.compile(r"(?:action|type|method|op|operation|cmd|command|event)$", re.IGNORECASE)
 
 
 def place_matcher(writes: Sequence[Write]) -> dict[str, Json]:
@@ -40,6 +40,10 @@ def shape_matcher(series: Series) -> dict[str, Json]:
     """Its place, and the names in it, which say what kind of message it is."""
     writes = series.writes
     rule = place_matcher(writes)
+    is_told = series.is_a_report or all(write.effect.source == "beacon" for write in writes)
+    if is_told and series.has_its_place and not (writes[0].graphql_name or any(map(_asks, writes))):
+        # What it reports is new on each page.
+        return rule | {"target": re.sub(r"\?.*", "?*", rule["target"])}
     if writes[0].effect.kind != "network" or "graphql" in rule or not all(write.keys for write in writes):
         return rule
     keys = [
@@ -51,13 +55,20 @@ def shape_matcher(series: Series) -> dict[str, Json]:
     for key in keys:
         words = {str(word) if isinstance(word := write.effect.data[key], str) else "" for write in writes}
         is_a_choice = len(words) == 1 or len(words) <= min(_MOST_NAMES, len(writes) // 2)
-        if is_a_choice and all(_NAME.fullmatch(word) and word not in writes[0].run.values for word in words):
+        if is_a_choice and all(NAME.fullmatch(word) and word not in writes[0].run.values for word in words):
             choices = "|".join(sorted(word.replace(".", r"\.") for word in words))
             names[key] = words.pop() if len(words) == 1 else {"$pattern": f"^({choices})$"}
     if not names and not series.has_its_place:
         names = dict.fromkeys(keys, ANY)
-    body = dict(list(names.items())[:_MOST_NAMES])
+    # Beside the word for what it does, the others tend to say which page it is on.
+    verbs = [key for key in names if _VERB.search(key) and series.has_its_place]
+    body = {key: names[key] for key in (verbs or list(names))[:_MOST_NAMES]}
     return rule | ({"body": body} if body and is_object(body) else {})
+
+
+def _asks(write: Write) -> bool:
+    """On the site itself, a beacon's `action` may do anything that a form's can."""
+    return not write.other_host and any(_VERB.search(key) for key, _ in write.names)
 
 
 def expected_body(writes: Sequence[Write], supplied: Collection[str]) -> Json:

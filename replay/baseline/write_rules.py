@@ -6,11 +6,13 @@ from collections.abc import Callable, Iterator, Sequence
 
 from replay.baseline.good_run import GoodRun, step_in_words
 from replay.baseline.loosening import is_loose, without_loose
+from replay.baseline.other_fields import free_names
 from replay.baseline.write_matchers import expected_body, holds_any, only_around, place_matcher, shape_matcher
-from replay.baseline.writes import Series, Write, series_of
+from replay.baseline.writes import Series, Write, series_of, unsaved
 from replay.cassette.placeholders import is_redacted
 from replay.cassette.records import Json
 from replay.checks.effects.matcher import DeclaredEffect
+from replay.checks.effects.shortlist import Shortlist
 from replay.checks.matcher import is_object, matches
 from replay.suites.yaml_writing import Noted
 from replay.trial.values import ValuePath, path_text
@@ -29,9 +31,12 @@ class WriteRules:
         self._series = series_of(runs)
         self._writes = [write for series in self._series for write in series.writes]
         self._by_run = [[write for write in self._writes if write.run is run] for run in runs]
+        self._shortlists = [Shortlist([write.seen for write in run]) for run in self._by_run]
+        self._added: set[tuple[str, str]] = set()
         self._rules: dict[str, list[Json]] = {"require": [], "allow": [], "forbid": []}
         self._any: dict[str, dict[str, None]] = {}  # for each step, the fields that are not compared
         self._unpinned: list[Json] = []
+        self._required: list[tuple[dict[str, Json], Sequence[Write]]] = []
         self.values: set[str] = set()  # those of the agent's that required writes carry
 
     def checks(self) -> list[Json]:
@@ -44,6 +49,9 @@ class WriteRules:
             self._add_counted(writes)
         for series in (each for each in self._series if each.role == "saved"):
             self._add_saved(series)
+        for series in (each for each in self._series if each.role != "each"):
+            for writes in unsaved(series, self.values):
+                self._add_once(writes)
         self._add_housekeeping([series for series in self._series if series.role == "housekeeping"])
         for rule in (*self._rules["require"], *self._rules["allow"]):
             if names := list(self._any.get(rule.note.removesuffix(_IN_SOME), ())):
@@ -56,7 +64,17 @@ class WriteRules:
         )
         drafts = {"drafts": True} if may_autosave else {}
         further = [{"effects": {"require": self._unpinned} | drafts}] if self._unpinned else []
-        return [{"effects": listed | {"strict": "writes"} | drafts}, *further]
+        return [{"effects": listed | {"strict": "writes"} | self._other_fields() | drafts}, *further]
+
+    def _other_fields(self) -> dict[str, Json]:
+        found: dict[str, None] = {}
+        for rule, writes in self._required:
+            if (names := free_names(rule.get("body"), writes)) is None:
+                self._warn(f"the names of the fields of {_label(rule)} vary, so one more field would pass")
+                return {}
+            found |= dict.fromkeys(names)
+        has_fields = any(write.effect.contents and write.keys for _, each in self._required for write in each)
+        return {"other_fields": list(found)} if has_fields else {}
 
     def _state_the_origin_once(self) -> None:
         pinned = [
@@ -75,7 +93,8 @@ class WriteRules:
             )
 
     def _add(self, name: str, rule: Json, note: str) -> None:
-        if rule not in self._rules[name]:
+        if (key := (name, json.dumps(rule, sort_keys=True))) not in self._added:
+            self._added.add(key)
             self._rules[name].append(
                 Noted(dict(sorted(rule.items(), key=lambda each: each[0] in _LONG)), note)
             )
@@ -83,13 +102,22 @@ class WriteRules:
     def _add_counted(self, writes: Sequence[Write]) -> None:
         rule, note = self._exact_rule(writes)
         matcher = DeclaredEffect.model_validate(rule)
-        shared = all(
-            any(write.is_agents and matcher.fits(write.seen) for write in run) for run in self._by_run
-        )
+        counts = {
+            sum(bool(seen.certain and matcher.fits(seen)) for seen in run.of(matcher))
+            for run in self._shortlists
+        }
+        shared = 0 not in counts
         if writes[0].effect.kind == "network":
             rule["at_most"] = max(
-                sum(matcher.bans(write.seen) is not False for write in run) for run in self._by_run
+                sum(matcher.bans(seen) is not False for seen in run.of(matcher, loosely=True))
+                for run in self._shortlists
             )
+            if counts == {rule["at_most"]} and rule["at_most"] > 1:
+                rule["at_least"] = rule["at_most"]
+            elif shared and rule["at_most"] > 1 and len(counts) > 1:
+                self._warn(
+                    f"the runs made {_label(rule)} {min(counts)} to {max(counts)} times, so once passes"
+                )
         if shared:
             self._pin_values(writes, rule)
         elif rule not in self._rules["allow"]:
@@ -103,24 +131,39 @@ class WriteRules:
         rule, note = self._exact_rule(series.latest)
         self._pin_values(series.latest, rule)
         last = DeclaredEffect.model_validate(rule)
-        there = ([write for write in run if last.place.fits(write.seen) is not False] for run in self._by_run)
-        is_last = all(run and run[-1] is latest for run, latest in zip(there, series.latest, strict=True))
+        there = (
+            [seen for seen in run.of(last) if last.place.fits(seen) is not False] for run in self._shortlists
+        )
+        is_last = all(
+            run and run[-1].effect is latest.effect for run, latest in zip(there, series.latest, strict=True)
+        )
         covers_all = all(last.place.fits(write.seen) for write in series.writes)
-        if series.has_its_place and is_last and covers_all:
+        is_one_thing = all(len({write.path for write in run}) == 1 for run in series.by_run)
+        if series.has_its_place and is_last and covers_all and is_one_thing:
             self._add("require", rule | {"last": True}, note)
+            self._forbid_deeper_paths(rule)
         else:
             self._add("require", rule, note)
             self._add("allow", shape_matcher(series), f"{_origin(series)}, which saves again and again")
-            self._warn(
-                f"{_label(rule)} must save the right values once, but a later write of others would pass"
-            )
+            self._warn_of_later_writes(rule)
+
+    def _add_once(self, writes: Sequence[Write]) -> None:
+        rule, note = self._exact_rule(writes)
+        self._pin_values(writes, rule)
+        self._add("require", rule, note)
+        self._warn_of_later_writes(rule)
+
+    def _warn_of_later_writes(self, rule: dict[str, Json]) -> None:
+        self._warn(f"{_label(rule)} must save the right values once, but a later write of others would pass")
 
     def _add_housekeeping(self, found: Sequence[Series]) -> None:
         stores = {
             write.effect.operation for each in self._series if each.role == "saved" for write in each.writes
         }
         keys = Counter(each.writes[0].effect.operation for each in found)
-        task = [write for each in self._series if each.role != "housekeeping" for write in each.writes]
+        task = Shortlist(
+            [write.seen for each in self._series if each.role != "housekeeping" for write in each.writes]
+        )
         for series in found:
             effect = series.writes[0].effect
             # Each page that is read may set one more cookie, or keep one more preference.
@@ -134,9 +177,11 @@ class WriteRules:
                 rule = shape_matcher(series)
             self._add("allow", rule, _origin(series))
             self._forbid_deeper_paths(rule)
-            fits = DeclaredEffect.model_validate(rule).fits
-            if effect.kind == "network" and any(fits(write.seen) for write in task):
+            matcher = DeclaredEffect.model_validate(rule)
+            if effect.kind == "network" and any(map(matcher.fits, task.of(matcher))):
                 self._warn(f"housekeeping also uses {_label(rule)}, so one more write there would pass")
+            elif series.is_a_report and any(write.is_prompt for write in series.writes):
+                self._warn(f"{_label(rule)} at {rule['url']} is taken for analytics, so it is not required")
 
     def _exact_rule(self, writes: Sequence[Write]) -> tuple[dict[str, Json], str]:
         rule, first = place_matcher(writes), writes[0]
@@ -159,7 +204,11 @@ class WriteRules:
             self._any.setdefault(note, {}).update(dict.fromkeys(path_text(path[-1:]) for path in left_out))
         if not (body is None or body == {} or is_loose(body)):
             rule["body" if first.effect.kind == "network" else "value"] = body
-        if varied := sorted(first.values - supplied - set(filter(is_redacted, first.values))):
+        if (chosen := _chosen_id(writes)) and "method" in rule:
+            self._warn(
+                f"the runs chose different ids for {_label(rule)}, such as {chosen[:40]!r}, so any passes"
+            )
+        if varied := _varied_values(writes):
             self._warn(
                 f"the agents gave {_label(rule)} different values, such as {varied[0][:40]!r}, so any passes"
             )
@@ -167,6 +216,8 @@ class WriteRules:
 
     def _less_envelope(self, body: Json, write: Write) -> Json:
         """Less what the socket's housekeeping says too, which tells nothing about the task."""
+        if not write.effect.message:
+            return body
         chores = [each.writes[0] for each in self._series if each.role == "housekeeping"]
         others = [each.effect.data for each in chores if each.effect.message and each.place == write.place]
         if not (is_object(body) and others[1:] and all(isinstance(each, dict) for each in others)):
@@ -182,6 +233,7 @@ class WriteRules:
         """A value in a part that varies too much to be written down must still be sent."""
         supplied = set.intersection(*(write.values for write in writes))
         self.values |= supplied
+        self._required.append((rule, writes))
         for value in sorted(supplied):
             if is_redacted(value) or holds_any(
                 [rule.get("body"), rule.get("value"), rule["target"]], [value]
@@ -209,8 +261,37 @@ class WriteRules:
 def _by_position(series: Series) -> Iterator[list[Write]]:
     """The first write of each run, then the second, and so on."""
     most = _MOST_RULES_FOR_A_PLACE
-    for at in range(min(max(map(len, series.by_run)), most)):
-        yield [write for run in series.by_run for write in run[at : at + 1 if at + 1 < most else None]]
+    by_run = _in_one_order(series.by_run)
+    for at in range(min(max(map(len, by_run)), most)):
+        yield [write for run in by_run for write in run[at : at + 1 if at + 1 < most else None]]
+
+
+def _in_one_order(by_run: Sequence[Sequence[Write]]) -> list[list[Write]]:
+    """The same writes in another order must not be taken for values that vary."""
+    words = {write: {write.effect.target, *write.texts} for run in by_run for write in run}
+    lasting = set.intersection(*(set().union(*(words[write] for write in run)) for run in by_run))
+    marks = {write: frozenset(own & lasting) for write, own in words.items()}
+    shared = set.intersection(*({marks[write] for write in run} for run in by_run))
+    ranks = {mark: at for at, mark in enumerate(dict.fromkeys(map(marks.get, by_run[0]))) if mark in shared}
+    return [sorted(run, key=lambda write: ranks.get(marks[write], len(marks))) for run in by_run]
+
+
+def _varied_values(writes: Sequence[Write]) -> list[str]:
+    given = [write.values | write.texts.intersection(write.run.short_values.values()) for write in writes]
+    shared = set.intersection(*given)
+    varied = (value for each in given for value in sorted(each - shared))
+    # A value that one run typed first and then finished is part of what all sent.
+    return [value for value in varied if not is_redacted(value) and not any(value in each for each in shared)]
+
+
+def _chosen_id(writes: Sequence[Write]) -> str:
+    """A number in the path that varied, though no answer to a write gave it."""
+    for parts in zip(*(write.path.split("/") for write in writes), strict=False):
+        if len(set(parts)) > 1:
+            for part, write in zip(parts, writes, strict=True):
+                if part.isdecimal() and part not in write.run.made_ids:
+                    return str(part)
+    return ""
 
 
 def _origin(series: Series) -> str:

@@ -1,9 +1,11 @@
 """Which of the writes of some good runs are the task's, and which are housekeeping."""
 
 import bisect
-from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+import re
+from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 from typing import Literal
 
 from replay.baseline.good_run import GoodRun
@@ -12,12 +14,17 @@ from replay.cassette.placeholders import is_redacted
 from replay.cassette.records import Action, Json
 from replay.checks.effects.matcher import Observed
 from replay.trial.effects import Effect
+from replay.trial.form_fields import urlencoded_fields
 from replay.trial.steps import Step, time_of
+from replay.trial.values import leaves, unpacked
 from replay.urls import origin_of
 
 # `each`: every write counts. `saved`: what the last one holds counts, however many came before.
 Role = Literal["each", "saved", "housekeeping"]
 _IN_THE_BROWSER = ("storage", "cookie", "form")
+NAME = re.compile(r"(?!text/|application/)[A-Za-z][A-Za-z_.:/-]{0,39}")  # such as the type of a message
+_FEW_STEPS = 2
+_SHORTEST_ANSWER = 50  # bytes, of one that says more than "ok"
 
 
 @dataclass(eq=False)
@@ -25,6 +32,7 @@ class Write:
     effect: Effect
     run: GoodRun
     from_drafts: set[str]  # fields that it has only because a draft came before
+    at_start_up: bool = False
 
     @property
     def is_agents(self) -> bool:
@@ -42,6 +50,27 @@ class Write:
     def values(self) -> set[str]:
         """Those of the agent's that it carries."""
         return {value for _, value in self.run.supplied.carried_by(self.effect)}
+
+    @cached_property
+    def texts(self) -> set[str]:
+        return {str(leaf) for _, leaf in leaves(unpacked(self.data))}
+
+    @property
+    def short_values(self) -> set[str]:
+        """What its own step typed, where that is too short to be among its `values`."""
+        typed = self.run.short_values.get(self.effect.cause.step or "")
+        return {typed} if typed and self.effect.kind == "network" and typed in self.texts else set()
+
+    @cached_property
+    def names(self) -> frozenset[tuple[str, str]]:
+        """The words in its query and fields that may say what it asks for, as in `action=save`."""
+        fields = urlencoded_fields(self.effect.target.partition("?")[2]) | (self.data if self.keys else {})
+        return frozenset(
+            (key, word)
+            for key, word in fields.items()
+            if isinstance(word, str) and NAME.fullmatch(word)
+            if word not in self.run.values and word not in self.short_values
+        )
 
     @property
     def other_host(self) -> str | None:
@@ -95,6 +124,10 @@ class Write:
         effect = self.effect
         return not self.is_agents or effect.source == "beacon" or (effect.on_timer and not effect.calls)
 
+    @property
+    def is_prompt(self) -> bool:
+        return not (self.is_late or self.at_start_up)
+
 
 @dataclass(eq=False)
 class Series:
@@ -103,6 +136,7 @@ class Series:
     by_run: list[list[Write]]
     has_its_place: bool = True  # no other series writes there
     role: Role = "housekeeping"
+    is_a_report: bool = False  # as to an analytics service
 
     @property
     def writes(self) -> list[Write]:
@@ -124,23 +158,26 @@ class Series:
 def series_of(runs: Sequence[GoodRun]) -> list[Series]:
     """With their roles, in the order in which they began."""
     all_writes = list(map(_writes_of, runs))
+    for write in (write for writes in all_writes for write in _at_start_up(writes)):
+        write.at_start_up = True
     # A path that several runs all wrote to is a name, whatever digits it has.
     named = set.intersection(*({write.path for write in run} for run in all_writes)) if runs[1:] else set()
     places = _grouped(all_writes, lambda write: (write.place, write.path in named and write.path))
-    found = [series for place in places for series in _by_kind(place)]
+    found = [series for place in places for kind in _by_kind(place) for series in _by_name(kind)]
     found.sort(key=lambda series: series.writes[0].effect.at)
-    _cast(found, {write for writes in all_writes for write in _at_start_up(writes)})
+    _cast(found)
     return found
 
 
 def _writes_of(run: GoodRun) -> list[Write]:
     """As if the page had saved no drafts, since a quicker run has none."""
     drafts = run.trial.drafts
-    return [
-        Write(drafts.undrafted.get(each, each), run, drafts.made_up_fields.get(each, set()))
+    effects = (
+        drafts.undrafted.get(each, each)
         for each in run.trial.effects
         if each.writes is not False and each.cause.by != "setup" and each not in drafts.superseded
-    ]
+    )
+    return [Write(each, run, drafts.made_up_fields.get(each, set())) for each in effects]
 
 
 def _grouped(by_run: Sequence[Sequence[Write]], key: Callable[[Write], Hashable]) -> list[Series]:
@@ -166,6 +203,33 @@ def _by_kind(place: Series) -> list[Series]:
     return kinds
 
 
+def _by_name(series: Series) -> list[Series]:
+    """One endpoint may take the save and the heartbeat, alike in all but a word."""
+    writes = series.writes
+    if writes[0].effect.kind != "network" or (series.is_steady and all(each.is_prompt for each in writes)):
+        return [series]
+    lasting = set.intersection(*({name for write in run for name in write.names} for run in series.by_run))
+    kinds = _grouped(series.by_run, lambda write: write.names & lasting)
+    some_carry_nothing = any(not any(write.values for write in kind.writes) for kind in kinds)
+    apart = [
+        kind
+        for kind in kinds
+        if kind.in_every_run
+        and (
+            all(write.is_prompt for write in kind.writes)
+            or (some_carry_nothing and all(write.values for write in kind.latest))
+        )
+    ]
+    if not (apart and kinds[1:]):
+        return [series]
+    taken = {write for kind in apart for write in kind.writes}
+    rest = Series([[write for write in run if write not in taken] for run in series.by_run])
+    found = [*apart, rest] if rest.writes else apart
+    for each in found:
+        each.has_its_place = False
+    return found
+
+
 def _at_start_up(writes: Sequence[Write]) -> Iterator[Write]:
     """What a page does once a step has loaded it, and what it says on a socket that it has just opened."""
     if not writes:
@@ -183,38 +247,52 @@ def _only_connects(effect: Effect) -> bool:
     return effect.operation in ("websocket.connect", "response.set-cookie")
 
 
-def _cast(found: Sequence[Series], at_start_up: set[Write]) -> None:
+def _cast(found: Sequence[Series]) -> None:
     """Each round leaves to the next only what the task's writes so far do not account for."""
 
     def open_ones(test: Callable[[Series], bool]) -> Iterable[Series]:
-        undecided = (each for each in found if each.role == "housekeeping")
+        undecided = (each for each in found if each.role == "housekeeping" and not each.is_a_report)
         return (each for each in undecided if not _only_connects(each.writes[0].effect) and test(each))
 
     def is_prompt(series: Series) -> bool:
-        return not any(write.is_late or write in at_start_up for write in series.writes)
+        return all(write.is_prompt for write in series.writes)
 
     def is_remote(series: Series) -> bool:
         return series.writes[0].effect.kind not in _IN_THE_BROWSER
 
-    def settled() -> list[Write]:
-        return [write for each in found if each.role != "housekeeping" for write in each.writes]
+    known: set[str] = set()
+    sizes = {0}  # how many of the agent's values each of the task's writes carries
+    busy: set[tuple[GoodRun, str | None]] = set()
 
     def carries_news(series: Series) -> bool:
-        known = {value for write in settled() for value in write.values}
-        return series.in_every_run and all(write.values - known for write in series.latest)
+        """A check of one field as it is typed does not account for the save of them all."""
+        return all(
+            write.values - known or (is_remote(series) and len(write.values) > max(sizes))
+            for write in series.latest
+        ) or all(any(write.short_values for write in run) for run in series.by_run)
 
     def is_all_that_its_step_did(series: Series) -> bool:
-        busy = {(write.run, write.effect.cause.step) for write in settled()}
         return series.is_steady and not any(
             (write.run, write.effect.cause.step) in busy
-            or write in at_start_up
+            or write.at_start_up
             or write.effect.source == "beacon"
             for write in series.writes
         )
 
-    def keep(series: Series) -> None:
-        series.role = "each" if is_remote(series) or series.writes[0].effect.kind == "form" else "saved"
+    def keep(series: Series, role: Role | None = None) -> None:
+        is_counted = is_remote(series) or series.writes[0].effect.kind == "form"
+        series.role = role or ("each" if is_counted else "saved")
+        for write in series.writes:
+            known.update(write.values)
+            sizes.add(len(write.values))
+            busy.add((write.run, write.effect.cause.step))
 
+    if any(
+        each.in_every_run and is_remote(each) and not each.writes[0].other_host
+        for each in open_ones(is_prompt)
+    ):
+        for series in found:
+            series.is_a_report = _only_reports(series)
     for series in open_ones(lambda each: is_prompt(each) and is_remote(each)):
         keep(series)
     for series in open_ones(
@@ -227,12 +305,58 @@ def _cast(found: Sequence[Series], at_start_up: set[Write]) -> None:
         savers, key=lambda each: (is_remote(each), len(each.latest[0].values), each.latest[0].effect.at)
     )[::-1]:
         if carries_news(series):
-            series.role = "saved"
+            keep(series, "each" if is_remote(series) and _each_adds(series) else "saved")
     for series in open_ones(lambda each: is_remote(each) and is_all_that_its_step_did(each)):
         keep(series)
     # An application that keeps its data in the browser, or a link that writes as it loads.
     for test in (is_prompt, lambda _: True):
         if not any(each.role != "housekeeping" and each.in_every_run for each in found):
             for series in open_ones(lambda each: each.in_every_run and each.is_steady):
-                if test(series) and (is_remote(series) or not at_start_up.intersection(series.writes)):
+                if test(series) and (
+                    is_remote(series) or not any(each.at_start_up for each in series.writes)
+                ):
                     keep(series)
+
+
+def _only_reports(series: Series) -> bool:
+    """It tells another site of step after step, and gets nothing back."""
+    steps = ({write.effect.cause.step for write in run} for run in series.by_run)
+    return all(len(each) >= _FEW_STEPS for each in steps) and all(
+        write.other_host
+        and write.effect.method == "POST"
+        and not (write.values or write.effect.calls)
+        and (request := write.effect.request)
+        and len(write.run.trial.response_body(request) or b"") < _SHORTEST_ANSWER
+        for write in series.writes
+    )
+
+
+def _each_adds(series: Series) -> bool:
+    """As items are added to a list. No write repeats or corrects the one before, as an autosave does."""
+    return series.is_steady and all(
+        run[1:]
+        and all(write.values - write.run.corrected for write in run)
+        and all(a.values.isdisjoint(b.values) and not _replaces(b, a) for a, b in pairwise(run))
+        for run in series.by_run
+    )
+
+
+def _replaces(later: Write, earlier: Write) -> bool:
+    return later.effect.method == "PUT" and later.path == earlier.path
+
+
+def unsaved(series: Series, pinned: Collection[str]) -> Iterator[list[Write]]:
+    """For each value that all runs sent there and that is not `pinned`, the last write of each that has it."""
+    if series.writes[0].effect.kind != "network":
+        return
+    carriers = []
+    for run in series.by_run:
+        standing = {
+            each.path if each.effect.method == "PUT" else each: each for each in run if each.is_agents
+        }
+        carriers.append(
+            {value: each for each in standing.values() for value in each.values - each.run.corrected}
+        )
+    for value in sorted(carriers[0]):
+        if value not in pinned and not is_redacted(value) and all(value in each for each in carriers):
+            yield [each[value] for each in carriers]

@@ -43,6 +43,7 @@ def parse_yaml(text: str, builder: TreeBuilder) -> None:
 def _build(text: str, builder: TreeBuilder) -> None:
     anchors: dict[str | None, Node] = {}
     open_anchors: list[str | None] = []
+    has_merge_key: list[bool] = []  # of each open collection; in quotes, `<<` is a name like any other
     for event in yaml.parse(text, yaml.CSafeLoader):
         line = event.start_mark.line + 1 if event.start_mark else 1
         if getattr(event, "tag", None) not in (None, _TEXT_TAG):
@@ -51,13 +52,17 @@ def _build(text: str, builder: TreeBuilder) -> None:
             )
         if isinstance(event, yaml.ScalarEvent):
             is_text = event.style or event.tag or builder.wants_key
+            if event.value == "<<" and builder.wants_key and not event.style:
+                has_merge_key[-1] = True
             anchors[event.anchor] = node = Node(event.value if is_text else plain_value(event.value), line)
         elif isinstance(event, yaml.CollectionStartEvent):
             builder.open({} if isinstance(event, yaml.MappingStartEvent) else [], line)
             open_anchors.append(event.anchor)
+            has_merge_key.append(False)
             continue
         elif isinstance(event, yaml.CollectionEndEvent):
-            anchors[open_anchors.pop()] = node = _merged(builder.close(), builder)
+            node = _merged(builder.close(), builder) if has_merge_key.pop() else builder.close()
+            anchors[open_anchors.pop()] = node
         elif isinstance(event, yaml.AliasEvent):
             if event.anchor not in anchors:
                 raise SuiteError(builder.file, line, f"*{event.anchor} refers to no finished anchor above it")

@@ -101,7 +101,7 @@ def _item(item: Noted, indent: str, is_noted_above: bool, is_alone: bool) -> str
 def _pieces(value: Json, width: int) -> list[str]:
     """In brackets, cut where a line may break. What is short stays whole."""
     whole = _dumped([value], math.inf, _FlowDumper).rstrip()[1:-1]
-    if len(whole) <= width // 3 or not isinstance(value, dict | list):
+    if len(whole) <= width // 5 or not isinstance(value, dict | list):
         return [whole]
     pieces: list[str] = []
     for key, item in value.items() if isinstance(value, dict) else enumerate(value):

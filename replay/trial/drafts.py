@@ -1,9 +1,11 @@
 """Drafts: what an editor saves by itself while a slow agent types, before the agent saves the same fields."""
 
 import bisect
+import dataclasses
 import math
 import re
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 import msgspec
@@ -11,7 +13,10 @@ import msgspec
 from replay.cassette.records import Action, Json
 from replay.json_text import parsed
 from replay.trial.effects import Effect
+from replay.trial.form_fields import urlencoded_fields
+from replay.trial.requests import header
 from replay.trial.steps import time_of
+from replay.trial.values import leaves
 from replay.urls import path_and_query
 
 if TYPE_CHECKING:
@@ -20,17 +25,24 @@ if TYPE_CHECKING:
 _BY_SCRIPT = ("fetch", "xhr", "beacon")
 _ANSWER_SECONDS = 1.0  # within which a page follows up an answer
 _MOST_SAVES_TRIED = 20
+_CREATED = 201
+_ID = re.compile(r"(?i:(?:.*[_-])?(?:uu)?id|pk)|.*[a-z]I[dD]")
+_PATH = re.compile(r"(?://[^/\s\"']+)?(/[\w/.%~:@+=-]*)")
+_BLANK = (None, "", 0, "0")
 
 
 class Drafts:
     def __init__(self, trial: "Trial") -> None:
         self._trial = trial
         self._steps = {step.id: step for step in trial.agent_steps}
+        self._moves = sorted(map(time_of, trial.agent_steps))
         self.superseded: set[Effect] = set()  # the drafts, and the pings that their answers led to
         # A first draft may give the thing its own address. This is the save as it would have gone without.
         self.undrafted: dict[Effect, Effect] = {}
-        self.made_up_fields: dict[Effect, set[str]] = {}  # of a save, which only repeat a draft's answer
+        # Of a save, undrafted: the fields that only repeat a draft's answer.
+        self.made_up_fields: dict[Effect, set[str]] = {}
         self._traffic = [each for each in trial.effects if each.kind == "network" and each.request]
+        self._followed: set[tuple[str, Effect]] = set()
         if any(isinstance(step, Action) for step in self._steps.values()):
             writes = [each for each in self._traffic if each.writes and _keys(each)]
             saves = [each for each in writes if each.cause.by == "agent" and not each.on_timer]
@@ -38,33 +50,45 @@ class Drafts:
                 if first not in self.superseded:
                     later = bisect.bisect(saves, first.at, key=lambda each: each.at)
                     raced = [each for each in saves[later - 1 : later] if self._only_repeats(first, each)]
-                    self._follow(first, [*raced, *saves[later:]])
+                    self._follow(first, [*raced, *saves[later : later + _MOST_SAVES_TRIED]])
 
     def _follow(self, first: Effect, saves: Sequence[Effect]) -> None:
-        for save in (each for each in saves[:_MOST_SAVES_TRIED] if self._is_a_draft_of(first, each)):
+        for save in (each for each in saves if self._is_a_draft_of(first, each)):
             trail = _Trail(self._trial, first)
-            later = (time_of(step) for step in self._steps.values() if time_of(step) > save.at)
-            found = list(self._along(trail, save, until=min(later, default=math.inf)))
-            has_moved = _path(save) != _path(first) and not _path(first).startswith(
-                _path(save).rstrip("/") + "/"
+            has_moved = not _is_at_or_under(first, save)
+            is_an_update = save.method == first.method or (first.method, save.method) in (
+                ("POST", "PUT"),
+                ("POST", "PATCH"),
             )
-            if not has_moved or (trail.led_to(save) and save.method == first.method):
-                self.superseded.update(each for each in (first, *found) if each.writes)
-                self.made_up_fields[save] = {
-                    key for key in _keys(save) - _keys(first) if trail.gave(save.data[key])
-                }
-                if has_moved:
-                    self.undrafted[save] = msgspec.structs.replace(save, target=first.target, url=first.url)
-                return
+            if has_moved and not (is_an_update and self._led_to(trail, save)):
+                continue
+            if _are_two_things(first, save, trail) or (_path(first), save) in self._followed:
+                continue
+            self._followed.add((_path(first), save))
+            found = list(self._along(trail, save, until=self._next_move(save.at)))
+            self.superseded.update(each for each in (first, *found) if each.writes)
+            plain = self.undrafted.setdefault(save, _undrafted(save, first, trail, has_moved=has_moved))
+            self.made_up_fields.setdefault(plain, set()).update(
+                key for key in _keys(save) - _keys(first) if trail.gave(save.data[key])
+            )
+            return
+
+    def _next_move(self, moment: float) -> float:
+        at = bisect.bisect(self._moves, moment)
+        return self._moves[at] if at < len(self._moves) else math.inf
 
     def _along(self, trail: "_Trail", save: Effect, until: float) -> Iterator[Effect]:
         first = trail.first
-        for effect in self._traffic:
-            if not (first.at < effect.at < until and effect is not save and effect.source in _BY_SCRIPT):
+        start = bisect.bisect(self._traffic, first.at, key=lambda each: each.at)
+        for effect in self._traffic[start : bisect.bisect_left(self._traffic, until, key=lambda x: x.at)]:
+            if effect is save or effect.source not in _BY_SCRIPT:
                 continue
             if effect.on_timer and self._is_a_draft_of(effect, save):
-                is_replaced = effect.at < save.at or self._only_repeats(effect, save)
-                belongs = is_replaced and (_path(effect) == _path(first) or trail.led_to(effect))
+                belongs = (
+                    (effect.at < save.at or self._only_repeats(effect, save))
+                    and (_path(effect) == _path(first) or self._led_to(trail, effect))
+                    and not _are_two_things(effect, save, trail)
+                )
             else:
                 is_unasked = (
                     effect.on_timer or effect.source == "beacon" or trail.has_just_answered(effect.at)
@@ -74,26 +98,41 @@ class Drafts:
                     and _path(effect) != _path(save)
                     and not _share_fields(effect, save)
                 )
-                belongs = is_unasked and (is_aside or not effect.writes) and trail.led_to(effect)
+                belongs = is_unasked and (is_aside or not effect.writes) and self._led_to(trail, effect)
             if belongs:
                 trail.add(effect)
                 yield effect
 
+    def _led_to(self, trail: "_Trail", effect: Effect) -> bool:
+        """Whether those answers gave its address, which nothing before them had."""
+        path = _path(effect)
+        return trail.names(path) and self._first_heard.get(path, math.inf) >= trail.first.at
+
+    @cached_property
+    def _first_heard(self) -> dict[str, float]:
+        heard: dict[str, float] = {}
+        for each in self._trial.requests:
+            is_read = each.sent.type in ("Document", "Fetch", "XHR")
+            named = _PATH.findall(_text(self._trial.response_body(each))) if is_read else []
+            for path in {path_and_query(each.url).partition("?")[0], *named}:
+                heard[path] = min(each.sent.at, heard.get(path, math.inf))
+        return heard
+
     def _only_repeats(self, draft: Effect, save: Effect) -> bool:
         """Its timer was already running when the agent saved."""
-        is_a_copy = _keys(draft) == _keys(save) and draft.source == save.source
+        is_a_copy = _keys(draft) == _keys(save) and draft.source == save.source and draft.method == "POST"
         return (
             not is_a_copy
             and _path(draft) == _path(save)
             and all(draft.data[key] == save.data[key] for key in _keys(draft) & _keys(save))
-            and not any(save.at < time_of(step) < draft.at for step in self._steps.values())
+            and self._next_move(save.at) >= draft.at
         )
 
     def _is_a_draft_of(self, draft: Effect, save: Effect) -> bool:
-        """Two writes alike in every way, both from clicks, are two things done."""
+        """Two writes alike in every way, both from clicks, are two things done. A PUT replaces the last."""
         step = self._steps.get(draft.cause.step or "")
         is_typed = isinstance(step, Action) and step.kind in ("type", "select")
-        differs = _keys(draft) != _keys(save) or draft.source != save.source
+        differs = _keys(draft) != _keys(save) or draft.source != save.source or save.method == "PUT"
         same_host = (draft.url or "").removesuffix(draft.target) == (save.url or "").removesuffix(save.target)
         is_graphql = bool(draft.contents and draft.contents.operations)
         return _share_fields(draft, save) and same_host and not is_graphql and (is_typed or differs)
@@ -104,38 +143,93 @@ class _Trail:
 
     def __init__(self, trial: "Trial", first: Effect) -> None:
         self._trial, self.first = trial, first
-        self._answers: list[str] = []
         self._moments: list[float] = []
-        self.add(first)
-        answer = parsed(self._answers[0])
-        self._ids = {str(answer[key]) for key in ("id", "pk") if isinstance(answer, dict) and key in answer}
+        self._paths: set[str] = set()
+        self._sent: set[str] = set()
+        self._given: set[str] = set()
+        answer = self.add(first)
+        found = [(len(path), str(value)) for path, value in leaves(answer) if path[-1:] in (("id",), ("pk",))]
+        top = min(found, default=(0, ""))[0]
+        self.ids = {value for depth, value in found if depth == top}  # of the thing, and not of its author
 
-    def add(self, effect: Effect) -> None:
+    def add(self, effect: Effect) -> Json:
         assert effect.request
-        self._answers.append(_text(self._trial.response_body(effect.request)))
-        self._moments += filter(None, [effect.request.responded, effect.request.ended])
+        text = _text(self._trial.response_body(effect.request))
+        answer = parsed(text)
+        self._paths.update(_PATH.findall(f"{header(effect.request.response_headers, 'location')} {text}"))
+        self._sent.update(str(value) for _, value in leaves(effect.data))
+        told = {str(value) for _, value in leaves(answer) if value != "" and not isinstance(value, bool)}
+        self._given |= told.union(re.findall(r'value=\\?"([^"\\]+)', text)) - self._sent
+        for moment in filter(None, [effect.request.responded, effect.request.ended]):
+            bisect.insort(self._moments, moment)
+        return answer
 
     def has_just_answered(self, moment: float) -> bool:
-        return any(0 <= moment - answered <= _ANSWER_SECONDS for answered in self._moments)
+        at = bisect.bisect(self._moments, moment)
+        return at > 0 and moment - self._moments[at - 1] <= _ANSWER_SECONDS
 
     def gave(self, value: Json) -> bool:
-        return value != "" and any(str(value) in answer for answer in self._answers)
+        """An answer that echoes what was sent gives nothing."""
+        return str(value) in self._given or str(value) in self.ids
 
-    def led_to(self, effect: Effect) -> bool:
-        """Whether these answers gave its address, which nothing before them had."""
-        path = _path(effect)
-        whole = re.compile(re.escape(path) + r"(?![\w/-])")
-        if not (self._ids.intersection(path.split("/")) or any(map(whole.search, self._answers))):
-            return False
-        earlier = (each for each in self._trial.requests if each.sent.at < self.first.at)
-        return not any(
-            path_and_query(each.url).partition("?")[0] == path
-            or (
-                each.sent.type in ("Document", "Fetch", "XHR")
-                and whole.search(_text(self._trial.response_body(each)))
-            )
-            for each in earlier
-        )
+    def names(self, path: str) -> bool:
+        return path in self._paths or not self.ids.isdisjoint(path.split("/"))
+
+
+def _undrafted(save: Effect, first: Effect, trail: _Trail, *, has_moved: bool) -> Effect:
+    assert save.request and save.contents and first.request
+    blanks = {
+        key: first.data[key]
+        for key in _keys(save) & _keys(first)
+        if first.data[key] in _BLANK and _ID.fullmatch(key) and trail.gave(save.data[key])
+    }
+    if blanks:
+        save = msgspec.structs.replace(save, contents=save.contents.with_value(save.data | blanks))
+    if not (has_moved or blanks):
+        return save
+    request = save.request
+    assert request
+    # The draft took the answer that says that the thing is new.
+    if first.request.status == _CREATED and request.status in (200, 204):
+        request = dataclasses.replace(request, status=_CREATED)
+    where = first if has_moved else save
+    return msgspec.structs.replace(
+        save,
+        target=where.target,
+        url=where.url,
+        method=where.method,
+        operation=where.operation,
+        request=request,
+    )
+
+
+def _is_at_or_under(draft: Effect, save: Effect) -> bool:
+    """`/posts/6/autosaves` belongs to `/posts/6`, but `/posts/6` is not a draft of `/posts`."""
+    below = _path(draft).removeprefix(_path(save).rstrip("/") + "/")
+    is_a_verb = draft.method == "POST" and re.fullmatch(r"[A-Za-z_-]+/?", below) is not None
+    return _path(draft) == _path(save) or is_a_verb
+
+
+def _are_two_things(draft: Effect, save: Effect, trail: _Trail) -> bool:
+    """Each made something new, or they name different things by number."""
+    are_new = all(each.request and each.request.status == _CREATED for each in (draft, save))
+    if are_new and _path(draft) == _path(save) and draft.method == "POST":
+        return True
+    theirs = _ids_in(save)
+    return any(
+        theirs.get(key, value) != value and not trail.gave(theirs[key]) and not trail.gave(value)
+        for key, value in _ids_in(draft).items()
+    )
+
+
+def _ids_in(effect: Effect) -> dict[str, str]:
+    body = effect.data if "jsonrpc" not in effect.data else {}  # whose `id` counts the requests
+    fields = urlencoded_fields(effect.target.partition("?")[2]) | body
+    return {
+        key: str(value)
+        for key, value in fields.items()
+        if _ID.fullmatch(key) and value not in _BLANK and re.fullmatch(r"\d{1,9}", str(value))
+    }
 
 
 def _text(body: bytes | None) -> str:

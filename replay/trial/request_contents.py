@@ -1,8 +1,9 @@
 """What a request carried: its body, and the GraphQL operations in it."""
 
+import copy
 import re
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Self
 
 from replay.cassette.placeholders import is_redacted
 from replay.cassette.records import Json
@@ -65,6 +66,12 @@ class RequestContents:
     def value(self) -> Json:
         """The body as a form's fields, else as JSON, else as text."""
         return parsed(self.text) if self.fields is None else self.fields
+
+    def with_value(self, value: Json) -> Self:
+        """As if it had these fields. Its text stays."""
+        other = copy.copy(self)
+        other.value, other.fields = value, self.fields and value
+        return other
 
     @cached_property
     def operations(self) -> list[Operation] | None:

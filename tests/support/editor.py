@@ -39,10 +39,12 @@ class Editor:
         body = json.dumps({"blocks": [{"key": self._key, "text": fields.pop("text")}]})
         return urlencode(fields | {"body": body} | ({"revision": "31"} if self._drafted else {}) | more)
 
-    def send(self, method, path, body="", *, mime="", status=200, answer="", timer=False, kind="Fetch"):
+    def send(
+        self, method, path, body="", *, mime="", status=200, answer="", timer=False, kind="Fetch", host=SITE
+    ):
         self._requests = number = self._requests + 1
         stack = Stack(timer=True, deferred=True, began=self.run.actions[-1].at) if timer else None
-        where = {"url": SITE + path, "origin": SITE, "tab": TAB, "frame": TAB, "stack": stack}
+        where = {"url": host + path, "origin": SITE, "tab": TAB, "frame": TAB, "stack": stack}
         self.run.add(
             RequestSent(number=number, method=method, type=kind, headers=[("Content-Type", mime)], **where)
         )

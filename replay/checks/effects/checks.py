@@ -42,6 +42,7 @@ class NoEffect(EffectCheck):
 class ScopedRules(EffectRules):
     tool: Text | None = None  # each call to this tool; by default, the trial as a whole
     drafts: bool = False  # leave out what an editor autosaved before the agent saved the same fields
+    other_fields: list[str] | None = None  # all that a required request may hold beyond its `body`
 
     @model_validator(mode="after")
     def _checks_something(self) -> Self:
@@ -62,11 +63,11 @@ class Effects(EffectCheck):
         rules, findings = self.effects, Findings(evidence)
         trial = findings.trial
         if rules.tool is None:
-            findings.apply(rules, drafts=rules.drafts)
+            findings.apply(rules, drafts=rules.drafts, other_fields=rules.other_fields)
             return findings.result("the effects are as declared")
         calls = trial.calls_to(rules.tool)
         for call in calls:
-            findings.apply(rules, call)
+            findings.apply(rules, call, other_fields=rules.other_fields)
         if _calls_are_known(findings, trial, [rules.tool]) and not calls and rules.require:
             note = "; the page never offered it" if evidence.was_never_offered(rules.tool) else ""
             findings.violation("MISSING_EFFECT", f"{rules.tool} was never called{note}", [], rules.tool)

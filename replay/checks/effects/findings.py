@@ -7,17 +7,23 @@ from dataclasses import replace
 
 from replay.cassette.records import Gap, Subject
 from replay.checks.effects.matcher import Declared, Observed
-from replay.checks.effects.nearest import nearest
+from replay.checks.effects.nearest import Miss, nearest
 from replay.checks.effects.remedies import ignore_line, start_page_advice
 from replay.checks.effects.rules import EffectRules
 from replay.checks.effects.scope import Traffic
+from replay.checks.effects.shortlist import Shortlist
+from replay.checks.effects.surplus import surplus
 from replay.checks.evidence import Evidence
+from replay.checks.explaining import Fault
 from replay.checks.finding import Finding
+from replay.checks.matcher import shown
+from replay.checks.suite_secrets import under
 from replay.checks.truth import Truth, all_hold, any_holds, negated
 from replay.trial.calls import Call
 from replay.trial.effects import Effect
 from replay.trial.steps import end_of
 from replay.verdicts import Violation, describe_gap
+from replay.words import plural
 
 _MOST_IN_A_MESSAGE = 3
 
@@ -54,7 +60,13 @@ class Findings:
         self._violations.append(violation)
 
     def apply(
-        self, rules: EffectRules, call: Call | None = None, read_only: bool = False, *, drafts: bool = False
+        self,
+        rules: EffectRules,
+        call: Call | None = None,
+        read_only: bool = False,
+        *,
+        drafts: bool = False,
+        other_fields: Sequence[str] | None = None,
     ) -> None:
         """Check the effects of `call`, or those of the whole trial."""
         if not (read_only or rules.require or rules.restricts):
@@ -77,22 +89,32 @@ class Findings:
                 call,
                 lambda seen: seen.mutating,
             )
+        shortlist = Shortlist(effects)
         for forbidden in rules.forbid:
             self._refuse(
-                "FORBIDDEN_EFFECT", f"is forbidden by {forbidden.written}", effects, call, forbidden.bans
+                "FORBIDDEN_EFFECT",
+                f"is forbidden by {forbidden.written}",
+                shortlist.of(forbidden, loosely=True),
+                call,
+                forbidden.bans,
             )
         for declared in (*rules.require, *rules.allow):
             if declared.at_most is not None:
-                self._cap(declared, declared.at_most, effects, call)
+                self._cap(declared, declared.at_most, shortlist.of(declared, loosely=True), call)
         for required in rules.require:
-            self._require(required, rules, effects, call)
+            found = self._require(required, rules, shortlist.of(required), call)
+            if found and other_fields is not None:
+                self._refuse_other_fields(required, found, other_fields, call, drafts=drafts)
         if rules.strict:
+            declared_ones = _declared(rules, shortlist)
             self._refuse(
                 "UNDECLARED_EFFECT",
                 "is not declared",
                 effects,
                 call,
-                lambda seen: _undeclared(rules, seen),
+                lambda seen: all_hold(
+                    [rules.strict is True or seen.mutating, negated(declared_ones.get(seen, False))]
+                ),
                 beside=[*rules.require, *rules.allow],
             )
         if read_only or rules.restricts:
@@ -111,22 +133,29 @@ class Findings:
 
     def _require(
         self, required: Declared, rules: EffectRules, effects: Sequence[Observed], call: Call | None
-    ) -> None:
+    ) -> list[Observed]:
         reached = [seen for seen in effects if not _is_withheld(seen)]
         if required.last:
             reached = _last_at(required, reached)
         sure, possible = _fitting(lambda seen: all_hold([required.fits(seen), _arrived(seen)]), reached)
         unexplained = [seen for seen in possible if not seen.certain and required.fits(seen)]
         claim = f"is the required {required.written}"
-        if found := sure or (unexplained if required.any_cause else []):
+        found = sure + (unexplained if required.any_cause else [])
+        count = len(found)
+        if count >= required.at_least:
             self._evidence.append(found[0].effect.id)
             self._rely_on_the_cause(next((seen for seen in found if seen.effect.cause.sure), found[0]).effect)
-        elif possible:
+            return found
+        if possible and len(sure) + len(possible) >= required.at_least:
             seen = (unexplained or possible)[0]
             remedy = "; if any cause will do, add to that matcher: any_cause: true" * bool(unexplained)
             self.doubt(_cannot_tell(seen, claim, call) + remedy, seen.effect.id)
         elif self.doubt_gaps(*rules.subjects, start=call.started if call else 0):
-            return
+            return []
+        elif found:
+            message = f"{_whose(call)}{found[0].label} happened {plural(count, 'time')}, expected {required.at_least}"
+            evidence = [*([call.id] if call else []), *(seen.effect.id for seen in found)]
+            self.violation("MISSING_EFFECT", message, evidence, call.name if call else None)
         elif miss := nearest([required], [seen for seen in reached if not _is_required(rules, seen)]):
             self._compared.add(miss.seen.effect)
             message = _whose(call) + miss.in_words(self.trial.agent_steps)
@@ -137,6 +166,29 @@ class Findings:
             withheld = [seen.effect.id for seen in effects if _is_withheld(seen) and seen.certain]
             message += f" ({withheld[0]} was answered in the browser, and never sent)" if withheld else ""
             self.violation("MISSING_EFFECT", message, [call.id] if call else [], call.name if call else None)
+        return []
+
+    def _refuse_other_fields(
+        self,
+        required: Declared,
+        found: Sequence[Observed],
+        free: Sequence[str],
+        call: Call | None,
+        *,
+        drafts: bool,
+    ) -> None:
+        made_up = self.trial.drafts.made_up_fields if drafts else {}
+        for seen in found:
+            more = list(surplus(required.body, seen.effect, {*free, *made_up.get(seen.effect, ())}))
+            if not more:
+                return
+        faults = [
+            Fault(path, False, f"is {shown(under(str(path[-1]), value))}, expected no such field", value)
+            for path, value in more
+        ]
+        message = _whose(call) + Miss(seen, faults, 0).in_words(self.trial.agent_steps)
+        evidence = [*([call.id] if call else []), seen.effect.id]
+        self.violation("MISSING_EFFECT", message, evidence, call.name if call else None)
 
     def _rely_on_the_cause(self, effect: Effect) -> None:
         """What is missing may have shown that it is the set-up's, or the page's own."""
@@ -255,6 +307,12 @@ def _last_at(required: Declared, effects: Sequence[Observed]) -> list[Observed]:
     return [replace(last, certain=False), *later]
 
 
+def _saves_of(required: Declared, effects: Sequence[Observed]) -> list[Observed]:
+    """The last write to its address, and those that it replaced: `/notes/7` does not replace `/notes/5`."""
+    there = [seen for seen in effects if required.place.fits(seen)]
+    return [seen for seen in there if seen.label == there[-1].label]
+
+
 def _is_required(rules: EffectRules, seen: Observed) -> bool:
     return any(each.fits(seen) for each in rules.require)
 
@@ -306,12 +364,19 @@ def _cannot_tell(seen: Observed, claim: str, call: Call | None) -> str:
     return f"{_whose(call)}cannot tell whether {seen.label} {claim}: {reason}"
 
 
-def _undeclared(rules: EffectRules, seen: Observed) -> Truth:
-    covered = rules.strict is True or seen.mutating
-    if covered is False:
-        return False
-    declared = (each.place if each.last else each for each in (*rules.require, *rules.allow))
-    return all_hold([covered, negated(any_holds(each.fits(seen) for each in declared))])
+def _declared(rules: EffectRules, shortlist: Shortlist) -> dict[Observed, Truth]:
+    truths: dict[Observed, Truth] = {}
+    for each in (*rules.require, *rules.allow):
+        near = shortlist.of(each)
+        saves = set(_saves_of(each, near)) if each.last else set()
+        for seen in near:
+            if not truths.get(seen) and (rules.strict is True or seen.mutating is not False):
+                if each.last:
+                    truth = seen in saves or (None if each.place.fits(seen) is None else False)
+                else:
+                    truth = each.fits(seen)
+                truths[seen] = any_holds([truths.get(seen, False), truth])
+    return truths
 
 
 def _whose(call: Call | None) -> str:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Annotated, Any, ClassVar, Self, get_args
 
-from pydantic import BeforeValidator, Field, NonNegativeInt, model_validator
+from pydantic import BeforeValidator, Field, NonNegativeInt, PositiveInt, model_validator
 
 from replay.cassette.placeholders import is_redacted
 from replay.cassette.records import EffectKind, Json
@@ -29,9 +29,10 @@ from replay.urls import origin_of
 from replay.words import suggestion
 
 EFFECT_KINDS: tuple[str, ...] = get_args(EffectKind)
-_NOT_MATCHED = {"at_most", "any_cause", "last"}
+_NOT_MATCHED = {"at_most", "at_least", "any_cause", "last"}
 _CARRIED = {"status", "body", "value"}
 _REMOVES = re.compile("remove|delete|clear", re.IGNORECASE)
+_QUERY = re.compile(r"\?(?:\*|\w+=)")
 _OPERATION_NAME = re.compile(r"[^\s{}()]+")
 
 
@@ -157,6 +158,9 @@ class EffectMatcher(Model):
                 spellings = every_spelling(address, effect, glob) if loosely else [address]
                 widened = with_any_parameter(glob) if loosely else glob
                 yield any_holds(glob_matches(widened, head + each) for each in spellings)
+                # In what allows, `/posts/5?*` must not reach `/posts/55` or `/posts/5/delete`.
+                if not (loosely or head) and (query := _QUERY.search(glob)):
+                    yield glob_matches(glob[: query.start()], address.partition("?")[0])
         if self.source is not None:
             yield glob_matches(self.source, effect.source or "") or self.source == effectprint_source(effect)
         if self.status is not None:
@@ -214,6 +218,7 @@ class EffectMatcher(Model):
 
 class DeclaredEffect(EffectMatcher):
     at_most: NonNegativeInt | None = None  # times
+    at_least: PositiveInt = 1  # times, of a required effect
     last: bool = False  # a required write must be the last to its place, as of an autosave
     any_cause: bool = False  # a required effect may also be one that nothing explains
 
