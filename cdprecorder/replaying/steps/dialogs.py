@@ -8,7 +8,7 @@ from cdprecorder.capture.target import Target
 from cdprecorder.cdp import Params
 from cdprecorder.recording.driver import Driver
 from cdprecorder.replaying.steps.errors import Stuck
-from cdprecorder.replaying.steps.traits import words_in
+from cdprecorder.replaying.steps.traits import letters_of
 from cdprecorder.replaying.values import Translator
 from replay.cassette.placeholders import could_have_been, is_redacted
 from replay.cassette.records import Action
@@ -54,7 +54,6 @@ class Dialogs:
         if not action.target or action.target == dialog["type"] == "alert":
             return True
         then, now = self._translator.carry(action.name), dialog["message"]
-        words = [list(filter(str.isalpha, words_in(each))) for each in (then, now)]
         return action.target == dialog["type"] and (
-            words[0] == words[1] or (is_redacted(then) and could_have_been(then, now))
+            letters_of(then) == letters_of(now) or (is_redacted(then) and could_have_been(then, now))
         )

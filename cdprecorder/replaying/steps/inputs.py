@@ -61,6 +61,13 @@ class Inputs:
                 await self._approach(again)
             return again
 
+        def is_patient() -> bool:
+            return self._waited < _INSIST_SECONDS and self.patient()
+
+        if wanted:
+            with suppress(Stuck):
+                return (await self.elements.when_ready(wanted, under_pointer, is_patient))[1]
+            await self._approach(action.path[0])  # it may have been the pointer's coming that showed it
         return (await self._ready(under_pointer))[1]
 
     async def _approach(self, point: Point) -> None:

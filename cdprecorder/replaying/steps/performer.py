@@ -63,6 +63,7 @@ class Performer:
         self._steps = deque(self.plan.steps)  # still to take
         self._tab = next((step.tab for step in self.plan.steps if step.tab), "")  # the recorded one last used
         self._ended = 0.0  # of the last step, in the recording
+        self._calls, self._acted = 0, False
 
     async def open(self) -> None:
         """As far as the first page."""
@@ -113,13 +114,21 @@ class Performer:
         await self.hook("before", step)
         began = now()
         if isinstance(step, Call):
-            self._hands.capture.actions.use(self._hands.tab)
-            await make_call(self.driver, step, self.translator, self.allow)
+            await self._call(step)
         else:
+            self._acted |= step.kind != "navigate"
             await self._act(step, lambda: now() < deadline)
         self._ended = end_of(step)
         self._readiness.stepped(self._ended, began)
         await self.hook("after", step)
+
+    async def _call(self, call: Call) -> None:
+        capture = self._hands.capture
+        self._calls += not call.setup
+        # A click or a script may have had the page make this call itself, and it must not be made twice.
+        if call.setup or not self._acted or capture.calls.by_the_agent < self._calls:
+            capture.actions.use(self._hands.tab)
+            await make_call(self.driver, call, self.translator, self.allow)
 
     def _learn_values(self, step: Step) -> None:
         tab = self._hands.tab

@@ -1,33 +1,42 @@
-"""What an element can be known by: its name, its attributes, what holds it, and the words beside it."""
+"""What an element can be known by: its name, its attributes, what holds it, and the text beside it."""
 
 import re
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import cache, cached_property
 from typing import NamedTuple
 
 from cdprecorder.replaying.steps.trees import Tree
+from replay.cassette.placeholders import PLACEHOLDER
 from replay.trial.dom.tree import Element, Text
 
 Trait = tuple[str, str, str]  # where it was seen, the name of an attribute or "", and a value
 
 _WORD = re.compile(r"\w+")
+_TIME = re.compile(
+    r"(?i)\b(?:just now|today|yesterday|(?:(?:about|less than) )?(?:\d+|an?(?: few)?) ?[a-z]+(?:, \d+ [a-z]+)? ago"
+    r"|\d?\d:\d\d:\d\d(?: ?[ap]m)?)\b"
+)
+_NUMBERED = re.compile(r"\D*(?:\d\d?\D+)*\d\d?\D*")
 _LONGEST_NAME = 120
-_MOST_WORDS = 80  # more than that are the page, and no longer an element's surroundings
+_LONGEST_SURROUNDINGS = 640  # more text than that is the page
 _ROWS = frozenset({"tr", "li", "article", "row", "listitem", "treeitem"})
+_TITLES = frozenset({"h2", "h3", "h4", "h5", "h6"})
+_UNREAD = frozenset({"select", "textarea", "style", "script", "svg style"})
 _FIELDS = frozenset({"input", "textarea", "select"})
 _BUTTON_TYPES = ("submit", "button", "reset")
 _IMPLIED_ROLES = {"a": "link", "button": "button", "summary": "button"}
-_PASSING = frozenset(
-    {"style", "class", "tabindex", "aria-expanded", "aria-selected", "aria-checked", "aria-pressed", "disabled"}
-)  # fmt: skip
-_NAMING = ("id", "name", "role", "aria-label", "title", "href", "action")
+_PASSING = ("style", "class", "tabindex", "disabled", "aria-expanded", "aria-selected", "aria-checked")
+_NAMING = ("id", "name", "role", "aria-label", "title", "href", "action", "for", "onclick")
 
 
 class Profile(NamedTuple):
     element: Element
     name: str
-    near: frozenset[str]  # the words of its row, or of the nearest thing around it that has any
+    near: frozenset[
+        str
+    ]  # the phrases of its row or card, or else of the nearest thing around it that has any
+    unseen: frozenset[str]  # those hidden there, which a hover may show
     around: str  # their text, if it is short
     in_a_row: bool
     traits: frozenset[Trait]
@@ -46,56 +55,81 @@ def is_editable(element: Element) -> bool:
     return element.kind in _FIELDS or element.attributes.get("contenteditable", "false") != "false"
 
 
-def words_in(text: str) -> list[str]:
-    return _WORD.findall(text.casefold())
+def is_positional(trait: Trait) -> bool:
+    """As `id=row-3` may be, on a page that numbers its rows afresh."""
+    return _is_naming(trait[1]) and _NUMBERED.fullmatch(trait[2]) is not None
 
 
-def shown_text(element: Element, most: int) -> str | None:
-    """None if it has more than `most` characters."""
-    pieces: list[str] = []
+def letters_of(text: str) -> str:
+    """Its words without the numbers and ids among them, so that `Cart (2)` is still `Cart (3)`."""
+    return " ".join(filter(str.isalpha, _WORD.findall(PLACEHOLDER.sub("", text).casefold())))
+
+
+def _is_naming(attribute: str) -> bool:
+    return attribute in _NAMING or attribute.startswith(("data-", "aria-"))
+
+
+def _texts_in(element: Element, most: int, hidden_too: bool = False) -> list[str] | None:
+    """None if they have more than `most` characters."""
+    texts: list[str] = []
     pending: list[Element | Text] = [element]
     while pending:
         node = pending.pop()
         if isinstance(node, Text):
-            pieces += (words := node.data.split())
-            if (most := most - sum(map(len, words))) < 0:
+            texts += filter(None, [text := " ".join(node.data.split())])
+            if (most := most - len(text)) < 0:
                 return None
-        elif node.kind not in ("select", "textarea", "style", "script", "svg style"):
-            shows = node.visible or not element.visible
+        elif node.kind not in _UNREAD:
+            shows = node.visible or hidden_too or not element.visible
             inside = [*(node.shadow_root.children if node.shadow_root else ()), *node.children]
             pending += (each for each in reversed(inside) if shows or isinstance(each, Element))
-    return " ".join(pieces)
+    return texts
+
+
+def _short_text(element: Element) -> str:
+    return " ".join(_texts_in(element, _LONGEST_NAME) or ())
+
+
+def _is_row(element: Element) -> bool:
+    has_title = element.kind != "body" and any(each.kind in _TITLES for each in element.child_elements)
+    return has_title or element.kind in _ROWS or element.attributes.get("role") in _ROWS
+
+
+def _sort_of(element: Element) -> tuple[str, ...]:
+    return element.kind, *element.attributes.get("class", "").split()[:1]
 
 
 class Profiles:
     """Of the elements of one tree at one moment. `reword` turns a text of the recording into the replay's."""
 
     def __init__(self, tree: Tree, reword: Callable[[str], str] = str) -> None:
-        self._tree, self._reword = tree, reword
-        self._words: dict[int, frozenset[str] | None] = {}
+        self._tree, self._reword = tree, cache(reword)
         self._above: dict[int, frozenset[Trait]] = {}
-        self._sorts_in, self._looks_in, self._text = (
-            cache(self._count_sorts),
-            cache(self._count_looks),
-            cache(shown_text),
-        )
+        # Siblings ask the same of their ancestors.
+        self._phrases, self._text = cache(self._read_phrases), cache(_short_text)
+        self._sorts_in, self._looks_in = cache(self._count_sorts), cache(self._count_looks)
+        self._is_row = cache(_is_row)
 
     def of(self, element: Element) -> Profile:
-        name = self._reword(self._name(element))
+        name, own = self._reword(self._name(element)), self._phrases(element) or frozenset()
         holder = self._surroundings(element)
-        near = ((holder and self._words_of(holder)) or frozenset()) - (self._words_of(element) or frozenset())
+        near = ((holder and self._phrases(holder)) or frozenset()) - own
         attributes = element.attributes.items()
         traits = {
             ("name", "", name),
             ("own", "", element.kind),
             *(("own", key, self._reword(value)) for key, value in attributes if key not in _PASSING),
             *(("class", "", each) for each in element.attributes.get("class", "").split()),
-            *(("within", "", each) for each in self._words_of(element) or ()),
+            *(("within", "", each) for each in own),
             *(("near", "", each) for each in near),
             *self._lineage(self._tree.parent(element)),
         }
-        around = (holder and self._text(holder, _LONGEST_NAME)) or ""
-        return Profile(element, name, near, around, holder is not None and _is_row(holder), frozenset(traits))
+        if not holder:
+            return Profile(element, name, near, near, "", False, frozenset(traits))
+        unseen = self._phrases(holder, True) or frozenset()
+        return Profile(
+            element, name, near, unseen, self._text(holder), self._is_row(holder), frozenset(traits)
+        )
 
     def _name(self, element: Element) -> str:
         said = element.attributes.get
@@ -106,32 +140,36 @@ class Profiles:
         elif is_editable(element):
             around = (each for each in self._tree.ancestors(element) if each.kind == "label")
             label = self._labels.get(said("id")) or next(around, None)
-            own = shown_text(label, _LONGEST_NAME) if label else ""
+            own = _short_text(label) if label else ""
         else:
-            own = shown_text(element, _LONGEST_NAME)
+            own = _short_text(element)
         name = said("aria-label") or own or said("placeholder") or said("title") or said("alt") or ""
-        return " ".join(name.split())
+        return " ".join(_TIME.sub("", name).split()) or name.strip()
 
     @cached_property
     def _labels(self) -> dict[str | None, Element]:
         labels = (each for each in reversed(self._tree.elements.values()) if each.kind == "label")
         return {each.attributes["for"]: each for each in labels if "for" in each.attributes}
 
-    def _words_of(self, element: Element) -> frozenset[str] | None:
-        if element.id not in self._words:
-            text = shown_text(element, 8 * _MOST_WORDS)
-            self._words[element.id] = None if text is None else frozenset(words_in(self._reword(text)))
-        return self._words[element.id]
+    def _read_phrases(self, element: Element, hidden_too: bool = False) -> frozenset[str] | None:
+        if (
+            texts := _texts_in(element, _LONGEST_SURROUNDINGS * (8 if hidden_too else 1), hidden_too)
+        ) is None:
+            return None
+        known = (_TIME.sub("", self._reword(text)) for text in texts if not PLACEHOLDER.search(text))
+        return frozenset(" ".join(_WORD.findall(text.casefold())) for text in known) - {""}
 
     def _surroundings(self, element: Element) -> Element | None:
-        """Its row; else the nearest thing around it that has other words, or the card which that is part of."""
-        own, nearest = self._words_of(element) or frozenset(), None
+        """Its row; else the nearest thing around it that has other text, or the item which that is part of."""
+        own, nearest = self._phrases(element) or frozenset(), None
         for above in self._tree.ancestors(element):
-            if (words := self._words_of(above)) is None or (nearest and self._has_twins_in(above, element)):
+            if (phrases := self._phrases(above)) is None:
                 break
-            if words - own and _is_row(above):
+            if nearest and self._looks_in(above, element.kind)[self._look(element)] > 1:
+                break
+            if phrases - own and self._is_row(above):
                 return above
-            if words - own and (not nearest or self._is_repeated(above)):
+            if phrases - own and (not nearest or self._is_repeated(above)):
                 nearest = above
         return nearest
 
@@ -142,13 +180,11 @@ class Profiles:
     def _count_sorts(self, parent: Element) -> Counter[tuple[str, ...]]:
         return Counter(map(_sort_of, parent.child_elements))
 
-    def _has_twins_in(self, above: Element, element: Element) -> bool:
-        return self._looks_in(above, element.kind)[_sort_of(element), self._words_of(element)] > 1
+    def _look(self, element: Element) -> object:
+        return _sort_of(element), self._phrases(element)
 
     def _count_looks(self, above: Element, kind: str) -> Counter[object]:
-        return Counter(
-            (_sort_of(each), self._words_of(each)) for each in above.elements() if each.kind == kind
-        )
+        return Counter(self._look(each) for each in above.elements() if each.kind == kind)
 
     def _lineage(self, element: Element | None) -> frozenset[Trait]:
         chain = []
@@ -157,17 +193,12 @@ class Profiles:
             element = self._tree.parent(element)
         traits = self._above[element.id] if element else frozenset()
         for each in reversed(chain):
-            named = (item for item in each.attributes.items() if item[0] in _NAMING or item[0][:5] == "data-")
-            traits = self._above[each.id] = traits.union(
-                (("above", key, self._reword(value)) for key, value in named),
-                (("above class", "", name) for name in each.attributes.get("class", "").split()[:2]),
-            )
+            traits = self._above[each.id] = traits.union(self._as_an_ancestor(each))
         return traits
 
-
-def _is_row(element: Element) -> bool:
-    return element.kind in _ROWS or element.attributes.get("role") in _ROWS
-
-
-def _sort_of(element: Element) -> tuple[str, ...]:
-    return element.kind, *element.attributes.get("class", "").split()[:1]
+    def _as_an_ancestor(self, element: Element) -> Iterable[Trait]:
+        for key, value in element.attributes.items():
+            if key in _NAMING or key.startswith("data-"):
+                yield "above", key, self._reword(value)
+        for name in element.attributes.get("class", "").split()[:2]:
+            yield "above class", "", name

@@ -7,9 +7,13 @@ import pytest
 from aiohttp import web
 
 from cdprecorder import Trial
+from cdprecorder.replaying.plan import plan_of
+from replay.cassette.records import Action
 from tests.support.cassette_bytes import everything_in
+from tests.support.cassettes import CassetteBuilder
 from tests.support.clients import run_cli
 from tests.support.paths import ROOT
+from tests.support.site import tool
 from tests.support.steps import serve_controls
 
 LOOPBACK_ONLY = "--browser-arg=--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost"
@@ -241,3 +245,59 @@ def test_a_dialog_that_asks_something_else_is_dismissed(recorded_page, site, rep
     run = replay()
     assert (run.returncode, said(site)) == (1, [])
     assert 'the page opened the confirm "Delete everything?" instead' in run.stdout
+
+
+def test_a_call_that_a_click_made_is_not_made_twice(recorded_page, site, replay):
+    run_it = "document.modelContext.getTools().then(([pay]) => document.modelContext.executeTool(pay, {}))"
+    html = SAY + tool("pay", "await say('paid')") + f'<button onclick="{run_it}">Pay</button>'
+    with recorded_page(site.page(html)) as page, page.expect_response("**/said"):
+        page.click("button")
+    run = replay()
+    assert (run.returncode, said(site)) == (0, ["paid"]), run.stdout
+
+
+def test_what_a_hover_or_a_scroll_shows_is_reached_and_what_is_covered_is_not(recorded_page, site, replay):
+    html = f"""{SAY}<style>body {{ margin: 0 }} p:not(:hover) button {{ display: none }}</style>
+        <p style="margin: 0; height: 40px"><button onclick="say('shown')">Edit</button></p>
+        <div id=host></div><script>host.attachShadow({{mode: 'open'}}).innerHTML =
+            `<div style="height: 60px; overflow: auto"><p style="height: 900px"></p>
+            <button onclick="say('deep')">Deep</button></div>`</script>
+        <button id=last onclick="say('last')">Last</button><div style="height: 2000px"></div>"""
+    with recorded_page(site.page(html)) as page:
+        page.mouse.click(10, 10)
+        page.click("text=Deep")
+        with page.expect_response("**/said"):
+            page.click("#last")
+    site.page(html + "<div style='position: fixed; inset: 100px 0 auto; height: 30px'></div>")
+    run = replay()
+    assert said(site) == ["shown", "deep"]
+    assert '"Last"' in run.stdout
+    assert "is covered by div" in run.stdout
+
+
+def test_a_drag_ends_on_its_element_when_that_has_moved(recorded_page, site, replay):
+    def bins(*names):
+        one = """<p style="height: 60px" ondragover="return false" ondrop="say(innerText)">{}</p>"""
+        return site.page(f"{SAY}<p draggable=true>Card</p>" + "".join(map(one.format, names)))
+
+    with recorded_page(bins("Keep", "Bin")) as page, page.expect_response("**/said"):
+        page.drag_and_drop("text=Card", "text=Keep")
+    bins("Bin", "Later", "Keep")
+    replay()
+    assert said(site) == ["Keep"]
+
+
+def test_a_cassette_cannot_lead_to_a_file(cassette, site, replay, tmp_path):
+    for url in (f"file://{tmp_path}", f"view-source:FILE://{tmp_path}", f"fi\tle://{tmp_path}"):
+        cassette.unlink(missing_ok=True)
+        CassetteBuilder(cassette, url=site.url).add(Action(number=1, kind="navigate", target=url)).end()
+        run = replay()
+        assert (run.returncode, run.new) == (2, None)
+        assert "a replay opens only web pages" in run.stderr
+
+
+def test_format_1_still_makes_its_calls_alone():
+    trial = Trial.open(ROOT / "cassettes/formats/1.cassette")
+    plan = plan_of(trial, None)
+    assert {getattr(step, "kind", "call") for step in plan.steps} <= {"call", "navigate"}
+    assert len(plan.left_out) == bool(trial.inputs)
