@@ -13,17 +13,16 @@ from cdprecorder import event_loop
 from cdprecorder.browser.options import BrowserOptions
 from cdprecorder.recording.driver import Driver
 from cdprecorder.recording.options import RecordOptions
-from cdprecorder.replaying.plan import plan_of, start_of
+from cdprecorder.replaying.plan import later_urls, plan_of, require_web_page, start_of
 from cdprecorder.replaying.recorded_site import RecordedSite, never_recorded
 from cdprecorder.replaying.sources import find_files, find_secrets
 from cdprecorder.replaying.steps.performer import Performer
 from cdprecorder.replaying.values import Translator
 from cdprecorder.session import open_session
-from replay.cassette.records import Action, Ended
-from replay.errors import InputError
+from replay.cassette.records import Ended
 from replay.trial.noise import Noise, site_of
 from replay.trial.trial import Trial
-from replay.urls import bare_url, origin_of, path_and_query
+from replay.urls import origin_of, path_and_query
 
 
 @dataclass
@@ -58,12 +57,6 @@ class Replay:
         return str(self._translator.translate(start))
 
     def _allow(self, url: str) -> None:
-        if url.lower().lstrip().removeprefix("view-source:").startswith(
-            ("file:", "chrome", "devtools:")
-        ) and not url.startswith("chrome-error:"):
-            raise InputError(
-                f"the recording goes to {bare_url(url)}, and a replay opens no files or browser pages"
-            )
         if self.url and origin_of(url).startswith("http"):
             self.check_site(origin_of(url))
 
@@ -86,11 +79,8 @@ class Replay:
         self.notes += find_secrets(self.trial, plan.steps, self._translator, self.url)
         self.warnings += plan.left_out
         self.end, start = plan.end if last else math.inf, self._start()
-        moves = (step for step in plan.steps if isinstance(step, Action) and step.kind == "navigate")
-        for url in (
-            start,
-            *(self._translator.carry(step.target) for step in moves if step is not plan.opening),
-        ):
+        for url in (start, *map(self._translator.carry, later_urls(plan))) if self.url else ():
+            require_web_page(url)
             self._allow(url)
         stand_ins = tempfile.TemporaryDirectory()
         files = find_files(plan.steps, self.files, None if self.url else Path(stand_ins.name))
@@ -119,7 +109,8 @@ class Replay:
                 performing.cancel()
                 session.ended = Ended(reason=event_loop.end_reason(stop.result()))
             else:
-                problems = performing.result()
+                if problems := performing.result():
+                    session.ended = Ended(reason="agent_failed")
                 if pause:
                     gone = asyncio.ensure_future(session.recording.observer.connection.closed.wait())
                     await event_loop.first_of(asyncio.ensure_future(pause()), stop, gone)

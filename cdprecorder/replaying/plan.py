@@ -8,9 +8,11 @@ from replay.trial.calls import Call
 from replay.trial.noise import first_url
 from replay.trial.steps import Step, end_of, time_of
 from replay.trial.trial import Trial
-from replay.urls import origin_of
+from replay.urls import bare_url, origin_of
 
 _PREPARING = ("viewport", "setting", "tab", "script")
+_BY_HISTORY = ("(reload)", "(history)")
+_WEB_PAGES = ("http://", "https://", "about:blank", "data:", "chrome://newtab", "chrome://new-tab-page")
 _REPORT_SECONDS = 0.25  # by which news of a call can trail the script that made it
 
 
@@ -69,6 +71,19 @@ def start_of(trial: Trial) -> str:
     """Where the run began, before any redirect."""
     opening = _opening(trial)
     return opening.target if opening else first_url(trial)
+
+
+def later_urls(plan: Plan) -> list[str]:
+    moves = (step for step in plan.steps if isinstance(step, Action) and step.kind == "navigate")
+    return [step.target for step in moves if step is not plan.opening and step.target not in _BY_HISTORY]
+
+
+def require_web_page(url: str) -> None:
+    """A stranger's cassette could open a file of this machine, and send it on with a script."""
+    if url and not url.lower().startswith(_WEB_PAGES):
+        raise InputError(
+            f"the recording goes to {bare_url(url)}, and with --url a replay opens only web pages"
+        )
 
 
 def given_by(step: Step) -> Json:

@@ -71,9 +71,16 @@ class Wanted(NamedTuple):
 
 class Elements:
     def __init__(
-        self, trial: Trial, hands: Hands, then: RecordedTrees, now: LiveTrees, reword: Callable[[str], str]
+        self,
+        trial: Trial,
+        hands: Hands,
+        then: RecordedTrees,
+        now: LiveTrees,
+        reword: Callable[[str], str],
+        allow: Callable[[str], None],
     ) -> None:
         self._hands, self._then, self._now, self._reword = hands, then, now, reword
+        self._allow = allow
         self._parents = {page.frame: page.parent for page in trial.records(Navigated) if page.parent}
 
     def wanted(self, reached: Reached | None) -> Wanted | None:
@@ -101,6 +108,7 @@ class Elements:
                 raise Stuck(f"{sought} is in a page or a frame that has not loaded")
             found = Found(sought, target, tree.context, sought.find(tree).id, origin, found)
         assert found
+        self._allow(found.origin)
         return found
 
     async def _sync(self, target: Target, frame: str) -> str | None:

@@ -55,7 +55,7 @@ class Performer:
         self._hands = hands = Hands(self.driver.recording)
         self._then, self._now = RecordedTrees(self.trial), LiveTrees(hands.capture)
         self._tabs, self._commands = Tabs(self.trial, hands), Commands(hands)
-        self._elements = Elements(self.trial, hands, self._then, self._now, self.translator.carry)
+        self._elements = Elements(self.trial, hands, self._then, self._now, self.translator.carry, self.allow)
         self._readiness = Readiness(self.trial, hands, self._then, self._now)
         dialogs = [step for step in self.plan.steps if isinstance(step, Action) and step.kind == "dialog"]
         self._dialogs = Dialogs(self.driver, dialogs, self.translator)
@@ -162,6 +162,7 @@ class Performer:
                 await hands.recording.open_url(self.start)
         elif action.kind == "navigate":
             url = self._fill(action.target, origin_of(self.translator.carry(action.target)))
+            self.allow(url)
             await commands.navigate(url, may_fail=bool(action.error))
         elif action.kind == "tab":
             await commands.close_or_show(action)
@@ -183,7 +184,6 @@ class Performer:
             self.warnings.append(f"{action.id} ({describe_action(action)}) was not repeated: {problem}")
 
     def _fill(self, text: str, origin: str) -> str:
-        self.allow(origin)
         return str(self.translator.give(text, origin))
 
     def _led_to(self, action: Action) -> str | None:
