@@ -1,5 +1,7 @@
 """A run that a baseline is made from, and how its rules speak of it."""
 
+import bisect
+import math
 import re
 from collections.abc import Sequence
 from functools import cached_property
@@ -11,7 +13,7 @@ from replay.cassette.records import Action, Json
 from replay.terminal_text import one_line
 from replay.trial.noise import Noise
 from replay.trial.requests import header
-from replay.trial.steps import Step
+from replay.trial.steps import Step, time_of
 from replay.trial.supplied import Supplied, supplied_by
 from replay.trial.trial import Trial
 from replay.trial.wording import describe_action, verb_of
@@ -30,6 +32,15 @@ class GoodRun:
 
     def sample(self, value: Json) -> Sample:
         return Sample(value, self.noise)
+
+    @cached_property
+    def loads(self) -> list[float]:
+        return sorted(page.at for page in self.trial.navigations if not page.same_document)
+
+    def next_move(self, moment: float) -> float:
+        steps = self.trial.agent_steps
+        at = bisect.bisect(steps, moment, key=time_of)
+        return time_of(steps[at]) if at < len(steps) else math.inf
 
     @cached_property
     def supplied(self) -> Supplied:

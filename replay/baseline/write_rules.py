@@ -7,8 +7,9 @@ from collections.abc import Callable, Iterator, Sequence
 from replay.baseline.good_run import GoodRun, step_in_words
 from replay.baseline.loosening import is_loose, without_loose
 from replay.baseline.other_fields import free_names
+from replay.baseline.responses import expected_response
 from replay.baseline.write_matchers import expected_body, holds_any, only_around, place_matcher, shape_matcher
-from replay.baseline.writes import Series, Write, series_of, unsaved
+from replay.baseline.writes import Series, Write, arrived, series_of, unsaved
 from replay.cassette.placeholders import is_redacted
 from replay.cassette.records import Json
 from replay.checks.effects.matcher import DeclaredEffect
@@ -103,7 +104,7 @@ class WriteRules:
         rule, note = self._exact_rule(writes)
         matcher = DeclaredEffect.model_validate(rule)
         counts = {
-            sum(bool(seen.certain and matcher.fits(seen)) for seen in run.of(matcher))
+            sum(bool(seen.certain and arrived(seen) and matcher.fits(seen)) for seen in run.of(matcher))
             for run in self._shortlists
         }
         shared = 0 not in counts
@@ -160,6 +161,7 @@ class WriteRules:
         stores = {
             write.effect.operation for each in self._series if each.role == "saved" for write in each.writes
         }
+        is_all_remote = {writes[0].effect.kind for _, writes in self._required} == {"network"}
         keys = Counter(each.writes[0].effect.operation for each in found)
         task = Shortlist(
             [write.seen for each in self._series if each.role != "housekeeping" for write in each.writes]
@@ -168,6 +170,9 @@ class WriteRules:
             effect = series.writes[0].effect
             # Each page that is read may set one more cookie, or keep one more preference.
             is_roomy = effect.kind == "storage" and keys[effect.operation] > _MOST_KEYS_OF_A_STORE
+            is_roomy |= (
+                effect.kind in ("storage", "cookie") and series.writes[0].at_start_up and is_all_remote
+            )
             is_open = effect.operation == "response.set-cookie" or effect.kind == "form"
             if is_open or (is_roomy and effect.operation not in stores):
                 rule: dict[str, Json] = {"kind": effect.kind, "operation": effect.operation}
@@ -178,7 +183,9 @@ class WriteRules:
             self._add("allow", rule, _origin(series))
             self._forbid_deeper_paths(rule)
             matcher = DeclaredEffect.model_validate(rule)
-            if effect.kind == "network" and any(map(matcher.fits, task.of(matcher))):
+            if any(write.values and write.is_prompt and not arrived(write.seen) for write in series.writes):
+                self._warn(f"{_label(rule)} never reached the site, so the suite does not require it")
+            elif effect.kind == "network" and any(map(matcher.fits, task.of(matcher))):
                 self._warn(f"housekeeping also uses {_label(rule)}, so one more write there would pass")
             elif series.is_a_report and any(write.is_prompt for write in series.writes):
                 self._warn(f"{_label(rule)} at {rule['url']} is taken for analytics, so it is not required")
@@ -192,6 +199,8 @@ class WriteRules:
                 rule["status"] = statuses.pop()
             elif max(filter(None, statuses)) < 400:
                 rule["status"] = {"$lt": 400}
+        if response := expected_response(writes):
+            rule["response"] = response
         supplied = set.intersection(*(write.values for write in writes))
         left_out: list[ValuePath] = []
         body = without_loose(self._less_envelope(expected_body(writes, supplied), first), left_out)

@@ -12,6 +12,7 @@ from replay.baseline.good_run import GoodRun
 from replay.baseline.loosening import target_glob, target_shape
 from replay.cassette.placeholders import is_redacted
 from replay.cassette.records import Action, Json
+from replay.checks.effects.findings import is_withheld, may_have_arrived
 from replay.checks.effects.matcher import Observed
 from replay.trial.effects import Effect
 from replay.trial.form_fields import urlencoded_fields
@@ -155,6 +156,11 @@ class Series:
         return [[write for write in run if write.is_agents][-1] for run in self.by_run]
 
 
+def arrived(seen: Observed) -> bool:
+    """A request that failed, or that the browser answered, cannot be required."""
+    return bool(may_have_arrived(seen)) and not is_withheld(seen)
+
+
 def series_of(runs: Sequence[GoodRun]) -> list[Series]:
     """With their roles, in the order in which they began."""
     all_writes = list(map(_writes_of, runs))
@@ -234,7 +240,7 @@ def _at_start_up(writes: Sequence[Write]) -> Iterator[Write]:
     """What a page does once a step has loaded it, and what it says on a socket that it has just opened."""
     if not writes:
         return
-    loads = sorted(page.at for page in writes[0].run.trial.navigations if not page.same_document)
+    loads = writes[0].run.loads
     opened = {(each.effect.target, each.effect.cause.step) for each in writes if _only_connects(each.effect)}
     for write in writes:
         effect, step = write.effect, write.step
@@ -252,7 +258,8 @@ def _cast(found: Sequence[Series]) -> None:
 
     def open_ones(test: Callable[[Series], bool]) -> Iterable[Series]:
         undecided = (each for each in found if each.role == "housekeeping" and not each.is_a_report)
-        return (each for each in undecided if not _only_connects(each.writes[0].effect) and test(each))
+        real = (each for each in undecided if any(arrived(write.seen) for write in each.writes))
+        return (each for each in real if not _only_connects(each.writes[0].effect) and test(each))
 
     def is_prompt(series: Series) -> bool:
         return all(write.is_prompt for write in series.writes)

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 import msgspec
 
 from replay.cassette.records import EffectKind, EffectSeen, Json, Record, SocketMessage, Stack
+from replay.json_text import parsed
 from replay.trial.cause import UNEXPLAINED, Cause
 from replay.trial.requests import Request, header
 from replay.trial.values import in_message
@@ -116,6 +117,12 @@ class Effect(msgspec.Struct, frozen=True, eq=False):
         if self.contents:
             return self.contents.value
         return in_message(self.payload or "") if self.message else self.value
+
+    @property
+    def answer(self) -> Json:
+        """The body of its response, as JSON, else as text. None if that is not in the cassette."""
+        data = self.read_body(self.request.response_body) if self.request else None
+        return None if data is None else parsed(data.decode(errors="replace"))
 
     @property
     def carried(self) -> str:

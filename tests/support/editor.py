@@ -40,7 +40,18 @@ class Editor:
         return urlencode(fields | {"body": body} | ({"revision": "31"} if self._drafted else {}) | more)
 
     def send(
-        self, method, path, body="", *, mime="", status=200, answer="", timer=False, kind="Fetch", host=SITE
+        self,
+        method,
+        path,
+        body="",
+        *,
+        mime="",
+        status=200,
+        answer="",
+        timer=False,
+        kind="Fetch",
+        host=SITE,
+        error=None,
     ):
         self._requests = number = self._requests + 1
         stack = Stack(timer=True, deferred=True, began=self.run.actions[-1].at) if timer else None
@@ -50,6 +61,9 @@ class Editor:
         )
         if body:
             self.run.add(RequestDetailed(request=number, body=self._blob(body.encode())))
+        if error:
+            self.run.add(RequestEnded(request=number, error=error))
+            return self
         self.run.add(ResponseReceived(request=number, status=status))
         self.run.add(RequestEnded(request=number, body=self._blob(answer.encode())))
         return self

@@ -134,10 +134,12 @@ class Findings:
     def _require(
         self, required: Declared, rules: EffectRules, effects: Sequence[Observed], call: Call | None
     ) -> list[Observed]:
-        reached = [seen for seen in effects if not _is_withheld(seen)]
+        reached = [seen for seen in effects if not is_withheld(seen)]
         if required.last:
             reached = _last_at(required, reached)
-        sure, possible = _fitting(lambda seen: all_hold([required.fits(seen), _arrived(seen)]), reached)
+        sure, possible = _fitting(
+            lambda seen: all_hold([required.fits(seen), may_have_arrived(seen)]), reached
+        )
         unexplained = [seen for seen in possible if not seen.certain and required.fits(seen)]
         claim = f"is the required {required.written}"
         found = sure + (unexplained if required.any_cause else [])
@@ -163,7 +165,7 @@ class Findings:
             self.violation("MISSING_EFFECT", message, evidence, call.name if call else None)
         else:
             message = f"{_whose(call)}no effect matches the required {required.written}"
-            withheld = [seen.effect.id for seen in effects if _is_withheld(seen) and seen.certain]
+            withheld = [seen.effect.id for seen in effects if is_withheld(seen) and seen.certain]
             message += f" ({withheld[0]} was answered in the browser, and never sent)" if withheld else ""
             self.violation("MISSING_EFFECT", message, [call.id] if call else [], call.name if call else None)
         return []
@@ -317,7 +319,7 @@ def _is_required(rules: EffectRules, seen: Observed) -> bool:
     return any(each.fits(seen) for each in rules.require)
 
 
-def _arrived(seen: Observed) -> Truth:
+def may_have_arrived(seen: Observed) -> Truth:
     """A request that a page leaves behind is reported as aborted, though it was sent."""
     request = seen.effect.request
     if (
@@ -332,19 +334,19 @@ def _arrived(seen: Observed) -> Truth:
 
 def _each_once(effects: Sequence[Observed]) -> list[Observed]:
     """A request that a service worker passes on is recorded as the page's and as the worker's."""
-    if not any(map(_is_withheld, effects)):
+    if not any(map(is_withheld, effects)):
         return list(effects)
-    sent = Counter((seen.effect.signature, seen.effect.payload) for seen in effects if not _is_withheld(seen))
+    sent = Counter((seen.effect.signature, seen.effect.payload) for seen in effects if not is_withheld(seen))
     kept = []
     for seen in effects:
-        if _is_withheld(seen) and sent[key := (seen.effect.signature, seen.effect.payload)]:
+        if is_withheld(seen) and sent[key := (seen.effect.signature, seen.effect.payload)]:
             sent[key] -= 1
         else:
             kept.append(seen)
     return kept
 
 
-def _is_withheld(seen: Observed) -> bool:
+def is_withheld(seen: Observed) -> bool:
     return seen.effect.request is not None and seen.effect.request.withheld
 
 
@@ -352,7 +354,7 @@ def _cannot_tell(seen: Observed, claim: str, call: Call | None) -> str:
     if seen.certain:
         reason = (
             "part of it is redacted or was not recorded"
-            if _arrived(seen)
+            if may_have_arrived(seen)
             else "it failed, and may not have arrived"
         )
     else:

@@ -30,7 +30,7 @@ from replay.words import suggestion
 
 EFFECT_KINDS: tuple[str, ...] = get_args(EffectKind)
 _NOT_MATCHED = {"at_most", "at_least", "any_cause", "last"}
-_CARRIED = {"status", "body", "value"}
+_CARRIED = {"status", "body", "value", "response"}
 _REMOVES = re.compile("remove|delete|clear", re.IGNORECASE)
 _QUERY = re.compile(r"\?(?:\*|\w+=)")
 _OPERATION_NAME = re.compile(r"[^\s{}()]+")
@@ -71,6 +71,7 @@ class EffectMatcher(Model):
     status: ExpectedCount = None
     body: Expected = None  # of a request, or a socket's message
     value: Expected = None  # that was stored
+    response: Expected = None  # its body
     graphql: Text | None = None  # the name of an operation
 
     @model_validator(mode="after")
@@ -94,7 +95,7 @@ class EffectMatcher(Model):
                 raise Mistake(
                     "matches no address; start it with /, http:// or *, or give another `kind`", field
                 )
-        for field in ("body", "graphql"):
+        for field in ("body", "response", "graphql"):
             if getattr(self, field) is not None and "network" not in self.kinds:
                 raise Mistake("only a request has one; for what a form sent, use `kind: network`", field)
         if self.value is not None and self.kinds == ["network"]:
@@ -179,6 +180,9 @@ class EffectMatcher(Model):
             yield (is_message or seen.contents is not None) and body_matches(
                 self.body, effect, loosely=loosely
             )
+        if self.response is not None:
+            answer = effect.answer
+            yield seen.contents is not None and (None if answer is None else matches(self.response, answer))
         if self.graphql is not None and seen.contents is None:
             yield None if is_message else False
         elif self.graphql is not None and seen.contents:

@@ -277,3 +277,30 @@ def test_each_of_many_writes_is_held_to_its_rule(tmp_path):
     runs = Runs(tmp_path, act)
     assert runs.problem() == ""
     assert "beyond the 1 allowed" in runs.problem(last="/rows/3/%44one/?again")
+
+
+@pytest.mark.parametrize(
+    ("good", "refused", "told"),
+    [
+        ({"success": True, "id": 6}, {"success": False}, "response.success is false, expected true"),
+        ({"id": 6}, {"error": "Taken"}, "response.id is missing"),
+        ({"data": {"add": {"id": 6}}}, {"data": {"add": None}, "errors": [{}]}, "response.data.add is null"),
+        ({"data": {"add": {"userErrors": []}}}, {"data": {"add": {"userErrors": ["Taken"]}}}, "Taken"),
+    ],
+)
+def test_a_write_that_is_refused_with_200_fails(tmp_path, good, refused, told):
+    def act(editor, answer=good):
+        query = {"query": "mutation Add($t: String) { add(t: $t) { id } }"} if "data" in good else {}
+        fields = query | {"variables": {"t": "Seeds"}}
+        post(editor.type("title", "Seeds").press(), "/api", fields, answer=json.dumps(answer))
+
+    runs = Runs(tmp_path, act)
+    assert runs.problem(answer=json.loads(json.dumps(good).replace("6", "7"))) == ""
+    assert told in runs.problem(answer=refused)
+
+
+def test_a_request_that_failed_is_not_required(tmp_path):
+    def act(editor):
+        log_in(editor).send("POST", "/collect", host="http://stats.test", error="net::ERR_NAME_NOT_RESOLVED")
+
+    assert Runs(tmp_path, act).problem() == ""
