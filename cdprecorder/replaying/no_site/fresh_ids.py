@@ -20,6 +20,10 @@ def likeness(old: bytes, new: bytes) -> float:
     return (first & second).total() / total if (total := (first | second).total()) else 1
 
 
+def id_words(data: bytes) -> set[bytes]:
+    return {word for word in _WORD.findall(data[:_LARGEST]) if len(word) >= 8 and _DIGIT.search(word)}
+
+
 def looks_fresh(old: bytes, new: bytes) -> bool:
     shortest = min(len(old), len(new))
     return (

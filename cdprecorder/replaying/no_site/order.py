@@ -40,10 +40,12 @@ class Order:
         self._progress = time.monotonic(), 0.0  # when the replay last got further, and to where
         self._changed = asyncio.Event()
 
-    def expect(self, at: float, what: Hashable, *, writes: bool, awaited: bool = True) -> Move:
-        """`what` is equal for moves that repeat each other."""
+    def expect(
+        self, at: float, what: Hashable, *, writes: bool, awaited: bool = True, prompted: bool = False
+    ) -> Move:
+        """`what` is equal for moves that repeat each other. `prompted` if it answers the server."""
         step = bisect.bisect_right(self._starts, at) - 1
-        is_prompt = step >= 0 and at < self._ends[step] + _PROMPT_SECONDS
+        is_prompt = prompted or (step >= 0 and at < self._ends[step] + _PROMPT_SECONDS)
         move = Move(at, writes, awaited and (what not in self._seen or (writes and is_prompt)))
         self._seen.add(what)
         if move.awaited:
@@ -76,6 +78,10 @@ class Order:
     async def message_due(self, at: float) -> None:
         await self._reached(at)
         await self._made(lambda move: move.at < at)
+
+    async def until_made(self, move: Move) -> None:
+        while not move.made:
+            await self._changed.wait()
 
     def _advance(self, moment: float) -> None:
         if moment:
