@@ -41,7 +41,8 @@ def faults(expected: Json, actual: Json, path: ValuePath = ()) -> Iterator[Fault
             else:
                 truth = matches({key: value}, actual)
                 state = "missing" if truth is False else "perhaps under a redacted key"
-                yield Fault((*path, key), truth, f"is {state}, expected {shown(under(key, value))}")
+                wanted = "" if value == {"$any": True} else f", expected {shown(under(key, value))}"
+                yield Fault((*path, key), truth, f"is {state}{wanted}")
     elif isinstance(expected, list) and isinstance(actual, list):
         if len(expected) == len(actual):
             for at, pair in enumerate(zip(expected, actual, strict=True)):

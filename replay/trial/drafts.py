@@ -39,7 +39,7 @@ class Drafts:
         self.superseded: set[Effect] = set()  # the drafts, and the pings that their answers led to
         # A first draft may give the thing its own address. This is the save as it would have gone without.
         self.undrafted: dict[Effect, Effect] = {}
-        # Of a save, undrafted: the fields that only repeat a draft's answer.
+        # Of a save, as sent and as undrafted: the fields that only repeat a draft's answer.
         self.made_up_fields: dict[Effect, set[str]] = {}
         self._traffic = [each for each in trial.effects if each.kind == "network" and each.request]
         self._followed: set[tuple[str, Effect]] = set()
@@ -68,9 +68,8 @@ class Drafts:
             found = list(self._along(trail, save, until=self._next_move(save.at)))
             self.superseded.update(each for each in (first, *found) if each.writes)
             plain = self.undrafted.setdefault(save, _undrafted(save, first, trail, has_moved=has_moved))
-            self.made_up_fields.setdefault(plain, set()).update(
-                key for key in _keys(save) - _keys(first) if trail.gave(save.data[key])
-            )
+            self.made_up_fields[plain] = made_up = self.made_up_fields.setdefault(save, set())
+            made_up.update(key for key in _keys(save) - _keys(first) if trail.gave(save.data[key]))
             return
 
     def _next_move(self, moment: float) -> float:

@@ -61,7 +61,7 @@ def _faults(matcher: EffectMatcher, seen: Observed) -> Iterator[Fault]:
     if matcher.status is not None and effect.request and matcher.status_fits(effect) is False:
         outcome = "blocked" if effect.blocked else "made up by the agent" if effect.request.withheld else None
         yield from faults(matcher.status, outcome or effect.request.status, ("status",))
-    if matcher.response is not None and (answer := effect.answer) is not None:
+    elif matcher.response is not None and (answer := effect.answer) is not None:
         yield from (each for each in faults(matcher.response, answer, ("response",)) if each.truth is False)
     for expected, name in ((matcher.body, "the body"), (matcher.value, "the value")):
         if expected is not None and effect.payload is not None:
