@@ -19,6 +19,7 @@ from replay.verdicts import describe_gap
 from replay.words import plural
 
 _UNNAMED = "task"
+_ONE_BAN = re.compile(r"(?m)^ {6}forbid:\n {6}- (\{kind: [^#\n]*\})(  # .*\n)(?= {6}strict:)")
 _MEANINGS = {
     "allow:": "housekeeping, unless it says otherwise",
     "strict: writes": "any other write fails",
@@ -62,6 +63,7 @@ def baseline(
     for name in (each["id"] for each in written if is_redacted(each.get("user"))):
         warn(f"`user` of case {name!r} holds a [redacted] value; write a real one there before you `run` it")
     notes = "".join(f"# Loose: {one_line(each)}\n" for each in loose)
+    text = _ONE_BAN.sub(r"      forbid: [\1]\2", text)
     for line, meaning in _MEANINGS.items():
         text = re.sub(rf"(?m)^ {{6}}{line}$", rf"\g<0>  # {meaning}", text)
     return (

@@ -2,7 +2,7 @@
 
 import json
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 
 from replay.baseline.good_run import GoodRun, step_in_words
 from replay.baseline.loosening import is_loose, without_loose
@@ -11,7 +11,7 @@ from replay.baseline.responses import expected_response
 from replay.baseline.write_matchers import expected_body, holds_any, only_around, place_matcher, shape_matcher
 from replay.baseline.writes import Series, Write, arrived, series_of, unsaved
 from replay.cassette.placeholders import is_redacted
-from replay.cassette.records import Json
+from replay.cassette.records import Action, Json
 from replay.checks.effects.matcher import DeclaredEffect
 from replay.checks.effects.shortlist import Shortlist
 from replay.checks.matcher import is_object, matches
@@ -162,6 +162,7 @@ class WriteRules:
             write.effect.operation for each in self._series if each.role == "saved" for write in each.writes
         }
         is_all_remote = {writes[0].effect.kind for _, writes in self._required} == {"network"}
+        told = {write.effect.cause.step for _, writes in self._required for write in writes if write.values}
         keys = Counter(each.writes[0].effect.operation for each in found)
         task = Shortlist(
             [write.seen for each in self._series if each.role != "housekeeping" for write in each.writes]
@@ -187,6 +188,10 @@ class WriteRules:
                 self._warn(f"{_label(rule)} never reached the site, so the suite does not require it")
             elif effect.kind == "network" and any(map(matcher.fits, task.of(matcher))):
                 self._warn(f"housekeeping also uses {_label(rule)}, so one more write there would pass")
+            elif _may_be_the_task(series, told):
+                self._warn(
+                    f"{_label(rule)} came late and is taken for housekeeping, so a run without it passes"
+                )
             elif series.is_a_report and any(write.is_prompt for write in series.writes):
                 self._warn(f"{_label(rule)} at {rule['url']} is taken for analytics, so it is not required")
 
@@ -283,6 +288,19 @@ def _in_one_order(by_run: Sequence[Sequence[Write]]) -> list[list[Write]]:
     shared = set.intersection(*({marks[write] for write in run} for run in by_run))
     ranks = {mark: at for at, mark in enumerate(dict.fromkeys(map(marks.get, by_run[0]))) if mark in shared}
     return [sorted(run, key=lambda write: ranks.get(marks[write], len(marks))) for run in by_run]
+
+
+def _may_be_the_task(series: Series, told: Collection[str | None]) -> bool:
+    """Once in each run, after a click that sent none of the agent's values: a delete that can be undone."""
+    return all(len(run) == 1 for run in series.by_run) and all(
+        write.effect.source in ("fetch", "xhr")
+        and write.effect.kind == "network"
+        and isinstance(write.step, Action)
+        and write.step.kind == "click"
+        and write.step.id not in told
+        and not (write.at_start_up or write.other_host)
+        for write in series.writes
+    )
 
 
 def _varied_values(writes: Sequence[Write]) -> list[str]:

@@ -304,3 +304,21 @@ def test_a_request_that_failed_is_not_required(tmp_path):
         log_in(editor).send("POST", "/collect", host="http://stats.test", error="net::ERR_NAME_NOT_RESOLVED")
 
     assert Runs(tmp_path, act).problem() == ""
+
+
+def test_a_late_write_that_may_be_the_task_is_told(tmp_path):
+    def act(editor):
+        editor.click("POST", "/seen").send("DELETE", "/mail/5", timer=True)
+
+    (warning,) = Runs(tmp_path, act).warnings
+    assert "DELETE /mail/5 came late" in warning
+
+
+def test_what_one_more_page_stores_as_it_loads_passes(tmp_path):
+    def act(editor, pages=("home",)):
+        for page in pages:
+            editor.press().run.page("<p>Hello</p>", f"http://site.test/{page}")
+            editor.run.effect("storage", "localStorage.setItem", target=f"{page}-panel", value="open")
+        log_in(editor)
+
+    assert Runs(tmp_path, act).problem(pages=["help", "home"]) == ""
