@@ -14,6 +14,7 @@ from cdprecorder.replaying.steps.errors import Stuck
 from cdprecorder.replaying.steps.keys import has_key, key_event, modifier_bits
 
 Point = tuple[float, float]
+_MOST_CLICKS = 100
 _BUTTON_BITS = {"left": 1, "right": 2, "middle": 4, "back": 8, "forward": 16}
 
 
@@ -92,6 +93,13 @@ class Hands:
             await self._touch("touchMove", point)
         else:
             await self._mouse("mouseMoved", point, button=button, buttons=_BUTTON_BITS.get(button, 0))
+
+    async def click(self, point: Point, button: str, times: int) -> None:
+        """All is sent at once, or a busy page would take a double click for two clicks."""
+        counts = range(1, min(times, _MOST_CLICKS) + 1)
+        await asyncio.gather(
+            *(half(point, button, count) for count in counts for half in (self.down, self.up))
+        )
 
     async def down(self, point: Point, button: str, count: int = 1) -> None:
         if button == "touch":

@@ -95,9 +95,7 @@ class Inputs:
             return
         point = await self._aim()
         async with hands.holding(action.modifiers):
-            for count in range(1, action.count + 1):
-                await hands.down(point, action.button, count)
-                await hands.up(point, action.button, count)
+            await hands.click(point, action.button, action.count)
 
     async def drag(self) -> None:
         action, hands = self.action, self.hands

@@ -34,6 +34,7 @@ class Readiness:
         self._hands, self._then, self._live = hands, then, now
         self._arrivals, self._now = Arrivals(trial, hands.capture), hands.capture.writer.now
         self._ended_then = self._began = self._ended = 0.0  # of the last step
+        self._astray: set[str] = set()  # words that already differ, as those of a random tip do
         self._words: dict[str, Counter[str]] = {}  # by recorded tab, as the last step there found them
 
     def stepped(self, ended_then: float, began: float) -> None:
@@ -52,7 +53,12 @@ class Readiness:
         await self._for_timers(max(self._ended, self._arrivals.last_progress) + pause)
         least = {word: count for word, count in (soon & words).items() if count > before[word]}
         most = {word: count for word in before if (count := max(soon[word], words[word])) < before[word]}
-        await self._for_words(least, most, 2 * pause + _GRACE_SECONDS / 3)
+        for word in self._astray:
+            least.pop(word, None)
+            most.pop(word, None)
+        await self._for_words(least, most, pause + _GRACE_SECONDS / 3)
+        now = _words(self._live.of(self._hands.tab))
+        self._astray = set((words - now) + (now - words))
 
     async def _for_arrivals(self, moment: float) -> None:
         arrivals = self._arrivals

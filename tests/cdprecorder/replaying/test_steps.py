@@ -301,3 +301,13 @@ def test_format_1_still_makes_its_calls_alone():
     plan = plan_of(trial, None)
     assert {getattr(step, "kind", "call") for step in plan.steps} <= {"call", "navigate"}
     assert len(plan.left_out) == bool(trial.inputs)
+
+
+def test_the_clicks_of_a_double_click_stay_together_on_a_busy_page(recorded_page, site, replay):
+    html = f"""{SAY}<button onmousedown="times.push(event.timeStamp);
+        for (const end = Date.now() + 400; Date.now() < end;);"
+        ondblclick="say(times[1] - times[0] < 400)">Open</button><script>times = []</script>"""
+    with recorded_page(site.page(html)) as page, page.expect_response("**/said"):
+        page.dblclick("button")
+    replay()
+    assert said(site) == ["true"]
