@@ -89,6 +89,15 @@ globalThis.cdprecorderAim ??= (() => {
 
   const isPinned = (hit) => [...outwards(hit)].some((each) => /fixed|sticky/.test(getComputedStyle(each).position));
 
+  function optionsFor(select, text) {
+    const options = Array.from(select.options ?? []);
+    const isOne = !select.multiple || options.some((option) => option.label === text);
+    const labels = isOne ? [text] : text.split(", ").filter(Boolean);
+    const chosen = options.filter((option) => labels.includes(option.label));
+    if (chosen.length === labels.length) return chosen;
+    return `has ${chosen.length < labels.length ? "no" : "more than one"} option "${text}"`;
+  }
+
   const functions = {
     element: (element) => element,
 
@@ -123,17 +132,17 @@ globalThis.cdprecorderAim ??= (() => {
       return true;
     },
 
+    offers(element, text) {
+      const chosen = optionsFor(element, text);
+      return typeof chosen === "string" ? chosen : true;
+    },
+
     // Neither a list of options nor a date picker is part of the page, so input cannot reach them.
     set(element, value) {
       if (element.localName === "select") {
-        const options = Array.from(element.options);
-        const whole = options.filter((option) => option.label === value);
-        const labels = element.multiple && !whole.length ? value.split(", ").filter(Boolean) : [value];
-        const chosen = options.filter((option) => labels.includes(option.label));
-        if (chosen.length !== labels.length) {
-          return `has ${chosen.length < labels.length ? "no" : "more than one"} option "${value}"`;
-        }
-        for (const option of options) option.selected = chosen.includes(option);
+        const chosen = optionsFor(element, value);
+        if (typeof chosen === "string") return chosen;
+        for (const option of element.options) option.selected = chosen.includes(option);
       } else element.value = value;
       element.dispatchEvent(new Event("input", { bubbles: true, composed: true }));
       element.dispatchEvent(new Event("change", { bubbles: true }));

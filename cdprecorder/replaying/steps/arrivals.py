@@ -70,6 +70,7 @@ class Arrivals:
         self._now = capture.writer.now
         self._owed: Counter[Key] = Counter()  # negative for what has come early
         self._open: dict[str, tuple[Key, float]] = {}  # by Chrome's id, with when it was sent
+        self._heard: set[Key] = set()  # since the last step
         self.last_expected = 0.0  # in the recording
         self.last_progress = 0.0  # in the replay
         for method, handler in {
@@ -90,6 +91,11 @@ class Arrivals:
     def complete(self) -> bool:
         return not +self._owed
 
+    @property
+    def lacks_only_repeats(self) -> bool:
+        """How often a page reads a thing, or is told it, varies from run to run."""
+        return all(key in self._heard and key[0] in ("GET", "message") for key in +self._owed)
+
     def under_way(self, seconds: float) -> bool:
         """Whether one that is owed has been asked for within that time, and is still to be answered."""
         return any(self._owed[key] > 0 and self._now() - sent < seconds for key, sent in self._open.values())
@@ -97,6 +103,7 @@ class Arrivals:
     def forgive(self) -> None:
         """Later steps do not wait again for what never came."""
         self._owed = Counter({key: count for key, count in self._owed.items() if count < 0})
+        self._heard.clear()
 
     def _sent(self, target: Target, params: Params) -> None:
         self._ended(target, params)  # the hop before a redirect
@@ -117,3 +124,4 @@ class Arrivals:
         if self._owed[key] > 0:
             self.last_progress = self._now()
         self._owed[key] -= 1
+        self._heard.add(key)

@@ -99,9 +99,9 @@ class Inputs:
 
     async def drag(self) -> None:
         action, hands = self.action, self.hands
-        destination = self._destination()
+        destination, place = self._destination(), None
         if destination:  # nothing is picked up that cannot be put down
-            await self.elements.when_ready(
+            place, _ = await self.elements.when_ready(
                 destination, lambda found: found.call("state", False), self.patient
             )
         point = start = await self._aim()
@@ -110,25 +110,33 @@ class Inputs:
             for x, y in action.path[1:]:
                 point = x + start[0] - action.path[0][0], y + start[1] - action.path[0][1]
                 await hands.move_to(point, action.button)
-            if destination:
-                point = await self._over(destination, point)
+            if destination and place:
+                try:
+                    point = await self._over(destination, place)
+                except Stuck:
+                    if not self.same_pages:
+                        raise  # with the button still down, so that nothing is dropped
             await hands.move_to(point, action.button)  # a page hears `dragover` only from the second move
             await hands.up(point, action.button)
 
     def _destination(self) -> Wanted | None:
-        """None if it was dropped on itself, as a thing that follows the pointer is."""
+        """None if only the way counts: it ended on itself, as what follows the pointer does, or on what holds it."""
         dropped, source = self.action.dropped, self._wanted
         if not (dropped and source and (wanted := self.elements.wanted(dropped))):
             return None
-        return None if wanted.element in (source.element, *source.element.elements()) else wanted
+        pair = source.element, wanted.element
+        return None if any(a is b or a in b.elements() for a, b in (pair, pair[::-1])) else wanted
 
-    async def _over(self, destination: Wanted, point: Point) -> Point:
-        with suppress(Stuck):
-            # It may have changed since the drag began, as the items of a list that is being sorted do.
-            found = await self.elements.find(destination)
-            if found.owner or not await found.call("isAt", *point):
-                point = await found.point(self.action.dropped, scroll=True)
-                await self.hands.move_to(point, self.action.button)
+    async def _over(self, destination: Wanted, place: Found) -> Point:
+        try:
+            point = await place.point(self.action.dropped, scroll=True)
+        except Stuck:  # it has been drawn again, as the items of a list that is being sorted are
+            _, point = await self.elements.when_ready(
+                destination,
+                lambda found: found.point(self.action.dropped, scroll=True),
+                lambda: self._waited < _RESTLESS_SECONDS,
+            )
+        await self.hands.move_to(point, self.action.button)
         return point
 
     async def hover(self) -> None:
@@ -184,12 +192,14 @@ class Inputs:
                 await self.hands.press(self.fill(key, origin))
 
     async def select(self) -> None:
-        async def choose(found: Found) -> None:
+        async def offered(found: Found) -> str:
             await found.call("state", True)
-            async with self.hands.moving(move("whole", "select")):
-                await found.call("set", self.fill(self.action.text, found.origin))
+            await found.call("offers", label := self.fill(self.action.text, found.origin))
+            return label
 
-        await self._ready(choose)
+        found, label = await self._ready(offered)
+        async with self.hands.moving(move("whole", "select")):
+            await found.call("set", label)
 
     async def upload(self, files: list[Path]) -> None:
         found, handle = await self._ready(lambda found: found.call("element", by_value=False))

@@ -23,7 +23,7 @@ from cdprecorder.replaying.steps.site_values import SiteValues
 from cdprecorder.replaying.steps.tabs import Tabs
 from cdprecorder.replaying.steps.trees import LiveTrees, RecordedTrees, Tree
 from cdprecorder.replaying.values import Translator
-from replay.cassette.records import Action, Navigated
+from replay.cassette.records import Action, Navigated, Phase
 from replay.trial.calls import Call
 from replay.trial.steps import Step, end_of, moment_before, time_of
 from replay.trial.trial import Trial
@@ -64,10 +64,15 @@ class Performer:
         self._tab = next((step.tab for step in self.plan.steps if step.tab), "")  # the recorded one last used
         self._ended = 0.0  # of the last step, in the recording
         self._calls, self._acted = 0, False
+        self._phase: Phase = "agent"
+        self._has_hooks = any(
+            isinstance(step, Action) and self.trial.is_setup(step) for step in self.plan.steps
+        )
 
     async def open(self) -> None:
         """As far as the first page."""
         pages, opening = self.trial.navigations, self.plan.opening
+        await self._enter(self._phase_of(self.plan.steps[0]))
         self._tab = pages[0].tab if pages and not opening else self._tab
         await self._tabs.turn_to(self._tab, 0, lambda: False)
         self._hands.capture.actions.use(self._hands.tab)
@@ -88,7 +93,9 @@ class Performer:
                 return self._printable([*lines, *(f"  nearest: {each}" for each in stuck.nearest)])
         await self.hook("waiting", None)
         try:
-            await self._readiness.wait(self._tab, self.plan.end)
+            await self._enter("agent")
+            if self._phase == "agent":
+                await self._readiness.wait_for_the_end(self._tab, self.plan.end)
         except Stuck as stuck:
             return [f"after the last step, {stuck.reason}"]
         return []
@@ -106,10 +113,13 @@ class Performer:
         if isinstance(step, Action) and step.kind == "dialog":
             await self._await_dialog(step, patience)
             return
+        if (phase := self._phase_of(step)) == "cleanup":
+            await self._enter(phase)
         self._tab = step.tab or self._tab
         await self._tabs.turn_to(self._tab, time_of(step), lambda: now() < deadline)
         await self._readiness.wait(self._tab, moment_before(step))
         deadline = max(deadline, now() + _PATIENCE_SECONDS)
+        await self._enter(phase)
         self._learn_values(step)
         await self.hook("before", step)
         began = now()
@@ -121,6 +131,20 @@ class Performer:
         self._ended = end_of(step)
         self._readiness.stepped(self._ended, began)
         await self.hook("after", step)
+
+    def _phase_of(self, step: Step) -> Phase:
+        if not self._has_hooks or self.trial.agent_from <= time_of(step) < self.trial.cleanup_from:
+            return "agent"
+        return "setup" if time_of(step) < self.trial.agent_from else "cleanup"
+
+    async def _enter(self, phase: Phase) -> None:
+        """What a suite's hooks did in the page is done again, and is no more the agent's than it was."""
+        if phase == "cleanup" != self._phase:
+            await self._readiness.wait_for_the_end(self._tab, self.plan.end)
+            await self.driver.recording.flush()
+        if self._phase != "cleanup":
+            self._phase = phase
+            self.driver.recording.change_phase(phase)
 
     async def _call(self, call: Call) -> None:
         capture = self._hands.capture

@@ -12,26 +12,31 @@ from cdprecorder.event_loop import until
 from cdprecorder.replaying.steps.arrivals import Arrivals
 from cdprecorder.replaying.steps.hands import Hands, ask
 from cdprecorder.replaying.steps.trees import LiveTrees, RecordedTrees, Tree
+from replay.cassette.records import DomChanged
 from replay.trial.dom.tree import Text
 from replay.trial.trial import Trial
 
 _WORD = re.compile(r"(?<![\w-])[^\W\d_]{2,}(?![\w-])")
 _GRACE_SECONDS = 1.5  # for a page that is slower than it was
 _REACTION_SECONDS = 0.75  # what a page does later than this after a step or a response, it does by itself
+_NOTICE_SECONDS = 10.0
 _POLL_SECONDS = 0.02
 
 
-def _words(tree: Tree | None) -> Counter[str]:
+def _texts(tree: Tree | None) -> list[str]:
     shown = (each for each in tree.elements.values() if each.visible) if tree else ()
-    texts = (child.data for each in shown for child in each.children if type(child) is Text)
-    words = Counter(_WORD.findall(" ".join(texts)))
+    return [child.data for each in shown for child in each.children if type(child) is Text]
+
+
+def _words(tree: Tree | None) -> Counter[str]:
+    words = Counter(_WORD.findall(" ".join(_texts(tree))))
     del words["redacted"]
     return words
 
 
 class Readiness:
     def __init__(self, trial: Trial, hands: Hands, then: RecordedTrees, now: LiveTrees) -> None:
-        self._hands, self._then, self._live = hands, then, now
+        self._trial, self._hands, self._then, self._live = trial, hands, then, now
         self._arrivals, self._now = Arrivals(trial, hands.capture), hands.capture.writer.now
         self._ended_then = self._began = self._ended = 0.0  # of the last step
         self._astray: set[str] = set()  # words that already differ, as those of a random tip do
@@ -60,6 +65,33 @@ class Readiness:
         now = _words(self._live.of(self._hands.tab))
         self._astray = set((words - now) + (now - words))
 
+    async def wait_for_the_end(self, tab: str, moment: float) -> None:
+        """The last page is compared, so what came late must have come, and a passing notice must have gone."""
+        await self.wait(tab, moment)
+        final = self._words[tab]
+        if final - _words(self._live.of(self._hands.tab)):
+            pause = min(moment - max(self._ended_then, self._arrivals.last_expected), _NOTICE_SECONDS)
+            await self._for_timers(max(self._ended, self._arrivals.last_progress) + pause)
+        shown = {
+            text for text in _texts(await self._synced()) if not final.keys() >= set(_WORD.findall(text))
+        }
+        changes = (
+            [bytes(each.changes) for each in self._trial.records(DomChanged) if each.at < moment]
+            if shown
+            else []
+        )
+        passing = {text for text in shown if any(text.encode() in each for each in changes)}
+        deadline = self._now() + min(moment, _NOTICE_SECONDS)
+        while self._now() < deadline and passing and not passing.isdisjoint(_texts(await self._synced())):
+            await asyncio.sleep(5 * _POLL_SECONDS)
+
+    async def _synced(self) -> Tree | None:
+        if not (target := self._hands.capture.targets.get(self._hands.tab)):
+            return None
+        self._hands.capture.sync_target(target, lambda: None)
+        await ask(target, "Runtime.evaluate", {"expression": "0"})
+        return self._live.of(target.id)
+
     async def _for_arrivals(self, moment: float) -> None:
         arrivals = self._arrivals
         arrivals.expect_until(moment)
@@ -67,7 +99,8 @@ class Readiness:
 
         def is_hopeless() -> bool:
             quiet = self._now() - max(self._ended, arrivals.last_progress)
-            return quiet > patience and not arrivals.under_way(LOAD_SECONDS)
+            limit = _REACTION_SECONDS if arrivals.lacks_only_repeats else patience
+            return quiet > limit and not arrivals.under_way(LOAD_SECONDS)
 
         await until(lambda: arrivals.complete or is_hopeless(), None)
         arrivals.forgive()
@@ -88,11 +121,9 @@ class Readiness:
 
     async def _for_words(self, least: dict[str, int], most: dict[str, int], patience: float) -> None:
         """Until the words that the last step brought are there, and those that it took away have gone."""
-        capture, deadline, fewest = self._hands.capture, self._now() + patience, len(least) + len(most)
-        while fewest and (target := capture.targets.get(self._hands.tab)):
-            capture.sync_target(target, lambda: None)
-            await ask(target, "Runtime.evaluate", {"expression": "0"})
-            words = _words(self._live.of(target.id))
+        deadline, fewest = self._now() + patience, len(least) + len(most)
+        while fewest and self._hands.tab in self._hands.capture.targets:
+            words = _words(await self._synced())
             wrong = sum(words[each] < count for each, count in least.items())
             wrong += sum(words[each] > count for each, count in most.items())
             if wrong < fewest:

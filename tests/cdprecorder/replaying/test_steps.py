@@ -8,7 +8,8 @@ from aiohttp import web
 
 from cdprecorder import Trial
 from cdprecorder.replaying.plan import plan_of
-from replay.cassette.records import Action
+from replay.cassette.records import Action, Ended, PhaseChanged
+from replay.cassette.writer import CassetteWriter
 from tests.support.cassette_bytes import everything_in
 from tests.support.cassettes import CassetteBuilder
 from tests.support.clients import run_cli
@@ -311,3 +312,47 @@ def test_the_clicks_of_a_double_click_stay_together_on_a_busy_page(recorded_page
         page.dblclick("button")
     replay()
     assert said(site) == ["true"]
+
+
+def test_a_notice_that_had_gone_by_the_end_is_waited_out(recorded_page, site, replay):
+    html = """<button onclick="note.textContent = 'Saved'; setTimeout(() => note.textContent = '', 2500)">Save</button>
+        <button>Next</button><p id=note></p>"""
+    with recorded_page(site.page(html)) as page:
+        page.click("text=Save")
+        page.click("text=Next")
+        page.wait_for_function("!note.textContent")
+    run = replay()
+    assert run.returncode == 0, run.stdout
+
+
+def test_the_steps_of_hooks_stay_the_set_ups(recorded_page, site, cassette, replay):
+    html = SAY + "".join(
+        f"<button onclick=\"say('{each}')\">{each}</button>" for each in ("In", "Buy", "Out")
+    )
+    with recorded_page(site.page(html)) as page:
+        for name in "In", "Buy", "Out":
+            with page.expect_response("**/said"):
+                page.click(f"text={name}")
+    trial = Trial.open(cassette)
+    _, buy, out = trial.inputs
+    phases = zip((1e-6, buy.at - 1e-6, out.at - 1e-6), ("setup", "agent", "cleanup"), strict=True)
+    started, *records = trial.cassette.records()
+    records += (PhaseChanged(at=at, phase=phase) for at, phase in phases)
+    cassette.unlink()
+    with CassetteWriter(cassette, started) as writer:
+        for record in sorted(records, key=lambda record: record.at):
+            if not isinstance(record, Ended):
+                writer.copy(record)
+    run = replay()
+    assert (said(site), [each.text for each in run.new.inputs]) == (["In", "Buy", "Out"], ["Buy"])
+    assert run.returncode == 0, run.stdout
+
+
+def test_an_option_that_has_gone_is_not_replaced_by_its_neighbour(recorded_page, site, replay):
+    html = SAY + "<select onchange='say(value)'><option>Aisle<option>Window</select>"
+    with recorded_page(site.page(html)) as page, page.expect_response("**/said"):
+        page.select_option("select", "Window")
+    site.page(html.replace("Window", "Middle"))
+    run = replay()
+    assert (run.returncode, said(site), run.new.inputs) == (1, [], [])
+    assert 'select has no option "Window"' in run.stdout
