@@ -79,9 +79,7 @@ async def open_session(
         recording = await Recording.prepare(observer, state, fenced=observer is browser, safe=options.safe)
         stack.push_async_callback(recording.discard_tabs)
         session = Session(recording)
-        endpoint = await stack.enter_async_context(
-            Endpoint.open(session, model_tap=options.model_tap, model_upstream=options.model_upstream)
-        )
+        endpoint = await stack.enter_async_context(Endpoint.open(session, model_tap=options.model_tap))
         session.environment = endpoint.environment()
         if not placed:
             path = stack.enter_context(_placed(path, recording, force=options.force))

@@ -8,6 +8,7 @@ from collections import Counter
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
 from functools import partial
+from typing import NamedTuple, Protocol
 
 from cdprecorder.capture.sink import Sink
 from replay.cassette.records import Gap, Json, Message, ModelReplied, ModelRequested, Role
@@ -22,6 +23,24 @@ from replay.models.wire_format import MALFORMED, Object, Turn, WireFormat
 logger = logging.getLogger("cdprecorder")
 
 
+class Reused(NamedTuple):
+    body: bytes
+    streamed: bool
+    sample: str  # the identity of the cassette in which the model gave it
+
+
+class NoReply(Exception):
+    """The earlier recording has no reply to this request, and the real model must not be asked."""
+
+
+class EarlierReplies(Protocol):
+    may_go_live: bool
+    live: str | None  # why the real model has taken over
+
+    def answer(self, wire: WireFormat, body: bytes) -> Reused | None:
+        """None if it is for the real model. Raises `NoReply`."""
+
+
 @dataclass(eq=False)
 class ModelCall:
     """The tap fills it in as the bytes go by."""
@@ -34,6 +53,7 @@ class ModelCall:
     sent: bool = False
     number: int = 0
     last_turn: Fingerprint | None = None
+    reused_from: str | None = None
 
 
 @dataclass
@@ -59,6 +79,7 @@ class Conversation:
     def __init__(self, writer: Sink) -> None:
         self._writer = writer
         self.goes_on = False  # the model has asked for a tool, so another call is to be expected
+        self.earlier: EarlierReplies | None = None  # asked before the model is
         self._history = History()
         self._known: dict[tuple[str, bytes], _KnownMessage] = {}
         self._only_noted: Counter[Fingerprint] = Counter()
@@ -197,6 +218,7 @@ class Conversation:
                 input_tokens=reply.usage.input_tokens,
                 output_tokens=reply.usage.output_tokens,
                 error=reply.error or (error or f"HTTP {call.status}" if failed else reply.stopped_early),
+                reused_from=call.reused_from,
             )
         )
         if not failed:

@@ -59,6 +59,10 @@ def _values(_: click.Context, __: click.Parameter, pairs: tuple[str, ...]) -> di
     "--file", "files", multiple=True, type=click.Path(exists=True, dir_okay=False, path_type=Path),
     help="A file that a step uploads, under the same name.",
 )  # fmt: skip
+@click.option(
+    "--live-from", metavar="ID|difference",
+    help="Ask the real model, at its price, from this step or from the first request that differs.",
+)  # fmt: skip
 @noise_option
 @suite_option
 @allow_remote_option
@@ -72,6 +76,7 @@ def command(
     until: str | None,
     secrets: dict[str, str],
     files: tuple[Path, ...],
+    live_from: str | None,
     noise: tuple[Path, ...],
     suite: "Suite | None",
     allow_remote: bool,
@@ -95,6 +100,10 @@ def command(
         check_site(url, allow_remote=allow_remote)
     if agent and until:
         raise InputError("--until stops a replay of steps; it cannot stop an agent")
+    if live_from is not None and not agent:
+        raise InputError(
+            "--live-from needs the agent's command after `--`; for our own agent, use `run --reuse`"
+        )
     if output and output.exists() and output.samefile(cassette):
         raise InputError(f"{output} is the cassette being replayed; give the new one another name")
     output = output or _free_name(cassette)
@@ -102,7 +111,7 @@ def command(
         trial, output, url, secrets, browser, force, partial(check_site, allow_remote=allow_remote), files
     )
     pause = _wait_for_enter if until and browser.headed else None
-    problems = event_loop.run(replay.agent(agent) if agent else replay.calls(until, pause))
+    problems = event_loop.run(replay.agent(agent, live_from) if agent else replay.calls(until, pause))
     found = diff(trial, Trial.open(output), noise=good, suite=suite, until=replay.end)
     say("\n".join([*map(one_line, problems), *diff_lines(found, str(cassette), str(output))]))
     for note in replay.notes:

@@ -24,6 +24,7 @@ from cdprecorder.runner.run import allowed_jobs, run_trials, task_done_in
 from cdprecorder.runner.schedule import Planned, choose_cases, choose_conditions, schedule
 from cdprecorder.runner.scripted_calls import smoke_calls
 from cdprecorder.runner.setup import ModelAccess, Setup
+from replay.cassette.records import ModelReplied
 from replay.errors import InputError
 from replay.grading.cassettes import grade
 from replay.grading.trial import grade_trial
@@ -117,6 +118,8 @@ def command(
         warn(
             f"kept {kept} older cassettes, since their new trials broke off; those are in {folder}/*.attempt"
         )
+    if setup.reuse:
+        _tell_of_reuse(paths)
     if capture:
         _finish_capture(paths, show=not suite_file)
     sys.exit(reporting.deliver(grade(suite, paths, grouping=grouping, judging=judging)))
@@ -172,11 +175,37 @@ def _setup(suite: Suite, browser: BrowserOptions, given: Given) -> tuple[Setup, 
         user_model=given["user_model"],
         user=ModelAccess(given["user_base_url"], given["user_api_key_env"]),
         max_tokens=given["max_tokens"],
+        reuse=_folder_to_reuse(given),
         limits=_limits(given),
         recording=recording,
         browser=browser,
     )
     return setup, models
+
+
+def _folder_to_reuse(given: Given) -> Path | None:
+    if not (folder := given["reuse"]):
+        return None
+    if given["smoke"]:
+        raise InputError("--smoke uses no model, so it has no replies to reuse")
+    if given["agent"] and not given["model_tap"]:
+        raise InputError(
+            "--reuse gives its replies through the model tap, so it cannot go with --no-model-tap"
+        )
+    if not folder.exists():  # as before a CI job's first run
+        warn(f"{folder} does not exist, so no reply is reused")
+        return None
+    return folder
+
+
+def _tell_of_reuse(paths: Sequence[Path]) -> None:
+    reused = [
+        reply.reused_from is not None
+        for path in paths
+        for reply in Trial.open(path).records(ModelReplied)
+        if reply.status == 200
+    ]
+    tell(f"Reused {sum(reused)} of {len(reused)} model replies")
 
 
 def _limits(given: Given) -> dict[str, float]:

@@ -50,6 +50,7 @@ class Given(TypedDict):
     capture: bool
     cassettes: Path | None
     resume: bool
+    reuse: Path | None
     force: bool
     tags: Mapping[str, str]
     secrets: Sequence[str]
@@ -96,4 +97,6 @@ run_options = stacked(
     click.option("--capture", is_flag=True, help="Record without grading."),
     click.option("--cassettes", metavar="DIR", type=LOCATION, help="Where to record. [default: a new one in ./runs]"),
     click.option("--resume", is_flag=True, help="Run only the trials that are missing, or were cut short."),
+    click.option("--reuse", metavar="DIR", type=LOCATION,
+                 help="Give this run's model replies again, and ask the model from the first request that differs."),
 )  # fmt: skip

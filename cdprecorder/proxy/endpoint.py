@@ -41,13 +41,12 @@ class Endpoint:
         token: str | None = None,
         *,
         model_tap: bool = True,
-        model_upstream: str | None = None,
     ) -> AsyncIterator[Self]:
         if not (token or is_loopback(host)):
             raise InputError(f"anyone who reaches {host} could drive the browser; set --token to bind there")
         async with (
             aiohttp.ClientSession() as http,
-            ModelTap.open(desk, model_upstream) if model_tap else nullcontext() as tap,
+            ModelTap.open(desk) if model_tap else nullcontext() as tap,
         ):
             endpoint = cls(desk, http, token, tap)
             async with local_server(endpoint._handle, host, port, decompress=False) as origin:

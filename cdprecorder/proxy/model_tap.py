@@ -12,6 +12,7 @@ from yarl import URL
 from cdprecorder.proxy.access import Route, refuse_web_pages
 from cdprecorder.proxy.desk import Desk
 from cdprecorder.proxy.model_tap_exchange import ModelExchange
+from cdprecorder.proxy.model_tap_reuse import reused_reply
 from cdprecorder.proxy.model_tap_upstreams import Upstream, proxy_exemption, read_upstreams
 from replay.models.formats import wire_format_at
 
@@ -31,8 +32,8 @@ class ModelTap:
 
     @classmethod
     @asynccontextmanager
-    async def open(cls, desk: Desk, only: str | None = None) -> AsyncIterator[Self]:
-        upstreams = read_upstreams(only)
+    async def open(cls, desk: Desk) -> AsyncIterator[Self]:
+        upstreams = read_upstreams()
         async with aiohttp.ClientSession(
             connector=aiohttp.TCPConnector(limit=0),
             cookie_jar=aiohttp.DummyCookieJar(),
@@ -66,7 +67,11 @@ class ModelTap:
         for recording in speakers:
             headers = [*request.headers.items(), *upstream.headers.items()]
             recording.redactor.learn(headers=headers, value=str(exchange.url))
-        if wire := wire_format_at(request.method, path):
+        wire = wire_format_at(request.method, path)
+        for conversation in conversations:
+            if (reused := await reused_reply(request, exchange, conversation, wire)) is not None:
+                return reused
+        if wire:
             if len(speakers) == 1 and conversations:
                 exchange.record(conversations[0], wire)
             else:

@@ -39,6 +39,20 @@ class ModelExchange:
         self._headers.update(upstream.headers)
         self._recorded: tuple[Conversation, ModelCall] | None = None
         self._response: web.StreamResponse | None = None
+        self._read: bytes | None = None
+
+    async def read_ahead(self) -> bytes:
+        """The request's body, which can still be forwarded."""
+        if self._read is None:
+            await self._invite_the_body()
+            self._read = await self._request.content.read()
+        return self._read
+
+    async def _invite_the_body(self) -> None:
+        request = self._request
+        if self._read is None and request.headers.get(hdrs.EXPECT, "").lower() == "100-continue":
+            await request.writer.write(b"HTTP/1.1 100 Continue\r\n\r\n")
+            request.writer.output_size = 0
 
     def record(self, conversation: Conversation, wire: WireFormat) -> None:
         coding = self._request.headers.get(hdrs.CONTENT_ENCODING, "")
@@ -47,6 +61,8 @@ class ModelExchange:
     async def forward(self, http: aiohttp.ClientSession) -> web.StreamResponse:
         request = self._request
         body: AsyncIterator[bytes] | None = request.content.iter_any() if request.body_exists else None
+        if self._read:
+            body = _whole(self._read)
         copying = None
         if body and self._recorded:
             # In a task of its own, so that the prompt is recorded even if the upstream never reads it.
@@ -56,9 +72,7 @@ class ModelExchange:
         error: str | None = "the agent hung up"
         refused = False
         try:
-            if request.headers.get(hdrs.EXPECT, "").lower() == "100-continue":
-                await request.writer.write(b"HTTP/1.1 100 Continue\r\n\r\n")
-                request.writer.output_size = 0
+            await self._invite_the_body()
             try:
                 if not (self._upstream.proxy or "http").startswith("http"):
                     raise aiohttp.ClientError("only HTTP proxies are supported; use --no-model-tap")
@@ -184,6 +198,10 @@ async def _pump(source: _Socket, sink: _Socket) -> None:
                 await sink.send_bytes(message.data)
     code = source.close_code
     await sink.close(code=code if code and code != aiohttp.WSCloseCode.ABNORMAL_CLOSURE else 1001)
+
+
+async def _whole(body: bytes) -> AsyncIterator[bytes]:
+    yield body
 
 
 async def _until_empty(chunks: asyncio.Queue[bytes]) -> AsyncIterator[bytes]:

@@ -49,18 +49,14 @@ class Upstream:
         )
 
 
-def read_upstreams(only: str | None = None) -> dict[str, Upstream]:
-    """By the name that each has in the tap's paths. `only` is a local server that takes the place of all."""
+def read_upstreams() -> dict[str, Upstream]:
+    """By the name that each has in the tap's paths."""
     upstreams: dict[str, Upstream] = {}
     for name, provider in tapped_providers().items():
         variable, usual = provider.base_url_variables[0], URL(provider.base_url)
         variables = {name: variable}
         if name in _LITELLM_VARIABLES:
             variables[f"litellm-{name}"] = _LITELLM_VARIABLES[name]
-        if only:
-            local = URL(only).with_path(usual.path)
-            upstreams |= {each: Upstream(variables[each], local, None) for each in variables}
-            continue
         bases = {each: base for each in variables if (base := _base_url(variables[each]))}
         # LiteLLM prefers the OpenAI variable that we add, so that one must lead where its own did.
         bases.setdefault(name, bases.get("litellm-openai", usual))

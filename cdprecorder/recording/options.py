@@ -28,7 +28,6 @@ class RecordOptions:
     model_tap: bool = True
     force: bool = False
     safe: bool = False  # block what the page writes
-    model_upstream: str | None = None  # a server of ours that the tap forwards everything to
     command: Sequence[str] = ()
     provenance: Mapping[str, Json] = field(default_factory=dict)
 

@@ -1,70 +1,160 @@
-"""A model server that gives a recording's replies, for as long as it gets that recording's requests."""
+"""A recording's model replies, given again for as long as the requests mean the same."""
 
-import asyncio
 import json
-from contextlib import AbstractAsyncContextManager
+import math
+import os
+import re
+import time
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from dataclasses import replace
+from datetime import UTC, date, datetime
 
-from aiohttp import web
-
-from cdprecorder.local_server import local_server
-from cdprecorder.replaying.values import Translator
-from replay.cassette.records import Json, ModelReplied, ModelRequested
-from replay.diff.values import Comparer
+from cdprecorder.capture.conversation import NoReply, Reused
+from cdprecorder.replaying.meaning import Meaning
+from cdprecorder.replaying.renaming import Doubtful, Renaming
+from replay.cassette.placeholders import PLACEHOLDER
+from replay.cassette.records import Json, Message, ModelReplied, ModelRequested, SecretRemoved
 from replay.errors import InputError
-from replay.models.formats import wire_format_at
 from replay.models.requests import split_request
 from replay.models.wire_format import MALFORMED, Object, WireFormat
 from replay.trial.noise import Noise
+from replay.trial.steps import time_of
 from replay.trial.trial import Trial
 
-_MAX_REQUEST_BYTES = 1 << 30
-_GENERATED_KEYS = frozenset({"id", "call_id", "tool_call_id", "tool_use_id"})
+FIRST_DIFFERENCE = "difference"
+
+_GENERATED_KEYS = frozenset({"id", "call_id", "tool_call_id", "tool_use_id", "cache_control"})
+# These say how a reply is delivered, billed or drawn, and nothing of what is asked.
+_INCIDENTAL = frozenset({
+    "stream", "stream_options", "store", "user", "metadata", "safety_identifier", "service_tier", "seed",
+    "prompt_cache_key", "prompt_cache_retention",
+})  # fmt: skip
+_NEAR_DAYS = 14
+_SHORTEST_SECRET = 8  # a shorter one may be in a request by chance
 
 
 class RecordedModel:
-    def __init__(self, trial: Trial, translator: Translator, now: Noise) -> None:
-        self.diverged: asyncio.Future[str] = asyncio.get_running_loop().create_future()
-        self._trial, self._translator = trial, translator
-        self._comparer = Comparer(Noise.of(trial), now)
-        self._comparer.ids = translator.ids
+    """With `live_from`, an id or `FIRST_DIFFERENCE`, the real model takes over there, and for good."""
+
+    def __init__(
+        self, trial: Trial, sites: Mapping[str, str], secrets: Mapping[str, str], live_from: str | None = None
+    ) -> None:
+        self.reused = 0
+        self.live: str | None = None  # why the real model has taken over
+        self.problem: str | None = None  # why a request got no reply from either
+        self.on_problem: Callable[[], object] = lambda: None
+        # Told how far the recording has been followed: from a reply to the request after it.
+        self.on_turn: Callable[[float, float], object] = lambda _start, _end: None
+        self.pages_are_in_the_past = False  # their clocks show the recording's time
+        self.may_go_live = live_from is not None
+        self.names = Renaming({old: new for old, new in sites.items() if old and new}, dict(secrets))
+        self._trial, self._live_from, self._began = trial, live_from, time.time()
         self._waiting = _answered(trial)
-        if not self._waiting:
-            raise InputError(f"{trial.cassette.path} holds no model reply to give to an agent")
+        if live_from not in (None, FIRST_DIFFERENCE):
+            moment = _moment_of(trial, live_from or "")
+            self._waiting = [each for each in self._waiting if each[0].at < moment]
+
+    @property
+    def unused(self) -> int:
+        return len(self._waiting)
+
+    @property
+    def next_request(self) -> float:
+        return self._waiting[0][0].at if self._waiting else math.inf
+
+    def require_values(self) -> None:
+        """Refuse now a reply with a secret that neither a variable nor an earlier request will supply."""
+        known = set(self.names.secrets)
         for asked, reply in self._waiting:
-            translator.check(self._json(reply.body), f"the reply of {asked.id}")
+            known.update(PLACEHOLDER.findall(json.dumps(self._request(asked))))
+            for found in PLACEHOLDER.finditer(json.dumps(self._json(reply.body))):
+                if not found[1]:
+                    raise InputError(f"the reply of {asked.id} was recorded without its payload")
+                if found[1] not in known:
+                    raise InputError(
+                        f"the reply of {asked.id} needs the value of {found[0]};"
+                        f" put it in a variable and pass --value {found[1]}=VARIABLE"
+                    )
 
-    def serving(self) -> AbstractAsyncContextManager[str]:
-        return local_server(self._answer)
-
-    async def _answer(self, request: web.BaseRequest) -> web.Response:
-        if not (wire := wire_format_at(request.method, request.path)):
-            return _refusal(f"{request.method} {request.path} is not a model call, and was not recorded")
+    def answer(self, wire: WireFormat, body: bytes) -> Reused | None:
+        """None if it is for the real model. Raises `NoReply` if it is for neither."""
+        if self.live:
+            return None
+        if self.problem:
+            raise NoReply(self.problem)
+        if self._live_from not in (None, FIRST_DIFFERENCE) and not self._waiting:
+            self._go_live(f"the recorded replies before {self._live_from} were given")
+            return None
+        self._recognise_secrets(body)
         try:
-            settings, history = split_request(
-                wire, await request.clone(client_max_size=_MAX_REQUEST_BYTES).read()
-            )
-            asked = _comparable(wire, settings, [json.loads(bytes(message)) for message in history])
+            settings, history = split_request(wire, body)
+            found = self._match(_comparable(settings, [json.loads(bytes(each)) for each in history]))
         except MALFORMED:
-            return _refusal("the request is not one of this API")
-        problem = "the agent asks the model once more than it did in the recording"
-        # Calls that an agent makes side by side may come in another order.
+            found = "the request is not one of this API"
+        except InputError as lacking:
+            found = str(lacking)
+        if isinstance(found, dict):
+            self.reused += 1
+            streamed = bool(settings.get("stream"))
+            text = wire.stream(found, settings) if streamed else json.dumps(found)
+            return Reused(text.encode(), streamed, self._trial.sample)
+        if self._live_from == FIRST_DIFFERENCE:
+            self._go_live(found)
+            return None
+        self.problem = found
+        self.on_problem()
+        raise NoReply(found)
+
+    def _go_live(self, why: str) -> None:
+        self.live = why
+        self.on_turn(0, math.inf)
+
+    def _recognise_secrets(self, body: bytes) -> None:
+        """A variable's value is put into a reply only once the agent has itself told it to the model."""
+        for removed in self._trial.records(SecretRemoved):
+            value = os.environ.get(removed.variable, "").strip()
+            spellings = (json.dumps(value, ensure_ascii=plain)[1:-1] for plain in (True, False))
+            if len(value) >= _SHORTEST_SECRET and any(os.fsencode(each) in body for each in spellings):
+                self.names.secrets.setdefault(str(removed.placeholder), value)
+
+    def _match(self, asked: Object) -> Object | str:
+        """The translated reply, or why there is none."""
+        past, elapsed = Noise.of(self._trial), time.time() - self._began
+        clocks = [(past, Noise(self._began, elapsed, ""))]
+        if self.pages_are_in_the_past:
+            clocks.append((past, replace(past, duration=past.duration + elapsed)))
+        meaning, problems = Meaning(self._trial, clocks), []
         for position, (recorded, reply) in enumerate(self._waiting):
-            then = self._request(wire, recorded)
-            if position == 0:
-                for messages in zip(then["messages"], asked["messages"], strict=False):
-                    self._translator.learn(*messages)
-            if not (mismatch := self._comparer.mismatch(then, asked, "request")):
-                del self._waiting[position]
-                whole = self._translator.translate(self._json(reply.body))
-                if not settings.get("stream"):
-                    return web.json_response(whole)
-                return web.Response(text=wire.stream(whole, settings), content_type="text/event-stream")
-            if position == 0:
-                shown = mismatch._replace(b=self._translator.hide(mismatch.b))
-                problem = f"the request no longer matches {recorded.id}: {shown}"
-        if not self.diverged.done():
-            self.diverged.set_result(problem)
-        return _refusal(problem)
+            # Only calls that an agent made side by side may come in another order.
+            if position and recorded.at > self._waiting[0][1].at:
+                break
+            names, then = self.names.copy(), self._request(recorded)
+            if mismatch := meaning.difference(then, asked, recorded.at, names):
+                problems.append(f"the request no longer matches {recorded.id}: {mismatch}")
+                continue
+            try:
+                translated: Object = names.reply(self._json(reply.body))
+                self._require_no_stale_date(then, asked, translated)
+            except Doubtful as doubt:
+                problems.append(f"the reply of {recorded.id} cannot be given again: {doubt}")
+                continue
+            del self._waiting[position]
+            self.names = names
+            self.on_turn(reply.at, self.next_request)
+            return translated
+        return problems[0] if problems else "the agent asks the model once more than it did in the recording"
+
+    def _require_no_stale_date(self, then: Object, asked: Object, reply: Object) -> None:
+        """A model that was told the day may have worked out "tomorrow" from it."""
+        recorded_on = datetime.fromtimestamp(self._trial.epoch, UTC).date()
+        if recorded_on == datetime.now(UTC).date() or then == asked:
+            return
+        for written in re.findall(r"\b\d{4}-\d\d-\d\d", json.dumps(reply)):
+            with suppress(ValueError):
+                near = abs((date.fromisoformat(written) - recorded_on).days) <= _NEAR_DAYS
+                if near and written not in json.dumps(asked):
+                    raise Doubtful(f"its date {written} may be counted from the day of the recording")
 
     def _json(self, blob: int | None) -> Json:
         try:
@@ -72,12 +162,24 @@ class RecordedModel:
         except ValueError:
             raise InputError(f"{self._trial.cassette.path} lacks part of its conversation") from None
 
-    def _request(self, wire: WireFormat, recorded: ModelRequested) -> Object:
+    def _request(self, recorded: ModelRequested) -> Object:
         settings = {
             name: self._json(value["$blob"]) if isinstance(value, dict) and "$blob" in value else value
             for name, value in (self._json(recorded.body) if recorded.body else {}).items()
         }
-        return _comparable(wire, settings, list(map(self._json, recorded.messages)))
+        return _comparable(settings, list(map(self._json, recorded.messages)))
+
+
+def _moment_of(trial: Trial, identity: str) -> float:
+    """Replies that were asked for before it are given again."""
+    moments = {step.id: time_of(step) for step in trial.steps}
+    moments |= {each.id: each.at for each in (*trial.records(ModelRequested), *trial.records(Message))}
+    if identity not in moments:
+        raise InputError(
+            f"{trial.cassette.path} has no {identity}; --live-from takes `{FIRST_DIFFERENCE}`,"
+            " or the id of a step, a message or a model request, such as call:3 or model:2"
+        )
+    return moments[identity]
 
 
 def _answered(trial: Trial) -> list[tuple[ModelRequested, ModelReplied]]:
@@ -93,9 +195,10 @@ def _answered(trial: Trial) -> list[tuple[ModelRequested, ModelReplied]]:
     ]
 
 
-def _comparable(wire: WireFormat, settings: Object, messages: list[Json]) -> Object:
+def _comparable(settings: Object, messages: list[Json]) -> Object:
+    kept = {name: value for name, value in settings.items() if name not in _INCIDENTAL}
     return {
-        **{name: settings[name] for name in ("tools", wire.system_field) if name and settings.get(name)},
+        **{name: value for name, value in kept.items() if value not in (None, [], "")},
         "messages": _without_ids(messages),
     }
 
@@ -108,10 +211,3 @@ def _without_ids(value: Json) -> Json:
     # `input` is a call's own arguments, where an id is data.
     kept = ((name, item) for name, item in value.items() if name not in _GENERATED_KEYS and item is not None)
     return {name: item if name == "input" else _without_ids(item) for name, item in kept}
-
-
-def _refusal(problem: str) -> web.Response:
-    error = {"type": "invalid_request_error", "message": f"cdprecorder replay: {problem}"}
-    return web.json_response(
-        {"type": "error", "error": error}, status=400, headers={"x-should-retry": "false"}
-    )

@@ -94,6 +94,12 @@ class RecordedSite:
             self._past.move_to(time_of(step))
             self._order.begin(moment_before(step), end_of(step))
 
+    def release(self, start: float, end: float) -> None:
+        """For an agent, whose steps are its own: let out what was recorded between two of its turns."""
+        if self._past:
+            self._past.move_to(start)
+        self._order.begin(start, end)
+
     @property
     def warnings(self) -> list[str]:
         return list(

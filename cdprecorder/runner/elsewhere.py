@@ -31,6 +31,9 @@ class Errand:
     def of(cls, suite: Parcel, setup: Setup, planned: Planned) -> Self:
         settings = {each.name: getattr(setup, each.name) for each in fields(setup) if each.name != "suite"}
         settings["tools"] = setup.tools and setup.tools.absolute()
+        settings["reuse"] = setup.reuse and (
+            setup.reuse if is_remote(setup.reuse) else setup.reuse.absolute()
+        )
         condition = planned.condition.id if planned.condition else None
         return cls(suite, settings, planned.case.id, condition, (planned.model, planned.number, planned.seed))
 

@@ -1,16 +1,16 @@
 """The user's own program as a trial's agent."""
 
 import asyncio
-import json
 import signal
 from collections.abc import Sequence
 
 from cdprecorder.agent_process import run_agent
+from cdprecorder.replaying.task import variables_of
 from cdprecorder.runner.endings import TrialStopped, out_of
 from cdprecorder.runner.outages import WatchedConversation
 from cdprecorder.runner.page_stage import PageStage
 from cdprecorder.runner.schedule import Planned
-from replay.cassette.records import ModelRequested
+from replay.cassette.records import ModelRequested, TaskGiven
 from replay.suites.run_settings import Limits
 
 _WATCH_SECONDS = 0.02
@@ -25,21 +25,20 @@ async def run_program(
     limits: Limits,
 ) -> None:
     case, session = planned.case, stage.session
-    given = {
-        "PROMPT": case.user or case.scenario,
-        "URL": url,
-        "CASE": case.id,
-        "MODEL": planned.model,
-        "CONDITION": planned.condition and planned.condition.id,
-        "SEED": planned.seed,
-        "SYSTEM": system,
-        "MESSAGES": json.dumps([message.model_dump(exclude_unset=True) for message in case.messages]),
-    }
-    session.environment |= {
-        f"CDPRECORDER_{name}": "" if value is None else str(value) for name, value in given.items()
-    }
-    if prompt := case.user or case.scenario:
-        stage.conversation.noted("user", prompt)
+    task = TaskGiven(
+        prompt=case.user or case.scenario or "",
+        url=url or "",
+        system=system or "",
+        messages=[message.model_dump(exclude_unset=True) for message in case.messages],
+        case=case.id,
+        model=planned.model or "",
+        condition=planned.condition.id if planned.condition else "",
+        seed=planned.seed,
+    )
+    session.environment |= variables_of(task)
+    if task.prompt:
+        stage.conversation.noted("user", task.prompt)
+    stage.writer.write(task)  # last, since it is redacted in place
     stop: asyncio.Future[signal.Signals] = asyncio.get_running_loop().create_future()
     running = asyncio.create_task(run_agent(session, command, stop, background=True))
     try:

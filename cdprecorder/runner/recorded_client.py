@@ -32,12 +32,14 @@ class RecordedClient(WatchedClient):
         call = self._conversation.call_started(self.wire)
         call.request.add(body)
         self._conversation.call_sent(call)
+        earlier = self._conversation.earlier
         try:
-            reply = (
-                _completion(await self._function(json.loads(body)))
-                if self._function
-                else await super().post(body)
-            )
+            if earlier and (reused := earlier.answer(self.wire, body)):
+                reply, call.reused_from = reused.body, reused.sample
+            elif self._function:
+                reply = _completion(await self._function(json.loads(body)))
+            else:
+                reply = await super().post(body)
         except BaseException as error:
             call.status = error.status if isinstance(error, ModelError) else None
             # No reply came, so none is missing from the cassette.

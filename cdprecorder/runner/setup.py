@@ -53,6 +53,7 @@ class Setup:
     user_model: str | None = None
     user: ModelAccess = ModelAccess()
     max_tokens: int | None = None
+    reuse: Path | None = None  # an earlier run, whose replies are given while the requests mean the same
     limits: dict[str, float] = field(default_factory=dict)  # in place of the suite's and its cases'
     recording: RecordOptions = field(default_factory=RecordOptions)
     browser: BrowserOptions = field(default_factory=BrowserOptions)
@@ -149,6 +150,8 @@ class Setup:
         if source and (source.mcp_command or source.mcp_url) and not importlib.util.find_spec("mcp"):
             raise InputError("an MCP server needs the mcp extra: pip install 'cdprecorder[mcp]'")
         self.keys(planned)
+        if self.reuse and not self.reuse.is_dir():
+            raise InputError(f"{self.reuse} is not a folder of cassettes to reuse")
         if case.faults and not ("arm_fault" in self.hooks and "disarm_fault" in self.hooks):
             raise InputError(
                 f"{case.id!r} names faults, so the suite's hooks need arm_fault and disarm_fault"

@@ -1,5 +1,7 @@
 """A model that plays the user. It sees its scenario and what the agent says: never tools, the page or the checks."""
 
+from collections.abc import Iterator
+
 from cdprecorder.runner.builtin_agent import BuiltinAgent
 from cdprecorder.runner.endings import broken, out_of
 from cdprecorder.runner.stage import Stage
@@ -21,7 +23,10 @@ def brief(scenario: str) -> str:
     )
 
 
-async def converse(user: Chat, agent: BuiltinAgent, stage: Stage, limits: Limits) -> None:
+async def converse(
+    user: Chat, agent: BuiltinAgent, stage: Stage, limits: Limits, earlier: Iterator[str]
+) -> None:
+    """The user's model is asked once `earlier` has run out."""
     heard = _OPENING
     for turn in range(limits.turns + 1):
         # Where running out is a failure, the user gets a last chance to say that it has finished.
@@ -29,7 +34,10 @@ async def converse(user: Chat, agent: BuiltinAgent, stage: Stage, limits: Limits
             break
         user.add("user", heard)
         try:
-            said = (await user.complete()).text.strip()
+            if said := next(earlier, ""):
+                user.add("assistant", said)
+            else:
+                said = (await user.complete()).text.strip()
         except ModelError as error:
             raise broken(f"the user's model failed: {error}") from None
         if END in said:

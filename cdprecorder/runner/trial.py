@@ -1,7 +1,7 @@
 """The one trial loop: hooks around an agent, under limits, into a cassette."""
 
 import asyncio
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import AbstractAsyncContextManager, AsyncExitStack, nullcontext
 from dataclasses import replace
 from pathlib import Path
@@ -15,6 +15,7 @@ from cdprecorder.runner.outages import WatchedClient, WatchedConversation
 from cdprecorder.runner.page_stage import PageStage, WarmBrowser, page_stage, startup_seconds
 from cdprecorder.runner.program_agent import run_program
 from cdprecorder.runner.recorded_client import RecordedClient
+from cdprecorder.runner.reuse import Reuse
 from cdprecorder.runner.schedule import Planned
 from cdprecorder.runner.scripted_calls import make_calls, smoke_calls
 from cdprecorder.runner.setup import Setup
@@ -200,6 +201,8 @@ class _Trial:
 
     async def _let_the_agent_work(self) -> None:
         setup, planned, stage, limits = self._setup, self._planned, self._stage, self._limits
+        if reuse := await asyncio.to_thread(Reuse.of, setup, planned, self._context.url):
+            stage.conversation.earlier = reuse.model
         if setup.smoke:
             await make_calls(stage, smoke_calls(planned.case), limits.tool_seconds, setup=False)
         elif setup.command and self._page:
@@ -207,9 +210,9 @@ class _Trial:
                 self._page, setup.command, planned, self._context.url, setup.system_of(planned), limits
             )
         else:
-            await self._run_builtin_agent()
+            await self._run_builtin_agent(reuse.user_turns() if reuse else iter(()))
 
-    async def _run_builtin_agent(self) -> None:
+    async def _run_builtin_agent(self, user_turns: Iterator[str]) -> None:
         setup, planned, stage, case = self._setup, self._planned, self._stage, self._planned.case
 
         async def ask_the_hook(request: Json) -> Json:
@@ -230,9 +233,8 @@ class _Trial:
             if case.scenario:
                 async with WatchedClient(setup.user_endpoint(planned)) as user:
                     self._clients.append(user)
-                    await converse(
-                        Chat(user, brief(case.scenario), seed=planned.seed), agent, stage, self._limits
-                    )
+                    playing = Chat(user, brief(case.scenario), seed=planned.seed)
+                    await converse(playing, agent, stage, self._limits, user_turns)
             else:
                 await agent.take_turn(case.user)
         if agent.ran_out:

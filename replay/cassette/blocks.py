@@ -22,6 +22,7 @@ from replay.cassette.records import (
     Started,
     StateNoted,
     Stream,
+    TaskGiven,
     ToolAdded,
 )
 
@@ -54,6 +55,7 @@ _JSON_FIELDS: dict[type[Record], tuple[str, ...]] = {
     CallEnded: ("output",),
     Message: ("tool_calls",),
     StateNoted: ("value",),
+    TaskGiven: ("messages",),
     EffectSeen: ("value",),
 }
 

@@ -328,6 +328,19 @@ class StateNoted(Record, kw_only=True):
     value: Payload = None
 
 
+class TaskGiven(Record, kw_only=True):
+    """What `run` gave to the user's own program in its variables."""
+
+    prompt: Text = ""
+    url: Url = ""
+    system: Text = ""
+    messages: Payload = []
+    case: Name = ""
+    model: Name = ""
+    condition: Name = ""
+    seed: int | None = None
+
+
 class ModelRequested(Numbered, kw_only=True):
     id_prefix = "model"
     api: Id  # the wire format: chat, responses or messages
@@ -345,6 +358,7 @@ class ModelReplied(Record, kw_only=True):
     input_tokens: int | None = None
     output_tokens: int | None = None
     error: Text | None = None
+    reused_from: Id | None = None  # no model was asked: the reply is that of the cassette with this identity
 
 
 # What the page did
@@ -472,7 +486,7 @@ AnyRecord = (
     | TargetOpened | TargetClosed | TabUsed | Navigated | FrameRemoved | RandomSeeded
     | ToolAdded | ToolRemoved | CallStarted | CallTraced | CallEnded
     | Action | ActionRevised | FailedCommand | Emulated
-    | Message | Answer | StateNoted | ModelRequested | ModelReplied
+    | Message | Answer | StateNoted | TaskGiven | ModelRequested | ModelReplied
     | RequestSent | RequestDetailed | ResponseReceived | RequestEnded | RequestWithheld
     | AssetKept | SocketMessage | EffectSeen | ConsoleMessage | DomChanged | Blob
 )  # fmt: skip

@@ -40,7 +40,8 @@ def compare(
     tags = list(dict.fromkeys([*baseline.group_by, *candidate.group_by, *group_by]))
     old, new = (by_cell(_recorded(report), tags) for report in (baseline, candidate))
     pairs = [Pair(key, trials, new[key]) for key, trials in old.items() if key in new]
-    rates = judge_rates(pairs, list(old.values()), policy)
+    parts = [part for pair in pairs for part in pair.parts()]
+    rates = judge_rates(parts, list(old.values()), policy)
     regressions = [
         *_of_the_suite(candidate, baseline),
         *_of_the_cases(old, new, policy),
@@ -60,7 +61,7 @@ def compare(
         summary={status: statuses[status] for status in get_args(Status)},
         regressions=regressions,
         tolerated=rates.tolerated,
-        sensitivity=sensitivity(pairs, rates, policy.max_safe_regression) if passes else None,
+        sensitivity=sensitivity(parts, rates, policy.max_safe_regression) if passes else None,
         doubts=doubts,
         notes=list(notes(candidate, baseline, pairs, cells, rates.tolerated)),
         changed_verdicts=list(_changed_verdicts(candidate, baseline)),
@@ -164,9 +165,9 @@ def _doubts(candidate: Report, old: _Cells, cells: Sequence[ComparedCell], polic
 
 
 def _changed_verdicts(candidate: Report, baseline: Report) -> Iterator[ChangedVerdict]:
-    earlier = {(trial.case, trial.recording): trial for trial in _recorded(baseline) if trial.recording}
+    earlier = {(trial.case, trial.sample): trial for trial in _recorded(baseline) if trial.sample}
     for trial in _recorded(candidate):
-        before = earlier.get((trial.case, trial.recording or ""))
+        before = earlier.get((trial.case, trial.sample or ""))
         if before and before.verdict != trial.verdict:
             cause = before if trial.verdict == "pass" else trial
             reason = next((f"{c.kind}: {c.message}" for c in cause.checks if c.verdict == cause.verdict), "")

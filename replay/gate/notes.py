@@ -25,6 +25,8 @@ def notes(
     for name, report in (("baseline", baseline), ("candidate", candidate)):
         if report.copies:
             yield f"in the {name}, {wording.copies(report.copies)}"
+        if again := sum(trial.reused_from is not None for trial in report.trials):
+            yield f"in the {name}, {wording.reused(again)}; the times leave out the model's"
     for cell in cells:
         if cell.status == "added" and cell.candidate and cell.candidate.verdicts["fail"]:
             name = wording.label(cell.case, cell.group)

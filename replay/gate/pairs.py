@@ -15,6 +15,17 @@ class Pair:
 
     @cached_property
     def regraded(self) -> bool:
-        """Chance plays no part when the same recordings are graded twice."""
-        old, new = ({trial.recording or id(trial) for trial in side} for side in (self.old, self.new))
+        """Chance plays no part when the same recordings are graded twice, or the same replies given again."""
+        old, new = ({trial.sample or id(trial) for trial in side} for side in (self.old, self.new))
         return old == new
+
+    def parts(self) -> list["Pair"]:
+        """Trials on reused replies are held against their originals, and only the rest are fresh samples."""
+        old, new = ({trial.sample for trial in side} for side in (self.old, self.new))
+        shared = {trial.reused_from for trial in (*self.old, *self.new) if trial.reused_from} & old & new
+        if not shared:
+            return [self]
+        sides = self.old, self.new
+        same = Pair(self.key, *([trial for trial in side if trial.sample in shared] for side in sides))
+        before, fresh = ([trial for trial in side if trial.sample not in shared] for side in sides)
+        return [same, Pair(self.key, before or self.old, fresh)] if fresh else [same]

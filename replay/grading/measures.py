@@ -27,6 +27,7 @@ def report_on(case: Case, trial: Trial, results: list[CheckResult], python: str 
         tokens=trial.tokens,
         calls=len(trial.agent_calls),
         recording=trial.cassette.started.identity,
+        reused_from=None if trial.sample == trial.cassette.started.identity else trial.sample,
         started=trial.cassette.started.time,
         ended=trial.ended.reason if trial.ended else None,
         definition=case.definition,

@@ -40,7 +40,7 @@ def basis(result: GateResult) -> list[str]:
     rule = {
         "noise": "The baseline varies from run to run, so a drop fails when it is more than chance.",
         "steady": "No case's verdict varies in the baseline, so any drop in passes fails.",
-        "regraded": "Both sides are the same recordings, so any drop fails.",
+        "regraded": "Both sides are the same recordings or replies, so any drop fails.",
         "exact": "By the exact rule any drop fails, even if it may be chance.",
     }[result.rule]
     if allowance := result.policy.get("max_safe_regression"):

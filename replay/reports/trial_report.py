@@ -42,6 +42,12 @@ class TrialReport(msgspec.Struct, omit_defaults=True, gc=False):
     quality: Quality | None = None
     tools: dict[str, str] = {}  # for each tool on offer, hashes as DESCRIPTION:SCHEMA
     copy_of: str | None = None  # the cassette of the same recording that is counted in its place
+    reused_from: str | None = None  # the recording that all its model replies come from
+
+    @property
+    def sample(self) -> str | None:
+        """Trials that share it are one sample of the model."""
+        return self.reused_from or self.recording
 
     @property
     def counts(self) -> bool:

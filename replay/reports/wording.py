@@ -34,12 +34,17 @@ def copies(count: int) -> str:
     return f"{plural(count, 'cassette')} {verbs[count != 1]} not counted"
 
 
+def reused(count: int) -> str:
+    verbs = ("is no fresh sample", "are no fresh samples")
+    return f"{plural(count, 'trial')} reused every reply, and {verbs[count != 1]} of the model"
+
+
 def left_out(report: Report) -> list[str]:
     """What the figures do not count."""
     absent = sum(cell.not_run for cell in report.cases)
-    return [f"{plural(absent, 'case')} {NOT_RUN}"] * bool(absent) + [copies(report.copies)] * bool(
-        report.copies
-    )
+    again = sum(trial.reused_from is not None for trial in report.trials)
+    parts = (absent, f"{plural(absent, 'case')} {NOT_RUN}"), (report.copies, copies(report.copies))
+    return [text for count, text in (*parts, (again, reused(again))) if count]
 
 
 def rate(stats: Stats) -> str:

@@ -365,6 +365,12 @@ class Trial:
         return {noted.name: noted.value for noted in self.records(StateNoted)}
 
     @cached_property
+    def sample(self) -> str:
+        """Which sample of the model this is: its own identity, unless every reply is one other cassette's."""
+        sources = {reply.reused_from for reply in self.records(ModelReplied) if reply.status == 200}
+        return (sources.pop() if len(sources) == 1 else None) or self.cassette.started.identity
+
+    @cached_property
     def tokens(self) -> int | None:
         """Tokens read and written. None if no model was seen, or if a reply did not say."""
         counts = [

@@ -11,12 +11,14 @@ from replay.cassette.records import (
     Emulated,
     Ended,
     FailedCommand,
+    ModelReplied,
     PhaseChanged,
     RandomSeeded,
     Reached,
     RequestWithheld,
     SecretRemoved,
     Started,
+    TaskGiven,
 )
 from replay.cassette.writer import CassetteWriter, new_start
 from replay.exports.json_lines import json_lines
@@ -62,6 +64,8 @@ def test_every_type_of_record_survives_being_written_and_read(cassette):
         RequestWithheld(at=1, request=1),
         RandomSeeded(at=1, seed="0f" * 16, place="top.0", path="/"),
         SecretRemoved(at=1, placeholder=1, variable="SHOP_PASSWORD"),
+        TaskGiven(at=1, prompt="Order tea", messages=[{"role": "user", "text": "Hello"}], seed=42),
+        ModelReplied(at=1, model_call=1, status=200, reused_from="another"),
     ]
     writer = CassetteWriter(cassette, new_start())
     for record in written:
