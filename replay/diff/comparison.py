@@ -20,6 +20,7 @@ from replay.trial.calls import Call
 from replay.trial.effects import READ_METHODS
 from replay.trial.noise import differ_in_digits, noisy_words
 from replay.trial.steps import Step, time_of
+from replay.trial.supplied import supplied_by
 from replay.trial.trial import Trial
 
 _TOOL_FIELDS: dict[str, Kind] = {
@@ -195,9 +196,24 @@ class Comparison:
         a, b = (run.page for run in self._runs)
         end = len(self.pairs)
         if a and b and not (a.gaps or b.gaps):
-            yield from page_findings(a, b, self._comparer, self._variation, end)
+            for finding in page_findings(a, b, self._comparer, self._variation, end):
+                if self._may_tell_of_a_draft(finding.what):
+                    finding.unknown = "worded differently, and only one run had saved a draft"
+                    finding.what = str(finding.what)  # so that both texts are listed
+                yield finding
         elif a or b:
             yield Finding("page", end, None, None, "the final page", unknown="not recorded in both runs")
+
+    def _may_tell_of_a_draft(self, what: Mismatch | str) -> bool:
+        """A site says "created" of what is new, and "updated" if a draft came first."""
+        if not (isinstance(what, Mismatch) and isinstance(what.a, str) and isinstance(what.b, str)):
+            return False
+        if what.excuse or len({run.drafted_a_new_thing for run in self._runs}) == 1:
+            return False
+        values = {value for step in self._runs[0].trial.agent_steps for value in supplied_by(step)}
+        named = [{value for value in values if value in text} for text in (what.a, what.b)]
+        numbers = [re.findall(r"\d+", text) for text in (what.a, what.b)]
+        return bool(named[0]) and named[0] == named[1] and numbers[0] == numbers[1]
 
     def _ending(self) -> Iterator[Finding]:
         trials, end = [run.trial for run in self._runs], len(self.pairs)

@@ -41,6 +41,10 @@ class Run:
         self._carried: dict[Effect, set[str]] = {}
         self._tools: dict[int, dict[str, ToolAdded]] = {}
 
+    @cached_property
+    def drafted_a_new_thing(self) -> bool:
+        return any(save.target != plain.target for save, plain in self.trial.drafts.undrafted.items())
+
     def _without_drafts(self, effects: Iterable[Effect]) -> Iterator[Effect]:
         """As they would have been in a quicker run, in which the page saved no draft."""
         drafts = self.trial.drafts

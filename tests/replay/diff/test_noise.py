@@ -230,6 +230,25 @@ def test_a_slow_runs_drafts_are_set_aside(tmp_path, status, same):
     assert diff(quick[0], slow, noise=quick[1:]).same == same
 
 
+@pytest.mark.parametrize(
+    ("drafts", "said", "same"),
+    [
+        (True, "Spring sale is updated", None),
+        (False, "Spring sale is updated", False),
+        (True, "It failed", False),
+    ],
+)
+def test_what_a_site_says_of_a_drafted_thing_is_not_compared(tmp_path, drafts, said, same):
+    def run(name, drafts, said):
+        editor = Editor(tmp_path / f"{name}.cassette").type("title", "Spring sale")
+        (editor.autosave() if drafts else editor).publish(200).run.page(f"<p>{said}</p>")
+        return editor.end()
+
+    found = diff(run("a", False, "Spring sale is created"), run("b", drafts, said))
+    assert found.same == same
+    assert same is False or said in found.not_compared[0].what
+
+
 @pytest.mark.parametrize(("deleted", "same"), [("/drafts/1", True), ("/pages/1", False)])
 def test_what_a_deleted_draft_held_does_not_count(tmp_path, deleted, same):
     a, b = (
