@@ -14,12 +14,16 @@ _AGE = re.compile(
     r"(?:just )?now$|(?:\d+|an?|a few|less than a) ?(?:s|secs?|seconds?|m|mins?|minutes?)\.? ago",
     re.IGNORECASE,
 )
+_UNITS = {"minute": 60, "hour": 3600, "day": 86_400, "week": 604_800}
+_LONG_AGE = re.compile(rf"\b(\d{{1,3}}|an?)\s({'|'.join(_UNITS)})s? ago")
 _ZONES = range(-12 * 3600, 14 * 3600 + 1, 900)
 _SET_UP = 120  # seconds before a run in which its data may have been made
 
 
 def tell_their_own_time(a: str, b: str, runs: tuple[Noise, Noise]) -> bool:
     """Whether two texts differ only in that each gives the time of its run, in one time zone."""
+    if _has_aged(a, b, runs[1].began - runs[0].began):
+        return True
     a, b = _AGE.sub("\0", a), _AGE.sub("\0", b)
     if a == b:
         return True
@@ -35,6 +39,16 @@ def tell_their_own_time(a: str, b: str, runs: tuple[Noise, Noise]) -> bool:
         if all(any(x in first and y in second for first, second in fields) for x, y in pairs):
             return True
     return False
+
+
+def _has_aged(a: str, b: str, passed: float) -> bool:
+    """Whether `1 hour ago` has become `2 hours ago` just by the time that passed between the runs."""
+    old, new = _LONG_AGE.search(a), _LONG_AGE.search(b)
+    if not (old and new and a.replace(old[0], "") == b.replace(new[0], "")):
+        return False
+    then, now = ((int(each[1]) if each[1].isdigit() else 1) * _UNITS[each[2]] for each in (old, new))
+    unit = max(_UNITS[old[2]], _UNITS[new[2]])
+    return abs(passed) > unit / 10 and (now - then) * passed > 0 and abs(now - then - passed) < unit
 
 
 def _plain(part: str) -> str:

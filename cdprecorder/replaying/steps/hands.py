@@ -5,7 +5,7 @@ from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
 
 from cdprecorder.browser.tabs import LOAD_SECONDS
-from cdprecorder.capture.actions.moves import Move, read_move
+from cdprecorder.capture.actions.moves import Move, move, read_move
 from cdprecorder.capture.capture import Capture
 from cdprecorder.capture.target import Target
 from cdprecorder.cdp import Params
@@ -55,6 +55,12 @@ class Hands:
         finally:
             if draft:
                 actions.answered(draft)
+
+    def start_anew(self) -> None:
+        """What is typed next is recorded apart from what was typed last."""
+        actions = self.capture.actions
+        if draft := actions.moved(self.tab, "", move("lead-in", "focus"), self.capture.writer.now()):
+            actions.answered(draft)
 
     async def send(self, method: str, params: Params) -> Params | None:
         # A key or a button can close its tab before it is released.

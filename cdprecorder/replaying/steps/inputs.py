@@ -158,9 +158,11 @@ class Inputs:
 
         async def with_focus(found: Found) -> Json:
             state = await found.call("state", enabled)
-            if action.kind == "type" or action.replaces or not state["focused"]:
+            if action.replaces or not state["focused"]:
                 async with self.hands.moving(move("lead-in", "focus")):
                     await found.call("focus", action.replaces)
+            elif action.kind == "type":
+                self.hands.start_anew()
             return state
 
         return await self._ready(with_focus)

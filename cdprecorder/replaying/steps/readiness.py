@@ -12,7 +12,6 @@ from cdprecorder.event_loop import until
 from cdprecorder.replaying.steps.arrivals import Arrivals
 from cdprecorder.replaying.steps.hands import Hands, ask
 from cdprecorder.replaying.steps.trees import LiveTrees, RecordedTrees, Tree
-from replay.cassette.records import DomChanged
 from replay.trial.dom.tree import Text
 from replay.trial.trial import Trial
 
@@ -36,9 +35,10 @@ def _words(tree: Tree | None) -> Counter[str]:
 
 class Readiness:
     def __init__(self, trial: Trial, hands: Hands, then: RecordedTrees, now: LiveTrees) -> None:
-        self._trial, self._hands, self._then, self._live = trial, hands, then, now
+        self._hands, self._then, self._live = hands, then, now
         self._arrivals, self._now = Arrivals(trial, hands.capture), hands.capture.writer.now
         self._ended_then = self._began = self._ended = 0.0  # of the last step
+        self._brought: set[str] = set()  # the texts that steps brought up in the recording
         self._astray: set[str] = set()  # words that already differ, as those of a random tip do
         self._words: dict[str, Counter[str]] = {}  # by recorded tab, as the last step there found them
 
@@ -49,8 +49,10 @@ class Readiness:
         """For what the recorded `tab` had by `moment`. It leaves the recorded trees at that moment."""
         await self._for_arrivals(moment)
         last_cause = max(self._ended_then, self._arrivals.last_expected)
+        earlier = set(_texts(self._then.frames.get(tab)))
         self._then.advance(min(last_cause + _REACTION_SECONDS, moment))
         soon = _words(self._then.frames.get(tab))
+        self._brought |= set(_texts(self._then.frames.get(tab))) - earlier
         self._then.advance(moment)
         before, words = self._words.get(tab, Counter()), _words(self._then.frames.get(tab))
         self._words[tab] = words
@@ -69,20 +71,17 @@ class Readiness:
         """The last page is compared, so what came late must have come, and a passing notice must have gone."""
         await self.wait(tab, moment)
         final = self._words[tab]
+        tail = min(moment - max(self._ended_then, self._arrivals.last_expected), _NOTICE_SECONDS)
+        as_recorded = max(self._ended, self._arrivals.last_progress) + tail
         if final - _words(self._live.of(self._hands.tab)):
-            pause = min(moment - max(self._ended_then, self._arrivals.last_expected), _NOTICE_SECONDS)
-            await self._for_timers(max(self._ended, self._arrivals.last_progress) + pause)
-        shown = {
-            text for text in _texts(await self._synced()) if not final.keys() >= set(_WORD.findall(text))
-        }
-        changes = (
-            [bytes(each.changes) for each in self._trial.records(DomChanged) if each.at < moment]
-            if shown
-            else []
-        )
-        passing = {text for text in shown if any(text.encode() in each for each in changes)}
-        deadline = self._now() + min(moment, _NOTICE_SECONDS)
-        while self._now() < deadline and passing and not passing.isdisjoint(_texts(await self._synced())):
+            await self._for_timers(as_recorded)
+        passing = {text for text in self._brought if not final.keys() >= set(_WORD.findall(text))}
+        if passing.isdisjoint(_texts(await self._synced())):
+            return
+        # A timer that had not run by the recording's end may take away a notice that must still be there.
+        unrun = (due - _GRACE_SECONDS for due in await self._timers() if due > as_recorded)
+        deadline = min([self._now() + _NOTICE_SECONDS, *(max(each, as_recorded) for each in unrun)])
+        while self._now() < deadline and not passing.isdisjoint(_texts(await self._synced())):
             await asyncio.sleep(5 * _POLL_SECONDS)
 
     async def _synced(self) -> Tree | None:
@@ -107,17 +106,19 @@ class Readiness:
 
     async def _for_timers(self, deadline: float) -> None:
         """Those that the last step set, such as a debounce, if they had had the time to run."""
+        while self._now() < deadline and (dues := [due for due in await self._timers() if due <= deadline]):
+            await asyncio.sleep(max(max(dues) - self._now(), 0) + _POLL_SECONDS / 4)
+
+    async def _timers(self) -> list[float]:
+        """When each of the last step's is due."""
         capture = self._hands.capture
-        while self._now() < deadline:
-            targets = [
-                each for each in capture.targets.values() if each.has_frames and each.tab == self._hands.tab
-            ]
-            capture.pending.ask(targets)
-            for target in targets:
-                await ask(target, "Runtime.evaluate", {"expression": "0"})
-            if (due := capture.pending.last_due(self._began, deadline)) is None:
-                return
-            await asyncio.sleep(max(due - self._now(), 0) + _POLL_SECONDS / 4)
+        targets = [
+            each for each in capture.targets.values() if each.has_frames and each.tab == self._hands.tab
+        ]
+        capture.pending.ask(targets)
+        for target in targets:
+            await ask(target, "Runtime.evaluate", {"expression": "0"})
+        return capture.pending.dues(self._began)
 
     async def _for_words(self, least: dict[str, int], most: dict[str, int], patience: float) -> None:
         """Until the words that the last step brought are there, and those that it took away have gone."""

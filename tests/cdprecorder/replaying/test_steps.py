@@ -356,3 +356,16 @@ def test_an_option_that_has_gone_is_not_replaced_by_its_neighbour(recorded_page,
     run = replay()
     assert (run.returncode, said(site), run.new.inputs) == (1, [], [])
     assert 'select has no option "Window"' in run.stdout
+
+
+def test_the_last_notice_is_not_lost_by_waiting_for_an_earlier_one(recorded_page, site, replay):
+    html = """<script>const show = (id, text, ms) =>
+        (id.append(text), setTimeout(() => id.replaceChildren(), ms))</script>
+        <button onclick="show(tip, 'Tip', 1500)">Help</button><p id=tip></p>
+        <button onclick="show(note, 'Saved', 8000)">Save</button><p id=note></p>"""
+    with recorded_page(site.page(html)) as page:
+        page.click("text=Help")
+        page.wait_for_function("!tip.textContent")
+        page.click("text=Save")
+    site.page(html.replace("1500)", "60_000)"))
+    assert "Saved" in replay().new.page().text()
