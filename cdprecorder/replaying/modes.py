@@ -109,6 +109,8 @@ class Replay:
                 performing.cancel()
                 session.ended = Ended(reason=event_loop.end_reason(stop.result()))
             else:
+                if site:
+                    await site.finish()
                 if problems := performing.result():
                     session.ended = Ended(reason="agent_failed")
                 if pause:

@@ -23,12 +23,14 @@ from cdprecorder.replaying.no_site.sockets import RecordedSocket
 from cdprecorder.replaying.no_site.streams import ABORTED, is_a_stream, serve_stream
 from replay.cassette.records import AssetKept, Blob, Headers
 from replay.errors import InputError
+from replay.trial.calls import Call
 from replay.trial.requests import Request
 from replay.trial.responses import Responses
 from replay.trial.steps import Step, end_of, moment_before, time_of
 from replay.trial.trial import Trial
 
 _MAY_ECHO = ("Document", "Fetch", "XHR", "Script")  # a script, for the name of a JSONP callback
+_STEP_SECONDS = 2.0
 _LARGEST_ECHO = 1 << 20
 _FAILURES = {
     "net::ERR_TIMED_OUT": "TimedOut",
@@ -62,7 +64,7 @@ class RecordedSite:
         self._streams: dict[tuple[str, str], deque[Request]] = defaultdict(deque)  # on their way to the proxy
         self._emptied: list[Request] = []
         self._held: set[asyncio.Task[FetchReply | None]] = set()
-        self._past: Past | None = None
+        self._past: Past
         self._is_free = False
 
     @asynccontextmanager
@@ -82,17 +84,28 @@ class RecordedSite:
     async def stand_in(self, recording: Recording) -> None:
         assert recording.capture
         self._past = Past(self._trial, recording.capture)
-        self._past.move_to(self._trial.requests[0].sent.at)
         await recording.answer_requests(self._answer)
 
     async def follow(self, stage: Literal["waiting", "before", "after"], step: Step | None) -> None:
         """The performer's hook."""
         if stage == "waiting":
             await self._order.caught_up()
-            self._is_free = step is None
-        elif stage == "before" and step and self._past:
-            self._past.move_to(time_of(step))
+        elif stage == "before" and step:
+            await self._past.rush()
+            self._past.move_to(step)
             self._order.begin(moment_before(step), end_of(step))
+            # A call or a script may itself wait for a timer, and so may an element that is not there yet.
+            waits = isinstance(step, Call) or step.kind == "script"
+            loop, delay = asyncio.get_running_loop(), 0 if waits else _STEP_SECONDS
+            loop.call_later(delay, self._past.run_until, self._order.horizon)
+        elif stage == "after":
+            self._past.run_until(self._order.horizon)
+
+    async def finish(self) -> None:
+        """After the last step. A person may go on from there."""
+        await self._past.rush()
+        self._past.stop_pacing()
+        self._is_free = True
 
     def release(self, start: float, end: float) -> None:
         """For an agent, whose steps are its own: let out what was recorded between two of its turns."""

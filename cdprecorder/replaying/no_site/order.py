@@ -34,7 +34,7 @@ class Order:
         self._starts = sorted(map(moment_before, steps))
         self._ends = [end_of(step) for step in sorted(steps, key=moment_before)]
         self._now = -math.inf  # the start of the latest step
-        self._horizon = self._starts[0] if self._starts else math.inf  # and of the next
+        self.horizon = self._starts[0] if self._starts else math.inf  # and of the next
         self._moves: list[Move] = []
         self._seen: set[Hashable] = set()
         self._progress = time.monotonic(), 0.0  # when the replay last got further, and to where
@@ -58,18 +58,18 @@ class Order:
 
     def made(self, move: Move) -> None:
         move.made = True
-        self._advance(move.at if move.awaited and move.at < self._horizon else 0)
+        self._advance(move.at if move.awaited and move.at < self.horizon else 0)
 
     def begin(self, moment: float, end: float = 0) -> None:
         """Let out all that was recorded before the first step after this one's end. Steps can overlap."""
         following = bisect.bisect_right(self._starts, max(moment, end))
         self._now = max(self._now, moment)
-        self._horizon = max(self._horizon, [*self._starts, math.inf][following])
+        self.horizon = max(self.horizon, [*self._starts, math.inf][following])
         self._advance(moment)
 
     async def caught_up(self) -> None:
         """Wait until the page has sent what it had by the next step."""
-        await self._made(lambda move: move.at < self._horizon)
+        await self._made(lambda move: move.at < self.horizon)
 
     async def response_due(self, sent: float, at: float) -> None:
         await self._reached(at)
@@ -94,7 +94,7 @@ class Order:
         self._progress = time.monotonic(), self._progress[1]
 
     async def _reached(self, at: float) -> None:
-        while at >= self._horizon:
+        while at >= self.horizon:
             await self._changed.wait()
 
     async def _made(self, counts: Callable[[Move], bool]) -> None:

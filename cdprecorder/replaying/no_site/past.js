@@ -1,31 +1,16 @@
-// Moves a page's or a worker's clock by `shift` milliseconds, and gives it the recorded seeds that are left.
-// It is run again whenever either changes.
+// Run in each page and worker, and again whenever the replay has news for them.
+/* global moveClock, paceTimers */
 /* exported returnToThePast */
-function returnToThePast(shift, seeds) {
+function returnToThePast({ shift, step, horizon, seeds }) {
   const hooks = console[Symbol.for("cdprecorder")];
-  const isFirst = hooks.clockShift === undefined;
-  Object.assign(hooks, { clockShift: shift, seeds });
-  if (!isFirst) return;
-
-  const RealDate = Date;
-  const realNow = Date.now;
-  const now = () => realNow() + hooks.clockShift;
-  const MovedDate = new Proxy(RealDate, {
-    apply: () => new RealDate(now()).toString(),
-    construct: (_, args, kind) => Reflect.construct(RealDate, args.length ? args : [now()], kind),
-  });
-  RealDate.now = new Proxy(realNow, { apply: now });
-  globalThis.Date = RealDate.prototype.constructor = MovedDate;
-
-  const formats = Intl.DateTimeFormat.prototype;
-  const { get } = Object.getOwnPropertyDescriptor(formats, "format");
-  Object.defineProperty(formats, "format", {
-    get() {
-      const format = get.call(this);
-      return (date = now()) => format(date);
-    },
-  });
-  formats.formatToParts = new Proxy(formats.formatToParts, {
-    apply: (original, self, [date = now()]) => original.call(self, date),
-  });
+  const isFirst = !hooks.past;
+  const past = (hooks.past ??= {});
+  if (shift !== past.given) past.shift = past.given = shift;
+  Object.assign(past, { step, horizon });
+  hooks.seeds = seeds;
+  if (isFirst) {
+    moveClock(past);
+    if (globalThis.document) paceTimers(past);
+  }
+  past.resume?.();
 }

@@ -223,3 +223,31 @@ def test_the_seed_goes_if_the_page_made_a_secret(site, cassette, recorded_client
     assert bool(Trial.open(cassette).records(RandomSeeded)) == is_kept
     scrub(cassette, copy := cassette.with_name("copy.cassette"), ["anything"])
     assert Trial.open(copy).records(RandomSeeded) == []
+
+
+def test_a_countdown_that_a_click_starts_stands_where_it_stood(site, cassette, recorded_page):
+    html = """<button id=go onclick="setInterval(() => ticks.value++, 700)">Go</button><output id=ticks>0</output>
+        <button id=note onclick="noted.value = ticks.value">Note</button><output id=noted></output>"""
+    with recorded_page(site.page(html)) as page:
+        page.click("#go")
+        page.locator("#ticks", has_text="3").wait_for()
+        page.click("#note")
+    replayed(cassette, site)
+    then, now = (Trial.open(each).page() for each in (cassette, cassette.with_name("new.cassette")))
+    assert now.select("#noted")[0].text == then.select("#noted")[0].text != ""
+
+
+def test_a_question_that_is_repeated_long_after_a_step_still_gets_its_answer(site, cassette, called):
+    site["/kernel"] = kernel
+    slowly = """await opened; const totals = [];
+        for (const pause of [0, 1200, 300]) {
+            await new Promise((resolve) => setTimeout(resolve, pause));
+            const msg_id = crypto.randomUUID();
+            socket.send(JSON.stringify({msg_id, add: 1}));
+            totals.push(await new Promise((resolve) => waiting[msg_id] = resolve));
+        }
+        return totals"""
+    html = (
+        SUMS + f"<script>counted = (async () => {{ {slowly} }})()</script>" + tool("count", "return counted")
+    )
+    assert called(html, "count") == replayed(cassette, site) == [[1, 2, 3]]
