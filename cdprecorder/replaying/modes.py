@@ -120,5 +120,6 @@ class Replay:
         self.warnings += performer.warnings
         if not site:
             return problems
-        self.warnings += site.warnings
-        return problems + never_recorded(Trial.open(self.output))
+        replayed = Trial.open(self.output)
+        self.warnings += [*site.warnings, *never_recorded(replayed, by_timers=True)]
+        return problems + never_recorded(replayed)

@@ -88,21 +88,26 @@ class RecordedSite:
 
     async def follow(self, stage: Literal["waiting", "before", "after"], step: Step | None) -> None:
         """The performer's hook."""
-        if stage == "waiting":
+        if stage == "waiting" or not step:
             await self._order.caught_up()
-        elif stage == "before" and step:
+        elif stage == "before":
             await self._past.rush()
             self._past.move_to(step)
-            self._order.begin(moment_before(step), end_of(step))
-            # A call or a script may itself wait for a timer, and so may an element that is not there yet.
-            waits = isinstance(step, Call) or step.kind == "script"
-            loop, delay = asyncio.get_running_loop(), 0 if waits else _STEP_SECONDS
-            loop.call_later(delay, self._past.run_until, self._order.horizon)
-        elif stage == "after":
-            self._past.run_until(self._order.horizon)
+            # These may wait for a response or a timer themselves. So may an input, for its element.
+            waits = isinstance(step, Call) or step.kind in ("script", "navigate")
+            self._order.begin(step, patient=not waits)
+            asyncio.get_running_loop().call_later(0 if waits else _STEP_SECONDS, self._let_out, step)
+        else:
+            self._order.ended()
+            self._let_out(step)
+
+    def _let_out(self, step: Step) -> None:
+        self._order.let_out(max(moment_before(step), end_of(step)))  # steps can overlap
+        self._past.run_until(self._order.horizon)
 
     async def finish(self) -> None:
         """After the last step. A person may go on from there."""
+        self._order.ended()
         await self._past.rush()
         self._past.stop_pacing()
         self._is_free = True
@@ -134,7 +139,7 @@ class RecordedSite:
             return failed("BlockedByClient")
         move = self._matcher.moves[request]
         if self._is_free and move.awaited and move.writes:  # a person has taken the next step
-            self._order.begin(request.responded or move.at)
+            self._order.let_out(request.responded or move.at)
         task = asyncio.create_task(self._reply(request, asked["url"], sent))
         self._held.add(task)
         task.add_done_callback(self._held.discard)
@@ -192,11 +197,15 @@ class RecordedSite:
         return hang_up(asked)
 
 
-def never_recorded(replayed: Trial) -> list[str]:
-    """Read from the replay's cassette, where their secrets have been removed."""
+def never_recorded(replayed: Trial, *, by_timers: bool = False) -> list[str]:
+    """Read from the replay's cassette, where their secrets have been removed.
+
+    A replay that lasts longer than its recording meets more of the page's timers. The diff judges those.
+    """
     # A request of the type `Other` is the tab's icon.
     refused = (each for each in replayed.requests if each.blocked and each.sent.type != "Other")
-    return list(dict.fromkeys(f"never recorded: {each.method} {each.url}" for each in refused))
+    wanted = (each for each in refused if by_timers == bool(each.sent.stack and each.sent.stack.timer))
+    return list(dict.fromkeys(f"never recorded: {each.method} {each.url}" for each in wanted))
 
 
 def _fulfil(status: int, headers: Headers, body: bytes) -> FetchReply:

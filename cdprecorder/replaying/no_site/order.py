@@ -39,6 +39,8 @@ class Order:
         self._seen: set[Hashable] = set()
         self._progress = time.monotonic(), 0.0  # when the replay last got further, and to where
         self._changed = asyncio.Event()
+        self._slack = _SLACK_SECONDS
+        self._patient_since: float | None = None
 
     def expect(
         self, at: float, what: Hashable, *, writes: bool, awaited: bool = True, prompted: bool = False
@@ -60,10 +62,22 @@ class Order:
         move.made = True
         self._advance(move.at if move.awaited and move.at < self.horizon else 0)
 
-    def begin(self, moment: float, end: float = 0) -> None:
-        """Let out all that was recorded before the first step after this one's end. Steps can overlap."""
-        following = bisect.bisect_right(self._starts, max(moment, end))
-        self._now = max(self._now, moment)
+    def begin(self, step: Step, *, patient: bool) -> None:
+        """With `patient`, nothing is given up on until `ended`: the input may be slow to reach the page."""
+        self._now = max(self._now, moment_before(step))
+        self._patient_since = time.monotonic() if patient else None
+
+    def ended(self) -> None:
+        if self._patient_since:  # on a busy machine, all else is slow too
+            self._slack = min(
+                max(self._slack, 2 * (time.monotonic() - self._patient_since)), _LONGEST_PAUSE_SECONDS
+            )
+        self._patient_since = None
+        self._advance(max(self._now, 0))
+
+    def let_out(self, moment: float) -> None:
+        """All that was recorded before the first step after `moment`."""
+        following = bisect.bisect_right(self._starts, moment)
         self.horizon = max(self.horizon, [*self._starts, math.inf][following])
         self._advance(moment)
 
@@ -101,7 +115,8 @@ class Order:
         while move := next((each for each in self._moves if not each.made and counts(each)), None):
             when, reached = self._progress
             pause = min(max(move.at - reached, 0), _LONGEST_PAUSE_SECONDS)
-            if (left := when + pause + _SLACK_SECONDS - time.monotonic()) <= 0:
+            left = self._slack if self._patient_since else when + pause + self._slack - time.monotonic()
+            if left <= 0:
                 self._moves.remove(move)
                 self._advance(0)
                 continue
