@@ -69,6 +69,10 @@ class Matcher:
             each for each in nearest if not (self.moves[each].made or self._order.is_stale(self.moves[each]))
         )
         request = next(unused, nearest[-1])
+        # A slow replay polls more often, and must not use up the answers that belong to later steps.
+        earlier = nearest[: nearest.index(request)]
+        if earlier and method in READ_METHODS and self._order.is_early(self.moves[request]):
+            request = earlier[-1]
         if not all(
             looks_fresh(old.encode(), new.encode()) for old, new in self._differences(request.url, url)
         ):

@@ -58,9 +58,16 @@ class Order:
         """It is a repeat that this run, being quicker, has passed over."""
         return not move.awaited and move.at < self._now
 
+    def is_early(self, move: Move) -> bool:
+        """It came after a write that is still to be made, or well after the next step."""
+        following = [*self._starts, math.inf][bisect.bisect_right(self._starts, self._now)]
+        return move.at > max(following, self.horizon) + _PROMPT_SECONDS or any(
+            each.writes and not each.made and each.at < move.at for each in self._moves
+        )
+
     def made(self, move: Move) -> None:
-        move.made = True
-        self._advance(move.at if move.awaited and move.at < self.horizon else 0)
+        is_progress, move.made = move.awaited and not move.made and move.at < self.horizon, True
+        self._advance(move.at if is_progress else 0)
 
     def begin(self, step: Step, *, patient: bool) -> None:
         """With `patient`, nothing is given up on until `ended`: the input may be slow to reach the page."""

@@ -251,3 +251,17 @@ def test_a_question_that_is_repeated_long_after_a_step_still_gets_its_answer(sit
         SUMS + f"<script>counted = (async () => {{ {slowly} }})()</script>" + tool("count", "return counted")
     )
     assert called(html, "count") == replayed(cassette, site) == [[1, 2, 3]]
+
+
+def test_an_extra_read_does_not_use_up_the_answer_that_followed_a_write(site, cassette, recorded_client):
+    site["/count"] = lambda _: web.json_response(sum(hit.method == "POST" for hit in site.hits))
+    body = """const read = async () => (await fetch('/count')).json();
+        let before = await read();
+        if (input.password.startsWith('other')) before = await read();
+        await fetch('/add', {method: 'POST'});
+        return [before, await read()]"""
+    with recorded_client(site.page(tool("add", body))) as client:
+        client.call("add", password="made-up-Pass1")
+    new, variables = cassette.with_name("new.cassette"), {**os.environ, "SHOP": "other-Pass2"}
+    run_cli("replay", cassette, "-o", new, "--value", "1=SHOP", env=variables)
+    assert outputs(new) == outputs(cassette) == [[0, 1]]
