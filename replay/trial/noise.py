@@ -105,6 +105,7 @@ class Noise:
                 moment = float(found["epoch"]) if found["epoch"] else _timestamp(found["iso"])
                 # A deadline, such as an hour or a month from now, still has the seconds of now.
                 on_the_minute = moment % (_TIMETABLE_STEP if found["epoch"] or found["fraction"] else 60) == 0
+                on_the_minute &= not (found["epoch"] and found[0][len(found["epoch"]) :].strip("0."))
                 near = abs(moment - self.began) < (_DAY if not on_the_minute else 2)
                 ours = near or (not on_the_minute and self._is_on_our_clock(moment))
         except ValueError:

@@ -16,6 +16,7 @@ from replay.cassette.records import RandomSeeded, Started
 from replay.cassette.scrub import scrub
 from replay.cassette.writer import CassetteWriter
 from replay.exports.har import har
+from replay.trial.noise import Noise
 from tests.support.browsers import LOOPBACK_ONLY
 from tests.support.clients import raw_client, run_cli
 from tests.support.site import tool
@@ -265,3 +266,8 @@ def test_an_extra_read_does_not_use_up_the_answer_that_followed_a_write(site, ca
     new, variables = cassette.with_name("new.cassette"), {**os.environ, "SHOP": "other-Pass2"}
     run_cli("replay", cassette, "-o", new, "--value", "1=SHOP", env=variables)
     assert outputs(new) == outputs(cassette) == [[0, 1]]
+
+
+def test_a_cache_buster_is_noise_even_in_the_first_second_of_five_minutes():
+    noise = Noise(1798905283, 20, "")
+    assert [noise.skeleton(f"?1798905300{rest}") for rest in ("803", "000")] == ["?<time>", "?1798905300000"]
