@@ -1,4 +1,4 @@
-"""What a prompt says in passing: the time, and what the page wrote to its console."""
+"""What a prompt says in passing: the time, counts of nodes, and what the page wrote to its console."""
 
 import calendar
 import re
@@ -16,6 +16,8 @@ _CONSOLE_ENTRY = re.compile(
     r"(?i)\s*(?:- )?(?:msgid=\d+ )?\[(?:log|info|debug|verbose|warn(?:ing)?|error)\]|\s+at \S"
 )
 _CONSOLE_SUMMARY = re.compile(r"- (?:Console: \d+ errors?, \d+ warnings?$|New console entries: )")
+# They count the agent's own overlays too, which fade while a real model thinks. The listing shows the rest.
+_STATISTICS = re.compile(r"<(\w*stat(?:istic)?s)>.*\b\d+ (?:total )?(?:elements|nodes)\b.*</\1>")
 
 _MONTH, _WEEKDAY = (
     "(?:{})".format("|".join(f"{name}|{name[:3]}" for name in names if name))
@@ -32,7 +34,7 @@ _WRITTEN_TIME = re.compile(rf"\b({_DATE}(?:(?:,| at)? {_HOUR})?|{_HOUR}|{_AGE})\
 
 def lines_that_count(text: str) -> list[str]:
     """Without blank lines, nor a report of the console, unless that is all there is: then it was asked for."""
-    lines = [line for line in text.split("\n") if line.strip()]
+    lines = [line for line in text.split("\n") if line.strip() and not _STATISTICS.fullmatch(line)]
     kept, in_console = [], False
     for line in lines:
         in_console = bool(_CONSOLE_HEADING.fullmatch(line) or (in_console and _CONSOLE_ENTRY.match(line)))
