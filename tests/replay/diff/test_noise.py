@@ -244,7 +244,8 @@ def test_what_a_site_says_of_a_drafted_thing_is_not_compared(tmp_path, drafts, s
         (editor.autosave() if drafts else editor).publish(200).run.page(f"<p>{said}</p>")
         return editor.end()
 
-    found = diff(run("a", False, "Spring sale is created"), run("b", drafts, said))
+    first, *further = (run(name, False, "Spring sale is created") for name in "acd")
+    found = diff(first, run("b", drafts, said), noise=further)
     assert found.same == same
     assert same is False or said in found.not_compared[0].what
 
