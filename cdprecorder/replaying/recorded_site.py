@@ -114,9 +114,8 @@ class RecordedSite:
 
     def release(self, start: float, end: float) -> None:
         """For an agent, whose steps are its own: let out what was recorded between two of its turns."""
-        if self._past:
-            self._past.move_to(start)
-        self._order.begin(start, end)
+        self._past.skip_to(start)
+        self._order.pass_over(start, end)
 
     @property
     def warnings(self) -> list[str]:

@@ -88,6 +88,12 @@ class Order:
         self.horizon = max(self.horizon, [*self._starts, math.inf][following])
         self._advance(moment)
 
+    def pass_over(self, start: float, end: float) -> None:
+        """As if the steps between these moments were all begun."""
+        self._now = max(self._now, start)
+        self.horizon = max(self.horizon, next((at for at in self._starts if at > end), math.inf))
+        self._advance(start)
+
     async def caught_up(self) -> None:
         """Wait until the page has sent what it had by the next step."""
         await self._made(lambda move: move.at < self.horizon)

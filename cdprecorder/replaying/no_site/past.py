@@ -54,6 +54,12 @@ class Past:
         self._step = max(moment_before(step), end_of(step) - _MARGIN_SECONDS if lasts else 0)
         self._tell()
 
+    def skip_to(self, moment: float) -> None:
+        """Only the clock, and only forward: with no step of ours, timers keep their own pace."""
+        if (shift := self._began + moment - time.time()) > self._shift:
+            self._shift = shift
+            self._tell()
+
     def run_until(self, horizon: float) -> None:
         """Let the timers of steps run that were due by then."""
         horizon = min(horizon + _MARGIN_SECONDS, max(self._last_sign, self._step or 0))
