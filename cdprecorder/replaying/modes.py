@@ -114,6 +114,8 @@ class Replay:
                 if problems := performing.result():
                     session.ended = Ended(reason="agent_failed")
                 if pause:
+                    tab = {"targetId": driver.capture.actions.tab}
+                    session.recording.observer.connection.post("Target.openDevTools", tab)
                     gone = asyncio.ensure_future(session.recording.observer.connection.closed.wait())
                     await event_loop.first_of(asyncio.ensure_future(pause()), stop, gone)
         stand_ins.cleanup()
