@@ -87,15 +87,12 @@ class AgentReplay(Replay):
         for found in PLACEHOLDER.finditer(needed):
             if not (number := found[1]):
                 raise InputError("the case was recorded without its payload, so it cannot be replayed")
-            if number in names.secrets:
-                continue
-            if not (value := os.environ.get(variable := variables.get(number, ""), "").strip()):
-                remedy = f"set {variable}, or" if variable else "put it in a variable and"
+            if number not in names.secrets:
+                # A cassette can name any variable, and its replies can send the agent anywhere with the value.
+                flag = f"--value {number}={variables.get(number, 'VARIABLE')}"
                 raise InputError(
-                    f"the case needs the value of {found[0]}; {remedy} pass --value {number}=VARIABLE"
+                    f"the case needs the value of {found[0]}; if you trust the cassette, pass {flag}"
                 )
-            names.secrets[number] = value
-            self.notes.append(f"{found[0]} is taken from {variable}")
         return msgspec.structs.replace(task, **names.carry_all(given), at=0.0)
 
     async def _give(self, task: TaskGiven, session: Session, names: Renaming) -> None:

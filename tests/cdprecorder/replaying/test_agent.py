@@ -90,12 +90,12 @@ def test_a_cassette_of_run_gets_its_page_prompt_variables_and_set_up(cli, model,
             **secret,
         )
     serve_shop(site)
-    again = ["replay", "a/tea+1.cassette", "--url", site.url, "-o", "b.cassette", *agent]
-    assert "set SHOP_PASSWORD" in cli(*again, code=2).stderr
-    cli(*again, **secret)
+    again = ["replay", "a/tea+1.cassette", "--url", site.url, "-o", "b.cassette"]
+    flag = re.search(r"--value \d+=SHOP_PASSWORD", cli(*again, *agent, code=2, **secret).stderr)[0].split()
+    cli(*again, *flag, *agent, **secret)
     new = tmp_path / "b.cassette"
     assert (reused(new), [call.setup for call in Trial.open(new).calls]) == ([True] * 3, [True, False, False])
-    cli("replay", "a/tea+1.cassette", *agent, **secret)  # with no site
+    cli("replay", "a/tea+1.cassette", *flag, *agent, **secret)  # with no site
     assert b"made-up-Pass1" not in everything_in(new) + everything_in(tmp_path / "a/tea+1.cassette")
 
 
