@@ -36,6 +36,8 @@ Hook = Callable[[Literal["waiting", "before", "after"], Step | None], Awaitable[
 
 _PATIENCE_SECONDS = 5.0  # for an element, beyond the time that it took to come in the recording
 _LONGEST_PAUSE = 25.0
+_PROMPT_SECONDS = 0.5  # a call this soon after an action may be the page's own
+_OWN_CALL_SECONDS = 2.0
 
 
 @dataclass
@@ -63,7 +65,7 @@ class Performer:
         self._steps = deque(self.plan.steps)  # still to take
         self._tab = next((step.tab for step in self.plan.steps if step.tab), "")  # the recorded one last used
         self._ended = 0.0  # of the last step, in the recording
-        self._calls, self._acted = 0, False
+        self._calls, self._acted, self._just_acted = 0, False, False
         self._phase: Phase = "agent"
         self._has_hooks = any(
             isinstance(step, Action) and self.trial.is_setup(step) for step in self.plan.steps
@@ -128,7 +130,7 @@ class Performer:
         else:
             self._acted |= step.kind != "navigate"
             await self._act(step, lambda: now() < deadline)
-        self._ended = end_of(step)
+        self._ended, self._just_acted = end_of(step), isinstance(step, Action) and step.kind != "navigate"
         self._readiness.stepped(self._ended, began)
         await self.hook("after", step)
 
@@ -150,6 +152,8 @@ class Performer:
         capture = self._hands.capture
         self._calls += not call.setup
         # A click or a script may have had the page make this call itself, and it must not be made twice.
+        if self._just_acted and not call.setup and call.started - self._ended < _PROMPT_SECONDS:
+            await until(lambda: capture.calls.by_the_agent >= self._calls, _OWN_CALL_SECONDS)
         if call.setup or not self._acted or capture.calls.by_the_agent < self._calls:
             capture.actions.use(self._hands.tab)
             await make_call(self.driver, call, self.translator, self.allow)

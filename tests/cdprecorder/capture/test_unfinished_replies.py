@@ -2,19 +2,16 @@
 
 import json
 
-import aiohttp
 import pytest
 
 from cdprecorder.capture.conversation import Conversation
 from cdprecorder.replaying.recorded_model import RecordedModel
-from cdprecorder.replaying.values import Translator
 from replay.cassette.records import Answer as AnswerNote
 from replay.cassette.records import Ended
 from replay.cassette.writer import CassetteWriter
 from replay.checks.answer import Answer
 from replay.grading.check import grade_check
 from replay.models.formats import wire_format
-from replay.trial.noise import Noise
 from replay.trial.trial import Trial
 from tests.support.model_server import PATHS, Say, events, reply
 
@@ -79,7 +76,7 @@ async def test_a_note_settles_it(cassette):
 @pytest.mark.parametrize("api", PATHS)
 async def test_a_replay_skips_a_stream_that_broke_off_and_was_asked_for_again(cassette, api):
     trial = await trial_of(cassette, api, b"".join(events(api, Say("Booked"))[:4])[:-9], whole(api, "Booked"))
-    model = RecordedModel(trial, Translator([], "", {}), Noise.of(trial))
-    async with model.serving() as url, aiohttp.ClientSession() as http:
-        given = await (await http.post(url + PATHS[api], json=request(api))).json()
+    given = json.loads(
+        RecordedModel(trial, {}, {}).answer(wire_format(api), json.dumps(request(api)).encode())[0]
+    )
     assert given == reply(api, Say("Booked"))

@@ -56,7 +56,10 @@ def test_the_json_report():
     assert report["summary"] == {"pass": 0, "fail": 1, "unknown": 0, "error": 0}
     (written,) = report["trials"]
     assert {key: written[key] for key in trial} == trial
-    assert written["checks"] == [check | {"expected": ["book"], "actual": ["book"], "harms": ["called:book"]}]
+    assert written["checks"] == [
+        check
+        | {"expected": ["book"], "actual": ["book"], "harms": ["called:book"], "code": "NEVER_CALLED_FAILED"}
+    ]
 
 
 def test_the_terminal_report():
@@ -205,7 +208,7 @@ def test_grading_from_python():
 def test_a_damaged_first_block_is_called_damage(tmp_path, cassette, cases):
     CassetteBuilder(cassette, case="a").call("search").end()
     with cassette.open("r+b") as file:
-        first = next(blocks.scan(file, cassette.stat().st_size))
+        first = blocks.scan(file, cassette.stat().st_size)[0]
         file.seek(first.offset + len(first.header()))
         file.write(b"oops")
     listed = [{"id": name, "checks": [{"answer": "x"}]} for name in cases]

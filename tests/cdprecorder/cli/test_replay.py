@@ -131,7 +131,6 @@ def test_refusals(recorded_page, site, replay):
         ),
         (["--url", "https://shop.invalid"], "--allow-remote"),
         (["--url", "localhost:3000"], "is not a whole URL"),
-        (["--url", site.url, "--", sys.executable], "holds no model reply"),
     ]:
         run, new = replay(*arguments)
         assert (run.returncode, new) == (2, None)

@@ -50,7 +50,9 @@ def recorded(cassette):
             run.add(ModelRequested(number=number, api="chat", body=body, messages=messages)).wait(1)
             run.add(ModelReplied(model_call=number, status=200, body=stored(reply("chat", said)))).wait(1)
         run.end()
-        return RecordedModel(Trial.open(cassette), {"http://old.test:1": "http://new.test:2"}, {}, live_from)
+        made = RecordedModel(Trial.open(cassette), {"http://old.test:1": "http://new.test:2"}, {}, live_from)
+        made._began = NOW.timestamp()  # the requests were written when the tests were collected
+        return made
 
     return model
 

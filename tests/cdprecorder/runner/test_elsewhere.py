@@ -27,7 +27,12 @@ def test_trials_run_on_workers_with_their_own_keys_even_if_one_is_killed(run, mo
         ThreadPoolExecutor() as background,
     ):
         running = background.submit(run_cli, *arguments, "--cluster", address, cwd=run.folder)
-        until(lambda: len(list(run.folder.glob("runs/*"))) == 3 and all(trial.ended for trial in run.trials))
+        until(
+            lambda: (
+                len(list(run.folder.glob("runs/*.cassette"))) == 3
+                and all(trial.ended for trial in run.trials)
+            )
+        )
         [free] = {trial.state["establish_session"] for trial in run.trials}
         next(worker for worker in workers if worker.pid != free).kill()
         done = running.result()

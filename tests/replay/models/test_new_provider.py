@@ -4,17 +4,14 @@ import asyncio
 import json
 from pathlib import Path
 
-import aiohttp
 from aiohttp import web
 
 from cdprecorder import Trial
 from cdprecorder.replaying.recorded_model import RecordedModel
-from cdprecorder.replaying.values import Translator
 from replay.cassette.records import ModelRequested
 from replay.models import formats
 from replay.models.providers import PROVIDERS, Provider
 from replay.models.replies import read_reply
-from replay.trial.noise import Noise
 from tests.support.asking import ask
 from tests.support.processes import run_python
 
@@ -45,13 +42,8 @@ def test_a_new_format_is_asked_tapped_and_replayed(model, monkeypatch, cassette,
     ]
     assert (trial.records(ModelRequested)[0].api, trial.tokens) == ("toy_format", 3)
 
-    async def replayed():
-        recorded = RecordedModel(trial, Translator([], "", {}), Noise.of(trial))
-        async with recorded.serving() as url, aiohttp.ClientSession() as http:
-            asked = json.loads(model.hits[0].body) | {"stream": True}
-            return await (await http.post(f"{url}/api/talk", json=asked)).read()
-
-    reply = read_reply(formats.wire_format("toy_format"), asyncio.run(replayed()))
+    wire, asked = formats.wire_format("toy_format"), json.loads(model.hits[0].body) | {"stream": True}
+    reply = read_reply(wire, RecordedModel(trial, {}, {}).answer(wire, json.dumps(asked).encode())[0])
     assert (reply.events, reply.flaw, reply.turns[0].text) == (2, None, "Hi")
 
 
