@@ -7,7 +7,7 @@ from itertools import zip_longest
 from typing import NamedTuple
 
 from cdprecorder.replaying import handles
-from cdprecorder.replaying.renaming import Renaming, opened
+from cdprecorder.replaying.renaming import Renaming
 from cdprecorder.replaying.request_noise import CONSOLE_KEY, differ_only_in_time, lines_that_count
 from replay.cassette.placeholders import OMITTED, PLACEHOLDER, is_redacted
 from replay.cassette.records import Json, TargetOpened
@@ -15,6 +15,7 @@ from replay.diff.ids import IdPair, ids_in, is_id_key, looks_generated, looks_ma
 from replay.diff.values import ABSENT, Mismatch
 from replay.trial.noise import Noise, has_digit
 from replay.trial.trial import Trial
+from replay.trial.values import opened
 
 _WORD = re.compile(r"([A-Za-z0-9]+(?:[_-][A-Za-z0-9]+)*)")
 _RECEIPT = r"(?i:order|booking|confirmation|reservation|receipt|ticket|transaction|invoice)"

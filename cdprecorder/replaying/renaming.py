@@ -7,11 +7,12 @@ from dataclasses import dataclass, field, replace
 from typing import Self
 
 from cdprecorder.replaying import handles
-from replay.cassette.placeholders import PLACEHOLDER, placeholder
+from cdprecorder.replaying.values import with_placeholders
+from replay.cassette.placeholders import PLACEHOLDER
 from replay.cassette.records import Json
 from replay.diff.ids import IdMap, is_id_key
-from replay.json_text import parsed
 from replay.trial.noise import move_origin
+from replay.trial.values import opened
 
 # Parts of a reply that a provider refuses if they come back changed.
 _SIGNED = frozenset({"signature", "encrypted_content"})
@@ -85,14 +86,7 @@ class Renaming:
 
     def hide(self, value: Json) -> Json:
         """With placeholders for the secrets, so that it can be shown."""
-        if isinstance(value, dict):
-            return {name: self.hide(item) for name, item in value.items()}
-        if isinstance(value, list):
-            return list(map(self.hide, value))
-        for number, text in self.secrets.items() if isinstance(value, str) else ():
-            for spelling in (text, json.dumps(text)[1:-1]):
-                value = value.replace(spelling, placeholder(int(number)))
-        return value
+        return with_placeholders(value, self.secrets)
 
     def reply(self, value: Json) -> Json:
         """Raises `Doubtful`."""
@@ -149,11 +143,6 @@ class Renaming:
         for name, item in arguments.items():
             if not handles.is_typed(name) and self.elements.get(str(item), str(item)) != str(item):
                 raise Doubtful(f"its `{name}` of {item} may be an element, which now has another number")
-
-
-def opened(value: Json) -> Json:
-    """The object or list that a text spells, or else `value` itself."""
-    return parsed(value) if isinstance(value, str) and value.lstrip().startswith(("{", "[")) else value
 
 
 def _same_subject(*keys: str) -> bool:

@@ -102,11 +102,16 @@ class Translator:
 
     def hide(self, value: Json) -> Json:
         """With the placeholders back in place of their values, so that it can be shown."""
-        if isinstance(value, dict):
-            return {name: self.hide(item) for name, item in value.items()}
-        if isinstance(value, list):
-            return list(map(self.hide, value))
-        for number, text in self._secrets.items() if isinstance(value, str) else ():
-            for spelling in (text, json.dumps(text)[1:-1]):
-                value = value.replace(spelling, placeholder(int(number)))
-        return value
+        return with_placeholders(value, self._secrets)
+
+
+def with_placeholders(value: Json, secrets: Mapping[str, str]) -> Json:
+    """`secrets` are by placeholder number."""
+    if isinstance(value, dict):
+        return {name: with_placeholders(item, secrets) for name, item in value.items()}
+    if isinstance(value, list):
+        return [with_placeholders(item, secrets) for item in value]
+    for number, text in secrets.items() if isinstance(value, str) else ():
+        for spelling in (text, json.dumps(text)[1:-1]):
+            value = value.replace(spelling, placeholder(int(number)))
+    return value

@@ -1,13 +1,15 @@
 """The fields of a form as it was sent. A name that is repeated gets a list."""
 
 from collections.abc import Iterable, Iterator
+from typing import TypeVar
 from urllib.parse import parse_qsl
 
+T = TypeVar("T")
 Fields = dict[str, str | list[str]]
 
 
 def urlencoded_fields(text: str) -> Fields:
-    return _gathered(parse_qsl(text, keep_blank_values=True))
+    return gathered(parse_qsl(text, keep_blank_values=True))
 
 
 def multipart_fields(data: bytes, content_type: str) -> Fields | None:
@@ -15,7 +17,7 @@ def multipart_fields(data: bytes, content_type: str) -> Fields | None:
     if (bare := data.strip()).endswith(b"--") and b"\n" not in bare:
         return {}  # a form with no fields is its last boundary alone
     try:
-        return _gathered(_parts(data, content_type))
+        return gathered(_parts(data, content_type))
     except (IndexError, ValueError, RecursionError):  # the parser raises these on some broken headers
         return None
 
@@ -33,8 +35,8 @@ def _parts(data: bytes, content_type: str) -> Iterator[tuple[str, str]]:
         yield name, text if file is None or part.get_content_subtype() == "json" else file
 
 
-def _gathered(pairs: Iterable[tuple[str, str]]) -> Fields:
-    fields: dict[str, list[str]] = {}
+def gathered(pairs: Iterable[tuple[str, T]]) -> dict[str, T | list[T]]:
+    fields: dict[str, list[T]] = {}
     for name, value in pairs:
         fields.setdefault(name, []).append(value)
     return {name: values if values[1:] else values[0] for name, values in fields.items()}

@@ -81,7 +81,7 @@ class Noise:
 
     def skeleton(self, text: str) -> str:
         text = move_origin(text, self.site, "<site>")
-        if not any(map(str.isdigit, text)):
+        if not has_digit(text):
             return text
         text = _MOMENT.sub(self._unless_data, _RANDOM.sub(self._unless_meant, _PORT.sub(r"\1", text)))
         return PLACEHOLDER.sub("[redacted]", text)
@@ -123,7 +123,7 @@ def common_parts(texts: Sequence[Sequence[str]]) -> tuple[str, ...] | None:
         return None
     words = []
     for column in zip(*rows, strict=True):
-        if (varies := len(set(column)) > 1) and not all(any(map(str.isdigit, word)) for word in column):
+        if (varies := len(set(column)) > 1) and not all(map(has_digit, column)):
             return None
         words.append(_HOLE if varies else column[0])
     return tuple(re.split(f"{_HOLE}+", "".join(words)))

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from replay.cassette.records import Json
 from replay.json_text import parsed
 from replay.terminal_text import well_formed
+from replay.trial.form_fields import gathered
 
 ValuePath = tuple[str | int, ...]
 
@@ -37,11 +38,7 @@ def in_message(text: str) -> Json:
         return found[0] if found else parsed(text)
     if not all(isinstance(each, dict) for each in found):
         return found
-    fields: dict[str, list[Json]] = {}
-    for each in found:
-        for name, value in each.items():
-            fields.setdefault(name, []).append(value)
-    return {name: values if values[1:] else values[0] for name, values in fields.items()}
+    return gathered(field for each in found for field in each.items())
 
 
 def _json_within(text: str) -> Iterator[Json]:
