@@ -73,6 +73,7 @@ class Capture:
         self._handlers: dict[str, list[Handler]] = {}
         own: Handlers = {
             "Runtime.bindingCalled": self._binding_called,
+            "Page.frameNavigated": self._watch_new_document,
             "Debugger.paused": self._hook_worker,
             "Inspector.targetCrashed": self._crashed,
             "Inspector.targetReloadedAfterCrash": self._restarted,
@@ -182,6 +183,11 @@ class Capture:
     def _in_our_world(self, target: Target, expression: str) -> None:
         for context in target.our_contexts.values():
             target.evaluate(expression, context)
+
+    def _watch_new_document(self, target: Target, params: Params) -> None:
+        """If a frame's first, blank document hands its window on, Chrome runs no script for the next one."""
+        if context := target.our_contexts.get(params["frame"]["id"]):
+            target.evaluate(dom_script(), context)
 
     def _hook_worker_at_start(self, target: Target) -> None:
         """A worker gets `caches` and other globals only as its script is about to run, so stop it there."""

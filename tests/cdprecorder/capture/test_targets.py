@@ -108,3 +108,14 @@ def test_a_client_follows_a_tabs_frames_only_once_they_have_arrived(recorded_cli
             "Target.attachedToTarget", lambda each: each["targetInfo"]["type"] == "iframe"
         )
     assert not attached["waitingForDebugger"]
+
+
+def test_a_frame_whose_window_was_touched_before_it_loaded_is_recorded(site, cassette, recorded_page):
+    site.page("<button onclick=\"this.textContent = 'Gone'; localStorage.went = 1\">Go</button>", "/frame")
+    with recorded_page(site.page("<iframe src=/frame></iframe><script>frames[0].early = 1</script>")) as page:
+        page.frame_locator("iframe").locator("button").click()
+    trial = Trial.open(cassette)
+    assert trial.page().text() == "Gone"
+    [click] = [action for action in trial.actions if action.kind == "click"]
+    assert (click.text, click.reached.node in trial.page().document(click.reached.frame)) == ("Go", True)
+    assert [effect.kind for effect in trial.effects_of(click) if effect.writes] == ["storage"]

@@ -97,7 +97,7 @@ function restart() {
   snapshot();
 }
 
-// A frame's first, blank document can hand its window on to the next one.
+// A window can outlive its first document.
 if (Object.hasOwn(globalThis, "cdprecorderSync") && globalThis.cdprecorderSync.document === doc) {
   globalThis.cdprecorderSync.restart();
 } else {
