@@ -30,12 +30,16 @@ _INCIDENTAL = frozenset({
     "stream", "stream_options", "store", "user", "metadata", "safety_identifier", "service_tier", "seed",
     "prompt_cache_key", "prompt_cache_retention",
 })  # fmt: skip
+_SYSTEM = ("system", "developer")
 _NEAR_DAYS = 14
 _SHORTEST_SECRET = 8  # a shorter one may be in a request by chance
 
 
 class RecordedModel:
-    """With `live_from`, an id or `FIRST_DIFFERENCE`, the real model takes over there, and for good."""
+    """With `live_from`, an id or `FIRST_DIFFERENCE`, the real model takes over there, and for good.
+
+    Whoever names an id wants to get there, so a new system prompt, tool or model is then no difference.
+    """
 
     def __init__(
         self, trial: Trial, sites: Mapping[str, str], secrets: Mapping[str, str], live_from: str | None = None
@@ -51,7 +55,9 @@ class RecordedModel:
         self.names = Renaming({old: new for old, new in sites.items() if old and new}, dict(secrets))
         self._trial, self._live_from, self._began = trial, live_from, time.time()
         self._waiting = _answered(trial)
-        if live_from not in (None, FIRST_DIFFERENCE):
+        self._up_to_an_id = live_from not in (None, FIRST_DIFFERENCE)
+        self._instructions_changed = False
+        if self._up_to_an_id:
             moment = _moment_of(trial, live_from or "")
             self._waiting = [each for each in self._waiting if each[0].at < moment]
 
@@ -83,13 +89,14 @@ class RecordedModel:
             return None
         if self.problem:
             raise NoReply(self.problem)
-        if self._live_from not in (None, FIRST_DIFFERENCE) and not self._waiting:
-            self._go_live(f"the recorded replies before {self._live_from} were given")
+        if self._up_to_an_id and not self._waiting:
+            though = ", though the instructions, tools or settings have changed" * self._instructions_changed
+            self._go_live(f"the recorded replies before {self._live_from} were given{though}")
             return None
         self._recognise_secrets(body)
         try:
             settings, history = split_request(wire, body)
-            found = self._match(_comparable(settings, [json.loads(bytes(each)) for each in history]))
+            found = self._match(wire, _comparable(settings, [json.loads(bytes(each)) for each in history]))
         except MALFORMED:
             found = "the request is not one of this API"
         except InputError as lacking:
@@ -118,7 +125,7 @@ class RecordedModel:
             if len(value) >= _SHORTEST_SECRET and any(os.fsencode(each) in body for each in spellings):
                 self.names.secrets.setdefault(str(removed.placeholder), value)
 
-    def _match(self, asked: Object) -> Object | str:
+    def _match(self, wire: WireFormat, asked: Object) -> Object | str:
         """The translated reply, or why there is none."""
         past, elapsed = Noise.of(self._trial), time.time() - self._began
         clocks = [(past, Noise(self._began, elapsed, ""))]
@@ -130,12 +137,18 @@ class RecordedModel:
             if position and recorded.at > self._waiting[0][1].at:
                 break
             names, then = self.names.copy(), self._request(recorded)
-            if mismatch := meaning.difference(then, asked, recorded.at, names):
+            mismatch = meaning.difference(then, asked, recorded.at, names)
+            if mismatch and self._up_to_an_id:
+                self._instructions_changed, secrets, names = True, names.secrets, self.names.copy()
+                names.secrets |= secrets
+                mismatch = meaning.difference(_dialogue(then), _dialogue(asked), recorded.at, names)
+            if mismatch:
                 problems.append(f"the request no longer matches {recorded.id}: {mismatch}")
                 continue
             try:
                 translated: Object = names.reply(self._json(reply.body))
                 self._require_no_stale_date(then, asked, translated)
+                _require_its_tools(wire, then, asked, translated)
             except Doubtful as doubt:
                 problems.append(f"the reply of {recorded.id} cannot be given again: {doubt}")
                 continue
@@ -201,6 +214,21 @@ def _comparable(settings: Object, messages: list[Json]) -> Object:
         **{name: value for name, value in kept.items() if value not in (None, [], "")},
         "messages": _without_ids(messages),
     }
+
+
+def _dialogue(request: Object) -> Object:
+    """What the user, the model and the site said, without how the model is set up."""
+    said = request["messages"]
+    return {
+        "messages": [each for each in said if not isinstance(each, dict) or each.get("role") not in _SYSTEM]
+    }
+
+
+def _require_its_tools(wire: WireFormat, then: Object, asked: Object, reply: Object) -> None:
+    before, now = (json.dumps(request.get("tools")) for request in (then, asked))
+    for call in (call for turn in wire.reply_turns(reply) for call in turn.tool_calls):
+        if (name := json.dumps(call["name"])) in before and name not in now:
+            raise Doubtful(f"it calls {name}, which is no longer on offer")
 
 
 def _without_ids(value: Json) -> Json:

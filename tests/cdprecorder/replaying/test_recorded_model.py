@@ -174,6 +174,27 @@ def test_once_live_it_stays_live(recorded):
     assert [ask(model, user(text)) for text in "axbc"] == ["a", None, None, None]
 
 
+def test_up_to_an_id_only_the_dialogue_has_to_be_the_same(recorded, cassette):
+    def request(system, tools, text):
+        messages = [{"role": "system", "content": system}, {"role": "user", "content": text}]
+        return {"tools": [{"function": {"name": name}} for name in tools], "messages": messages}
+
+    buy = Say(calls=[("buy", {"item": "tea"})])
+    model = recorded(*((request("Be brief", ["buy"], text), buy) for text in "ab"), live_from="model:2")
+    asked = [request("Be kind.\nCheck twice.", ["ask", "buy"], text) for text in "ab"]
+    assert [ask(model, each) for each in asked] == [{"item": "tea"}, None]
+    assert "though the instructions" in model.live
+
+    trial = Trial.open(cassette)
+    assert ask(RecordedModel(trial, {}, {}, "difference"), asked[0]) is None
+    for changed, why in (
+        (request("Be kind", ["buy"], "x"), "no longer matches"),
+        (request("Be brief", ["purchase"], "a"), "no longer on offer"),
+    ):
+        with pytest.raises(NoReply, match=why):
+            ask(RecordedModel(trial, {}, {}, "model:2"), changed)
+
+
 def test_live_from_an_id_is_neither_sooner_nor_later(recorded, cassette):
     exchanges = [(user(text), Say(text)) for text in "abc"]
     model = recorded(*exchanges, live_from="model:3")
