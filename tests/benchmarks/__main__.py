@@ -11,6 +11,7 @@ BENCHMARKS = (
     "scaling",
     "memory",
     "running",
+    "replaying",
     "unusual",
     "conversation",
 )
