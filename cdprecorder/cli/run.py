@@ -120,6 +120,7 @@ def command(
         )
     if setup.reuse:
         _tell_of_reuse(paths)
+        judging = replace(judging, reuse=setup.reuse)
     if capture:
         _finish_capture(paths, show=not suite_file)
     sys.exit(reporting.deliver(grade(suite, paths, grouping=grouping, judging=judging)))

@@ -12,7 +12,7 @@ from replay.judge import prompt
 from replay.judge.convening import Question
 from replay.judge.evidence import Evidence, gather
 from replay.judge.settings import Judging, Panel
-from replay.judge.store import StoredReply
+from replay.judge.store import StoredReply, replies_beside, seat_and_prompt
 from replay.models.chat import Chat
 from replay.models.client import ModelClient, ModelError
 from replay.models.endpoint import ModelEndpoint
@@ -28,7 +28,9 @@ def ask_all(questions: Sequence[Question], panel: Panel, judging: Judging) -> No
     """Store each reply as it arrives, and note each failure in `panel`."""
     models = dict.fromkeys(question.model for question in questions)
     endpoints = {model: ModelEndpoint.of(model, judging.base_url, judging.api_key_env) for model in models}
-    run_to_end(_Sitting(panel).hear(questions, endpoints, judging.jobs))
+    run_to_end(
+        _Sitting(panel, None if judging.rejudge else judging.reuse).hear(questions, endpoints, judging.jobs)
+    )
 
 
 def _evidence_of(cassette: Path) -> Evidence:
@@ -36,8 +38,9 @@ def _evidence_of(cassette: Path) -> Evidence:
 
 
 class _Sitting:
-    def __init__(self, panel: Panel) -> None:
+    def __init__(self, panel: Panel, reuse: Path | None) -> None:
         self._panel = panel
+        self._earlier = replies_beside(reuse) if reuse else {}
         self._evidence = functools.lru_cache(maxsize=1)(_evidence_of)  # questions come cassette by cassette
         self._outages = dict.fromkeys(panel.models, 0)
         self._given_up: dict[str, str] = {}
@@ -85,16 +88,18 @@ class _Sitting:
         store.folder.mkdir(parents=True, exist_ok=True)  # before anything is paid for
         printing = in_this_environment(store.criteria)
         asked = printing.text(prompt.question(criteria := printing.written, evidence))
-        chat = Chat(client, prompt.SYSTEM)
-        chat.add("user", asked)
-        reply = (await chat.complete(json_schema=prompt.reply_schema(evidence))).text
+        prompts = {"system": prompt.SYSTEM, "user": asked}
+        if not (reply := self._earlier.get(seat_and_prompt(question.model, question.vote, prompts))):
+            chat = Chat(client, prompt.SYSTEM)
+            chat.add("user", asked)
+            reply = (await chat.complete(json_schema=prompt.reply_schema(evidence))).text
         ruling = prompt.read_ruling(reply, evidence)
         store.keep(
             StoredReply(
                 store.identity, criteria, question.model, question.vote, ruling,
                 proof=[cited for cited in ruling.evidence if cited in evidence.proof],
                 unseen=evidence.unseen,
-                prompt={"system": prompt.SYSTEM, "user": asked},
+                prompt=prompts,
                 reply=reply,
             )
         )  # fmt: skip

@@ -28,7 +28,7 @@ def convene(suite: Suite, cassettes: Sequence[Path], case: Case | None, judging:
     if judging is None or not judging.models:
         return panel
     unanswered, stored = unanswered_in(suite, cassettes, case, judging)
-    judging.announce(announcement(len(unanswered), stored))
+    judging.announce(announcement(len(unanswered), stored) + " Some may be reused." * bool(judging.reuse))
     if unanswered:
         from replay.judge.asking import ask_all
 

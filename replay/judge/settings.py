@@ -55,6 +55,7 @@ class Judging:
     rejudge: bool = False
     jobs: int = 4
     announce: Callable[[str], None] = lambda message: None
+    reuse: Path | None = None  # a folder of cassettes, whose replies answer the very same questions
 
     def __post_init__(self) -> None:
         if isinstance(self.models, str):

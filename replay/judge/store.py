@@ -3,6 +3,7 @@
 import hashlib
 import json
 import uuid
+from contextlib import suppress
 from pathlib import Path
 from typing import Literal, TypeVar
 
@@ -71,6 +72,20 @@ class ReplyStore:
             noted = False
         if not noted:
             _write(self.folder / "latest.json", _LatestPanel(panel.models, panel.votes))
+
+
+def replies_beside(cassettes: Path) -> dict[tuple[str | int, ...], str]:
+    """What each judge said to each prompt about the cassettes in a folder, by `seat_and_prompt`."""
+    found = {}
+    for path in (cassettes / FOLDER).glob("*/*-*.json"):
+        with suppress(CheckError):
+            if stored := _read(path, StoredReply):
+                found[seat_and_prompt(stored.model, stored.vote, stored.prompt)] = stored.reply
+    return found
+
+
+def seat_and_prompt(model: str, vote: int, prompt: dict[str, str]) -> tuple[str | int, ...]:
+    return model, vote, _digest(*prompt.values())
 
 
 def _read(path: Path, kind: type[T]) -> T | None:

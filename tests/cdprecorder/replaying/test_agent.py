@@ -181,3 +181,20 @@ def test_browser_use_and_stagehand(cli, model, site, tmp_path, how):
     serve_tea_room(site, price=5)
     assert "Green tea $5" in cli(*again, code=1, **own).stdout
     assert (len(bought(site)), len(model.requests)) == (1, asked)
+
+
+def test_a_judge_is_asked_again_only_about_what_has_changed(cli, model, site, tmp_path):
+    suite = {"cases": [{"id": "tea", "user": "Greet me", "checks": [{"judge": "It is polite"}]}]}
+    (tmp_path / "suite.json").write_text(json.dumps(suite))
+    run = ["run", "suite.json", "--url", serve_shop(site), "--model", "openai:scripted"]
+    run += ["--judge-model", "openai:judge", "--cassettes"]
+    ruling = json.dumps({"reasoning": "Curt", "evidence": ["message:2"], "verdict": "fail"})
+    model.will("Hi.", ruling)
+    cli(*run, "a", code=1)
+    assert "Curt" in cli(*run, "b", "--reuse", "a", code=1).stdout
+    assert len(model.requests) == 2
+
+    model.will(ruling.replace("Curt", "Still curt"))
+    site.routes["/shop"] += "<p>Closed</p>"
+    assert "Still curt" in cli(*run, "c", "--reuse", "b", code=1).stdout
+    assert len(model.requests) == 3
