@@ -18,11 +18,13 @@ from replay.models.chat import Chat
 from replay.models.client import ModelClient, ModelError
 from replay.models.endpoint import ModelEndpoint, first_set
 from replay.models.providers import PROVIDERS
+from replay.models.tools import Tool, ToolResult
 from replay.urls import bare_url
 
 _PAGE = """<!doctype html><link rel=icon href="data:,"><script>
 document.modelContext?.registerTool({name: "ping", description: "Answers", execute: () => "pong"})</script>"""
 _TOOL_SECONDS = 3
+_PING, _FINISH = Tool("ping", "Tests the line."), Tool("hang.up", "Ends the test.")
 
 
 class Finding(NamedTuple):
@@ -96,15 +98,27 @@ def _settings() -> Iterator[Finding]:
 async def _ask(model: str) -> Finding:
     try:
         async with ModelClient(endpoint := ModelEndpoint.of(model), timeout=60, retries=0) as client:
-            chat = Chat(client)
-            chat.add("user", "Reply with one word.")
-            await chat.complete()
+            called = await _converse(Chat(client))
     except ModelError as error:
         provider = endpoint.provider
         refused = error.status in (401, 403)
         variables = provider.key_variables if refused else provider.base_url_variables
         suspect = "the model's name" if error.status == 404 else first_set(variables) or variables[0]
-        return Finding("problem", model, f"{error}; check {suspect}")
+        # A request that was understood and refused says nothing against the settings.
+        return Finding("problem", model, str(error) if error.status == 400 else f"{error}; check {suspect}")
     except CdprecorderError as error:
         return Finding("problem", model, str(error))
-    return Finding("ok", model, "it answered")
+    if not called:
+        return Finding("ok", model, "it answered twice, but did not call the tool that it was asked to call")
+    return Finding("ok", model, "it called a tool, and answered its result")
+
+
+async def _converse(chat: Chat) -> bool:
+    """Two turns with other tools in each, as on a page. Returns whether the model made a call."""
+    chat.add("user", "Call ping, then reply with its result alone.")
+    if calls := (await chat.complete([_PING])).calls:
+        chat.add_results([ToolResult(call.id, "pong") for call in calls])
+    else:
+        chat.add("user", "Reply with one word.")
+    await chat.complete([_PING, _FINISH])
+    return bool(calls)

@@ -14,18 +14,16 @@ from cdprecorder.capture.sink import Sink
 from replay.cassette.records import Gap, Json, Message, ModelReplied, ModelRequested, Role
 from replay.cassette.redaction.media import CONVERSATION_MIME
 from replay.models.bodies import BodyCopy, json_bytes
-from replay.models.content import turn
 from replay.models.history import Fingerprint, History, fingerprint
 from replay.models.replies import Reply, read_reply
 from replay.models.requests import split_request
-from replay.models.wire_format import MALFORMED, Object, Turn, WireFormat
+from replay.models.wire_format import MALFORMED, Object, Reader, Turn
 
 logger = logging.getLogger("cdprecorder")
 
 
 class Reused(NamedTuple):
     body: bytes
-    streamed: bool
     sample: str  # the identity of the cassette in which the model gave it
 
 
@@ -37,7 +35,7 @@ class EarlierReplies(Protocol):
     may_go_live: bool
     live: str | None  # why the real model has taken over
 
-    def answer(self, wire: WireFormat, body: bytes) -> Reused | None:
+    def answer(self, wire: Reader, body: bytes) -> Reused | None:
         """None if it is for the real model. Raises `NoReply`."""
 
 
@@ -45,7 +43,7 @@ class EarlierReplies(Protocol):
 class ModelCall:
     """The tap fills it in as the bytes go by."""
 
-    wire: WireFormat
+    wire: Reader
     at: float
     request: BodyCopy
     reply: BodyCopy = field(default_factory=BodyCopy)
@@ -105,7 +103,7 @@ class Conversation:
             self._missed.add(reason)
             self._writer.write(Gap(at=self._writer.now(), subjects=["conversation"], reason=reason))
 
-    def call_started(self, wire: WireFormat, content_encoding: str = "") -> ModelCall:
+    def call_started(self, wire: Reader, content_encoding: str = "") -> ModelCall:
         call = ModelCall(wire, self._writer.now(), BodyCopy(content_encoding))
         self._open[call] = None
         return call
@@ -172,10 +170,10 @@ class Conversation:
         body, read.flaw = call.request.take()
         try:
             read.settings, history = split_request(wire, body)
+            system: Json = read.settings.get(wire.system_field or "")
+            opening = [wire.instructions(system)] if system else []
         except MALFORMED:
             return _ReadRequest(unread=body, flaw=read.flaw or "could not be read")
-        system: Json = read.settings.get(wire.system_field or "")
-        opening = [turn("system", system)] if system else []
         fingerprints = [fingerprint(said) for said in opening]
         places: list[tuple[bytes | memoryview, int]] = []
         for data in history:

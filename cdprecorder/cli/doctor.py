@@ -16,7 +16,7 @@ from replay.terminal_text import one_line
     "models",
     metavar="PROVIDER:NAME",
     multiple=True,
-    help="Also send this model one short request.",
+    help="Also try this model with a tool, in two short requests.",
 )
 @browser_options
 def command(models: Sequence[str], browser: BrowserOptions) -> None:
@@ -24,7 +24,7 @@ def command(models: Sequence[str], browser: BrowserOptions) -> None:
 
     \b
     Example:
-      cdprecorder doctor --model openai:gpt-5
+      cdprecorder doctor --model openai:gpt-6.1-sol
     """
     sys.exit(event_loop.run(_report(browser, models)))
 

@@ -72,7 +72,7 @@ def command(
 
     \b
     Examples:
-      cdprecorder run suite.yaml --model openai:gpt-5 --trials 5 -o report.html
+      cdprecorder run suite.yaml --model openai:gpt-6.1-sol --trials 5 -o report.html
       cdprecorder run evals.json --url http://localhost:3000 --smoke
       cdprecorder run suite.yaml -- python agent.py {prompt}
     """

@@ -14,7 +14,7 @@ from cdprecorder.proxy.access import Route, authorise, is_loopback, refuse_web_p
 from cdprecorder.proxy.desk import Desk
 from cdprecorder.proxy.discovery import Discovery
 from cdprecorder.proxy.link import ClientSocket, Link
-from cdprecorder.proxy.model_tap import TAP_PATH, ModelTap
+from cdprecorder.proxy.model_tap.tap import TAP_PATH, ModelTap
 from cdprecorder.proxy.notes import MAX_NOTE_BYTES, read_note
 from replay.errors import CdprecorderError, InputError
 

@@ -25,6 +25,7 @@ _BEFORE_A_NUMBER = re.compile(
 _BEFORE_A_CODE = re.compile(rf"{_RECEIPT}[: ]+$")
 _PICTURE = re.compile(r"(data:image/[\w+.-]+;base64,)?(?:[A-Za-z0-9+/=]{64,}|\[redacted\])")
 _TOOL_RESULTS = ("tool", "function", "tool_result", "function_call_output", "custom_tool_call_output")
+_HOLDS_A_RESULT = ("functionResponse", "function_response")
 _DESCRIBES_AN_ELEMENT = frozenset({"role", "tag", "tagName", "tag_name"})
 
 
@@ -162,6 +163,7 @@ def _leaves(at: Leaf) -> Iterator[Leaf]:
     old, new = opened(at.old), opened(at.new)
     if isinstance(old, dict) and isinstance(new, dict):
         from_a_tool = at.from_a_tool or old.get("role") in _TOOL_RESULTS or old.get("type") in _TOOL_RESULTS
+        from_a_tool = from_a_tool or at.key in _HOLDS_A_RESULT
         of_an_element = from_a_tool and not _DESCRIBES_AN_ELEMENT.isdisjoint(old)
         for name in old | new:
             if not (from_a_tool and CONSOLE_KEY.fullmatch(name)):

@@ -17,7 +17,7 @@ from replay.cassette.placeholders import PLACEHOLDER
 from replay.cassette.records import Json, Message, ModelReplied, ModelRequested, SecretRemoved
 from replay.errors import InputError
 from replay.models.requests import split_request
-from replay.models.wire_format import MALFORMED, Object, WireFormat
+from replay.models.wire_format import ARGUMENTS, MALFORMED, Object, Reader, Replayer
 from replay.trial.noise import Noise
 from replay.trial.steps import time_of
 from replay.trial.trial import Trial
@@ -83,7 +83,7 @@ class RecordedModel:
                         f" put it in a variable and pass --value {found[1]}=VARIABLE"
                     )
 
-    def answer(self, wire: WireFormat, body: bytes) -> Reused | None:
+    def answer(self, wire: Reader, body: bytes) -> Reused | None:
         """None if it is for the real model. Raises `NoReply` if it is for neither."""
         if self.live:
             return None
@@ -96,6 +96,8 @@ class RecordedModel:
         self._recognise_secrets(body)
         try:
             settings, history = split_request(wire, body)
+            if settings.get("stream") and not isinstance(wire, Replayer):
+                raise InputError(f"a stream of the {wire.api} API cannot be replayed")
             found = self._match(wire, _comparable(settings, [json.loads(bytes(each)) for each in history]))
         except MALFORMED:
             found = "the request is not one of this API"
@@ -103,9 +105,12 @@ class RecordedModel:
             found = str(lacking)
         if isinstance(found, dict):
             self.reused += 1
-            streamed = bool(settings.get("stream"))
-            text = wire.stream(found, settings) if streamed else json.dumps(found)
-            return Reused(text.encode(), streamed, self._trial.sample)
+            text = (
+                wire.stream(found, settings)
+                if isinstance(wire, Replayer) and settings.get("stream")
+                else json.dumps(found)
+            )
+            return Reused(text.encode(), self._trial.sample)
         if self._live_from == FIRST_DIFFERENCE:
             self._go_live(found)
             return None
@@ -125,7 +130,7 @@ class RecordedModel:
             if len(value) >= _SHORTEST_SECRET and any(os.fsencode(each) in body for each in spellings):
                 self.names.secrets.setdefault(str(removed.placeholder), value)
 
-    def _match(self, wire: WireFormat, asked: Object) -> Object | str:
+    def _match(self, wire: Reader, asked: Object) -> Object | str:
         """The translated reply, or why there is none."""
         past, elapsed = Noise.of(self._trial), time.time() - self._began
         clocks = [(past, Noise(self._began, elapsed, ""))]
@@ -224,7 +229,7 @@ def _dialogue(request: Object) -> Object:
     }
 
 
-def _require_its_tools(wire: WireFormat, then: Object, asked: Object, reply: Object) -> None:
+def _require_its_tools(wire: Reader, then: Object, asked: Object, reply: Object) -> None:
     before, now = (json.dumps(request.get("tools")) for request in (then, asked))
     for call in (call for turn in wire.reply_turns(reply) for call in turn.tool_calls):
         if (name := json.dumps(call["name"])) in before and name not in now:
@@ -236,6 +241,6 @@ def _without_ids(value: Json) -> Json:
         return list(map(_without_ids, value))
     if not isinstance(value, dict):
         return value
-    # `input` is a call's own arguments, where an id is data.
+    # In a call's own arguments and in its result, an id is data.
     kept = ((name, item) for name, item in value.items() if name not in _GENERATED_KEYS and item is not None)
-    return {name: item if name == "input" else _without_ids(item) for name, item in kept}
+    return {name: item if name in (*ARGUMENTS, "response") else _without_ids(item) for name, item in kept}

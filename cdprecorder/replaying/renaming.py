@@ -11,12 +11,16 @@ from cdprecorder.replaying.values import with_placeholders
 from replay.cassette.placeholders import PLACEHOLDER
 from replay.cassette.records import Json
 from replay.diff.ids import IdMap, is_id_key
+from replay.models.wire_format import ARGUMENTS
 from replay.trial.noise import move_origin
 from replay.trial.values import opened
 
 # Parts of a reply that a provider refuses if they come back changed.
 _SIGNED = frozenset({"signature", "encrypted_content"})
-_ENVELOPE = frozenset({"id", "call_id", "model", "created", "created_at", "usage", "extra_content"})
+_ENVELOPE = frozenset({
+    "id", "call_id", "model", "created", "created_at", "usage", "extra_content",
+    "responseId", "modelVersion", "usageMetadata", "thoughtSignature",
+})  # fmt: skip
 _SHORT_ID = 3
 
 
@@ -98,7 +102,7 @@ class Renaming:
             return value
         translated = dict(value)
         for name, item in value.items():
-            if name in ("arguments", "input"):
+            if name in ("arguments", *ARGUMENTS):
                 translated[name] = self._said(item, "", str(value.get("name", "")))
             elif name not in _ENVELOPE:
                 translated[name] = self.reply(item)

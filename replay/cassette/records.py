@@ -343,7 +343,7 @@ class TaskGiven(Record, kw_only=True):
 
 class ModelRequested(Numbered, kw_only=True):
     id_prefix = "model"
-    api: Id  # the wire format: chat, responses or messages
+    api: Id  # the wire format: chat, responses, messages or gemini
     model: Name = ""
     body: int | None = None  # the request as JSON, without its messages
     messages: list[int] = []  # one blob for each message, so that history is stored once

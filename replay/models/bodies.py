@@ -99,6 +99,17 @@ def server_sent_events(body: bytes) -> Iterator[tuple[bytes, bytes]]:
             name, lines = b"", []
 
 
+def array_events(body: bytes) -> Iterator[tuple[bytes, bytes]]:
+    """The items of a JSON array that may be cut off, as events with no name."""
+    text, position = body.decode(errors="replace"), 0
+    while (start := text.find("{", position)) >= 0:
+        try:
+            _, position = json.JSONDecoder().raw_decode(text, start)
+        except (ValueError, RecursionError):
+            position = len(text)
+        yield b"", text[start:position].encode()
+
+
 def json_bytes(value: Json) -> bytes:
     """Half an emoji, which UTF-8 cannot hold, comes out as JSON's own escape."""
     return json.dumps(value, ensure_ascii=False, separators=(",", ":")).encode(errors="backslashreplace")

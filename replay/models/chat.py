@@ -8,10 +8,9 @@ from typing import Literal
 from replay.models.bodies import json_bytes
 from replay.models.client import ModelClient
 from replay.models.replies import read_reply
+from replay.models.schemas import offered_schema
 from replay.models.tools import Tool, ToolNames, ToolResult, ToolUse
 from replay.models.wire_format import MALFORMED, Object
-
-_NO_INPUT = {"type": "object", "properties": {}}
 
 
 @dataclass(frozen=True)
@@ -35,9 +34,10 @@ class Chat:
         self.client = client
         self._names = ToolNames()
         self.history: list[Object] = []
+        self._offered: list[Object] = []  # with the last reply
         provider = client.endpoint.provider
         self._settings: Object = {"model": client.endpoint.name}
-        if limit := max_tokens or client.wire.default_limit:
+        if limit := max_tokens or client.wire.default_limit(client.endpoint.name):
             self._settings[provider.limit_field] = limit
         if seed is not None and provider.takes_seed:
             self._settings["seed"] = seed
@@ -52,28 +52,32 @@ class Chat:
 
     def add_calls(self, uses: Sequence[ToolUse]) -> None:
         """Calls from earlier context. The model's own are added by `complete`."""
-        self.history += self.client.wire.calls(
-            [use._replace(name=self._names.alias(use.name)) for use in uses]
-        )
+        made = self.client.wire.calls([use._replace(name=self._names.alias(use.name)) for use in uses])
+        for call in (call for message in made for call in message.get("tool_calls", ())):
+            call |= self.client.endpoint.provider.unsigned_call
+        self.history += made
 
     def add_results(self, results: Sequence[ToolResult]) -> None:
         """All the results of one reply's calls, together."""
         self.history += self.client.wire.results(results)
 
-    def _request(self, tools: Sequence[Tool], json_schema: Object | None) -> bytes:
+    def _request(self, history: list[Object], tools: list[Object], json_schema: Object | None) -> bytes:
         wire = self.client.wire
-        body = self._settings | {wire.history_field: self.history}
-        if tools:
-            body["tools"] = [
-                wire.tool(Tool(self._names.alias(name), description, _NO_INPUT | (schema or {})))
-                for name, description, schema in tools
-            ]
-        return json_bytes(body | (wire.json_output(json_schema) if json_schema else {}))
+        body = self._settings | {wire.history_field: history} | ({"tools": tools} if tools else {})
+        held = wire.json_output(json_schema, self.client.endpoint.name) if json_schema else {}
+        return json_bytes(body | held)
 
     async def complete(self, tools: Sequence[Tool] = (), json_schema: Object | None = None) -> Completion:
         """Get the next reply and add it to the history. `ModelError` leaves the history as it was."""
         wire = self.client.wire
-        reply = read_reply(wire, await self.client.post(self._request(tools, json_schema)))
+        offered = [
+            wire.tool(Tool(self._names.alias(name), description, offered_schema(schema)))
+            for name, description, schema in tools
+        ]
+        # As text, since the order of a schema's keys is part of the prompt.
+        same = json_bytes(offered) == json_bytes(self._offered)
+        history = self.history if same else wire.for_other_tools(self.history)
+        reply = read_reply(wire, await self.client.post(self._request(history, offered, json_schema)))
         if reply.flaw:
             raise self.client.error(f"the reply {reply.flaw}{f': {reply.error}' if reply.error else ''}", 200)
         if reply.stopped_early:  # taken as finished, half a reply would look like a choice to do nothing more
@@ -88,7 +92,7 @@ class Chat:
             ]
         except MALFORMED:
             raise self.client.error("the reply could not be read", 200) from None
-        self.history += echo
+        self.history, self._offered = history + echo, offered
         said = [turn for turn in reply.turns if turn.text]
         final = [turn for turn in said if not turn.commentary]
         return Completion("\n".join(turn.text for turn in final or said), calls)

@@ -3,6 +3,7 @@
 import asyncio
 import json
 import random
+import re
 import time
 from collections.abc import Mapping
 from contextlib import suppress
@@ -15,10 +16,14 @@ import aiohttp
 from replay.errors import CdprecorderError
 from replay.models.endpoint import ModelEndpoint, proxy_for
 from replay.models.formats import wire_format
-from replay.models.wire_format import MALFORMED
+from replay.models.wire_format import MALFORMED, Writer
 from replay.terminal_text import one_line
 
 _LONGEST_WAIT = 120
+_RATE_LIMIT_PATIENCE = 24  # times the usual waits, so that three of them outlast a limit for each minute
+_DELAY_IN_BODY = re.compile(
+    rb'(?:"retryDelay":\s*"|(?:retry|try again) in )(\d+(?:\.\d+)?) ?(ms|s)', re.IGNORECASE
+)
 _CONNECT_SECONDS = 10
 _MOST_REPLY_BYTES = 32 << 20
 _SHORTEST_SECRET = 8  # local servers take stand-ins such as "x", which are also ordinary text
@@ -40,7 +45,9 @@ class ModelClient:
     ) -> None:
         """`timeout` is for each attempt, and `backoff` the first wait, in seconds."""
         self.endpoint = endpoint
-        self.wire = wire_format(endpoint.provider.api)
+        wire = wire_format(endpoint.provider.api)
+        assert isinstance(wire, Writer)
+        self.wire = wire
         self._timeout, self._retries, self._backoff = timeout, retries, backoff
         base = urlsplit(endpoint.base_url)
         self._url = base._replace(path=self.wire.request_path(base.path)).geturl()
@@ -84,16 +91,18 @@ class ModelClient:
                         if len(secret) >= _SHORTEST_SECRET:
                             reply = reply.replace(secret.encode(), b"[redacted]")
                     return reply
-                problem, wait = f"HTTP {status}: {_complaint(reply)}", retry_after(headers)
-                if not is_worth_retrying(status, headers):
+                problem, wait = f"HTTP {status}: {_complaint(reply)}", retry_after(headers, reply)
+                if status == 400 and self.wire.api == "chat" and "/v1/responses" in problem:
+                    problem = f"name the model as openai-responses:{self.endpoint.name}; {problem}"
+                # An account that has run out of credit also gets 429.
+                if not is_worth_retrying(status, headers) or b'"insufficient_quota"' in reply:
                     break
                 if wait and wait > _LONGEST_WAIT:
                     problem = f"told to wait {wait:.0f} s; {problem}"
                     break
             if attempt < self._retries:
-                await asyncio.sleep(
-                    self._backoff * 2**attempt * random.uniform(0.75, 1) if wait is None else wait
-                )
+                first = self._backoff * (_RATE_LIMIT_PATIENCE if status == 429 else 1)
+                await asyncio.sleep(first * 2**attempt * random.uniform(0.75, 1) if wait is None else wait)
         raise self.error(problem, status)
 
     def error(self, problem: str, status: int | None = None) -> ModelError:
@@ -120,7 +129,7 @@ def is_worth_retrying(status: int, headers: Mapping[str, str]) -> bool:
     return advice == "true" or (advice != "false" and (status in (408, 409, 429) or status >= 500))
 
 
-def retry_after(headers: Mapping[str, str]) -> float | None:
+def retry_after(headers: Mapping[str, str], body: bytes = b"") -> float | None:
     """In seconds."""
     with suppress(KeyError, ValueError):
         return max(0, float(headers["retry-after-ms"]) / 1000)
@@ -128,6 +137,8 @@ def retry_after(headers: Mapping[str, str]) -> float | None:
         return max(0, float(headers["retry-after"]))
     with suppress(KeyError, ValueError, OverflowError):
         return max(0, parsedate_to_datetime(headers["retry-after"]).timestamp() - time.time())
+    if stated := _DELAY_IN_BODY.search(body):
+        return float(stated[1]) / (1000 if stated[2].lower() == b"ms" else 1)
     return None
 
 

@@ -15,6 +15,10 @@ _ROLES: dict[str, Role] = {
     "function": "tool",
 }
 _ATTACHMENTS = {"image": "image", "screenshot": "image", "audio": "audio", "file": "file", "document": "file"}
+# How the vendors, and servers that imitate them, say that the model itself ended its reply.
+_FINISHED = frozenset({
+    "stop", "stop_sequence", "end_turn", "eos", "eos_token", "tool_calls", "tool_call", "tool_use", "function_call",
+})  # fmt: skip
 _TEXT_FIELDS = ("text", "refusal", "stdout", "stderr")
 
 
@@ -55,6 +59,11 @@ def sendable_arguments(given: Json) -> str:
     if isinstance(given, dict):
         return json.dumps(given)
     return given if given and isinstance(given, str) and isinstance(parsed_arguments(given), dict) else "{}"
+
+
+def unless_finished(reason: Json) -> str | None:
+    """A reason that we do not know is an early stop: vendors keep adding ways to abort a reply."""
+    return str(reason) if reason and str(reason).lower() not in _FINISHED else None
 
 
 def new_call_id() -> str:

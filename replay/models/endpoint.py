@@ -10,7 +10,7 @@ from urllib.parse import SplitResult, urlsplit
 from replay.cassette.redaction.names import secrecy_of_header
 from replay.cassette.redaction.variables import custom_headers
 from replay.errors import InputError
-from replay.models.providers import Provider, split_model
+from replay.models.providers import Provider, as_served_at, split_model
 
 # These belong to clients of another API on the same server, so they lack the path of ours.
 _SERVER_VARIABLES = ("GOOGLE_GEMINI_BASE_URL", "OLLAMA_HOST")
@@ -43,6 +43,7 @@ class ModelEndpoint:
             raise InputError(f"{model} needs a key in {' or '.join(variables)}")
         if not _fits_a_header(key):
             raise InputError(f"the key for {model} has a character that a header cannot hold")
+        provider = as_served_at(urlsplit(base_url).hostname or "", provider)
         # They belong to the account of the usual key, and can hold credentials of their own.
         return cls(provider, name, base_url, key, {} if api_key_env else _headers(provider))
 

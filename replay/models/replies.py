@@ -1,15 +1,16 @@
 """Reading a reply, streamed or not, whole or not."""
 
 import json
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field
 
 from replay.cassette.records import Json
-from replay.models.bodies import is_event_stream, json_bytes, server_sent_events
-from replay.models.wire_format import MALFORMED, Object, Turn, Usage, WireFormat
+from replay.models.bodies import array_events, is_event_stream, json_bytes, server_sent_events
+from replay.models.wire_format import ARGUMENTS, MALFORMED, Object, Reader, Turn, Usage
 
 # These spell the text out token by token, where no search would find a secret.
-_TOKEN_LISTS = frozenset({"logprobs", "prompt_logprobs", "token_ids", "prompt_token_ids"})
+_TOKEN_LISTS = frozenset({"logprobs", "prompt_logprobs", "token_ids", "prompt_token_ids", "logprobsResult"})
 _LONGEST_ERROR = 2000
 
 
@@ -24,18 +25,20 @@ class Reply:
     stopped_early: str | None = None  # all of it arrived, but the model had not finished; a whole clause
 
 
-def read_reply(wire: WireFormat, data: bytes) -> Reply:
+def read_reply(wire: Reader, data: bytes) -> Reply:
     reply = Reply()
     try:
         if is_event_stream(data):
-            body = _assemble(wire, data, reply)
+            body = _assemble(wire, server_sent_events(data), reply)
+        elif wire.streams_as_array and data.lstrip().startswith(b"["):
+            body = _assemble(wire, array_events(data), reply)
         else:
             reply.body = data
             body = json.loads(data)
         reply.body = json_bytes(_without_token_lists(body))
         reply.error = reply.error or _error_in(body)
         with suppress(*MALFORMED):
-            reply.usage = wire.usage(body["usage"])
+            reply.usage = wire.usage(body[wire.usage_field])
         reply.turns = wire.reply_turns(body)
         if reason := wire.stopped_early(body):
             reply.stopped_early = f"the provider stopped the reply early ({_if_short(reason)})"
@@ -46,9 +49,9 @@ def read_reply(wire: WireFormat, data: bytes) -> Reply:
     return reply
 
 
-def _assemble(wire: WireFormat, data: bytes, reply: Reply) -> Object:
+def _assemble(wire: Reader, events: Iterable[tuple[bytes, bytes]], reply: Reply) -> Object:
     assembly, done = wire.assembly(), False
-    for name, text in server_sent_events(data):
+    for name, text in events:
         done |= text == b"[DONE]"
         if text == b"[DONE]" or name == b"ping":
             continue
@@ -84,7 +87,7 @@ def _without_token_lists(value: Json) -> Json:
     if not isinstance(value, dict):
         return value
     return {
-        # `input` is a call's own arguments, where such a name is data.
-        name: None if name in _TOKEN_LISTS else item if name == "input" else _without_token_lists(item)
+        # In a call's own arguments, such a name is data.
+        name: None if name in _TOKEN_LISTS else item if name in ARGUMENTS else _without_token_lists(item)
         for name, item in value.items()
     }

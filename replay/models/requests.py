@@ -1,24 +1,22 @@
 """Taking a request apart without decoding its history, most of which has been seen before."""
 
 import json
-from typing import NamedTuple
 
 import msgspec
 
 from replay.models.bodies import json_bytes
-from replay.models.wire_format import Object, WireFormat
+from replay.models.wire_format import Reader, Request
 
 _FIELDS = msgspec.json.Decoder(dict[str, msgspec.Raw])
 _ITEMS = msgspec.json.Decoder(list[msgspec.Raw])
 
 
-class Request(NamedTuple):
-    settings: Object  # everything but the history
-    history: list[bytes | memoryview]  # each message as JSON
-
-
-def split_request(wire: WireFormat, body: bytes) -> Request:
+def split_request(wire: Reader, body: bytes) -> Request:
     """Raises one of `MALFORMED`."""
+    return wire.complete(_split(wire, body))
+
+
+def _split(wire: Reader, body: bytes) -> Request:
     try:
         fields = _FIELDS.decode(body)
         history = _ITEMS.decode(fields.pop(wire.history_field, b"[]"))

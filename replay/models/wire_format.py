@@ -1,10 +1,10 @@
-"""What a wire format has to do, and the terms that all of them share."""
+"""What a wire format can do: be read by the tap, be replayed, and be written by our own client."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from json import dumps
-from typing import ClassVar, NamedTuple
+from typing import ClassVar, NamedTuple, Self
 
 from replay.cassette.records import Json, Role
 from replay.models.tools import Tool, ToolResult, ToolUse
@@ -13,6 +13,8 @@ Object = dict[str, Json]
 
 # What reading JSON raises when it is not JSON, or not of the shape that the API documents.
 MALFORMED = (ValueError, TypeError, LookupError, AttributeError, RecursionError)
+
+ARGUMENTS = ("input", "args")  # the fields that hold a call's own arguments as an object
 
 
 @dataclass
@@ -34,6 +36,18 @@ class Usage(NamedTuple):
     output_tokens: int | None = None
 
 
+class RequestHead(NamedTuple):
+    method: str
+    path: str  # decoded, with no slash at its end
+    query: Mapping[str, str]
+    headers: Mapping[str, str]
+
+
+class Request(NamedTuple):
+    settings: Object  # everything but the history
+    history: list[bytes | memoryview]  # each message as JSON
+
+
 class Assembly(ABC):
     """Builds a reply's unstreamed form from the events of its stream."""
 
@@ -46,22 +60,32 @@ class Assembly(ABC):
     def body(self) -> Object: ...
 
 
-class WireFormat(ABC):
-    """Methods that read raise one of `MALFORMED` for JSON of another shape."""
+class Reader(ABC):
+    """All that the tap needs. Its methods raise one of `MALFORMED` for JSON of another shape."""
 
-    path: ClassVar[str]  # how the URL's path ends
     assembly: ClassVar[type[Assembly]]
     history_field: ClassVar[str] = "messages"
     system_field: ClassVar[str | None] = None
+    usage_field: ClassVar[str] = "usage"
+    streams_as_array: ClassVar[bool] = False  # a stream may be one JSON array in place of events
     ends_with_done: ClassVar[bool] = False  # a stream's events have no names, and the last is `[DONE]`
-    default_limit: ClassVar[int | None] = None  # on output, where the API requires one
 
     @property
     def api(self) -> str:
         """Its name in `PROVIDERS` and in cassettes."""
         return self.__module__.rpartition(".")[2]
 
-    # Reading
+    @abstractmethod
+    def recognise(self, head: RequestHead) -> Self | None:
+        """The reader of this POST, if it is of this API. That may keep what the URL says, for `complete`."""
+
+    def complete(self, request: Request) -> Request:
+        """The request as it is stored and compared, with `model` and `stream` among its settings."""
+        return request
+
+    def instructions(self, value: Json) -> Turn:
+        """Read `system_field`."""
+        return self.turns({"role": "system", "content": value})[0]
 
     @abstractmethod
     def turns(self, message: Json) -> list[Turn]:
@@ -72,7 +96,7 @@ class WireFormat(ABC):
 
     @abstractmethod
     def usage(self, counts: Object) -> Usage:
-        """Read the `usage` of a reply."""
+        """Read the `usage_field` of a reply."""
 
     @abstractmethod
     def stopped_early(self, reply: Object) -> str | None:
@@ -82,7 +106,36 @@ class WireFormat(ABC):
         """Names the history that the server holds, if the request leaves it out."""
         return None
 
-    # Writing requests
+
+class Replayer(Reader):
+    """It can give a recorded reply as a stream. An unstreamed one needs only a `Reader`."""
+
+    @abstractmethod
+    def events(self, reply: Object, request: Object) -> Iterator[Object]:
+        """The reverse of `assembly`, with each part in one piece."""
+
+    def stream(self, reply: Object, request: Object) -> str:
+        events = self.events(reply, request)
+        if self.ends_with_done:
+            return "".join(f"data: {dumps(event)}\n\n" for event in events) + "data: [DONE]\n\n"
+        return "".join(f"event: {event['type']}\ndata: {dumps(event)}\n\n" for event in events)
+
+
+class Writer(Reader):
+    """It can ask a model."""
+
+    path: ClassVar[str]  # below the base URL
+
+    def recognise(self, head: RequestHead) -> Self | None:
+        return self if head.path.endswith(self.path) else None
+
+    def default_limit(self, model: str) -> int | None:
+        """On output, where the API requires one."""
+        return None
+
+    def for_other_tools(self, history: list[Object]) -> list[Object]:
+        """What of the history may be sent once the tools on offer have changed."""
+        return history
 
     def request_path(self, base_path: str) -> str:
         return base_path + self.path
@@ -94,8 +147,8 @@ class WireFormat(ABC):
     def message(self, role: Role, text: str) -> Object:
         return {"role": role, "content": text}
 
-    def json_output(self, schema: Object) -> Object:
-        """The settings that hold a reply to a schema, where every model of the API takes them."""
+    def json_output(self, schema: Object, model: str) -> Object:
+        """The settings that hold a reply to a schema, if the model takes any."""
         return {}
 
     @abstractmethod
@@ -111,15 +164,3 @@ class WireFormat(ABC):
     @abstractmethod
     def echo(self, reply: Object) -> list[Object]:
         """The reply as history: as received, but for what servers would refuse, such as missing ids."""
-
-    # Replaying
-
-    @abstractmethod
-    def events(self, reply: Object, request: Object) -> Iterator[Object]:
-        """The reverse of `assembly`, with each part in one piece."""
-
-    def stream(self, reply: Object, request: Object) -> str:
-        events = self.events(reply, request)
-        if self.ends_with_done:
-            return "".join(f"data: {dumps(event)}\n\n" for event in events) + "data: [DONE]\n\n"
-        return "".join(f"event: {event['type']}\ndata: {dumps(event)}\n\n" for event in events)

@@ -1,6 +1,7 @@
-"""A scripted model, which is a test double, behind Chat Completions, Responses and Anthropic Messages."""
+"""A scripted model, which is a test double, behind Chat Completions, Responses, Anthropic's and Gemini's APIs."""
 
 import json
+import re
 from collections import deque
 from dataclasses import dataclass
 from itertools import count
@@ -8,8 +9,15 @@ from itertools import count
 from aiohttp import web
 
 from tests.support.site import Site
+from tests.support.vendor_rules import refusal, signature
 
 PATHS = {"chat": "/v1/chat/completions", "responses": "/v1/responses", "messages": "/v1/messages"}
+_APIS = {path: api for api, path in PATHS.items()} | {"/v1beta/openai/chat/completions": "chat"}
+_GEMINI = re.compile(r"/v1(?:beta|alpha)?/models/([^:]+):(?:generateContent|(streamGenerateContent))")
+
+
+def _api_at(path):
+    return "gemini" if _GEMINI.fullmatch(path) else _APIS.get(path)
 
 
 @dataclass
@@ -22,37 +30,60 @@ class Say:
 
 class ModelServer(Site):
     """Answers with the next item of `script`: text, a `Say`, an aiohttp response, or a function of the request
-    that returns one of those. Once the script is used up it says `default`."""
+    that returns one of those. Once the script is used up it says `default`.
+
+    A request that breaks one of `vendor_rules` gets HTTP 400, uses up no item, and is listed in `refusals`.
+    """
 
     def __init__(self, *script, default="OK"):
         super().__init__()
         self.script, self.default, self._numbers = deque(script), default, count(1)
-        for path in PATHS.values():
-            self[path] = self._answer
+        self.refusals = []
+
+    async def _handle(self, request):
+        if _api_at(request.path):
+            self.routes.setdefault(request.path, self._answer)
+        return await super()._handle(request)
 
     def will(self, *script):
         self.script += script
 
     @property
     def environment(self):
-        return {"OPENAI_BASE_URL": f"{self.url}/v1", "ANTHROPIC_BASE_URL": self.url}
+        return {
+            "OPENAI_BASE_URL": f"{self.url}/v1",
+            "ANTHROPIC_BASE_URL": self.url,
+            "GOOGLE_GEMINI_BASE_URL": self.url,
+        }
 
     @property
     def requests(self):
-        return [json.loads(hit.body) for hit in self.hits if hit.path.partition("?")[0] in PATHS.values()]
+        return [json.loads(hit.body) for hit in self.hits if _api_at(hit.path.partition("?")[0])]
 
     async def _answer(self, request):
+        api, in_url = _api_at(request.path), _GEMINI.fullmatch(request.path)
+        try:
+            body = await request.json()
+        except ValueError:
+            body = {}  # for the tests of what the tap cannot read
+        model = in_url[1] if in_url else str(body.get("model"))
+        if body and (broken := refusal(api, model, body)):
+            self.refusals.append(broken)
+            error = {"type": "invalid_request_error", "code": 400, "message": broken}
+            return web.json_response({"error": error}, status=400)
         step = self.script.popleft() if self.script else self.default
         step = step(request) if callable(step) else step
         step = await step if hasattr(step, "__await__") else step
         if isinstance(step, web.StreamResponse):
             return step
-        api = next(api for api, path in PATHS.items() if path == request.path)
         say, number = Say(step) if isinstance(step, str) else step, next(self._numbers)
-        if not (await request.json()).get("stream"):
-            return web.json_response(reply(api, say, number))
+        signed = signature(api, model, body)
+        if not (in_url[2] if in_url else body.get("stream")):
+            return web.json_response(reply(api, say, number, signed))
+        if in_url and request.query.get("alt") != "sse":
+            return web.json_response(list(_gemini_events(reply(api, say, number, signed))))
         response = await event_stream(request)
-        for event in events(api, say, number):
+        for event in events(api, say, number, signed):
             await response.write(event)
         return response
 
@@ -63,10 +94,17 @@ async def event_stream(request):
     return response
 
 
-def reply(api, say, number=1):
+def reply(api, say, number=1, signed=None):
     """The unstreamed reply, as JSON."""
     calls = [(f"call_{number}_{index}", *call) for index, call in enumerate(say.calls)]
+    if api == "gemini":
+        return _gemini(say, number, signed)
     body = {"chat": _chat, "responses": _responses, "messages": _messages}[api](say.text, calls, number)
+    if signed and api == "messages":
+        body["content"].insert(0, {"type": "thinking", "thinking": "Let me see.", "signature": signed})
+    elif signed and api == "chat" and calls:
+        first = body["choices"][0]["message"]["tool_calls"][0]
+        first["extra_content"] = {"google": {"thought_signature": signed}}
     if say.out_of_tokens and api == "chat":
         body["choices"][0]["finish_reason"] = "length"
     elif say.out_of_tokens:
@@ -77,14 +115,21 @@ def reply(api, say, number=1):
     return {"id": f"reply_{number}", "model": "scripted", **body}
 
 
-def events(api, say, number=1):
+def events(api, say, number=1, signed=None):
     """The same reply as server-sent events, with its text in pieces of four characters."""
-    split = {"chat": _chat_events, "responses": _responses_events, "messages": _messages_events}[api]
-    return encoded(api, split(reply(api, say, number)))
+    split = {
+        "chat": _chat_events,
+        "responses": _responses_events,
+        "messages": _messages_events,
+        "gemini": _gemini_events,
+    }[api]
+    return encoded(api, split(reply(api, say, number, signed)))
 
 
 def encoded(api, whole):
     """The bytes of each event of a stream."""
+    if api == "gemini":
+        return [f"data: {json.dumps(event)}\r\n\r\n".encode() for event in whole]
     if api == "chat":
         return [*(f"data: {json.dumps(event)}\n\n".encode() for event in whole), b"data: [DONE]\n\n"]
     return [f"event: {event['type']}\ndata: {json.dumps(event)}\n\n".encode() for event in whole]
@@ -171,8 +216,8 @@ def _messages_events(body):
     early = {"usage": body["usage"] | {"output_tokens": 1}} if "usage" in body else {}
     yield {"type": "message_start", "message": body | {"content": [], "stop_reason": None} | early}
     for index, block in enumerate(body["content"]):
-        if block["type"] == "text":
-            empty, kind, name, text = {"text": ""}, "text_delta", "text", block["text"]
+        if (name := block["type"]) in ("text", "thinking"):
+            empty, kind, text = {name: ""}, f"{name}_delta", block[name]
         else:
             empty, kind, name, text = (
                 {"input": {}},
@@ -187,3 +232,34 @@ def _messages_events(body):
     late = {"usage": {"output_tokens": body["usage"]["output_tokens"]}} if "usage" in body else {}
     yield {"type": "message_delta", "delta": {"stop_reason": body["stop_reason"]}, **late}
     yield {"type": "message_stop"}
+
+
+def _gemini(say, number, signed):
+    parts = [{"text": say.text}] if say.text or not say.calls else []
+    calls = [{"functionCall": {"name": name, "args": given}} for name, given in say.calls]
+    if signed:
+        (calls or parts)[0]["thoughtSignature"] = signed
+    candidate = {
+        "content": {"role": "model", "parts": parts + calls},
+        "finishReason": "MAX_TOKENS" if say.out_of_tokens else "STOP",
+        "index": 0,
+    }
+    body = {"candidates": [candidate], "modelVersion": "scripted", "responseId": f"reply_{number}"}
+    if say.usage:
+        names = ("promptTokenCount", "candidatesTokenCount", "totalTokenCount")
+        body["usageMetadata"] = dict(zip(names, (*say.usage, sum(say.usage)), strict=True))
+    return body
+
+
+def _gemini_events(body):
+    """Calls come whole. The signature of text comes after it, in an empty part."""
+    [candidate] = body["candidates"]
+    parts = []
+    for part in candidate["content"]["parts"]:
+        parts += [{"text": piece} for piece in _pieces(part.get("text", ""))]
+        if part.keys() != {"text"} or not part["text"]:
+            parts.append(part | {"text": ""} if "text" in part else part)
+    head = {name: body[name] for name in ("modelVersion", "responseId")}
+    for part in parts[:-1]:
+        yield head | {"candidates": [{"content": {"role": "model", "parts": [part]}, "index": 0}]}
+    yield body | {"candidates": [candidate | {"content": {"role": "model", "parts": parts[-1:]}}]}

@@ -2,21 +2,21 @@
 
 from importlib import import_module
 
-from replay.models.providers import PROVIDERS
-from replay.models.wire_format import WireFormat
+from replay.models.providers import PROVIDERS, tapped_providers
+from replay.models.wire_format import Reader, RequestHead
 
 
-def wire_format(api: str) -> WireFormat:
-    wire: WireFormat = import_module(f"{__name__}.{api}").WIRE
+def wire_format(api: str) -> Reader:
+    wire: Reader = import_module(f"{__name__}.{api}").WIRE
     return wire
 
 
-def wire_formats() -> dict[str, WireFormat]:
-    return {provider.api: wire_format(provider.api) for provider in PROVIDERS.values()}
+def wire_formats() -> dict[str, Reader]:
+    return {each.api: wire_format(each.api) for each in (*PROVIDERS.values(), *tapped_providers().values())}
 
 
-def wire_format_at(method: str, path: str) -> WireFormat | None:
-    """None for a request that is no part of a conversation, such as one for embeddings."""
-    if method != "POST" or "/threads/" in path:
+def reader_of(head: RequestHead) -> Reader | None:
+    """None for a request that is no part of a conversation that we can read."""
+    if head.method != "POST":
         return None
-    return next((wire for wire in wire_formats().values() if path.rstrip("/").endswith(wire.path)), None)
+    return next(filter(None, (wire.recognise(head) for wire in wire_formats().values())), None)

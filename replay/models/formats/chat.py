@@ -4,13 +4,20 @@ import copy
 from collections.abc import Iterator, Sequence
 
 from replay.cassette.records import Json
-from replay.models.content import count, new_call_id, sendable_arguments, tool_call, turn, without_nulls
+from replay.models.content import (
+    count,
+    new_call_id,
+    sendable_arguments,
+    tool_call,
+    turn,
+    unless_finished,
+    without_nulls,
+)
 from replay.models.tools import Tool, ToolResult, ToolUse
-from replay.models.wire_format import Assembly, Object, Turn, Usage, WireFormat
+from replay.models.wire_format import Assembly, Object, Replayer, Turn, Usage, Writer
 
 _SENT_WHOLE = frozenset({"id", "type", "role", "format", "channel"})
 _LISTS_OF_WHOLE_ITEMS = frozenset({"annotations", "images"})
-_EARLY_STOPS = ("length", "content_filter", "model_length", "abort", "error")  # the last three are imitators'
 
 
 class ChatAssembly(Assembly):
@@ -80,7 +87,7 @@ def _continued_by(item: Json, held: list[Json], name: str) -> Json:
     return None if item.get("index") is None and (item.get("function") or {}).get("name") else begun
 
 
-class ChatCompletions(WireFormat):
+class ChatCompletions(Writer, Replayer):
     path = "/chat/completions"
     assembly = ChatAssembly
     ends_with_done = True
@@ -102,13 +109,16 @@ class ChatCompletions(WireFormat):
         return self.turns(reply["choices"][0]["message"] | {"role": "assistant"})
 
     def stopped_early(self, reply: Object) -> str | None:
-        reason = reply["choices"][0].get("finish_reason")
-        return reason if reason in _EARLY_STOPS else None
+        return unless_finished(reply["choices"][0].get("finish_reason"))
 
     def usage(self, counts: Object) -> Usage:
-        return Usage(count(counts, "prompt_tokens"), count(counts, "completion_tokens"))
+        """Gemini counts its thinking only in the total."""
+        read, written = count(counts, "prompt_tokens"), count(counts, "completion_tokens")
+        if read is not None and (total := count(counts, "total_tokens")):
+            written = max(written or 0, total - read)
+        return Usage(read, written)
 
-    def json_output(self, schema: Object) -> Object:
+    def json_output(self, schema: Object, model: str) -> Object:
         named = {"name": "reply", "strict": True, "schema": schema}
         return {"response_format": {"type": "json_schema", "json_schema": named}}
 

@@ -3,6 +3,7 @@
 import copy
 import json
 from collections.abc import Iterator, Sequence
+from typing import Self
 
 from replay.cassette.records import Json
 from replay.models.content import (
@@ -12,16 +13,14 @@ from replay.models.content import (
     sendable_arguments,
     tool_call,
     turn,
+    unless_finished,
     without_nulls,
 )
 from replay.models.tools import Tool, ToolResult, ToolUse
-from replay.models.wire_format import Assembly, Object, Turn, Usage, WireFormat
+from replay.models.wire_format import Assembly, Object, Replayer, RequestHead, Turn, Usage, Writer
 
 _INPUT_COUNTS = ("input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens")
-_EARLY_STOPS = (
-    "max_tokens", "model_context_window_exceeded", "pause_turn", "compaction", "server_timeout", "refusal",
-    "schema_enforcement_failed",
-)  # fmt: skip
+_THINKING = ("thinking", "redacted_thinking")
 _STOP_FIELDS = ("stop_reason", "stop_sequence", "stop_details")
 # For each type of block, the fields that arrive in a delta of their own name.
 _STREAMED_FIELDS = {"text": ("text",), "thinking": ("thinking", "signature")}
@@ -88,11 +87,15 @@ class MessagesAssembly(Assembly):
         return self._reply | {"content": list(self._blocks.values())}
 
 
-class AnthropicMessages(WireFormat):
+class AnthropicMessages(Writer, Replayer):
     path = "/messages"
     assembly = MessagesAssembly
     system_field = "system"
-    default_limit = 4096
+
+    def recognise(self, head: RequestHead) -> Self | None:
+        """Other APIs have paths that end alike, such as that of a thread's messages."""
+        says_so = "anthropic-version" in head.headers or head.path.endswith(f"/v1{self.path}")
+        return super().recognise(head) if says_so else None
 
     def turns(self, message: Json) -> list[Turn]:
         """Tool results travel inside a user message, and are messages of their own here."""
@@ -109,8 +112,7 @@ class AnthropicMessages(WireFormat):
         return self.turns(reply | {"role": "assistant"})
 
     def stopped_early(self, reply: Object) -> str | None:
-        reason = reply.get("stop_reason")
-        return reason if reason in _EARLY_STOPS else None
+        return unless_finished(reply.get("stop_reason"))
 
     def usage(self, counts: Object) -> Usage:
         """Unlike OpenAI's, these totals leave out the cache, and what it took to compact the history."""
@@ -128,6 +130,24 @@ class AnthropicMessages(WireFormat):
 
     def headers(self, key: str) -> dict[str, str]:
         return super().headers(key) | {"anthropic-version": "2026-10-21"}
+
+    def default_limit(self, model: str) -> int:
+        """Claude's thinking counts toward it. Another model may have too small a context for as much."""
+        return 32_000 if _is_claude(model) else 4096
+
+    def json_output(self, schema: Object, model: str) -> Object:
+        held = {"output_config": {"format": {"type": "json_schema", "schema": schema}}}
+        return held if _is_claude(model) else {}
+
+    def for_other_tools(self, history: list[Object]) -> list[Object]:
+        """A thinking block is signed for the tools that were on offer, and is refused beside any others."""
+        kept = (
+            each | {"content": [block for block in each["content"] if block["type"] not in _THINKING]}
+            if isinstance(each["content"], list)
+            else each
+            for each in history
+        )
+        return [each for each in kept if each["content"]]
 
     def tool(self, tool: Tool) -> Object:
         return {"name": tool.name, "description": tool.description, "input_schema": tool.input_schema}
@@ -168,6 +188,10 @@ class AnthropicMessages(WireFormat):
         stop = {name: reply.get(name) for name in _STOP_FIELDS}
         yield {"type": "message_delta", "delta": stop, "usage": usage}
         yield {"type": "message_stop"}
+
+
+def _is_claude(model: str) -> bool:
+    return "claude" in model.lower()
 
 
 def _in_deltas(block: Object) -> tuple[Object, list[Object]]:

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from replay.cassette.records import Json
 from replay.models.content import count, new_call_id, sendable_arguments, tool_call, turn, without_nulls
 from replay.models.tools import Tool, ToolResult, ToolUse
-from replay.models.wire_format import Assembly, Object, Turn, Usage, WireFormat
+from replay.models.wire_format import Assembly, Object, Replayer, Turn, Usage, Writer
 
 _LAST_EVENTS = ("completed", "incomplete", "failed")
 # Events are named here without `response.` in front and `.delta` behind.
@@ -93,7 +93,7 @@ def _reaching(holder: Object, field: str, index: int, empty: Json) -> list[Json]
     return entries
 
 
-class Responses(WireFormat):
+class Responses(Writer, Replayer):
     path = "/responses"
     assembly = ResponsesAssembly
     history_field = "input"
@@ -141,7 +141,7 @@ class Responses(WireFormat):
     def continues(self, request: Object) -> Json:
         return request.get("previous_response_id") or request.get("conversation")
 
-    def json_output(self, schema: Object) -> Object:
+    def json_output(self, schema: Object, model: str) -> Object:
         named = {"type": "json_schema", "name": "reply", "strict": True, "schema": schema}
         return {"text": {"format": named}}
 

@@ -3,7 +3,7 @@ import os
 from aiohttp import web
 
 from tests.support.clients import run_cli
-from tests.support.model_server import ModelServer
+from tests.support.model_server import ModelServer, Say
 
 
 def doctor(*arguments, **variables):
@@ -13,16 +13,22 @@ def doctor(*arguments, **variables):
 
 def test_all_is_well_and_no_key_is_shown():
     token = {"ANTHROPIC_API_KEY": "", "ANTHROPIC_AUTH_TOKEN": "made-up-key-2", "OPENAI_ORG_ID": "org-1"}
-    with ModelServer() as model:
+    with ModelServer(Say(calls=[("ping", {})])) as model:
         code, lines = doctor(
             "--model",
             "openai:a",
             OPENAI_API_KEY="made-up-key",
             GEMINI_API_KEY="",
-            **model.environment,
+            **model.environment | {"GOOGLE_GEMINI_BASE_URL": ""},
             **token,
         )
-    assert (code, len(model.hits)) == (0, 1)
+    assert (code, len(model.hits)) == (0, 2)
+    assert model.requests[1]["messages"][-1] == {
+        "role": "tool",
+        "tool_call_id": "call_1_0",
+        "content": "pong",
+    }
+    assert [len(request["tools"]) for request in model.requests] == [1, 2]
     assert [lines[subject].split()[0] for subject in ("browser", "WebMCP", "openai", "openai:a")] == [
         "ok"
     ] * 4

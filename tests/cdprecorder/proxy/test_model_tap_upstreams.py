@@ -7,8 +7,9 @@ import openai
 import pytest
 from aiohttp import web
 
-from cdprecorder.proxy.model_tap_upstreams import read_upstreams
+from cdprecorder.proxy.model_tap.upstreams import read_upstreams
 from replay.errors import InputError
+from replay.models.providers import PROVIDERS
 from tests.support.clients import run_cli
 from tests.support.model_server import Say, reply
 from tests.support.model_tap import HELLO, gaps, send
@@ -61,7 +62,7 @@ def test_upstreams_are_the_earlier_values_else_the_vendors(model, monkeypatch):
     assert bases() == model.environment
     monkeypatch.setenv("OPENAI_BASE_URL", "")
     monkeypatch.delenv("ANTHROPIC_BASE_URL")
-    assert list(bases().values()) == ["https://api.openai.com/v1", "https://api.anthropic.com"]
+    assert list(bases().values()) == ["https://api.openai.com/v1", "https://api.anthropic.com", model.url]
     monkeypatch.setenv("OPENAI_API_BASE", model.url)
     assert bases()["OPENAI_API_BASE"] == bases()["OPENAI_BASE_URL"] == model.url
     monkeypatch.setenv("ANTHROPIC_API_BASE", "localhost:8000")
@@ -73,3 +74,12 @@ def test_no_model_tap_leaves_the_variables_alone(model, shared_browser, cassette
     agent = [sys.executable, "-c", "import os; print(os.environ['OPENAI_BASE_URL'])"]
     run = run_cli("record", "-o", cassette, "--attach", shared_browser.url, "--no-model-tap", "--", *agent)
     assert run.stdout == f"{model.url}/v1\n"
+
+
+def test_a_client_that_expects_v1_in_the_variable_still_reaches_the_vendor(model, tapped, monkeypatch):
+    monkeypatch.delenv("ANTHROPIC_BASE_URL")
+    monkeypatch.setitem(PROVIDERS, "anthropic", PROVIDERS["anthropic"]._replace(base_url=model.url))
+    with tapped() as tap:
+        url = f"{tap.environment['ANTHROPIC_BASE_URL']}/messages"
+        send(url, HELLO | {"max_tokens": 9}, **{"anthropic-version": "2023-06-01"}).read()
+    assert [hit.path for hit in model.hits] == ["/v1/messages"]

@@ -44,7 +44,10 @@ async def test_a_conversation_with_tools(model, provider):
     assert first.calls == [ToolUse("call_1_0", "cart.add", {"n": 1})]
     assert (second.text, second.calls) == ("Done", [])
     sent = model.requests[1]
-    assert (sent["model"], sent.get("seed")) == ("m:1b", 7 if provider in ("openai", "ollama") else None)
+    assert (sent["model"], sent.get("seed")) == (
+        "m:1b",
+        7 if provider in ("openai", "openai-chat", "ollama") else None,
+    )
     assert (
         b"Be brief" in model.hits[1].body and b"cart." not in model.hits[1].body and "temperature" not in sent
     )

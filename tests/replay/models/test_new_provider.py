@@ -4,6 +4,7 @@ import asyncio
 import json
 from pathlib import Path
 
+import pytest
 from aiohttp import web
 
 from cdprecorder import Trial
@@ -12,6 +13,7 @@ from replay.cassette.records import ModelRequested
 from replay.models import formats
 from replay.models.providers import PROVIDERS, Provider
 from replay.models.replies import read_reply
+from replay.models.wire_format import RequestHead
 from tests.support.asking import ask
 from tests.support.processes import run_python
 
@@ -45,6 +47,22 @@ def test_a_new_format_is_asked_tapped_and_replayed(model, monkeypatch, cassette,
     wire, asked = formats.wire_format("toy_format"), json.loads(model.hits[0].body) | {"stream": True}
     reply = read_reply(wire, RecordedModel(trial, {}, {}).answer(wire, json.dumps(asked).encode())[0])
     assert (reply.events, reply.flaw, reply.turns[0].text) == (2, None, "Hi")
+
+
+@pytest.mark.parametrize(
+    ("path", "headers", "api"),
+    [
+        ("/v1/messages", {}, "messages"),
+        ("/gateway/messages", {"anthropic-version": "1"}, "messages"),
+        ("/v1/threads/1/messages", {}, None),
+        ("/v1beta/models/m:generateContent", {}, "gemini"),
+        ("/v1beta/openai/chat/completions", {}, "chat"),
+        ("/v1beta/interactions", {}, None),
+    ],
+)
+def test_a_request_is_recognised_by_more_than_the_end_of_its_path(path, headers, api):
+    reader = formats.reader_of(RequestHead("POST", path, {}, headers))
+    assert (reader and reader.api) == api
 
 
 def test_naming_a_model_loads_no_format_and_no_http_client():

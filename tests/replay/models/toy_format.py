@@ -1,7 +1,7 @@
 """A wire format that no vendor has, in one file. Its history is `lines`, and it has no tools."""
 
 from replay.models.content import count, turn
-from replay.models.wire_format import Assembly, Usage, WireFormat
+from replay.models.wire_format import Assembly, Replayer, Usage, Writer
 
 
 class ToyAssembly(Assembly):
@@ -16,7 +16,7 @@ class ToyAssembly(Assembly):
         return self._reply
 
 
-class Toy(WireFormat):
+class Toy(Writer, Replayer):
     path = "/talk"
     assembly = ToyAssembly
     history_field = "lines"

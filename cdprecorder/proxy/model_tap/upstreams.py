@@ -22,6 +22,7 @@ class Upstream:
     variable: str
     base: URL
     proxy: str | None
+    is_our_choice: bool = False  # the user did not set the variable
 
     @property
     def base_path(self) -> str:
@@ -61,7 +62,8 @@ def read_upstreams() -> dict[str, Upstream]:
         # LiteLLM prefers the OpenAI variable that we add, so that one must lead where its own did.
         bases.setdefault(name, bases.get("litellm-openai", usual))
         upstreams |= {
-            each: Upstream(variables[each], base, proxy_for(str(base))) for each, base in bases.items()
+            each: Upstream(variables[each], base, proxy_for(str(base)), base is usual)
+            for each, base in bases.items()
         }
     return upstreams
 

@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from typing import Self
+from urllib.parse import unquote
 
 import aiohttp
 from aiohttp import hdrs, web
@@ -11,10 +12,11 @@ from yarl import URL
 
 from cdprecorder.proxy.access import Route, refuse_web_pages
 from cdprecorder.proxy.desk import Desk
-from cdprecorder.proxy.model_tap_exchange import ModelExchange
-from cdprecorder.proxy.model_tap_reuse import reused_reply
-from cdprecorder.proxy.model_tap_upstreams import Upstream, proxy_exemption, read_upstreams
-from replay.models.formats import wire_format_at
+from cdprecorder.proxy.model_tap.exchange import ModelExchange
+from cdprecorder.proxy.model_tap.reuse import reused_reply
+from cdprecorder.proxy.model_tap.upstreams import Upstream, proxy_exemption, read_upstreams
+from replay.models.formats import reader_of
+from replay.models.wire_format import RequestHead, Writer
 
 TAP_PATH = "/model/"
 
@@ -22,7 +24,7 @@ _READS = ("GET", "HEAD", "OPTIONS")
 # No model speaks at these. Any other request that the tap cannot read leaves a gap.
 _HARMLESS = (
     "/embeddings", "/embed", ":embedContent", ":batchEmbedContents", "/rerank", "/moderations", "/files",
-    "/count_tokens", "/input_tokens", ":countTokens", "/tokenize", "/detokenize", "/api/show",
+    "/count_tokens", "/input_tokens", ":countTokens", ":computeTokens", "/tokenize", "/detokenize", "/api/show",
 )  # fmt: skip
 
 
@@ -60,6 +62,12 @@ class ModelTap:
         upstream, path = self._upstreams.get(name), slash + rest
         if not (upstream and upstream.holds(path)):
             raise web.HTTPNotFound(text="The model tap forwards only to its upstreams' base URLs.\n")
+        wire = reader_of(
+            RequestHead(request.method, unquote(path).rstrip("/"), request.query, request.headers)
+        )
+        if upstream.is_our_choice and isinstance(wire, Writer) and path == upstream.base_path + wire.path:
+            # Clients disagree on whether the variable ends in `/v1`, and this one worked without it.
+            path = wire.request_path(upstream.base_path)
         exchange = ModelExchange(request, upstream, path, tap_prefix=f"{route.prefix}{TAP_PATH}{name}")
 
         speakers = await self._desk.speakers(route.client)
@@ -67,7 +75,6 @@ class ModelTap:
         for recording in speakers:
             headers = [*request.headers.items(), *upstream.headers.items()]
             recording.redactor.learn(headers=headers, value=str(exchange.url))
-        wire = wire_format_at(request.method, path)
         for conversation in conversations:
             if (reused := await reused_reply(request, exchange, conversation, wire)) is not None:
                 return reused

@@ -3,13 +3,13 @@
 from aiohttp import hdrs, web
 
 from cdprecorder.capture.conversation import Conversation, NoReply
-from cdprecorder.proxy.model_tap_exchange import ModelExchange
-from replay.models.bodies import BodyCopy, json_bytes
-from replay.models.wire_format import WireFormat
+from cdprecorder.proxy.model_tap.exchange import ModelExchange
+from replay.models.bodies import BodyCopy, is_event_stream, json_bytes
+from replay.models.wire_format import Reader
 
 
 async def reused_reply(
-    request: web.BaseRequest, exchange: ModelExchange, conversation: Conversation, wire: WireFormat | None
+    request: web.BaseRequest, exchange: ModelExchange, conversation: Conversation, wire: Reader | None
 ) -> web.Response | None:
     """None if the request is to be forwarded."""
     earlier = conversation.earlier
@@ -23,7 +23,7 @@ async def reused_reply(
     try:
         if not (reused := earlier.answer(wire, plain.take()[0])):
             return None
-        kind = "text/event-stream" if reused.streamed else "application/json"
+        kind = "text/event-stream" if is_event_stream(reused.body) else "application/json"
         response = web.Response(body=reused.body, content_type=kind)
     except NoReply as problem:
         reused, response = None, _refusal(str(problem))

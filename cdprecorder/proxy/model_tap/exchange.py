@@ -10,9 +10,9 @@ from multidict import CIMultiDict
 from yarl import URL
 
 from cdprecorder.capture.conversation import Conversation, ModelCall
-from cdprecorder.proxy.model_tap_upstreams import Upstream
+from cdprecorder.proxy.model_tap.upstreams import Upstream
 from replay.models.bodies import BodyCopy
-from replay.models.wire_format import WireFormat
+from replay.models.wire_format import Reader
 
 _ONE_HOP = frozenset(
     "connection keep-alive proxy-authenticate proxy-authorization proxy-connection te trailer "  # noqa: SIM905
@@ -54,7 +54,7 @@ class ModelExchange:
             await request.writer.write(b"HTTP/1.1 100 Continue\r\n\r\n")
             request.writer.output_size = 0
 
-    def record(self, conversation: Conversation, wire: WireFormat) -> None:
+    def record(self, conversation: Conversation, wire: Reader) -> None:
         coding = self._request.headers.get(hdrs.CONTENT_ENCODING, "")
         self._recorded = conversation, conversation.call_started(wire, coding)
 

@@ -1,0 +1,1 @@
+"""The model tap, between an agent and its model's provider."""
