@@ -66,8 +66,12 @@ async def _launch(options: BrowserOptions) -> AsyncIterator[Browser]:
         stdin=PIPE,
         stdout=DEVNULL,
         stderr=PIPE,
-        # Chrome keeps sockets in the temporary folder, and does not remove them when it is killed.
-        env={**os.environ, "TMPDIR": str(folder)} if len(str(folder)) < 55 else None,
+        env={
+            **os.environ,
+            # Chrome keeps sockets in the temporary folder, and does not remove them when it is killed.
+            **({"TMPDIR": str(folder)} if len(str(folder)) < 55 else {}),
+            **({"TZ": options.time_zone} if options.time_zone else {}),
+        },
         start_new_session=True,  # Ctrl-C is for the agent and the recorder; the browser must outlive both
     )
     assert keeper.stdin and keeper.stderr

@@ -56,6 +56,7 @@ class BrowserOptions:
     storage_state: Path | None = None  # Playwright's file of cookies and local storage
     ignore_https_errors: bool = False
     secure_origins: Sequence[str] = ()  # plain-HTTP origins on which WebMCP should exist
+    time_zone: str | None = None  # of a browser that is launched, such as `Europe/Warsaw`
 
     def __post_init__(self) -> None:
         if self.attach and (

@@ -26,7 +26,9 @@ from cdprecorder.capture.sink import Sink
 from cdprecorder.capture.sockets import SocketTracker
 from cdprecorder.capture.stacks import ASYNC_DEPTH, Stacks
 from cdprecorder.capture.target import Handler, Handlers, Target
+from cdprecorder.capture.time_zone import TimeZoneTracker
 from cdprecorder.capture.tools import ToolTracker
+from cdprecorder.capture.turns import TurnTracker
 from cdprecorder.capture.unannounced import Sighting
 from cdprecorder.cdp import Params
 from replay.cassette.records import SUBJECTS, Gap, Json, Subject, TargetClosed, TargetOpened
@@ -67,9 +69,12 @@ class Capture:
         self.pending = PendingWork(writer, self.stacks, self.network)
         self.conversation = Conversation(writer)
         self.seeds, self.prelude = SeedTracker(writer), Prelude()
+        self._turns, self._zone = TurnTracker(writer, self.stacks.clock), TimeZoneTracker(writer)
         effects, dom = EffectTracker(writer, self.stacks, guard), DomTracker(writer)
         reporting = self.tools, self.calls, effects, dom, self.actions, self.stacks, self.pending, self.seeds
-        self.reports = {kind: handler for each in reporting for kind, handler in each.reports.items()}
+        self.reports = {
+            kind: handler for each in (*reporting, self._turns) for kind, handler in each.reports.items()
+        }
         self._handlers: dict[str, list[Handler]] = {}
         own: Handlers = {
             "Runtime.bindingCalled": self._binding_called,
@@ -115,6 +120,7 @@ class Capture:
         ):
             post("Page.addScriptToEvaluateOnNewDocument", {**script, "runImmediately": True}, None)
         self.prelude.add_to(target)
+        self._zone.ask(target)
         if target.was_running:
             post("Page.getResourceTree", {}, partial(keep_assets, self.writer, self.network.bodies, target))
 
@@ -157,11 +163,13 @@ class Capture:
         """Have the page send what it holds back. All earlier events have arrived when `then` runs."""
         if page:
             self._in_our_world(target, "cdprecorderSync()")
+            target.evaluate_in_frames(hook_call("sendTurns"))
         target.evaluate("0", then=lambda _: then())
 
     def sync_target(self, target: Target, then: Callable[[], None]) -> None:
         """As `flush_target`, without a look at every element."""
         self._in_our_world(target, "cdprecorderSync.lightly()")
+        target.evaluate_in_frames(hook_call("sendTurns"))
         target.evaluate("0", then=lambda _: then())
 
     def tick(self) -> None:
@@ -179,6 +187,7 @@ class Capture:
         for target in targets:
             self._in_our_world(target, "cdprecorderSync.stop()")
             target.evaluate_in_frames(hook_call("stopSeeding"))
+            target.evaluate_in_frames(hook_call("sendTurns"))
 
     def _in_our_world(self, target: Target, expression: str) -> None:
         for context in target.our_contexts.values():
@@ -242,7 +251,10 @@ class Capture:
     def _binding_called(self, target: Target, params: Params) -> None:
         if params["name"] == _BINDING:
             report = _parse(params["payload"])
+            arrived = self.writer.now()
             self._report(target, "dom" if "dom" in report else "action", report, params)
+            if "time" in report:
+                self._turns.heard(target, report["time"], arrived)
 
     def _report(self, target: Target, kind: str, report: Params, event: Params) -> None:
         context = event["executionContextId"]

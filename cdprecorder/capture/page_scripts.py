@@ -17,7 +17,13 @@ def _joined(*names: str) -> str:
 def hooks_script(*more: str) -> str:
     """For the page's own world."""
     parts = _joined(
-        "report.js", *more, "timer_marks.js", "tool_hooks.js", "effect_hooks.js", "random_hooks.js"
+        "report.js",
+        *more,
+        "timer_turns.js",
+        "timer_marks.js",
+        "tool_hooks.js",
+        "effect_hooks.js",
+        "random_hooks.js",
     )
     return f"(() => {{\n{parts}\n}})();\n//# sourceURL={HOOKS_URL}"
 

@@ -8,6 +8,7 @@ from cdprecorder.cdp import Params
 
 class Prelude:
     def __init__(self) -> None:
+        self.first = ""  # for documents only, and sent just once to each target, so it can be large
         self._source = ""
         self._added: dict[Target, str] = {}
 
@@ -18,6 +19,10 @@ class Prelude:
                     target.post("Page.removeScriptToEvaluateOnNewDocument", {"identifier": older}, None)
                 self._added[target] = reply["identifier"]
 
+        if self.first and target.has_frames and target not in self._added:
+            self._added[target] = ""
+            script = {"source": self.first, "runImmediately": True}
+            target.post("Page.addScriptToEvaluateOnNewDocument", script, None)
         if self._source and target.has_frames:
             script = {"source": self._source, "runImmediately": True}
             target.post("Page.addScriptToEvaluateOnNewDocument", script, added)

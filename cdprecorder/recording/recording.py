@@ -248,6 +248,8 @@ class Recording:
         if ended.reason in ("finished", "disconnected", "budget"):
             await self.finish_pending(PENDING_SECONDS)
         await self._fetch_bodies(capture, None, wrap_up=True)
+        capture.release_pages(targets := list(capture.targets.values()))
+        await self._flush(capture, targets, pages=False)  # for the turns that made their last changes
         capture.network.bodies.give_up()
         capture.tools.wrap_up()
         capture.actions.tick(last=True)
@@ -257,7 +259,6 @@ class Recording:
             elif capture.actions.tab in capture.crashed_tabs:
                 ended.reason = "tab_crashed"
         self._ticking.cancel()
-        capture.release_pages(list(capture.targets.values()))
         self.watch.capture = None
         await capture.conversation.close()
         await self.observer.end(self.watch)

@@ -2,6 +2,7 @@
 
 import asyncio
 import base64
+import re
 from collections import defaultdict, deque
 from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
@@ -21,7 +22,7 @@ from cdprecorder.replaying.no_site.order import Order
 from cdprecorder.replaying.no_site.past import Past
 from cdprecorder.replaying.no_site.sockets import RecordedSocket
 from cdprecorder.replaying.no_site.streams import ABORTED, is_a_stream, serve_stream
-from replay.cassette.records import AssetKept, Blob, Headers
+from replay.cassette.records import AssetKept, Blob, Headers, TimeZoneSeen
 from replay.errors import InputError
 from replay.trial.calls import Call
 from replay.trial.requests import Request
@@ -30,6 +31,7 @@ from replay.trial.steps import Step, end_of, moment_before, time_of
 from replay.trial.trial import Trial
 
 _MAY_ECHO = ("Document", "Fetch", "XHR", "Script")  # a script, for the name of a JSONP callback
+_ZONE = re.compile(r"[A-Za-z][\w/+-]*", re.ASCII)
 _STEP_SECONDS = 2.0
 _LARGEST_ECHO = 1 << 20
 _FAILURES = {
@@ -74,9 +76,11 @@ class RecordedSite:
             raise InputError(
                 "a replay without --url cuts its browser off from the network, so it cannot --attach"
             )
+        zones = (each.zone for each in self._trial.records(TimeZoneSeen))
+        zone = next(filter(_ZONE.fullmatch, zones), browser.time_zone)
         async with dead_end(self._serve) as arguments:
             try:
-                yield replace(browser, args=[*browser.args, *arguments])
+                yield replace(browser, args=[*browser.args, *arguments], time_zone=zone)
             finally:
                 for task in self._held:
                     task.cancel()
@@ -119,12 +123,8 @@ class RecordedSite:
 
     @property
     def warnings(self) -> list[str]:
-        return list(
-            dict.fromkeys([
-                *(f"the body of {each.id} was not recorded, so it was served empty" for each in self._emptied),
-                *(f"{each.id} was served for a request with another query" for each in self._matcher.inexact),
-            ])
-        )  # fmt: skip
+        emptied = dict.fromkeys(self._emptied)
+        return [f"the body of {each.id} was not recorded, so it was served empty" for each in emptied]
 
     def _answer(self, paused: Params) -> "FetchReply | asyncio.Task[FetchReply | None]":
         asked = paused["request"]

@@ -192,6 +192,28 @@ class RandomSeeded(Record, kw_only=True):
     path: Url = ""  # of its URL
 
 
+class TimeZoneSeen(Record, kw_only=True):
+    zone: Name  # the browser's, such as `Europe/Warsaw`
+
+
+class Turn(msgspec.Struct, array_like=True, gc=False):
+    """One run of a page's code: for an input or its loading, or for a timer or a frame that a turn asked for."""
+
+    number: int
+    parent: int  # the turn that asked for it, or 0
+    key: int  # tells a parent's turns apart: by the event's type, or the callback's size and rough delay
+    state: Literal["ran", "cancelled", "waiting"]  # a later turn with its number takes its place
+    at: float
+    dates: list[float]  # what it read from `Date`: a value, how many times in a row, and so on
+    performance: list[float]  # and from `performance.now`
+
+
+class TurnsTaken(Record, kw_only=True):
+    stream = Stream.ACTIVITY
+    document: int
+    turns: list[Turn]
+
+
 # Tools and calls
 
 
@@ -483,12 +505,12 @@ class Blob(Record, kw_only=True):
 
 AnyRecord = (
     Started | Ended | Gap | SecretRemoved | PhaseChanged | ClientConnected
-    | TargetOpened | TargetClosed | TabUsed | Navigated | FrameRemoved | RandomSeeded
+    | TargetOpened | TargetClosed | TabUsed | Navigated | FrameRemoved | RandomSeeded | TimeZoneSeen
     | ToolAdded | ToolRemoved | CallStarted | CallTraced | CallEnded
     | Action | ActionRevised | FailedCommand | Emulated
     | Message | Answer | StateNoted | TaskGiven | ModelRequested | ModelReplied
     | RequestSent | RequestDetailed | ResponseReceived | RequestEnded | RequestWithheld
-    | AssetKept | SocketMessage | EffectSeen | ConsoleMessage | DomChanged | Blob
+    | AssetKept | SocketMessage | EffectSeen | ConsoleMessage | TurnsTaken | DomChanged | Blob
 )  # fmt: skip
 
 for _kind in get_args(AnyRecord):

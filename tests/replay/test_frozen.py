@@ -19,6 +19,9 @@ from replay.cassette.records import (
     SecretRemoved,
     Started,
     TaskGiven,
+    TimeZoneSeen,
+    Turn,
+    TurnsTaken,
 )
 from replay.cassette.writer import CassetteWriter, new_start
 from replay.exports.json_lines import json_lines
@@ -63,6 +66,8 @@ def test_every_type_of_record_survives_being_written_and_read(cassette):
         PhaseChanged(at=1, phase="waiting"),
         RequestWithheld(at=1, request=1),
         RandomSeeded(at=1, seed="0f" * 16, place="top.0", path="/"),
+        TimeZoneSeen(at=1, zone="Europe/Warsaw"),
+        TurnsTaken(at=1, document=0, turns=[Turn(2, 1, 64, "ran", 1, [1e12, 2], [16.5, 1])]),
         SecretRemoved(at=1, placeholder=1, variable="SHOP_PASSWORD"),
         TaskGiven(at=1, prompt="Order tea", messages=[{"role": "user", "text": "Hello"}], seed=42),
         ModelReplied(at=1, model_call=1, status=200, reused_from="another"),

@@ -1,5 +1,5 @@
 // Runs each timer under a name that says when it was set, so that a stack tells which step began a chain.
-/* global announcers, apply, clock, defer, defineProperty, firstRun, hook, report */
+/* global announcers, apply, clock, defer, defineProperty, firstRun, hook, inTurn, report */
 function markTimers() {
   const SHORTEST_SLEEP = 20;
   const TURNS_TO_RESUME = 8; // of microtasks, within which the code after `await sleep()` goes on
@@ -21,10 +21,11 @@ function markTimers() {
       const set = clock();
       const wait = typeof delay === "object" ? 0 : Math.max(Number(delay) | 0, 0);
       // What follows `await sleep()` has no stack that leads here.
-      const wakes = wait >= SHORTEST_SLEEP && name === "setTimeout" && sourceOf(work).length < 48;
+      const size = sourceOf(work).length;
+      const wakes = wait >= SHORTEST_SLEEP && name === "setTimeout" && size < 48;
       const chain = { began: running?.began ?? set, length: (running?.length ?? 0) + 1 };
       let due = set + wait;
-      const run = function (...rest) {
+      const run = function () {
         if (stopped) return;
         if (name === "setTimeout") pending.delete(id);
         else due = clock() + wait;
@@ -34,19 +35,21 @@ function markTimers() {
         }
         running = chain;
         try {
-          return apply(work, this, rest);
+          return apply(work, this, args.slice(2));
         } finally {
           running = undefined;
         }
       };
       defineProperty(run, "name", { value: `cdprecorder_timer_${set}` });
-      const id = proceed(run, ...args.slice(1));
+      const job = inTurn(name, run, size, wait, (callback) => proceed(callback, delay));
+      const { id } = job;
       const watch = () =>
         new NativePromise((resolve) => pending.set(id, resolve)).then(() => {
           if (!pending.has(id)) return;
           const time = clock();
           const began = chain.length >= LONG_CHAIN ? chain.began : undefined;
-          report("pending", { time, set, chain: began, left: due - time, loaded: performance.timeOrigin });
+          // One that a replay holds back is not on its way.
+          if (!job.isDue) report("pending", { time, set, chain: began, left: due - time, loaded: performance.timeOrigin });
           watch();
         });
       watch();

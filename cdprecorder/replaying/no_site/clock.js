@@ -1,15 +1,24 @@
 // Moves a page's or a worker's clock. `past.shift` is in milliseconds, and can change.
 /* exported moveClock */
-function moveClock(past) {
-  const RealDate = Date;
-  const realNow = Date.now;
-  const now = () => Math.round(realNow() + past.shift);
-  const MovedDate = new Proxy(RealDate, {
-    apply: () => new RealDate(now()).toString(),
-    construct: (_, args, kind) => Reflect.construct(RealDate, args.length ? args : [now()], kind),
+function moveClock(past, realNow) {
+  const now = Date.now;
+  let ahead = 0; // `performance.now`, of the real one
+
+  // A turn reads what it read then. Outside of one, `performance.now` never goes back.
+  past.read = (isPerformance, real, turn) => {
+    const left = turn?.recorded?.readings[isPerformance];
+    if (!left?.length || past.isFree) return isPerformance ? real + ahead : Math.round(real + past.shift);
+    const [value] = left;
+    if (--left[1] <= 0) left.splice(0, 2);
+    if (isPerformance) ahead = Math.max(ahead, value - real);
+    return value;
+  };
+  const stamp = Object.getOwnPropertyDescriptor(Event.prototype, "timeStamp").get;
+  Object.defineProperty(Event.prototype, "timeStamp", {
+    get() {
+      return stamp.call(this) + ahead;
+    },
   });
-  RealDate.now = new Proxy(realNow, { apply: now });
-  globalThis.Date = RealDate.prototype.constructor = MovedDate;
 
   const formats = Intl.DateTimeFormat.prototype;
   const { get } = Object.getOwnPropertyDescriptor(formats, "format");

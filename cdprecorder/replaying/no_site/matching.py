@@ -1,20 +1,27 @@
 """Finding the recorded request that is nearest to one that the page makes."""
 
+import json
+import math
 import re
 from collections import defaultdict
 from collections.abc import Iterable
+from functools import cache
 from itertools import zip_longest
+from urllib.parse import unquote_plus
 
 from cdprecorder.replaying.no_site.fresh_ids import FreshIds, looks_fresh
 from cdprecorder.replaying.no_site.order import Move, Order
+from cdprecorder.replaying.plan import given_by
 from replay.cassette.placeholders import is_redacted
 from replay.cassette.records import Headers
 from replay.trial.effects import READ_METHODS
 from replay.trial.noise import Noise, fits_redacted
 from replay.trial.requests import Request, header
+from replay.trial.steps import time_of
 from replay.trial.trial import Trial
 
 _AWAITED = ("Fetch", "XHR", "WebSocket", "EventSource")
+_TELLING = ("Document", "Script", "Fetch", "XHR")
 _EPOCH = re.compile(r"\b[12]\d{9}(?:\d{3})?\b")
 _CHOOSING_HEADERS = ("accept", "range")
 
@@ -23,7 +30,7 @@ class Matcher:
     def __init__(self, trial: Trial, order: Order, ids: FreshIds) -> None:
         self._trial, self._order, self._ids, self._noise = trial, order, ids, Noise.of(trial)
         self.moves: dict[Request, Move] = {}
-        self.inexact: list[Request] = []  # given for a query that differs in more than an id or a time
+        self._first_given = cache(self._seek)
         self._by_path: dict[tuple[str, str], list[Request]] = defaultdict(list)
         for request in trial.requests:
             path = _path(request.url)
@@ -47,7 +54,7 @@ class Matcher:
 
     def take(self, method: str, url: str, headers: Headers, body: bytes) -> Request | None:
         """Of those that are equally near: the first not yet used, else the last again."""
-        if not (found := [each for each in self._at(method, _path(url)) if _names(each.url) == _names(url)]):
+        if not (found := [each for each in self._at(method, _path(url)) if self._asks_the_same(each, url)]):
             return None
         said = self._noise.skeleton(body.decode(errors="replace"))
 
@@ -73,14 +80,33 @@ class Matcher:
         earlier = nearest[: nearest.index(request)]
         if earlier and method in READ_METHODS and self._order.is_early(self.moves[request]):
             request = earlier[-1]
-        if not all(
-            looks_fresh(old.encode(), new.encode()) for old, new in self._differences(request.url, url)
-        ):
-            self.inexact.append(request)
         self._ids.learn(request.url.partition("#")[0].encode(), url.encode())
         self._ids.learn(self._trial.body(request.body) or b"", body)
         self._order.made(self.moves[request])
         return request
+
+    def _asks_the_same(self, request: Request, url: str) -> bool:
+        """Only what the page makes up may differ."""
+        return _names(request.url) == _names(url) and all(
+            looks_fresh(old.encode(), new.encode()) and not self._was_given(old, request)
+            for old, new in self._differences(request.url, url)
+        )
+
+    def _was_given(self, value: str, request: Request) -> bool:
+        """To the page, before it sent `request`. A value that stands for a secret may be any."""
+        return not is_redacted(value) and self._first_given(unquote_plus(value)) < request.sent.at
+
+    def _seek(self, value: str) -> float:
+        trial, data = self._trial, value.encode()
+        steps = (
+            time_of(step) for step in trial.steps if value in json.dumps(given_by(step), ensure_ascii=False)
+        )
+        responses = (
+            each.responded
+            for each in trial.requests
+            if each.responded and each.sent.type in _TELLING and data in (trial.response_body(each) or b"")
+        )
+        return min(next(steps, math.inf), next(responses, math.inf))
 
     def _at(self, method: str, path: str) -> Iterable[Request]:
         spellings = path, self._noise.skeleton(path)
@@ -115,7 +141,7 @@ def _names(url: str) -> list[str]:
 
 
 def _values(url: str) -> list[str]:
-    return [_path(url), *(value for _, value in _fields(url))]
+    return [*_path(url).split("/"), *(value for _, value in _fields(url))]
 
 
 def _chooses_otherwise(old: Headers, new: Headers, name: str) -> bool:

@@ -61,8 +61,10 @@ class Order:
     def is_early(self, move: Move) -> bool:
         """It came after a write that is still to be made, or well after the next step."""
         following = [*self._starts, math.inf][bisect.bisect_right(self._starts, self._now)]
+        # One that the page has passed over will not be made any more.
+        latest = max((each.at for each in self._moves if each.writes and each.made), default=-math.inf)
         return move.at > max(following, self.horizon) + _PROMPT_SECONDS or any(
-            each.writes and not each.made and each.at < move.at for each in self._moves
+            each.writes and not each.made and latest <= each.at < move.at for each in self._moves
         )
 
     def made(self, move: Move) -> None:

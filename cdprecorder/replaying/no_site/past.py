@@ -11,15 +11,15 @@ from cdprecorder.capture.capture import Capture
 from cdprecorder.capture.stacks import HOOKS_URL
 from cdprecorder.cdp import Params
 from cdprecorder.event_loop import until
+from cdprecorder.replaying.no_site.tape import NEVER, tape_of
 from replay.cassette.records import Action, DomChanged, EffectSeen, RandomSeeded
 from replay.trial.noise import Noise
-from replay.trial.steps import Step, end_of, moment_before
+from replay.trial.steps import Step, end_of, moment_before, time_of
 from replay.trial.trial import Trial
 
-# An agent may act as soon as a timer has run. To hold that timer back would be worse than to run one too many.
-_MARGIN_SECONDS = 0.03
 _RUSH_SECONDS = 5.0
-_RUSH = "console[Symbol.for('cdprecorder')].past.rush()"
+_HOOKS = "console[Symbol.for('cdprecorder')]"
+_RUSH = f"{_HOOKS}.past.rush({_RUSH_SECONDS * 1000})"
 
 
 @cache
@@ -36,39 +36,50 @@ def _last_sign_of_work(trial: Trial) -> float:
     return max(each.at for each in (*changes, *effects, *(request.sent for request in trial.requests)))
 
 
+def _last_input(step: Step) -> float:
+    """A timer that typing or dragging leaves behind was set at its end."""
+    return end_of(step) if isinstance(step, Action) and step.kind in ("type", "drag") else moment_before(step)
+
+
 class Past:
     def __init__(self, trial: Trial, capture: Capture) -> None:
         self._capture, self._began = capture, Noise.of(trial).began
         self._seeds = trial.records(RandomSeeded)
         self._shift = self._began + trial.requests[0].sent.at - time.time()
-        self._step: float | None = None
-        self._horizon = 0.0
-        self._last_sign = _last_sign_of_work(trial)
+        self._step: Step | None = None
+        self._starts = sorted(map(time_of, trial.steps))
+        self._window: tuple[float, float] | None = self._window_from(0)  # in which a new turn is sought
+        self._horizon = min(map(moment_before, trial.steps), default=0.0)
+        self._last_sign = max([_last_sign_of_work(trial), *map(end_of, trial.steps)])
+        self._is_over = False
         capture.seeds.listeners.append(self._taken)
+        capture.prelude.first = f"{_HOOKS}.tape = {json.dumps(json.dumps(tape_of(trial)))}"
         self._tell()
+
+    def _window_from(self, start: float) -> tuple[float, float]:
+        return start, next((each for each in self._starts if each > start), NEVER)
 
     def move_to(self, step: Step) -> None:
         self._shift = self._began + moment_before(step) - time.time()
-        # A timer that typing or dragging leaves behind was set at its end.
-        lasts = isinstance(step, Action) and step.kind in ("type", "drag")
-        self._step = max(moment_before(step), end_of(step) - _MARGIN_SECONDS if lasts else 0)
+        self._step, self._window = step, self._window_from(time_of(step))
         self._tell()
 
     def skip_to(self, moment: float) -> None:
         """Only the clock, and only forward: with no step of ours, timers keep their own pace."""
-        if (shift := self._began + moment - time.time()) > self._shift:
-            self._shift = shift
+        shift = max(self._began + moment - time.time(), self._shift)
+        if shift > self._shift or self._window:
+            self._shift, self._window = shift, None
             self._tell()
 
     def run_until(self, horizon: float) -> None:
-        """Let the timers of steps run that were due by then."""
-        horizon = min(horizon + _MARGIN_SECONDS, max(self._last_sign, self._step or 0))
-        if horizon > self._horizon:
+        """Let the timers and frames run that had by then."""
+        if (horizon := min(horizon, self._last_sign)) > self._horizon:
             self._horizon = horizon
             self._tell()
 
     def stop_pacing(self) -> None:
-        self._step = None
+        """The page stands as it was left, until a person uses it."""
+        self._step, self._is_over = None, True
         self._tell()
 
     async def rush(self) -> None:
@@ -97,8 +108,12 @@ class Past:
     def _tell(self) -> None:
         news = {
             "shift": self._shift * 1000,
-            "step": self._step and (self._began + self._step) * 1000,
-            "horizon": (self._began + self._horizon) * 1000,
+            "step": self._step and (self._began + moment_before(self._step)) * 1000,
+            "input": self._step and _last_input(self._step),
+            "stepEnd": end_of(self._step) if self._step else 0,
+            "window": self._window,
+            "horizon": self._horizon,
+            "isOver": self._is_over,
             "seeds": msgspec.to_builtins(self._seeds),
         }
         source = (

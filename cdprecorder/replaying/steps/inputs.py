@@ -1,5 +1,6 @@
 """Each kind of step that is taken on an element, with the pointer or the keyboard."""
 
+import math
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from dataclasses import dataclass
@@ -16,6 +17,7 @@ T = TypeVar("T")
 _INSIST_SECONDS = 0.5  # after which what covers an element is taken to be a bar that stays
 _RESTLESS_SECONDS = 2.0  # after which an element that still moves is hit where it is
 _PASSING_SECONDS = 1.0  # of search for what the pointer only happened to be over
+_ROUNDING = 0.1  # of a pixel
 _UNKNOWN = "the recording does not say which element it reached"
 
 
@@ -55,9 +57,9 @@ class Inputs:
             point = await found.point(
                 action.reached, None, scroll=True, enabled=bool(wanted and wanted.was_enabled), **how
             )
-            await self._approach(point)
+            await self._approach(point := self._exact(point))
             # The pointer's coming can itself move the element, or cover it.
-            if (again := await found.point(action.reached)) != point:
+            if (again := self._exact(await found.point(action.reached))) != point:
                 await self._approach(again)
             return again
 
@@ -69,6 +71,10 @@ class Inputs:
                 return (await self.elements.when_ready(wanted, under_pointer, is_patient))[1]
             await self._approach(action.path[0])  # it may have been the pointer's coming that showed it
         return (await self._ready(under_pointer))[1]
+
+    def _exact(self, point: Point) -> Point:
+        """A place within an element is recorded rounded, which can put it in the next pixel."""
+        return next((each for each in self.action.path[:1] if math.dist(each, point) < _ROUNDING), point)
 
     async def _approach(self, point: Point) -> None:
         if self.action.button != "touch":

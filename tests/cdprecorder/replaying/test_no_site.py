@@ -238,6 +238,58 @@ def test_a_countdown_that_a_click_starts_stands_where_it_stood(site, cassette, r
     assert now.select("#noted")[0].text == then.select("#noted")[0].text != ""
 
 
+ANIMATED = """<button id=note>Note</button><a id=on href="/next">On</a><p id=noted></p><p id=place></p><script>
+let frames = 0, ticks = 0, last;
+requestAnimationFrame(function draw(time) {
+    place.textContent = last = [++frames, ticks, time, performance.now(), Date.now() % 9973].join(' ');
+    requestAnimationFrame(draw);
+});
+note.onclick = () => {
+    setInterval(() => ticks++, 7);
+    noted.textContent = sessionStorage.noted = [sessionStorage.noted, last, new Date() % 9973].join(' | ');
+};
+</script>"""
+
+
+def test_endless_animations_stand_where_they_stood_at_each_click_and_at_the_end(
+    site, cassette, recorded_page
+):
+    site.page(ANIMATED, "/next")
+    with recorded_page(site.page(ANIMATED)) as page:
+        for button in ("#note", "#note", "#on", "#note", "#note"):
+            page.click(button)
+    replayed(cassette, site)
+    then, now = (
+        [each.text for each in Trial.open(file).page().select("p")]
+        for file in (cassette, cassette.with_name("new.cassette"))
+    )
+    assert now == then
+    assert then[0].count("|") == 8
+
+
+def test_the_time_zone_is_the_recordings(site, cassette, monkeypatch):
+    monkeypatch.setenv("TZ", "Asia/Kathmandu")
+    browser = cdprecorder.BrowserOptions(args=[LOOPBACK_ONLY])
+    with cdprecorder.record(cassette, browser=browser) as recorder, raw_client(recorder.cdp_ws_url) as client:
+        client.open(site.page(tool("zone", "return new Date(1e12).getTimezoneOffset()")))
+        client.call("zone")
+    monkeypatch.setenv("TZ", "America/Lima")
+    assert replayed(cassette, site) == [-345]
+
+
+def test_a_request_for_something_else_does_not_get_the_recorded_answer(site, cassette, recorded_client):
+    site["/item"] = lambda request: web.json_response(request.query["is"])
+    body = """const ask = (item) => fetch('/item?is=' + item).then((reply) => reply.json(), () => 'refused');
+        const items = input.password.startsWith('other') ? [3, 'order-70002', 1] : [2, 'order-70001', 1];
+        return Promise.all(items.map(ask))"""
+    with recorded_client(site.page(tool("ask", body))) as client:
+        client.call("ask", password="made-up-Pass1")
+    new, variables = cassette.with_name("new.cassette"), {**os.environ, "SHOP": "other-Pass2"}
+    run = run_cli("replay", cassette, "-o", new, "--value", "1=SHOP", env=variables)
+    assert (run.returncode, outputs(new)) == (1, [["refused", "refused", "1"]])
+    assert "never recorded: GET" in run.stdout + run.stderr
+
+
 def test_a_question_that_is_repeated_long_after_a_step_still_gets_its_answer(site, cassette, called):
     site["/kernel"] = kernel
     slowly = """await opened; const totals = [];

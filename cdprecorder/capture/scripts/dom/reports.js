@@ -26,7 +26,8 @@ function countTargets(records) {
 
 // Returns the weight of the report, in units of about what one node costs a reader.
 function send(isSnapshot, targets) {
-  const report = JSON.stringify({ dom: changes, snapshot: isSnapshot, targets, ...(owners.length && { owners }) });
+  const time = performance.timeOrigin + performance.now();
+  const report = JSON.stringify({ dom: changes, time, snapshot: isSnapshot, targets, ...(owners.length && { owners }) });
   changes = [];
   owners = [];
   globalThis.cdprecorderReport(report);
