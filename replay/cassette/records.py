@@ -196,12 +196,15 @@ class TimeZoneSeen(Record, kw_only=True):
     zone: Name  # the browser's, such as `Europe/Warsaw`
 
 
+_Small = Annotated[int, msgspec.Meta(ge=-(2**53), le=2**53)]  # a page can forge these
+
+
 class Turn(msgspec.Struct, array_like=True, gc=False):
     """One run of a page's code: for an input or its loading, or for a timer or a frame that a turn asked for."""
 
-    number: int
-    parent: int  # the turn that asked for it, or 0
-    key: int  # tells a parent's turns apart: by the event's type, or the callback's size and rough delay
+    number: _Small
+    parent: _Small  # the turn that asked for it, or 0
+    key: _Small  # tells a parent's turns apart: by the event's type, or the callback's size and rough delay
     state: Literal["ran", "cancelled", "waiting"]  # a later turn with its number takes its place
     at: float
     dates: list[float]  # what it read from `Date`: a value, how many times in a row, and so on
