@@ -13,6 +13,7 @@ from cdprecorder.proxy.notes import Note
 from cdprecorder.recording.observer import Observer
 from cdprecorder.recording.options import SAFE_CANNOT_ATTACH, RecordOptions
 from cdprecorder.recording.recording import Recording
+from cdprecorder.recording.watch import Rule
 from replay.cassette.records import Ended
 from replay.errors import InputError, RecordingError
 from replay.locations import require_cassette_name
@@ -54,11 +55,17 @@ class Session:
 
 @asynccontextmanager
 async def open_session(
-    path: Path, options: RecordOptions, browser: BrowserOptions | Observer, *, placed: bool = False
+    path: Path,
+    options: RecordOptions,
+    browser: BrowserOptions | Observer,
+    *,
+    placed: bool = False,
+    rule_on: Rule | None = None,
 ) -> AsyncIterator[Session]:
     """Given an `Observer`, the session shares that browser, in a context of its own.
 
     A cassette at `path` gives way only to one that is no worse. With `placed`, the caller sees to that.
+    `rule_on` decides each request, from the first page on.
     """
     if not placed:
         require_cassette_name(path)
@@ -78,6 +85,8 @@ async def open_session(
         )
         recording = await Recording.prepare(observer, state, fenced=observer is browser, safe=options.safe)
         stack.push_async_callback(recording.discard_tabs)
+        if rule_on:
+            await recording.answer_requests(rule_on)
         session = Session(recording)
         endpoint = await stack.enter_async_context(Endpoint.open(session, model_tap=options.model_tap))
         session.environment = endpoint.environment()

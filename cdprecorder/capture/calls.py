@@ -43,8 +43,8 @@ class CallTracker:
         self._running: dict[str, _Running] = {}
         self._expected: dict[tuple[str, str], list[CallEnded]] = {}
         self._early_responses: dict[str, Params] = {}
-        # By ticket: the tool that is asked for, and the call that asks.
-        self._callers: dict[str, tuple[str, int]] = {}
+        # By ticket: the tool that is asked for, and the call that asks, or None for the page's other code.
+        self._callers: dict[str, tuple[str, int | None]] = {}
         self.events: Handlers = {"WebMCP.toolInvoked": self._invoked, "WebMCP.toolResponded": self._responded}
         self.reports: Handlers = {
             "entered": self._entered,
@@ -97,6 +97,7 @@ class CallTracker:
                 frame=frame,
                 parent=parent,
                 setup=self.setting_up,
+                by_page=bool(ticket) and not parent,
             )
         )
         self.last_activity = self._writer.now()
@@ -160,7 +161,7 @@ class CallTracker:
 
     def _nesting(self, _: Target, report: Params) -> None:
         stack = self._stacks.read(report["stackTrace"])
-        if stack and stack.call:
+        if stack and (stack.call or not (stack.evaluated or stack.cut)):
             self._callers[report["ticket"]] = report["name"], stack.call
 
     def _nesting_over(self, _: Target, report: Params) -> None:

@@ -84,6 +84,8 @@ class Acting:
             by_client=by_client,
             in_its_world=in_its_world,
         )
+        if move and (number := next(filter(str.isdecimal, context), None)):
+            move = move._replace(context=int(number))
         if command.method.startswith("Page."):
             return Meaning(move, False)
         if by_client:

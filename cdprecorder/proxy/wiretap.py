@@ -95,6 +95,10 @@ class Wiretap:
             capture.actions.use(tab)
         if not made:
             capture.actions.looked()
+        elif made.action.script and (session := self.sessions.get(command.session)) and session.tab:
+            target = capture.targets.get(session.target)
+            frame = (target and target.frame_of_context.get(made.context or 0)) or session.target
+            made.action.frame = "" if frame == tab else frame
         arguments = command.small_arguments() if made and made.action.kind == "dialog" else None
         draft = capture.actions.moved(tab, command.method, made, at, arguments) if made else None
         if draft or uses_tab:

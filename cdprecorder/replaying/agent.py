@@ -54,7 +54,7 @@ class AgentReplay(Replay):
         async with (
             event_loop.starting_up(stop) as started,
             site.serving(self.browser) if site else nullcontext(self.browser) as browser,
-            open_session(self.output, options, browser) as session,
+            open_session(self.output, options, browser, rule_on=self._rule()) as session,
         ):
             assert session.recording.capture
             session.recording.capture.conversation.earlier = model
@@ -128,5 +128,5 @@ class AgentReplay(Replay):
                 f"The real model took over after {plural(model.reused, 'request')}: {model.live}"
             )
         elif model.unused:
-            self.warnings.append(f"the agent did not make {plural(model.unused, 'recorded request')}")
+            return [f"the agent did not make {plural(model.unused, 'recorded request')}"]
         return []

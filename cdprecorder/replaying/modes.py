@@ -13,8 +13,10 @@ from cdprecorder import event_loop
 from cdprecorder.browser.options import BrowserOptions
 from cdprecorder.recording.driver import Driver
 from cdprecorder.recording.options import RecordOptions
+from cdprecorder.recording.watch import Rule
 from cdprecorder.replaying.plan import later_urls, plan_of, require_web_page, start_of
 from cdprecorder.replaying.recorded_site import RecordedSite, never_recorded
+from cdprecorder.replaying.remote_writes import refuse_remote_writes
 from cdprecorder.replaying.sources import find_files, find_secrets
 from cdprecorder.replaying.steps.performer import Performer
 from cdprecorder.replaying.values import Translator
@@ -60,6 +62,10 @@ class Replay:
         if self.url and origin_of(url).startswith("http"):
             self.check_site(origin_of(url))
 
+    def _rule(self) -> Rule | None:
+        """Safe mode lets no write out, and with no site there is no network."""
+        return refuse_remote_writes(self._allow, self.warnings) if self.url and not self._was_safe else None
+
     def _options(self) -> RecordOptions:
         return RecordOptions(
             case=self.trial.case,
@@ -89,7 +95,9 @@ class Replay:
         async with (
             event_loop.starting_up(stop) as started,
             site.serving(self.browser) if site else nullcontext(self.browser) as browser,
-            open_session(self.output, replace(self._options(), model_tap=False), browser) as session,
+            open_session(
+                self.output, replace(self._options(), model_tap=False), browser, rule_on=self._rule()
+            ) as session,
         ):
             if site:
                 await site.stand_in(session.recording)

@@ -52,7 +52,8 @@ def _only_calls_a_tool(step: Step, trial: Trial) -> bool:
     """The call is a step too, and as that it gets today's ids."""
     if not (isinstance(step, Action) and step.kind == "script" and "execute" in step.script):
         return False
-    return any(step.at <= call.started <= end_of(step) + _REPORT_SECONDS for call in trial.calls)
+    made = (call for call in trial.calls if not call.by_page)
+    return any(step.at <= call.started <= end_of(step) + _REPORT_SECONDS for call in made)
 
 
 def _was_replayed_in_format_1(step: Step) -> bool:

@@ -11,6 +11,9 @@ from replay.diff.ids import IdMap, differing_ids
 from replay.errors import InputError
 from replay.trial.noise import move_origin
 
+# `Order #7` and `orders/7`, but neither `Pay $7` nor `Delete 7 files`.
+NUMBERED_THING = re.compile(r"\b([^\W\d_]+?)(s?(?:/|:? ?#?))(?<![^\W\d_])(\d+)\b(?![.,:/-]\d| [a-z]{3,}s\b)")
+
 
 class Translator:
     """Moves URLs to the new site, carries new ids along, and fills in secrets."""
@@ -22,6 +25,7 @@ class Translator:
         self._for_the_site: set[str] = set()  # those that the user did not name, which go nowhere else
         self._expected: set[str] = set()  # those that the site will show
         self._renamed: dict[str, str] = {}
+        self._renumbered: dict[tuple[str, str], str] = {}  # by what it is the number of, and the old number
 
     @property
     def secrets(self) -> list[str]:
@@ -43,6 +47,10 @@ class Translator:
     def rename(self, old: str, new: str) -> None:
         """For a part of an address."""
         self._renamed[old] = new
+
+    def renumber(self, thing: str, old: str, new: str) -> None:
+        """Order 7 is now order 8, which says nothing of room 7."""
+        self._renumbered[thing.casefold(), old] = new
 
     def learn(self, old_result: Json, new_result: Json) -> None:
         for old, new, _ in differing_ids(old_result, new_result):
@@ -76,7 +84,12 @@ class Translator:
 
     def carry(self, text: str) -> str:
         """As the site would show it today, but for its secrets."""
-        return self._moved(self.ids.carry(text))
+        text = self._moved(self.ids.carry(text))
+        return NUMBERED_THING.sub(self._with_new_number, text) if self._renumbered else text
+
+    def _with_new_number(self, found: re.Match[str]) -> str:
+        thing, between, old = found.groups()
+        return thing + between + self._renumbered.get((thing.casefold(), old), old)
 
     def _moved(self, text: str) -> str:
         for old_site in self._old_sites:

@@ -256,6 +256,7 @@ class CallStarted(Numbered, kw_only=True):
     frame: Id = ""
     parent: int | None = None  # the call whose tool made this one
     setup: bool = False  # made to prepare the trial, not by the agent
+    by_page: bool = False  # the page's own code asked for it, as a button's handler may
 
 
 class CallTraced(Record, kw_only=True):
@@ -308,6 +309,7 @@ class Action(Numbered, kw_only=True):
     dropped: Reached | None = None  # where a drag ended
     files: list[Text] = []
     script: Text = ""
+    frame: Id = ""  # that the script ran in, if not the top one
     arguments: Payload = None  # of the script, the emulation or the dialog's answer
 
 

@@ -25,6 +25,7 @@ class Call:
     tool: ToolAdded | None = None  # as offered at that moment; None if there was no such tool
     parent: int | None = None
     setup: bool = False  # made to prepare the trial, or by the tool of such a call
+    by_page: bool = False
     entered: float | None = None  # when its tool function began, if that runs under a name of its own
     status: CallStatus = "pending"
     ended: float | None = None
@@ -54,7 +55,15 @@ def read_calls(records: Iterable[Record]) -> list[Call]:
             tool = offered.get((record.frame, record.name))
             setup = record.setup or (record.parent in calls and calls[record.parent].setup)
             calls[record.number] = Call(
-                record.number, record.name, record.input, record.at, record.tab, tool, record.parent, setup
+                record.number,
+                record.name,
+                record.input,
+                record.at,
+                record.tab,
+                tool,
+                record.parent,
+                setup,
+                record.by_page,
             )
         elif isinstance(record, CallEnded) and (call := calls.get(record.call)):
             # The first response is the one that the agent got.

@@ -59,6 +59,7 @@ class Move(NamedTuple):
     action: Action  # as it would be written if it stood alone
     is_key_down: bool = False
     may_empty: bool = False  # the field that is about to be typed into
+    context: int | None = None  # the execution context of a script
 
     @property
     def is_unannounced(self) -> bool:

@@ -1,6 +1,7 @@
 """The steps that need no element: navigating, scripts, settings, and closing or showing a tab."""
 
 import json
+import re
 from contextlib import suppress
 
 from cdprecorder.browser.connection import CommandFailed
@@ -19,7 +20,14 @@ _SETTINGS = (
     "Emulation.",
     "Input.",
 )  # a cassette may be a stranger's, and other commands reach files and cookies
+_HAS_PARAMETERS = re.compile(r"[\s(]*(?:async\s*)?(?:(?:function[^(]*)?\(\s*[^\s)]|[\w$]+\s*=>)")
 _ON_NEW_DOCUMENT = "Page.addScriptToEvaluateOnNewDocument"
+
+
+def _may_take_an_object(script: str, arguments: Json) -> bool:
+    """An argument that lives in the page is recorded as null, or not at all."""
+    takes_one = _HAS_PARAMETERS.match(script) and (not arguments or None in arguments)
+    return bool(takes_one or re.search(r"\bthis\b", script))
 
 
 class Commands:
@@ -63,11 +71,15 @@ class Commands:
             await until(lambda: tab in self._parsed, LOAD_SECONDS)
         return reply
 
-    async def run_script(self, action: Action, script: str, arguments: Json) -> str | None:
-        """In the top frame. Gives what went wrong."""
+    async def run_script(self, action: Action, frame: str, script: str, arguments: Json) -> str | None:
+        """Gives why it was not run. Raises `Stuck` if it fails where it did not."""
         if not script:
             return "its text was not recorded"
-        method, params = "Runtime.evaluate", {"expression": script, "awaitPromise": True, "userGesture": True}
+        target, method = self._hands.target, "Runtime.evaluate"
+        params: Params = {"expression": script, "awaitPromise": True, "userGesture": True}
+        if frame != target.id:
+            target = self._hands.capture.frames.owners[frame]
+            params["contextId"] = target.page_contexts[frame]
         if action.target == _ON_NEW_DOCUMENT:
             method, params = _ON_NEW_DOCUMENT, {"source": script}
         elif action.target == "Runtime.callFunctionOn":
@@ -75,10 +87,17 @@ class Commands:
             source = f"({script})" if script.lstrip().startswith(("function", "async function")) else script
             call = f"(f => typeof f === 'function' ? f(...{json.dumps(arguments or [])}) : f)"
             params["expression"] = f"{call}(globalThis.eval({json.dumps(source)}))"
-        made = move("whole", "script", target=action.target, script=script, arguments=arguments)
+        inner = frame if action.frame else ""
+        made = move("whole", "script", target=action.target, script=script, arguments=arguments, frame=inner)
         async with self._hands.moving(made):
-            reply = await ask(self._hands.target, method, params)
-        return "it threw an error" if reply and "exceptionDetails" in reply and not action.error else None
+            reply = await ask(target, method, params)
+        if not (reply and "exceptionDetails" in reply) or action.error:
+            return None
+        if action.target == "Runtime.callFunctionOn" and _may_take_an_object(script, arguments):
+            return "it threw an error, and may need an element that the recording does not name"
+        # What it threw may be cut short in the middle of a secret, so only its class is shown.
+        thrown = reply["exceptionDetails"].get("exception", {}).get("className", "an error")
+        raise Stuck(f"it threw {thrown}, and in the recording it did not")
 
     async def set(self, action: Action) -> str | None:
         """Gives what went wrong."""

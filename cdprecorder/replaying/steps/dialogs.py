@@ -8,7 +8,7 @@ from cdprecorder.capture.target import Target
 from cdprecorder.cdp import Params
 from cdprecorder.recording.driver import Driver
 from cdprecorder.replaying.steps.errors import Stuck
-from cdprecorder.replaying.steps.traits import letters_of
+from cdprecorder.replaying.steps.gist import gist_of
 from cdprecorder.replaying.values import Translator
 from replay.cassette.placeholders import could_have_been, is_redacted
 from replay.cassette.records import Action
@@ -55,5 +55,5 @@ class Dialogs:
             return True
         then, now = self._translator.carry(action.name), dialog["message"]
         return action.target == dialog["type"] and (
-            letters_of(then) == letters_of(now) or (is_redacted(then) and could_have_been(then, now))
+            gist_of(then) == gist_of(now) or (is_redacted(then) and could_have_been(then, now))
         )

@@ -111,6 +111,21 @@ class Elements:
         self._allow(found.origin)
         return found
 
+    async def frame(self, recorded: str, patient: Callable[[], bool]) -> str:
+        """The live frame that stands for one inside the recorded page."""
+        parent = self._parents.get(recorded, "")
+        owner = self._then.owner(recorded, parent)
+        if not (owner and (wanted := self.wanted(Reached(frame=parent, node=owner.id)))):
+            raise Stuck("the recording does not say which frame it ran in")
+
+        async def loaded(found: Found) -> str:
+            target = self._hands.capture.frames.owners.get(frame := await found.frame())
+            if not (target and await self._sync(target, frame) and frame in target.page_contexts):
+                raise Stuck(f"{found.sought} has not loaded")
+            return frame
+
+        return (await self.when_ready(wanted, loaded, patient))[1]
+
     async def _sync(self, target: Target, frame: str) -> str | None:
         """Has the frame report its last changes, and gives its origin."""
         if not (context := target.our_contexts.get(frame)):

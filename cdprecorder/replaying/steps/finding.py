@@ -8,15 +8,17 @@ element of the recording.
 import re
 from collections.abc import Callable, Iterable
 from functools import partial
+from itertools import compress
 
 from cdprecorder.replaying.steps.errors import Stuck
+from cdprecorder.replaying.steps.gist import gist_of, letters_of
+from cdprecorder.replaying.steps.marks import marks_of
 from cdprecorder.replaying.steps.traits import (
     Profile,
     Profiles,
     Trait,
     is_editable,
     is_positional,
-    letters_of,
     role_of,
 )
 from cdprecorder.replaying.steps.trees import Tree
@@ -42,6 +44,7 @@ _CHOICES = ("radio", "checkbox", "submit", "button")  # several of which share a
 class Sought:
     def __init__(self, tree: Tree, element: Element, reword: Callable[[str], str]) -> None:
         self._element, self._role = element, role_of(element)
+        self._tree, self._reword = tree, reword
         self._peers = list(map(Profiles(tree, reword).of, self._of_its_sort(tree)))
         self._profile = profile = next(each for each in self._peers if each.element is element)
         self._twins = twins = [each for each in self._peers if each is not profile and _alike(profile, each)]
@@ -51,6 +54,13 @@ class Sought:
         rivals = [(each.near, _wording(each.near)) for each in twins if each.name == profile.name]
         self._words = set[str]().union(*(words - theirs for _, theirs in rivals))
         self._phrases = set[str]().union(*(profile.near - near for near, theirs in rivals if words <= theirs))
+        # A row is about the first thing that it says, unless its look-alikes all say that too.
+        said = [
+            each
+            for each in profile.subjects
+            if not (twins and all(each in other.subjects for other in twins))
+        ]
+        self._subject = next(filter(_has_letters, said), "") if profile.in_a_row else ""
 
     def __str__(self) -> str:
         return _describe(self._profile)
@@ -70,13 +80,38 @@ class Sought:
             candidates.sort(key=partial(_distance, common, sought))
             raise Stuck(f"{self} is not on the page", list(map(_describe, candidates[:_SHOWN])))
         # Of elements that nothing else tells apart the position does, if there are as many as there were.
-        equals = {each.element for far, each in rivals if far < least + _MARGIN} | {self._element}
-        if len(equals) != len(best):
-            counts = f"the page has {len(best)} like it, and the recording had {len(equals)}"
+        equals = {each.element for far, each in rivals if far < least + _MARGIN and self._fits(each)} | {
+            self._element
+        }
+        in_order = [each.element for each in self._peers if each.element in equals]
+        if len(in_order) > 1:
+            in_order, best = self._by_marks(in_order, best, tree)
+        if len(in_order) != len(best):
+            counts = f"the page has {len(best)} like it, and the recording had {len(in_order)}"
             raise Stuck(f"{self} is ambiguous: {counts}", list(map(_describe, best[:_SHOWN])))
         numbered = [each for each in best if each.traits & positions == sought.traits & positions]
-        in_order = [each.element for each in self._peers if each.element in equals]
         return (numbered[0] if len(numbered) == 1 else best[in_order.index(self._element)]).element
+
+    def _by_marks(
+        self, equals: list[Element], best: list[Profile], tree: Tree
+    ) -> tuple[list[Element], list[Profile]]:
+        """Those of each page that their marks do not tell from the one that is sought."""
+        then, now = (
+            marks_of(self._tree, equals, self._reword),
+            marks_of(tree, [each.element for each in best]),
+        )
+        mine = then[equals.index(self._element)]
+        counted = (set[str]().union(*then) & set[str]().union(*now)) - set.intersection(*then)
+        words = _without_numbers(mine) - set.intersection(*map(_without_numbers, then))
+        left = [
+            each
+            for each, marks in zip(best, now, strict=True)
+            if marks & counted == mine & counted and words <= _without_numbers(marks)
+        ]
+        if not left:
+            raise Stuck(f"{self} is not on the page", list(map(_describe, best[:_SHOWN])))
+        same = (marks & counted == mine & counted and words <= _without_numbers(marks) for marks in then)
+        return list(compress(equals, same)), left
 
     def _of_its_sort(self, tree: Tree) -> list[Element]:
         """A link may have become a button."""
@@ -92,10 +127,17 @@ class Sought:
         sought, near = self._profile, candidate.near | candidate.unseen
         if not _alike(sought, candidate) or (self._has_namesakes and not _same_name(sought, candidate)):
             return False
+        if not _is_named_as(sought, candidate) or _leads_elsewhere(sought, candidate):
+            return False
         if not (self._words <= (words := _wording(near)) and self._phrases <= near):
             return False
-        if not sought.in_a_row or (not self._twins and _same_id(sought, candidate)):
+        if sought.question and candidate.question and sought.question != candidate.question:
+            return False
+        # Every row may have the same test id, but no two elements have the same id.
+        if not sought.in_a_row or (not self._twins and _same_id(sought, candidate, ("id", "name", "href"))):
             return True
+        if self._subject and self._subject not in candidate.subjects:
+            return False
         row = _wording(sought.near)
         return not row or 2 * len(row & words) > len(row)
 
@@ -113,6 +155,12 @@ def _alike(sought: Profile, other: Profile) -> bool:
             return True  # under a new label it is still sent as the same field
         if a.get("type") == "radio" and not sought.name and a.get("value") != b.get("value"):
             return False
+        if (
+            a.get("type") == "checkbox"
+            and not sought.name
+            and _differ(a.get("value", ""), b.get("value", ""))
+        ):
+            return False
     if sought.name or other.name:
         return _same_name(sought, other) or "" != letters_of(sought.name) == letters_of(other.name)
     if _same_id(sought, other):
@@ -124,14 +172,40 @@ def _alike(sought: Profile, other: Profile) -> bool:
     return not is_other and 2 * len(mine & theirs) > len(mine)
 
 
+def _is_named_as(sought: Profile, other: Profile) -> bool:
+    """`Seat 12A` looks like `Seat 30F`, and is not it."""
+    field = is_editable(sought.element) and sought.element.attributes.get("type") not in _CHOICES
+    return field or _same_name(sought, other) or gist_of(sought.name) == gist_of(other.name)
+
+
+def _leads_elsewhere(sought: Profile, other: Profile) -> bool:
+    """As `/users/ada/delete` and `/users/bob/delete` do. An address of another shape has only moved."""
+    a, b = (
+        next((re.split("[?#]", value)[0] for _, key, value in each.own if key == "href"), "").split("/")
+        for each in (sought, other)
+    )
+    if len(a) != len(b) or any(map(is_redacted, a)):
+        return False
+    return any(x == y and _has_letters(x) for x, y in zip(a, b, strict=True)) and any(map(_differ, a, b))
+
+
+def _differ(a: str, b: str) -> bool:
+    """In words that are no ids."""
+    return a != b and not (_MADE_UP.search(a) and _MADE_UP.search(b))
+
+
+def _has_letters(text: str) -> bool:
+    return any(map(str.isalpha, text))
+
+
 def _same_name(sought: Profile, other: Profile) -> bool:
     if is_redacted(sought.name):
         return bool(other.name) and could_have_been(sought.name, other.name)
     return sought.name.casefold() == other.name.casefold()
 
 
-def _same_id(a: Profile, b: Profile) -> bool:
-    shared = (value for _, key, value in a.own & b.own if key in _IDENTIFYING)
+def _same_id(a: Profile, b: Profile, keys: tuple[str, ...] = _IDENTIFYING) -> bool:
+    shared = (value for _, key, value in a.own & b.own if key in keys)
     return any(len(value) > 1 and not _MADE_UP.search(value) for value in shared)
 
 
@@ -141,6 +215,10 @@ def _plain(profile: Profile) -> set[Trait]:
 
 def _wording(phrases: Iterable[str]) -> set[str]:
     return set(map(letters_of, phrases)) - {""}
+
+
+def _without_numbers(marks: Iterable[str]) -> set[str]:
+    return {" ".join(_MADE_UP.sub("", each).split()) for each in marks} - {""}
 
 
 def _all_traits(profiles: list[Profile]) -> frozenset[Trait]:

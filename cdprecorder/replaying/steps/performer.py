@@ -24,6 +24,7 @@ from cdprecorder.replaying.steps.tabs import Tabs
 from cdprecorder.replaying.steps.trees import LiveTrees, RecordedTrees, Tree
 from cdprecorder.replaying.values import Translator
 from replay.cassette.records import Action, Navigated, Phase
+from replay.errors import InputError
 from replay.trial.calls import Call
 from replay.trial.steps import Step, end_of, moment_before, time_of
 from replay.trial.trial import Trial
@@ -61,7 +62,7 @@ class Performer:
         self._readiness = Readiness(self.trial, hands, self._then, self._now)
         dialogs = [step for step in self.plan.steps if isinstance(step, Action) and step.kind == "dialog"]
         self._dialogs = Dialogs(self.driver, dialogs, self.translator)
-        self._values = SiteValues(self.plan.steps, self.translator, hands.capture.writer.learn)
+        self._values = SiteValues(self.trial, self.plan.steps, self.translator, hands.capture.writer.learn)
         self._steps = deque(self.plan.steps)  # still to take
         self._tab = next((step.tab for step in self.plan.steps if step.tab), "")  # the recorded one last used
         self._ended = 0.0  # of the last step, in the recording
@@ -89,6 +90,8 @@ class Performer:
         for step in self._steps:
             try:
                 await self._take(step)
+            except InputError as error:
+                raise InputError(*self._printable([str(error)])) from None
             except Stuck as stuck:
                 what = f"call {step.name}" if isinstance(step, Call) else verb_of(step)
                 lines = [f"stopped at {step.id} ({what}): {stuck.reason}"]
@@ -126,7 +129,7 @@ class Performer:
         await self.hook("before", step)
         began = now()
         if isinstance(step, Call):
-            await self._call(step)
+            await self._call(step, patience)
         else:
             self._acted |= step.kind != "navigate"
             await self._act(step, lambda: now() < deadline)
@@ -148,10 +151,15 @@ class Performer:
             self._phase = phase
             self.driver.recording.change_phase(phase)
 
-    async def _call(self, call: Call) -> None:
+    async def _call(self, call: Call, patience: float) -> None:
         capture = self._hands.capture
         self._calls += not call.setup
-        # A click or a script may have had the page make this call itself, and it must not be made twice.
+        if call.by_page and not call.setup:
+            await until(lambda: capture.calls.by_the_agent >= self._calls, patience)
+            if capture.calls.by_the_agent < self._calls:
+                raise Stuck("the page made this call itself, and has not made it again")
+            return
+        # A script may have made this call, and it must not be made twice.
         if self._just_acted and not call.setup and call.started - self._ended < _PROMPT_SECONDS:
             await until(lambda: capture.calls.by_the_agent >= self._calls, _OWN_CALL_SECONDS)
         if call.setup or not self._acted or capture.calls.by_the_agent < self._calls:
@@ -198,8 +206,10 @@ class Performer:
             problem = await commands.set(action)
         elif action.kind == "script":
             self.allow(hands.target.url)
-            given = self.translator.give([action.script, action.arguments], origin_of(hands.target.url))
-            problem = await commands.run_script(action, *given)
+            frame = await self._elements.frame(action.frame, patient) if action.frame else hands.tab
+            self.allow(origin := hands.capture.frames.origin(frame))
+            script, arguments = self.translator.give([action.script, action.arguments], origin)
+            problem = await commands.run_script(action, frame, script, arguments)
         else:
             self.allow(hands.target.url)
             await self._tabs.keep_size(action)

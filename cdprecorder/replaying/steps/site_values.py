@@ -4,15 +4,18 @@ import json
 import re
 from collections import defaultdict
 from collections.abc import Callable, Sequence
+from itertools import chain, pairwise
 
 from cdprecorder.replaying.plan import given_by
 from cdprecorder.replaying.steps.trees import Tree
-from cdprecorder.replaying.values import Translator
+from cdprecorder.replaying.values import NUMBERED_THING, Translator
 from replay.cassette.placeholders import PLACEHOLDER
 from replay.cassette.records import Action, Json
-from replay.diff.ids import differing_ids
+from replay.diff.ids import differing_ids, looks_generated
 from replay.trial.dom.tree import Text
-from replay.trial.steps import Step
+from replay.trial.effects import READ_METHODS
+from replay.trial.steps import Step, time_of
+from replay.trial.trial import Trial
 from replay.urls import path_and_query
 
 _VALUE = re.compile(r"\[redacted:\d+\]|(?<![\w-])(?=[\w-]*\d)[\w-]+")
@@ -21,6 +24,7 @@ _ADDRESSES = ("href", "action", "url")
 _DISTINCT_LENGTH = 4
 
 Texts = dict[str, set[str]]  # by the sort of place in which they stand
+Numbers = dict[str, set[str]]  # by what they are the numbers of, such as `order`
 
 
 def _texts(tree: Tree, url: str) -> Texts:
@@ -38,21 +42,43 @@ def _texts(tree: Tree, url: str) -> Texts:
     return texts
 
 
+def _numbers(texts: Texts) -> Numbers:
+    numbers: Numbers = {}
+    for thing, _, number in NUMBERED_THING.findall("\n".join(chain.from_iterable(texts.values()))):
+        numbers.setdefault(thing.casefold(), set()).add(number)
+    return numbers
+
+
 class SiteValues:
     def __init__(
-        self, steps: Sequence[Step], translator: Translator, protect: Callable[[Json], None]
+        self, trial: Trial, steps: Sequence[Step], translator: Translator, protect: Callable[[Json], None]
     ) -> None:
         """`protect` keeps a value out of the new cassette."""
         self._translator, self._protect = translator, protect
         self._used_by = {step.id: set(_VALUE.findall(_without_origins(step))) for step in steps}
+        # `Cancel BK-4821` may stand where another booking stood, so only a write says that it is the same.
+        names = (f"{step.text} {step.name}" for step in steps if isinstance(step, Action))
+        self._in_names = set(filter(looks_generated, _VALUE.findall(" ".join(names))))
+        writes = [each.sent.at for each in trial.requests if each.method not in READ_METHODS]
+        self._after_a_write = {
+            step.id
+            for last, step in pairwise(steps)
+            if any(time_of(last) <= at < time_of(step) for at in writes)
+        }
+        self._writing = {last.id for last, step in pairwise(steps) if step.id in self._after_a_write}
+        self._shown: tuple[Numbers, Numbers] = {}, {}  # before the last step, then and now
 
     def learn(self, step: Step, then: tuple[Tree, str], now: tuple[Tree, str]) -> None:
         """From the page before `step` and its URL, for that step and the later ones."""
         wanted = set().union(*self._used_by.values())
         del self._used_by[step.id]
-        if not wanted:
+        if not (wanted or step.id in self._after_a_write or step.id in self._writing):
             return
         old, new = _texts(*then), _texts(*now)
+        earlier, self._shown = self._shown, (_numbers(old), _numbers(new))
+        if step.id in self._after_a_write:
+            self._learn_made(earlier, self._shown)
+            wanted |= self._in_names
         for place in old.keys() & new.keys():
             gone, come = old[place] - new[place], new[place] - old[place]
             shapes = defaultdict(list)
@@ -63,6 +89,15 @@ class SiteValues:
                     pattern = re.compile(r"([^\s/?&]+)".join(map(re.escape, shape.split("\0"))))
                     if len(found := list(filter(None, map(pattern.fullmatch, come)))) == 1:
                         self._pair(place, texts[0], found[0], wanted)
+
+    def _learn_made(self, earlier: tuple[Numbers, Numbers], later: tuple[Numbers, Numbers]) -> None:
+        """If a write brought up one order in each run, it made them."""
+        for thing in later[0].keys() & later[1].keys():
+            old, new = (
+                after[thing] - before.get(thing, set()) for before, after in zip(earlier, later, strict=True)
+            )
+            if len(old) == len(new) == 1 and old != new:
+                self._translator.renumber(thing, *old, *new)
 
     def _pair(self, place: str, text: str, today: re.Match[str], wanted: set[str]) -> None:
         ids = {pair.old for pair in differing_ids(text, today[0])}
@@ -87,5 +122,4 @@ class SiteValues:
 
 
 def _without_origins(step: Step) -> str:
-    named = [step.text, step.name] if isinstance(step, Action) else []
-    return re.sub(r"https?://[^/\s\"]+", "", json.dumps([given_by(step), named], ensure_ascii=False))
+    return re.sub(r"https?://[^/\s\"]+", "", json.dumps(given_by(step), ensure_ascii=False))

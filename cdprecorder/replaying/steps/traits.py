@@ -4,23 +4,27 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterable
 from functools import cache, cached_property
+from itertools import islice
 from typing import NamedTuple
 
+from cdprecorder.replaying.steps.gist import AGE, WORD, letters_of, subject_of
 from cdprecorder.replaying.steps.trees import Tree
 from replay.cassette.placeholders import PLACEHOLDER
 from replay.trial.dom.tree import Element, Text
 
 Trait = tuple[str, str, str]  # where it was seen, the name of an attribute or "", and a value
 
-_WORD = re.compile(r"\w+")
-_TIME = re.compile(
-    r"(?i)\b(?:just now|today|yesterday|(?:(?:about|less than) )?(?:\d+|an?(?: few)?) ?[a-z]+(?:, \d+ [a-z]+)? ago"
-    r"|\d?\d:\d\d:\d\d(?: ?[ap]m)?)\b"
-)
+_CLOCK = r"\b\d?\d:\d\d:\d\d(?: ?[ap]m)?\b"
+_TIME = re.compile(rf"{AGE.pattern}|{_CLOCK}|\b(?:today|yesterday)\b")
+_STAMP = re.compile(rf"{AGE.pattern}|(?:\b(?:today|yesterday)\b.{{0,4}})?{_CLOCK}")
+_ROW_CLASS = re.compile(r"(?:^|[\s_-])(?:row|card|item)(?:\s|$)")
+_BADGE_CLASS = re.compile(r"(?i)badge|count")
 _NUMBERED = re.compile(r"\D*(?:\d\d?\D+)*\d\d?\D*")
 _LONGEST_NAME = 120
 _LONGEST_SURROUNDINGS = 640  # more text than that is the page
 _ROWS = frozenset({"tr", "li", "article", "row", "listitem", "treeitem"})
+_DIALOGS = frozenset({"dialog", "alertdialog"})
+_MOST_ICON_PARTS = 6
 _TITLES = frozenset({"h2", "h3", "h4", "h5", "h6"})
 _UNREAD = frozenset({"select", "textarea", "style", "script", "svg style"})
 _FIELDS = frozenset({"input", "textarea", "select"})
@@ -39,6 +43,8 @@ class Profile(NamedTuple):
     unseen: frozenset[str]  # those hidden there, which a hover may show
     around: str  # their text, if it is short
     in_a_row: bool
+    subjects: tuple[str, ...]  # of the texts that are shown around it, in order
+    question: str  # what the dialog that holds it begins by saying
     traits: frozenset[Trait]
 
     @property
@@ -60,11 +66,6 @@ def is_positional(trait: Trait) -> bool:
     return _is_naming(trait[1]) and _NUMBERED.fullmatch(trait[2]) is not None
 
 
-def letters_of(text: str) -> str:
-    """Its words without the numbers and ids among them, so that `Cart (2)` is still `Cart (3)`."""
-    return " ".join(filter(str.isalpha, _WORD.findall(PLACEHOLDER.sub("", text).casefold())))
-
-
 def _is_naming(attribute: str) -> bool:
     return attribute in _NAMING or attribute.startswith(("data-", "aria-"))
 
@@ -82,6 +83,10 @@ def _texts_in(element: Element, most: int, hidden_too: bool = False) -> list[str
         elif node.kind not in _UNREAD:
             shows = node.visible or hidden_too or not element.visible
             inside = [*(node.shadow_root.children if node.shadow_root else ()), *node.children]
+            if _BADGE_CLASS.search(node.attributes.get("class", "")) and node is not element:
+                inside = [
+                    each for each in inside if not (isinstance(each, Text) and each.data.strip().isdecimal())
+                ]
             pending += (each for each in reversed(inside) if shows or isinstance(each, Element))
     return texts
 
@@ -93,6 +98,18 @@ def _short_text(element: Element) -> str:
 def _is_row(element: Element) -> bool:
     has_title = element.kind != "body" and any(each.kind in _TITLES for each in element.child_elements)
     return has_title or element.kind in _ROWS or element.attributes.get("role") in _ROWS
+
+
+def _icon_parts(element: Element) -> list[Element]:
+    parts = list(islice(element.elements(), _MOST_ICON_PARTS + 1))
+    return [each for each in parts if each is not element] if len(parts) <= _MOST_ICON_PARTS else []
+
+
+def label_of(element: Element) -> str:
+    """What it says other than by its text, as a picture does."""
+    said = element.attributes.get
+    symbol = (said("href") or said("xlink:href") or "") if element.name == "use" else ""
+    return said("aria-label") or said("alt") or said("title") or symbol.rpartition("#")[2]
 
 
 def _sort_of(element: Element) -> tuple[str, ...]:
@@ -108,7 +125,7 @@ class Profiles:
         # Siblings ask the same of their ancestors.
         self._phrases, self._text = cache(self._read_phrases), cache(_short_text)
         self._sorts_in, self._looks_in = cache(self._count_sorts), cache(self._count_looks)
-        self._is_row = cache(_is_row)
+        self._is_row, self._subjects = cache(_is_row), cache(self._read_subjects)
 
     def of(self, element: Element) -> Profile:
         name, own = self._reword(self._name(element)), self._phrases(element) or frozenset()
@@ -120,16 +137,35 @@ class Profiles:
             ("own", "", element.kind),
             *(("own", key, self._reword(value)) for key, value in attributes if key not in _PASSING),
             *(("class", "", each) for each in element.attributes.get("class", "").split()),
+            *(
+                ("class", "inside", each)
+                for part in (() if name else _icon_parts(element))
+                for each in part.attributes.get("class", "").split()
+            ),
             *(("within", "", each) for each in own),
             *(("near", "", each) for each in near),
             *self._lineage(self._tree.parent(element)),
         }
+        dialog = self._find_dialog(element)
+        question = next(filter(letters_of, self._subjects(dialog)), "") if dialog else ""
         if not holder:
-            return Profile(element, name, near, near, "", False, frozenset(traits))
-        unseen = self._phrases(holder, True) or frozenset()
+            return Profile(element, name, near, near, "", False, (), question, frozenset(traits))
+        unseen, its_own = self._phrases(holder, True) or frozenset(), self._subjects(element)
+        in_a_row = self._is_row(holder) or bool(_ROW_CLASS.search(holder.attributes.get("class", "")))
+        subjects = tuple(each for each in self._subjects(holder) if each not in its_own)
         return Profile(
-            element, name, near, unseen, self._text(holder), self._is_row(holder), frozenset(traits)
+            element, name, near, unseen, self._text(holder), in_a_row, subjects, question, frozenset(traits)
         )
+
+    def _find_dialog(self, element: Element) -> Element | None:
+        holders = self._tree.ancestors(element)
+        return next((each for each in holders if _DIALOGS & {each.kind, each.attributes.get("role")}), None)
+
+    def _read_subjects(self, element: Element) -> list[str]:
+        known = (
+            text for text in _texts_in(element, _LONGEST_SURROUNDINGS) or () if not PLACEHOLDER.search(text)
+        )
+        return list(filter(None, map(subject_of, map(self._reword, known))))
 
     def _name(self, element: Element) -> str:
         said = element.attributes.get
@@ -140,16 +176,24 @@ class Profiles:
         elif is_editable(element):
             around = (each for each in self._tree.ancestors(element) if each.kind == "label")
             label = self._labels.get(said("id")) or next(around, None)
+            label = self._by_id.get(said("aria-labelledby")) or label
             own = _short_text(label) if label else ""
         else:
             own = _short_text(element)
         name = said("aria-label") or own or said("placeholder") or said("title") or said("alt") or ""
-        return " ".join(_TIME.sub("", name).split()) or name.strip()
+        name = name or next(filter(None, map(label_of, _icon_parts(element))), "")
+        return " ".join(_STAMP.sub("", name).split()) or name.strip()
 
     @cached_property
     def _labels(self) -> dict[str | None, Element]:
         labels = (each for each in reversed(self._tree.elements.values()) if each.kind == "label")
         return {each.attributes["for"]: each for each in labels if "for" in each.attributes}
+
+    @cached_property
+    def _by_id(self) -> dict[str | None, Element]:
+        return {
+            each.attributes["id"]: each for each in self._tree.elements.values() if "id" in each.attributes
+        }
 
     def _read_phrases(self, element: Element, hidden_too: bool = False) -> frozenset[str] | None:
         if (
@@ -157,7 +201,7 @@ class Profiles:
         ) is None:
             return None
         known = (_TIME.sub("", self._reword(text)) for text in texts if not PLACEHOLDER.search(text))
-        return frozenset(" ".join(_WORD.findall(text.casefold())) for text in known) - {""}
+        return frozenset(" ".join(WORD.findall(text.casefold())) for text in known) - {""}
 
     def _surroundings(self, element: Element) -> Element | None:
         """Its row; else the nearest thing around it that has other text, or the item which that is part of."""

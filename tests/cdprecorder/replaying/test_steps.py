@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import subprocess
 
 import pytest
 from aiohttp import web
@@ -13,6 +14,7 @@ from replay.cassette.writer import CassetteWriter
 from tests.support.cassette_bytes import everything_in
 from tests.support.cassettes import CassetteBuilder
 from tests.support.clients import run_cli
+from tests.support.node import needs_node
 from tests.support.paths import ROOT
 from tests.support.site import tool
 from tests.support.steps import serve_controls
@@ -237,20 +239,24 @@ def test_a_variable_is_not_read_for_a_cassette_with_a_script(log_in, site, repla
 def test_a_dialog_that_asks_something_else_is_dismissed(recorded_page, site, replay):
     html = SAY + """<button onclick="confirm('{}') && say('yes')">Delete</button>"""
     with (
-        recorded_page(site.page(html.replace("{}", "Delete this?"))) as page,
+        recorded_page(site.page(html.replace("{}", "Delete 2 files?"))) as page,
         page.expect_response("**/said"),
     ):
         page.on("dialog", lambda dialog: dialog.accept())
         page.click("button")
-    site.page(html.replace("{}", "Delete everything?"))
+    site.page(html.replace("{}", "Delete 200 files?"))
     run = replay()
     assert (run.returncode, said(site)) == (1, [])
-    assert 'the page opened the confirm "Delete everything?" instead' in run.stdout
+    assert 'the page opened the confirm "Delete 200 files?" instead' in run.stdout
 
 
 def test_a_call_that_a_click_made_is_not_made_twice(recorded_page, site, replay):
     run_it = "document.modelContext.getTools().then(([pay]) => document.modelContext.executeTool(pay, {}))"
-    html = SAY + tool("pay", "await say('paid')") + f'<button onclick="{run_it}">Pay</button>'
+    html = (
+        SAY
+        + tool("pay", "await say('paid')")
+        + f'<button onclick="setTimeout(() => {run_it}, 1200)">Pay</button>'
+    )
     with recorded_page(site.page(html)) as page, page.expect_response("**/said"):
         page.click("button")
     run = replay()
@@ -369,3 +375,75 @@ def test_the_last_notice_is_not_lost_by_waiting_for_an_earlier_one(recorded_page
         page.click("text=Save")
     site.page(html.replace("1500)", "60_000)"))
     assert "Saved" in replay().new.page().text()
+
+
+def test_what_a_write_made_is_found_by_its_new_number(recorded_page, site, replay):
+    def serve(*orders):
+        site["/order"] = str(orders[-1])
+        return site.page(f"""{SAY}<script>const show = (n) => list.insertAdjacentHTML('beforeend',
+            `<li>Order ${{n}} <button onclick="say(${{n}})">Cancel</button>`)</script>
+            <button onclick="fetch('/order', {{method: 'POST'}}).then((r) => r.text()).then(show)">Buy</button>
+            <ul id=list></ul><script>{list(orders[:-1])}.forEach(show)</script>""")
+
+    with recorded_page(serve(6, 7)) as page, page.expect_response("**/said"):
+        page.click("text=Buy")
+        page.click("li:has-text('Order 7') button")
+    serve(6, 7, 8)
+    run = replay()
+    assert said(site) == ["8"], run.stdout
+
+
+def test_a_local_page_does_not_write_to_another_machine(recorded_page, site, replay):
+    html = (
+        """<button onclick="fetch('%s/said', {method: 'POST', body: 'paid', mode: 'no-cors'})">Pay</button>"""
+    )
+    with recorded_page(site.page(html % "")) as page, page.expect_response("**/said"):
+        page.click("button")
+    site.page(html % f"http://shop.test:{site.port}")
+    here = LOOPBACK_ONLY.replace("MAP", "MAP shop.test 127.0.0.1, MAP")
+    run = replay(here)
+    assert (run.returncode, said(site)) == (1, [])
+    assert f"a write to http://shop.test:{site.port} was refused" in run.stderr
+    replay(here, "--allow-remote")
+    assert said(site) == ["paid"]
+
+
+def test_a_script_runs_in_its_frame_and_must_not_fail(recorded_page, site, replay):
+    site.page(SAY, "/inner")
+    frames = f"<iframe src=/inner?near></iframe><iframe src={site.other_site}/inner?far></iframe>"
+    with recorded_page(site.page(f"{frames}<script>function save() {{}}</script>")) as page:
+        for frame in sorted(page.frames[1:], key=lambda each: each.url):
+            frame.evaluate("say(location.search).then(() => 1)")
+        page.evaluate("save()")
+    site.page(frames)
+    run = replay()
+    assert (run.returncode, said(site)) == (1, ["?near", "?far"]), run.stdout + run.stderr
+    assert "stopped at action:4 (script): it threw ReferenceError" in run.stdout
+
+
+def test_an_error_does_not_show_a_secret(recorded_page, site, replay, monkeypatch):
+    monkeypatch.setenv("SHOP_PASSWORD", PASSWORD)
+    with recorded_page(site.page("Home")) as page:
+        page.goto(f"{site.url}/enter/{PASSWORD}")
+    site["/enter/other-Pass2"] = lambda request: request.transport.close()
+    run = replay("--value", "1=PLAIN", PLAIN="other-Pass2")
+    assert (run.returncode, "/enter/[redacted" in run.stderr, "Pass2" in run.stderr) == (2, True, False)
+
+
+@needs_node
+def test_puppeteers_steps_and_touch_are_taken_again(recording, site, cassette, replay):
+    moves = [
+        "page.click('#go', {count: 2}).then(() => page.type('#city', 'Oslo'))",
+        "page.locator('#old').fill('Rome').then(() => page.select('#seat', 'Window'))",
+        "page.touchscreen.touchStart(20, 20).then((touch) => touch.move(90, 30).then(() => touch.end()))",
+        "page.tap('#go')",
+    ]
+    agent = ["node", ROOT / "tests/support/agents/puppeteer_moves.mjs", "puppeteer-new", serve_controls(site)]
+    with recording() as recorder:
+        subprocess.run(
+            [*agent, *moves], env={**os.environ, "CDP_URL": recorder.cdp_url}, check=True, timeout=60
+        )
+    run = replay()
+    assert (run.returncode, run.stderr) == (0, ""), run.stdout
+    touched = [(each.kind, each.target) for each in run.new.inputs if each.button == "touch"]
+    assert touched == [("drag", "#go"), ("click", "#go")]
