@@ -34,6 +34,10 @@ _MOVE = re.compile(r"(?i)(?:^|_)(?:(?:dbl)?click|tap|hover|focus|fill|type|input
 _TYPED_KEY = re.compile(r"(?i)text|value|content|query|keys?|[xy]|coordinates?(?:_[xy])?")
 
 
+def is_handle(text: str) -> bool:
+    return re.fullmatch(r"(?:[a-z]?\d++[-_]?)+", text) is not None
+
+
 def handle_in(found: re.Match[str]) -> str:
     return found[found.lastindex or 0]
 

@@ -58,8 +58,10 @@ class Renaming:
         return other
 
     def add_element(self, old: str, new: str) -> None:
-        self.elements[old] = new
-        self.ever.add((old, new))
+        """A `target` of `staging` is data, though it stands where an element's number might."""
+        if handles.is_handle(old) and handles.is_handle(new):
+            self.elements[old] = new
+            self.ever.add((old, new))
 
     def add_id(self, old: str, new: str, key: str = "") -> None:
         """Two things never become one, nor one two: the second stays a difference."""

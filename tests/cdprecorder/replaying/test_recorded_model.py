@@ -90,6 +90,9 @@ OTHER = {
     "a schema": tuple(user("Hi") | {"response_format": {"type": kind}} for kind in ("text", "json_object")),
     "a price that moves as an index does": (user("[4]<a>Tea $4"), user("[5]<a>Tea $5")),
     "a price in a field": tuple(result(json.dumps({"role": "link", "index": n, "price": n})) for n in (4, 5)),
+    "a word where a number might be": tuple(
+        result(json.dumps({"role": "admin", "target": each})) for each in ("staging", "production")
+    ),
     "a count in brackets": (user("[1]<a>Cart [3]\n[3] left"), user("[1]<a>Cart [4]\n[4] left")),
     "a count that moves as an index does": tuple(user(f"[{n}]<a>\nCart [{n}]") for n in (3, 4)),
     "an index of the page's own": tuple(user(f"[{n}]<a>\nUV index {n}") for n in (3, 4)),
