@@ -198,3 +198,11 @@ def test_a_judge_is_asked_again_only_about_what_has_changed(cli, model, site, tm
     site.routes["/shop"] += "<p>Closed</p>"
     assert "Still curt" in cli(*run, "c", "--reuse", "b", code=1).stdout
     assert len(model.requests) == 3
+
+
+def test_an_agent_that_stops_before_its_recorded_requests_is_not_the_same(cli, model, site):
+    url = serve_shop(site)
+    model.will(ORDER, ask_for_status, "Ordered.")
+    cli("record", "-o", "a.cassette", "--url", url, *AGENT, "Order tea")
+    done = cli("replay", "a.cassette", "--url", url, "--", sys.executable, "-c", "", code=1)
+    assert "the agent did not make 3 recorded requests" in done.stdout
