@@ -19,7 +19,11 @@ def chat(use):
     calls = [
         (call.id, call.function.name, json.loads(call.function.arguments)) for call in said.tool_calls or ()
     ]
-    messages.append({"role": "assistant", "content": json.dumps([call[1:] for call in calls])})
+    made = [
+        {"id": call[0], "type": "function", "function": {"name": call[1], "arguments": json.dumps(call[2])}}
+        for call in calls
+    ]
+    messages.append({"role": "assistant", "tool_calls": made})
     messages.extend({"role": "tool", "tool_call_id": call[0], "content": use(*call[1:])} for call in calls)
     return said.content
 
@@ -32,6 +36,7 @@ def responses(use):
         said = stream.get_final_response() if streamed else client.create(**asked)
     for call in (item for item in said.output if item.type == "function_call"):
         output = use(call.name, json.loads(call.arguments))
+        messages.append(call.model_dump(include={"type", "call_id", "name", "arguments"}))
         messages.append({"type": "function_call_output", "call_id": call.call_id, "output": output})
     return said.output_text
 
@@ -44,6 +49,9 @@ def anthropic(use):
         said = stream.get_final_message() if streamed else client.create(**asked)
     for call in (block for block in said.content if block.type == "tool_use"):
         result = {"type": "tool_result", "tool_use_id": call.id, "content": use(call.name, call.input)}
+        messages.append(
+            {"role": "assistant", "content": [call.model_dump(include={"type", "id", "name", "input"})]}
+        )
         messages.append({"role": "user", "content": [result]})
     return "".join(block.text for block in said.content if block.type == "text")
 
