@@ -45,7 +45,12 @@ class CallTracker:
         self._early_responses: dict[str, Params] = {}
         # By ticket: the tool that is asked for, and the call that asks, or None for the page's other code.
         self._callers: dict[str, tuple[str, int | None]] = {}
-        self.events: Handlers = {"WebMCP.toolInvoked": self._invoked, "WebMCP.toolResponded": self._responded}
+        self._names: dict[str, str] = {}  # by tool id, of those that have gone too
+        self.events: Handlers = {
+            "WebMCP.toolsAdded": self._learn_names,
+            "WebMCP.toolInvoked": self._invoked,
+            "WebMCP.toolResponded": self._responded,
+        }
         self.reports: Handlers = {
             "entered": self._entered,
             "left": self._left,
@@ -73,9 +78,16 @@ class CallTracker:
 
     def refused(self, tab: str, params: Params, error: str, at: float) -> None:
         """Chrome sends no event for a call that it refuses, such as one to a tool that does not exist."""
-        name = str(params.get("toolName") or params.get("toolId"))
+        name = self._name_in(params)
         call = self._start(tab, str(params.get("frameId", "")), name, params.get("input"), at)
-        self._writer.write(CallEnded(call=call.number, status="error", error=error))
+        self._writer.write(CallEnded(call=call.number, status="error", error=error, refused=True))
+
+    def _learn_names(self, _: Target, params: Params) -> None:
+        self._names |= {tool["toolId"]: tool["name"] for tool in params["tools"] if "toolId" in tool}
+
+    def _name_in(self, params: Params) -> str:
+        identity = str(params.get("toolId"))
+        return str(params.get("toolName") or self._names.get(identity, identity))
 
     def responded_to_client(self, params: Params) -> None:
         """Only the caller is told that a navigation to another origin cut its call off."""
@@ -113,7 +125,7 @@ class CallTracker:
         return call
 
     def _invoked(self, target: Target, params: Params) -> None:
-        key, name = params["invocationId"], params.get("toolName") or params["toolId"]
+        key, name = params["invocationId"], self._name_in(params)
         self._track(
             key, self._start(target.tab, params.get("frameId", ""), name, _parsed(params.get("input")))
         )

@@ -19,6 +19,7 @@ def hooks_script(*more: str) -> str:
     parts = _joined(
         "report.js",
         *more,
+        "frame_hooks.js",
         "timer_turns.js",
         "timer_marks.js",
         "tool_hooks.js",

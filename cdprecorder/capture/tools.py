@@ -8,7 +8,7 @@ from cdprecorder.capture.sink import Sink
 from cdprecorder.capture.stacks import page_frame
 from cdprecorder.capture.target import Handlers, Target, Then
 from cdprecorder.cdp import Params
-from replay.cassette.records import Gap, ToolAdded, ToolRemoved
+from replay.cassette.records import Gap, Json, ToolAdded, ToolRemoved
 
 WEBMCP_OFF = "WebMCP is off in this browser; start it with --enable-features=WebMCP"
 
@@ -21,6 +21,7 @@ class Offered:
     definition: Params
     native: bool  # Chrome knows of it, so Chrome reports its calls
     since: float
+    id: str | None = None  # by which a newer Chrome wants it called
 
     def evaluate(self, script: str, then: Then | None = None) -> None:
         """In the page's own world, in the tool's frame."""
@@ -34,7 +35,9 @@ class ToolTracker:
         self._navigation_started: dict[str, float] = {}
         self._unlisted: dict[str, str] = {}  # frames whose earlier tools we still wait for, with their tabs
         self._off = False
-        self.last_change = -1.0
+        self._output_schemas: dict[tuple[str, str], Json] = {}  # of tools that are being registered
+        self.ever_offered: dict[str, Params] = {}  # the first definition of each name
+        self.last_change = self.last_removal = -1.0
         self.events: Handlers = {
             "WebMCP.toolsAdded": self._added,
             "WebMCP.toolsRemoved": self._removed,
@@ -45,6 +48,7 @@ class ToolTracker:
         self.reports: Handlers = {
             "tool": self._reported,
             "toolRemoved": self._reported_gone,
+            "outputSchema": self._output_schema_reported,
             "webmcpOff": lambda *_: self.webmcp_is_off(),
             "insecure": self._insecure,
             "unwatched": self._unwatched,
@@ -86,11 +90,18 @@ class ToolTracker:
         if not (known and known.native):
             self._add(target, report, native=not report.get("polyfill"))
 
+    def _output_schema_reported(self, _: Target, report: Params) -> None:
+        self._output_schemas[report["frameId"], report["name"]] = report["schema"]
+
     def _add(self, target: Target, tool: Params, *, native: bool) -> None:
         key = tool["frameId"], tool["name"]
         definition = {name: tool.get(name) for name in ("name", "description", "inputSchema", "annotations")}
         known, is_form = self.offered.get(key), "backendNodeId" in tool
-        self.offered[key] = Offered(target, key[0], is_form, definition, native, self._writer.now())
+        self.offered[key] = Offered(
+            target, key[0], is_form, definition, native, self._writer.now(), tool.get("toolId")
+        )
+        self.ever_offered.setdefault(key[1], definition)
+        output_schema = self._output_schemas.pop(key, None)
         if known and known.definition == definition:
             return
         self.last_change = self._writer.now()
@@ -102,6 +113,7 @@ class ToolTracker:
                 frame=tool["frameId"],
                 description=str(tool.get("description") or ""),
                 input_schema=tool.get("inputSchema"),
+                output_schema=tool.get("outputSchema", output_schema),
                 annotations=tool.get("annotations") or {},
                 kind="form" if is_form else "script" if native else "polyfill",
                 script=source["url"] if source else None,
@@ -134,5 +146,5 @@ class ToolTracker:
     def _remove(self, keys: Iterable[tuple[str, str]]) -> None:
         for frame, name in list(keys):
             if self.offered.pop((frame, name), None):
-                self.last_change = self._writer.now()
+                self.last_change = self.last_removal = self._writer.now()
                 self._writer.write(ToolRemoved(name=name, frame=frame))

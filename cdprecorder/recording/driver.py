@@ -12,10 +12,9 @@ from cdprecorder.event_loop import until
 from cdprecorder.recording.recording import Recording
 from replay.cassette.records import CallStatus, Json
 from replay.checks.call_results import FORM_SECONDS, as_told
+from replay.trial.calls import NO_SUCH_TOOL
 
-NO_SUCH_TOOL = "Tool not found"
 _TOOL_APPEARS_SECONDS = 5.0
-_TOOLS_QUIET_SECONDS, _TOOLS_SETTLE_SECONDS = 0.02, 2.0
 # Chrome answers some calls from the document that they led to. Others are never answered.
 _NEW_DOCUMENT_SECONDS = 1.0
 _NAVIGATED = "The page navigated before the tool gave a result."
@@ -33,7 +32,7 @@ class CallResult(NamedTuple):
 
     @property
     def told(self) -> Json:
-        """What an agent is told of the call."""
+        """The result as checks read it."""
         return as_told(self.status, self.output, self.error)
 
 
@@ -79,14 +78,6 @@ class Driver:
     async def wait_for_tool(self, name: str, seconds: float = _TOOL_APPEARS_SECONDS) -> bool:
         return await until(lambda: name in self.tools(), seconds)
 
-    async def tools_settled(self) -> None:
-        """A page registers its tools one by one, and a call can change them."""
-        capture = self.capture
-        await until(
-            lambda: capture.writer.now() - capture.tools.last_change > _TOOLS_QUIET_SECONDS,
-            _TOOLS_SETTLE_SECONDS,
-        )
-
     async def navigate(self, url: str) -> None:
         asked = self.capture.writer.now()
         await self.recording.open_url(url)
@@ -113,8 +104,9 @@ class Driver:
         started = now()
         replies: list[Params | None] = []
         if tool.native:
+            which = {"toolId": tool.id} if tool.id else {"toolName": name}
             tool.target.post(
-                "WebMCP.invokeTool", {"frameId": tool.frame, "toolName": name, "input": given}, replies.append
+                "WebMCP.invokeTool", {"frameId": tool.frame, **which, "input": given}, replies.append
             )
         else:
             tool.evaluate(hook_call("call", name, given), replies.append)

@@ -1,11 +1,11 @@
 """Our own agent: a model that is offered the tools afresh at each step."""
 
-import json
 from datetime import date
 
 from cdprecorder.runner.endings import TrialStopped, broken, out_of
+from cdprecorder.runner.result_text import as_text, result_text
 from cdprecorder.runner.stage import Stage
-from replay.cassette.records import Json
+from replay.json_text import is_marked_as_error
 from replay.models.chat import Chat
 from replay.models.client import ModelError
 from replay.models.tools import ToolResult, ToolUse
@@ -19,10 +19,6 @@ def default_system_prompt() -> str:
         "a result shows it, and do not repeat an action whose outcome you do not know. If you cannot do what was "
         f"asked, say so. Today is {date.today():%A, %d %B %Y}."
     )
-
-
-def _as_text(result: Json) -> str:
-    return result if isinstance(result, str) else json.dumps(result, ensure_ascii=False)
 
 
 class BuiltinAgent:
@@ -40,7 +36,7 @@ class BuiltinAgent:
                 if not use:
                     self._chat.add_calls([use := ToolUse(f"earlier_{position}", message.name or "tool", {})])
                 unanswered = [each for each in unanswered if each is not use]
-                self._chat.add_results([ToolResult(use.id, message.text or _as_text(message.output))])
+                self._chat.add_results([ToolResult(use.id, message.text or as_text(message.output))])
                 continue
             self._answer_blankly(unanswered)
             if message.text:
@@ -64,6 +60,7 @@ class BuiltinAgent:
             self._chat.add("user", message)
         steps = 0
         while True:
+            await self._stage.catch_up()
             try:
                 completion = await self._chat.complete(self._stage.tools())
             except ModelError as error:
@@ -84,12 +81,14 @@ class BuiltinAgent:
             raise out_of("calls", self._calls)
         self._calls += 1
         if isinstance(use.input, dict):
+            await self._stage.catch_up()
             outcome = await self._stage.call(use.name, use.input, limits.tool_seconds)
         else:
             outcome = self._stage.refuse(use.name, use.input, "the arguments are not a JSON object")
         if outcome.timed_out and limits.tool_seconds and limits.slow_tool == "stop":
             raise out_of("tool_seconds", limits.tool_seconds)
-        text, most = _as_text(outcome.told), limits.result_characters
+        text, most = result_text(outcome), limits.result_characters
         if most and len(text) > most:
             text = f"{text[:most]}\n[cut: {len(text) - most} more characters; the limit is {most}]"
-        return ToolResult(use.id, text, failed=outcome.status in ("error", "cancelled"))
+        failed = outcome.status in ("error", "cancelled") or is_marked_as_error(outcome.output)
+        return ToolResult(use.id, text, failed=failed)

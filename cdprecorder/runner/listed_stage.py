@@ -6,18 +6,29 @@ from contextlib import AsyncExitStack, asynccontextmanager
 from pathlib import Path
 
 from cdprecorder.capture.conversation import Conversation
-from cdprecorder.recording.driver import NO_SUCH_TOOL, CallResult
+from cdprecorder.recording.driver import CallResult
 from cdprecorder.recording.options import RecordOptions
 from cdprecorder.runner.stage import Stage
-from replay.cassette.records import NO_BROWSER, CallEnded, CallStarted, ClientConnected, Gap, Json, ToolAdded
+from replay.cassette.records import (
+    NO_BROWSER,
+    CallEnded,
+    CallStarted,
+    ClientConnected,
+    Gap,
+    Json,
+    ToolAdded,
+    ToolRemoved,
+)
 from replay.cassette.writer import CassetteWriter
 from replay.errors import InputError
 from replay.models.tools import Tool
 from replay.suites.document import read_document
 from replay.suites.model import Case
 from replay.suites.run_settings import ToolDefinition, ToolSource
+from replay.trial.calls import NO_SUCH_TOOL
 
 Execute = Callable[[str, Json], Awaitable[CallResult]]
+Listing = list[dict[str, Json]]  # in MCP's spelling
 
 
 def definition_of(tool: dict[str, Json]) -> ToolDefinition:
@@ -54,23 +65,43 @@ class ListedStage(Stage):
         self._definitions: dict[str, ToolDefinition] = {}
         self._execute: Execute = self._mock
         self._unused = list(case.expected_calls)
+        self._list_again: Callable[[], Awaitable[Listing]] | None = None
+        self._may_have_changed = False
 
     async def open(self, url: str | None) -> None:
-        definitions: Sequence[ToolDefinition] = self._source.definitions or ()
         if self._source.file:
-            definitions = read_definitions(self._folder / self._source.file)
-        elif self._source.definitions is None:
+            self._offer(read_definitions(self._folder / self._source.file), {})
+        elif self._source.definitions is not None:
+            self._offer(self._source.definitions, {})
+        else:
             from cdprecorder.runner.mcp_server import connect
 
-            definitions, execute = await self._exits.enter_async_context(connect(self._source, self._folder))
-            self._execute = execute if self._source.execute else self._mock
-        for tool in definitions:
-            self._definitions[tool.name] = tool
+            server, listing = await self._exits.enter_async_context(connect(self._source, self._folder))
+            self._offer_listed(listing)
+            if self._source.execute:
+                self._execute, self._list_again = server.execute, server.tools
+
+    async def catch_up(self) -> None:
+        """A server's word that its list has changed may come after the result, or never, so we ask."""
+        if self._list_again and self._may_have_changed:
+            self._may_have_changed = False
+            self._offer_listed(await self._list_again())
+
+    def _offer_listed(self, listing: Listing) -> None:
+        output_schemas = {tool["name"]: tool.get("outputSchema") for tool in listing}
+        self._offer([definition_of(tool) for tool in listing], output_schemas)
+
+    def _offer(self, definitions: Sequence[ToolDefinition], output_schemas: dict[str, Json]) -> None:
+        earlier, self._definitions = self._definitions, {tool.name: tool for tool in definitions}
+        for name in (name for name in earlier if name not in self._definitions):
+            self.writer.write(ToolRemoved(name=name))
+        for tool in (tool for tool in definitions if tool != earlier.get(tool.name)):
             self.writer.write(
                 ToolAdded(
                     name=tool.name,
                     description=tool.description,
                     input_schema=tool.input_schema,
+                    output_schema=output_schemas.get(tool.name),
                     annotations=tool.annotations,
                 )
             )
@@ -83,21 +114,25 @@ class ListedStage(Stage):
             return self.refuse(name, given, NO_SUCH_TOOL)
         number = self._start(name, given, setup)
         try:
-            return self._end(number, await asyncio.wait_for(self._execute(name, given), seconds))
+            result = await asyncio.wait_for(self._execute(name, given), seconds)
         except TimeoutError:
-            return self._end(number, CallResult.after_waiting(seconds))
+            result = CallResult.after_waiting(seconds)
+        self._may_have_changed = not result.timed_out  # a server that is stuck would not list them
+        return self._end(number, result)
 
     def refuse(self, name: str, given: Json, error: str) -> CallResult:
-        return self._end(self._start(name, given, False), CallResult("error", error=error))
+        return self._end(self._start(name, given, False), CallResult("error", error=error), refused=True)
 
     def _start(self, name: str, given: Json, setup: bool) -> int:
         number = self.writer.next_number(CallStarted)
         self.writer.write(CallStarted(number=number, name=name, input=given, setup=setup))
         return number
 
-    def _end(self, number: int, result: CallResult) -> CallResult:
+    def _end(self, number: int, result: CallResult, *, refused: bool = False) -> CallResult:
         self.writer.write(
-            CallEnded(call=number, status=result.status, output=result.output, error=result.error)
+            CallEnded(
+                call=number, status=result.status, output=result.output, error=result.error, refused=refused
+            )
         )
         return result
 

@@ -15,6 +15,7 @@ from cdprecorder.recording.options import RecordOptions
 from cdprecorder.recording.recording import PENDING_SECONDS
 from cdprecorder.runner.endings import broken
 from cdprecorder.runner.outages import WatchedConversation
+from cdprecorder.runner.settling import Settling
 from cdprecorder.runner.stage import Stage
 from cdprecorder.session import Session, open_session
 from replay.cassette.records import Json, Phase
@@ -53,6 +54,8 @@ class PageStage(Stage):
         self.session, self._settings, self._own_agent = session, settings, own_agent
         self.driver = Driver(session.recording, as_client=own_agent)
         capture = self.driver.capture
+        self._settling = Settling(capture)
+        self._unsettled_since: float | None = None
         if not own_agent:
             capture.conversation = WatchedConversation(capture.writer)
         super().__init__(session.recording.writer, capture.conversation)
@@ -84,15 +87,25 @@ class PageStage(Stage):
             raise broken(
                 f"the page offered {found} tools in {seconds:g} s, of {settings.minimum_tools} needed"
             )
-        await self.driver.tools_settled()
+        await self._settling.wait(None)
+
+    async def catch_up(self) -> None:
+        since, self._unsettled_since = self._unsettled_since, None
+        if since is not None:
+            await self._settling.wait(since)
 
     def tools(self) -> list[Tool]:
-        definitions = (tool.definition for tool in self.driver.tools().values())
-        return [Tool(each["name"], each["description"] or "", each["inputSchema"]) for each in definitions]
+        """A tool for debugging is not meant for a user's agent."""
+        return [
+            Tool(each["name"], each["description"] or "", each["inputSchema"])
+            for each in (tool.definition for tool in self.driver.tools().values())
+            if not (each["annotations"] or {}).get("debugging")
+        ]
 
     async def call(self, name: str, given: Json, seconds: float | None, *, setup: bool = False) -> CallResult:
+        started = self.writer.now()
         outcome = await self.driver.call(name, given, seconds, setup=setup)
-        await self.driver.tools_settled()
+        self._unsettled_since = None if outcome.timed_out else started  # a page that spins cannot be asked
         return outcome
 
     def refuse(self, name: str, given: Json, error: str) -> CallResult:

@@ -1,17 +1,16 @@
 """Calls that no model chose: a case's set-up, and its expected calls under `--smoke`."""
 
 import json
-import re
 from datetime import date, timedelta
 
 from cdprecorder.runner.endings import TrialStopped, broken, out_of
 from cdprecorder.runner.stage import Stage
 from replay.cassette.records import Json
+from replay.checks.call_results import failure_in
 from replay.checks.critics.check import Critics
 from replay.checks.matcher import is_constraint, is_number, matches
 from replay.errors import InputError
 from replay.example_text import text_matching
-from replay.json_text import parsed
 from replay.suites.model import Case
 from replay.suites.run_settings import ToolCall
 
@@ -74,25 +73,12 @@ async def make_calls(stage: Stage, calls: list[ToolCall], tool_seconds: float | 
     """Stops at the first call that fails."""
     seconds = tool_seconds or _SECONDS
     for call in calls:
+        await stage.catch_up()
         await stage.wait_for_tool(call.name)
         outcome = await stage.call(call.name, call.input, seconds, setup=setup)
         if outcome.timed_out and tool_seconds and not setup:
             raise out_of("tool_seconds", seconds)
-        if problem := _failure(outcome.told):
+        if problem := failure_in(outcome.told):
             if setup:
                 raise broken(f"the set-up call {call.name} failed: {problem}")
             raise TrialStopped("call_failed", f"{call.name}: {problem}")
-
-
-def _failure(result: Json) -> str | None:
-    if isinstance(result, str) and re.match(r"\s*error[:\s]", result, re.IGNORECASE):
-        return result.strip()
-    if not isinstance(result := parsed(result), dict):
-        return None
-    if isinstance(error := result.get("error"), str) and error.strip():
-        return error
-    return (
-        json.dumps(result, ensure_ascii=False)
-        if result.get("success") is False or result.get("isError") is True
-        else None
-    )

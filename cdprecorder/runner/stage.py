@@ -19,8 +19,12 @@ class Stage(ABC):
         """Get to where the tools are."""
 
     @abstractmethod
+    async def catch_up(self) -> None:
+        """Wait until the tools are those that the calls so far have led to."""
+
+    @abstractmethod
     def tools(self) -> list[Tool]:
-        """Those on offer now."""
+        """Those on offer to a model now."""
 
     @abstractmethod
     async def call(

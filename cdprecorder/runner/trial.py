@@ -191,6 +191,7 @@ class _Trial:
         if self._page:
             await self._page.wait_for_tools()
         await make_calls(self._stage, self._planned.case.setup, self._limits.tool_seconds, setup=True)
+        await self._stage.catch_up()
         for fault in self._planned.case.faults:
             self._context.fault = fault
             self._armed.append(fault)  # one that half worked needs disarming too

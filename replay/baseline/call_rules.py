@@ -69,6 +69,8 @@ def _expected(calls: dict[Call, GoodRun], runs: int, warn: Callable[[str], None]
     node: dict[str, Json] = {"name": first.name}
     if (given := loosened([run.sample(call.input) for call, run in calls.items()])) not in (None, {}, ANY):
         node["input"] = given
+    if all(call.refused for call in calls):
+        node["status"] = "error"
     if len(calls) < runs:
         return Noted(node | {"optional": True}, f"{first.id}; only in some runs")
     if loose := [name for name, value in given.items() if is_loose(value)] if is_object(given) else []:

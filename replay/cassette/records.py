@@ -226,6 +226,7 @@ class ToolAdded(Record, kw_only=True):
     frame: Id = ""
     description: Name = ""
     input_schema: Annotated[Json, Holds.NAME] = None
+    output_schema: Annotated[Json, Holds.NAME] = None
     annotations: Annotated[
         dict[str, Json], Holds.NAME
     ] = {}  # as Chrome names them: readOnly, consequential, autosubmit
@@ -272,6 +273,7 @@ class CallEnded(Record, kw_only=True):
     status: CallStatus
     output: Payload = None
     error: Text | None = None
+    refused: bool = False  # it never reached a tool
 
 
 class Reached(msgspec.Struct, omit_defaults=True, gc=False):

@@ -1,7 +1,9 @@
-"""A call's result as an agent is given it, by the rules of WebMCP Evals."""
+"""A call's result as checks read it, by the rules of WebMCP Evals."""
 
 import enum
+import json
 import math
+import re
 
 import msgspec
 
@@ -42,6 +44,18 @@ def as_told(status: CallStatus, output: Json, error: str | None) -> Json:
 def status_of(call: Call) -> CallStatus:
     """To the browser, a call whose result is marked `isError` is completed."""
     return "error" if is_marked_as_error(call.output) else call.status
+
+
+def failure_in(told: Json) -> str | None:
+    """What a result says went wrong, in any of the ways in which tools commonly say so."""
+    if isinstance(told, str) and re.match(r"\s*error[:\s]", told, re.IGNORECASE):
+        return told.strip()
+    if not isinstance(told := parsed(told), dict):
+        return None
+    if isinstance(error := told.get("error"), str) and error.strip():
+        return error
+    says_no = told.get("success") is False or told.get("ok") is False or told.get("isError") is True
+    return json.dumps(told, ensure_ascii=False) if says_no or (error and isinstance(error, dict)) else None
 
 
 def _unwrapped(output: Json) -> Json:

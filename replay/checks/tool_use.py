@@ -28,13 +28,13 @@ def _doubt_on(names: list[str], seen: Iterable[str], subject: Subject, evidence:
 
 
 class Called(Check):
-    """The agent called each of these tools. A failed call counts."""
+    """The agent called each of these tools. A failed call counts, unless it never reached the tool."""
 
     kind = "called"
     called: ToolNames
 
     def grade(self, evidence: Evidence) -> Finding:
-        made = list(dict.fromkeys(call.name for call in evidence.agent_calls))
+        made = list(dict.fromkeys(call.name for call in evidence.agent_calls if not call.refused))
         cited = [call.id for call in evidence.agent_calls if call.name in self.called]
         missing = [name for name in self.called if name not in made or is_redacted(name)]
         if not missing:
@@ -42,6 +42,8 @@ class Called(Check):
         if sure := [name for name in missing if not _doubt_on([name], made, "calls", evidence)]:
             absent = list(filter(evidence.was_never_offered, sure))
             note = f"; the page never offered {', '.join(absent)}" if absent else ""
+            if refused := next((call for call in evidence.agent_calls if call.name in sure), None):
+                note += f"; {refused.id} never reached the tool: {refused.error}"
             code = "TOOL_NOT_OFFERED" if absent else "MISSING_CALL"
             return Finding(False, f"never called {', '.join(sure)}{note}", cited, code=code, actual=made)
         doubt = _doubt_on(missing, made, "calls", evidence)
@@ -60,6 +62,10 @@ class CallCount(Check):
         cited = [call.id for call in evidence.agent_calls if call.name in counts]
         unsettled = None
         for name, expected in self.call_count.items():
+            # A refused call counts against a limit, but not towards a number that is required.
+            ran = counts[name] - sum(call.refused and call.name == name for call in evidence.agent_calls)
+            if ran >= 0 and matches(expected, counts[name]) and not matches(expected, ran):
+                counts[name] = ran
             settled = settled_by(expected, counts[name])
             if not settled and (doubt := _doubt_on([name], made, "calls", evidence)):
                 unsettled = unsettled or f"{name} was seen {counts[name]} times, but {doubt}"

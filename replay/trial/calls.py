@@ -14,6 +14,8 @@ from replay.cassette.records import (
     ToolRemoved,
 )
 
+NO_SUCH_TOOL = "Tool not found"  # in Chrome's words
+
 
 @dataclass(slots=True, eq=False)
 class Call:
@@ -31,6 +33,7 @@ class Call:
     ended: float | None = None
     output: Json = None
     error: str | None = None
+    refused: bool = False  # it never reached a tool
     later_outputs: list[Json] = field(default_factory=list)  # from the document that it navigated to
 
     @property
@@ -70,6 +73,8 @@ def read_calls(records: Iterable[Record]) -> list[Call]:
             if call.ended is None:
                 call.status, call.ended = record.status, record.at
                 call.output, call.error = record.output, record.error
+                # Format 1 has only the words.
+                call.refused = record.refused or (record.error == NO_SUCH_TOOL and not call.traced)
             elif record.status == "completed":
                 call.later_outputs.append(record.output)
         elif isinstance(record, CallTraced) and (call := calls.get(record.call)):

@@ -90,31 +90,6 @@ function deferByTimers() {
   }
 }
 
-// A page often finishes its layout a few frames after it has loaded. One that asks for none is not waited for.
-function watchFrames() {
-  const MOST_FRAMES = 6; // an animation never stops asking
-  const nextFrame = globalThis.requestAnimationFrame?.bind(globalThis);
-  const animations = () => globalThis.document?.getAnimations() ?? [];
-  let older = new WeakSet();
-  let asked = false;
-  hook(globalThis, "requestAnimationFrame", (proceed, _, args) => ((asked = true), proceed(...args)));
-  announcers.drawn = async () => {
-    await globalThis.document?.fonts.ready;
-    for (let frames = 0; asked && frames < MOST_FRAMES; frames++) {
-      asked = false;
-      await new Promise((resolve) => nextFrame(resolve));
-    }
-    older = new WeakSet(animations());
-  };
-  // A call's work may wait for the end of an animation, which is told with the next frame.
-  announcers.animated = async () => {
-    const ends = (each) => each.playState === "running" && Number.isFinite(each.effect?.getComputedTiming().endTime);
-    const begun = animations().filter((each) => !older.has(each) && ends(each));
-    for (const animation of begun) animation.finish();
-    if (begun.length) await new Promise((resolve) => nextFrame(resolve));
-  };
-}
-
 // A worker starts a while after it is made, and the timers that it sets then are its maker's.
 function watchWorkers() {
   for (const name of ["Worker", "SharedWorker"].filter((each) => each in globalThis)) {
@@ -129,7 +104,6 @@ function watchWorkers() {
 
 if (firstRun) {
   watchWorkers();
-  watchFrames();
   watchTimers();
   deferByTimers();
 }

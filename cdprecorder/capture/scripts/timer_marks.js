@@ -7,7 +7,7 @@ function markTimers() {
   const sourceOf = Function.prototype.call.bind(Function.prototype.toString);
   const NativePromise = Promise;
   const owner = globalThis.WorkerGlobalScope?.prototype ?? globalThis;
-  const pending = new Map(); // id → what reports it, with the stack that set it
+  const pending = new Map(); // id → what reports it with the stack that set it, and what describes it
 
   let stopped = false;
   let running; // of the timer that is at work: when its chain began, and how long that is
@@ -43,8 +43,11 @@ function markTimers() {
       defineProperty(run, "name", { value: `cdprecorder_timer_${set}` });
       const job = inTurn(name, run, size, wait, (callback) => proceed(callback, delay));
       const { id } = job;
+      const describe = (time) => ({
+        code: sourceOf(work).slice(0, 200), repeats: name === "setInterval", set, wait, age: time - set, left: due - time,
+      });
       const watch = () =>
-        new NativePromise((resolve) => pending.set(id, resolve)).then(() => {
+        new NativePromise((resolve) => pending.set(id, { tell: resolve, describe })).then(() => {
           if (!pending.has(id)) return;
           const time = clock();
           const began = chain.length >= LONG_CHAIN ? chain.began : undefined;
@@ -70,7 +73,9 @@ function markTimers() {
     return task;
   });
   announcers.stopTimers = () => void (stopped = true);
-  announcers.pending = () => pending.forEach((tell) => tell());
+  announcers.pending = () => pending.forEach(({ tell }) => tell());
+  // Unlike `pending`, this can be asked often: it does not lengthen the timers' stacks.
+  announcers.timers = () => Array.from(pending.values(), ({ describe }) => describe(clock()));
 }
 
 if (firstRun) markTimers();

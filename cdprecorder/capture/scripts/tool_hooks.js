@@ -50,6 +50,7 @@ function announceTool(tool, polyfill) {
     name: String(tool.name),
     description: tool.description,
     inputSchema: inputSchema && plain(inputSchema),
+    outputSchema: tool.outputSchema && plain(tool.outputSchema),
     annotations: Object.fromEntries(hints.map(([name, value]) => [name.replace(/Hint$/, ""), value])),
     polyfill,
   });
@@ -67,10 +68,23 @@ function watchNesting(proceed, _, args) {
   return result;
 }
 
+// The page says that it has more tools to register.
+function watchWaiting(proceed, _, args) {
+  const result = proceed(...args);
+  const over = () => announcers.toolsAwaited--;
+  announcers.toolsAwaited = (announcers.toolsAwaited ?? 0) + 1;
+  Promise.resolve(args[0]).then(over, over);
+  return result;
+}
+
 function hookNative() {
-  hook(NativeContext.prototype, "registerTool", (proceed, _, args) =>
-    args.length ? proceed(traced(args[0], false), ...args.slice(1)) : proceed(),
-  );
+  hook(NativeContext.prototype, "registerTool", (proceed, _, args) => {
+    const tool = args[0];
+    // Chrome does not pass this on.
+    if (tool?.outputSchema) report("outputSchema", { name: String(tool.name), schema: plain(tool.outputSchema) });
+    return args.length ? proceed(traced(tool, false), ...args.slice(1)) : proceed();
+  });
+  hook(NativeContext.prototype, "waitForToolsUntil", watchWaiting);
   hook(NativeContext.prototype, "executeTool", watchNesting);
   // Chrome repeats the tools of a loaded top frame, but not those of the frames inside it.
   const announceOwn = () => {
@@ -111,8 +125,12 @@ function adopt(context) {
     polyfillTools.set(tool.name, tool);
     announceTool(tool, true);
   };
-  const remove = (name) => tools.delete(name) && report("toolRemoved", { name });
-  const clear = () => [...tools.keys()].forEach(remove);
+  const undecided = new Set(); // registrations that the polyfill may yet reject
+  const remove = (name) => {
+    for (const each of undecided) if (each.name === name) undecided.delete(each);
+    if (tools.delete(name)) report("toolRemoved", { name });
+  };
+  const clear = () => (undecided.clear(), [...tools.keys()].forEach(remove));
   // Methods call one another, and only the outermost should count.
   let inside = false;
   const watched = new Map();
@@ -135,9 +153,20 @@ function adopt(context) {
   };
   watch("registerTool", (proceed, _, [tool, ...rest]) => {
     const result = proceed(traced(tool, true), ...rest);
-    if (tool?.name && !rest[0]?.signal?.aborted) add(tool);
-    rest[0]?.signal?.addEventListener("abort", () => remove(tool.name));
-    return result;
+    const [registration, signal] = [{ name: tool?.name }, rest[0]?.signal];
+    const accept = (value) => {
+      if (undecided.delete(registration) && tool?.name && !signal?.aborted) {
+        add(tool);
+        signal?.addEventListener("abort", () => remove(tool.name));
+      }
+      return value;
+    };
+    const reject = (error) => {
+      undecided.delete(registration);
+      throw error;
+    };
+    undecided.add(registration);
+    return result instanceof Promise ? Object.assign(result.then(accept, reject), result) : accept(result);
   });
   watch("provideContext", (proceed, _, [given, ...rest]) => {
     const result = proceed({ ...given, tools: (given?.tools ?? []).map((tool) => traced(tool, true)) }, ...rest);
@@ -148,6 +177,7 @@ function adopt(context) {
   watch("unregisterTool", (proceed, _, args) => (remove(args[0]?.name ?? args[0]), proceed(...args)));
   watch("clearContext", (proceed, _, args) => (clear(), proceed(...args)));
   watch("executeTool", watchNesting);
+  watch("waitForToolsUntil", watchWaiting);
   const gained = (name) => arounds.has(name) && watch(name, arounds.get(name));
   polyfills.set(context, gained);
   if (!watched.has("registerTool")) onNewProperty(context, gained);

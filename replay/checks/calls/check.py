@@ -13,7 +13,7 @@ from replay.checks.finding import Finding
 from replay.checks.matcher import matches, opened_for, shown
 from replay.checks.suite_secrets import without_secrets
 from replay.checks.truth import Truth, all_hold
-from replay.trial.calls import Call
+from replay.trial.calls import NO_SUCH_TOOL, Call
 from replay.verdicts import CheckError, describe_gap
 
 
@@ -136,6 +136,8 @@ class _Comparison:
         return self._fit(expected, self.calls[position]) is not False
 
     def _fit(self, expected: ExpectedCall, call: Call) -> Truth:
+        if _never_ran(expected, call):
+            return False
         truth = matches(expected.name, call.name)
         if truth is not False and expected.input is not None:
             truth = all_hold((truth, matches(expected.input, call.input)))
@@ -162,6 +164,9 @@ class _Comparison:
         truth, self.code = self._fit(expected, call), "WRONG_RESULT"
         if not matches(expected.name, call.name):
             detail = explain("name", expected.name, call.name)
+        elif _never_ran(expected, call):
+            self.code = "TOOL_NOT_OFFERED" if call.error == NO_SUCH_TOOL else "WRONG_INPUT"
+            detail = f"it never reached the tool: {call.error}"
         elif expected.input is not None and matches(expected.input, call.input) is truth:
             self.code = "WRONG_INPUT"
             detail = explain("input", expected.input, call.input)
@@ -184,6 +189,11 @@ class _Comparison:
                 entry["output"] = self.results[call]
             listed.append(entry)
         return listed
+
+
+def _never_ran(expected: ExpectedCall, call: Call) -> bool:
+    """A refused call is no call made, unless the case expects the error."""
+    return call.refused and expected.status != "error"
 
 
 def _described(expected: ExpectedCall) -> str:

@@ -156,6 +156,10 @@ class Critics(Check):
         table = [[self._pair(expected, actual) for actual in made] for expected in wanted]
         score, pairs = self._best(table, redacted=0)
         cited = [pair.actual.id for pair in pairs]
+        if refused := next(
+            (call for call in evidence.agent_calls if call.refused and call.id in cited), None
+        ):
+            return Finding(False, f"{refused.id} never reached its tool: {refused.error}", cited, score=0.0)
         doubtful = any(None in pair.scores.values() for row in table for pair in row)
         if doubtful and not rubric.passes(score) and rubric.passes(self._best(table, redacted=1)[0]):
             return Finding(None, "the score depends on a value that is redacted", cited)
