@@ -8,7 +8,7 @@ jobs:
   audit:
     runs-on: ubuntu-latest
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v7
       - name: Start the site
         run: |
           python3 -m http.server 8000 --bind 127.0.0.1 --directory public &
@@ -18,13 +18,13 @@ jobs:
           url: http://127.0.0.1:8000/
           reports: audit.sarif
       - if: ${{ !cancelled() && hashFiles('audit.sarif') != '' }}
-        uses: github/codeql-action/upload-sarif@v3
+        uses: github/codeql-action/upload-sarif@v4
         with:
           sarif_file: audit.sarif
   grade:
     runs-on: ubuntu-latest
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v7
       - uses: ./
         with:
           command: grade

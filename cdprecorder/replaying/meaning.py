@@ -23,7 +23,7 @@ _BEFORE_A_NUMBER = re.compile(
     rf"{_RECEIPT}(?:s?/|=|\W{{0,2}}#|[ _]?(?i:id|number|no|ref|reference|code)\b[\\\"'.:=# ]*(?:is )?)$"
 )
 _BEFORE_A_CODE = re.compile(rf"{_RECEIPT}[: ]+$")
-_PICTURE = re.compile(r"(data:image/[\w+.-]+;base64,)?(?:[A-Za-z0-9+/=]{64,}|\[redacted\])")
+_PICTURE = re.compile(r"(data:image/[\w+.-]+;base64,)?(?:[A-Za-z0-9+/=_-]{64,}|\[redacted\])")
 _TOOL_RESULTS = ("tool", "function", "tool_result", "function_call_output", "custom_tool_call_output")
 _HOLDS_A_RESULT = ("functionResponse", "function_response")
 _DESCRIBES_AN_ELEMENT = frozenset({"role", "tag", "tagName", "tag_name"})

@@ -7,7 +7,8 @@ from replay.checks.evidence import Evidence
 from replay.checks.explaining import explain
 from replay.checks.finding import Finding
 from replay.checks.matcher import ExpectedText, matches, shown
-from replay.trial.answers import last_message, without_reasoning
+from replay.trial.answers import last_message
+from replay.trial.spoken import without_reasoning
 from replay.trial.trial import Trial
 
 _IN_DOUBT = "the final answer is in doubt:"
@@ -53,6 +54,8 @@ def _error_after(moment: float, trial: Trial) -> str | None:
 
 
 def _not_final(trial: Trial) -> str | None:
+    if trial.answer_doubt:
+        return trial.answer_doubt
     if last := trial.last_words:
         later = next((call for call in trial.agent_calls if call.started > last.at), None)
         return f"the agent went on to {later.id} after {last.id}" if later and trial.answer else None

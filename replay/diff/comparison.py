@@ -226,6 +226,8 @@ class Comparison:
             finding = Finding("answer", end, None, None, Mismatch("the answer", old, new), weight=Weight.WORK)
             if _has_no_agent(trials[int(b is None)]):
                 finding.unknown = "a replay of steps has no agent to give one"
+            elif doubt := trials[int(b is None)].answer_doubt:
+                finding.unknown = doubt
             yield finding
         a, b = ("finished" if trial.finished else trial.ending for trial in trials)
         if a != b:

@@ -2,7 +2,9 @@
 
 import json
 from collections.abc import Iterator
+from contextlib import suppress
 from datetime import UTC, datetime, timedelta
+from email.utils import parsedate_to_datetime
 from http.client import responses
 from urllib.parse import parse_qsl, urljoin
 
@@ -69,15 +71,41 @@ def _request(trial: Trial, request: Request) -> dict[str, Json]:
         "method": "GET" if request.sent.type == "WebSocket" else request.method,
         "url": url,
         "httpVersion": "",
-        "cookies": [],
+        "cookies": _sent_cookies(request.headers),
         "headers": _pairs(request.headers),
         "queryString": _pairs(parse_qsl(url.partition("?")[2], keep_blank_values=True)),
         "headersSize": -1,
         "bodySize": len(body or b""),
     }
     if body is not None:
+        # HAR 1.2 has no way to hold a binary one. Playwright reads `encoding` here, as it does in a response.
         fields["postData"] = {"mimeType": header(request.headers, "content-type"), **as_text(body)}
     return fields
+
+
+def _values(headers: Headers, wanted: str) -> list[str]:
+    return [value for name, value in headers if name.lower() == wanted]
+
+
+def _cookie(pair: str) -> dict[str, Json]:
+    name, equals, value = pair.partition("=")
+    return {"name": name.strip() if equals else "", "value": (value if equals else name).strip()}
+
+
+def _sent_cookies(headers: Headers) -> list[Json]:
+    return [
+        _cookie(pair) for value in _values(headers, "cookie") for pair in value.split(";") if pair.strip()
+    ]
+
+
+def _set_cookie(line: str) -> dict[str, Json]:
+    pair, *rest = line.split(";")
+    given = {name.strip().lower(): value.strip() for name, _, value in (each.partition("=") for each in rest)}
+    cookie = _cookie(pair) | {name: given[name] for name in ("path", "domain") if name in given}
+    with suppress(KeyError, ValueError, OverflowError):
+        expires = parsedate_to_datetime(given["expires"])
+        cookie["expires"] = expires.replace(tzinfo=expires.tzinfo or UTC).isoformat()
+    return cookie | {"httpOnly": "httponly" in given, "secure": "secure" in given}
 
 
 def _response(request: Request, response: Response) -> dict[str, Json]:
@@ -88,7 +116,9 @@ def _response(request: Request, response: Response) -> dict[str, Json]:
         "status": status,
         "statusText": responses.get(status, ""),
         "httpVersion": "",
-        "cookies": [],
+        "cookies": [
+            _set_cookie(line) for value in _values(headers, "set-cookie") for line in value.splitlines()
+        ],
         "headers": _pairs(headers),
         "content": {
             "size": len(body or b""),

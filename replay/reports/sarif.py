@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 from pathlib import Path
-from urllib.parse import quote
+from urllib.parse import quote, unquote, urlsplit
 
 from replay.cassette.records import Json
 from replay.reports import gate_wording, wording
@@ -71,10 +71,12 @@ def _results(trial: TrialReport, place: Place | None, tolerated: bool) -> Iterat
         if check.verdict == "pass":
             continue
         for found in check.violations or [Violation(check.kind, check.message, check.evidence)]:
+            script = _script_to_blame(place, found)
+            text = f"{trial.case or wording.NOT_GRADED}: {found.message}" + f" (in {script})" * bool(script)
             yield {
                 "ruleId": found.code,
                 "level": "error" if check.verdict == "fail" and not tolerated else "warning",
-                "message": {"text": _plain(f"{trial.case or wording.NOT_GRADED}: {found.message}")},
+                "message": {"text": _plain(text)},
                 "locations": _locations(place, position, found, trial.cassette),
                 "properties": {
                     "verdict": check.verdict,
@@ -91,9 +93,21 @@ def _plain(text: str) -> str:
     return re.sub(r"[\\\[\]]", r"\\\g<0>", one_line(text)).replace("{", "{{").replace("}", "}}")
 
 
+def _script_to_blame(place: Place | None, found: Violation) -> str | None:
+    """Its URL, where no file of the user's says what was expected."""
+    return None if place and (place.checks or found.tool in place.tools) else found.script
+
+
+def _as_a_file(url: str) -> str:
+    """One `http:` location makes code scanning refuse the whole upload, so only the path is kept."""
+    path = unquote(urlsplit(url).path)
+    names = [name for name in path.split("/") if name not in ("", ".", "..")]
+    return quote("/".join(names if names and not path.endswith("/") else [*names, "index.html"]))
+
+
 def _locations(place: Place | None, position: int, found: Violation, cassette: str | None) -> list[Json]:
-    if found.script and not (place and (place.checks or found.tool in place.tools)):
-        return _location(quote(found.script, safe="/:%"), found.line or 1)
+    if script := _script_to_blame(place, found):
+        return _location(_as_a_file(script), found.line or 1)
     if place is None and cassette is None:
         return []
     place = place or Place(cassette or "")

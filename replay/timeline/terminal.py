@@ -8,6 +8,7 @@ import click
 from replay.cassette.records import Action, Answer, ConsoleMessage, StateNoted, ToolAdded, ToolRemoved
 from replay.terminal_text import one_line, wants_colour
 from replay.timeline.housekeeping import housekeeping
+from replay.timeline.turns import turn_lines
 from replay.trial.calls import Call
 from replay.trial.effects import Effect
 from replay.trial.steps import Step
@@ -58,9 +59,15 @@ def timeline_lines(trial: Trial, *, unfolded: bool = False) -> Iterator[str]:
 
 
 def _entries(trial: Trial, unfolded: bool) -> Iterator[Entry]:
-    for message in trial.conversation:
-        asked = "".join(f" → {call.get('name')}" for call in message.tool_calls)
-        yield _entry(message.at, message.id, f"{message.role}: {message.text}{asked}", "cyan")
+    for message, (first, *more) in turn_lines(trial.conversation, unfolded=unfolded):
+        at, lines = _entry(message.at, message.id, first, "cyan")
+        yield at, [*lines, *(_INDENT + _styled(line, "cyan") for line in more)]
+    if not trial.records(Answer):
+        # Said apart only where the last line of the conversation would mislead.
+        if trial.answer_doubt:
+            yield _entry(trial.duration, "answer", f"unknown: {trial.answer_doubt}", "yellow")
+        elif trial.answer and trial.answer != trial.conversation[-1].text:
+            yield _entry(trial.duration, "answer", trial.answer, "cyan")
     for answer in trial.records(Answer):
         yield _entry(answer.at, "answer", answer.text, "cyan")
     for noted in trial.records(StateNoted):

@@ -1,36 +1,39 @@
-"""The agent's final answer: the part of its last reply that the user gets to see."""
+"""The agent's final answer: its last word to the user, among all that its models said."""
 
-import json
-import re
+from typing import NamedTuple
 
 from replay.cassette.reader import Cassette
-from replay.cassette.records import Answer, Message
-from replay.json_text import parsed
+from replay.cassette.records import Action, CallStarted, Message, ToolAdded
+from replay.trial.prompts import prompt_of
+from replay.trial.spoken import data_in, moves_of, step_in, without_reasoning
 
-_NAMES = "think|thinking|thought|reasoning|scratchpad"
-_REASONING_TAGS = [
-    (re.compile(opening, re.IGNORECASE), re.compile(closing, re.IGNORECASE))
-    for opening, closing in [
-        (rf"<(?:\w{{1,20}}:)?(?:{_NAMES})>", rf"</(?:\w{{1,20}}:)?(?:{_NAMES})>"),
-        (r"\[THINK\]", r"\[/THINK\]"),
-        ("◁think▷", "◁/think▷"),
-        (r"<\|(?:begin_of_thought|START_THINKING)\|>", r"<\|(?:end_of_thought|END_THINKING)\|>"),
+# An agent that has finished may still look at the page, scroll it, or close its tab.
+_WORK = ("navigate", "click", "drag", "type", "press", "select", "upload")
+
+
+class LastWord(NamedTuple):
+    message: Message | None = None
+    text: str | None = None  # empty if the message has nothing for the user
+    doubt: str | None = None  # why we cannot tell, in place of the others
+
+
+def last_word(cassette: Cassette) -> LastWord:
+    if not (last := last_message(cassette)):
+        return LastWord()
+    earlier = [
+        each
+        for each in cassette.of_kind(Message)
+        if each.number < last.number and each.model_call not in (None, last.model_call)
     ]
-]
-_ANY_CHANNEL, _FINAL_CHANNEL = "<|channel|>", "<|channel|>final<|message|>"  # of gpt-oss
-
-
-def final_answer(cassette: Cassette) -> str | None:
-    if noted := cassette.of_kind(Answer):
-        return noted[-1].text
-    last = last_words(cassette)
-    return said_to_user(last.text) if last else None
-
-
-def last_words(cassette: Cassette) -> Message | None:
-    """The agent's last message, if it is text alone. What it says on the way to a call is not its answer."""
-    last = last_message(cassette)
-    return last if last and last.text and not last.tool_calls else None
+    text = _for_the_user(cassette, last)
+    if _handed_over(cassette, last) is not None or step_in(data_in(last)):
+        return LastWord(last, text)
+    if reviewed := _reviewed(cassette, [*earlier, last]):
+        return LastWord(reviewed, _handed_over(cassette, reviewed))
+    if text is None:
+        return LastWord()
+    doubt = _doubt(cassette, last, earlier[-1] if earlier else None)
+    return LastWord(doubt=doubt) if doubt else LastWord(last, text)
 
 
 def last_message(cassette: Cassette) -> Message | None:
@@ -43,39 +46,61 @@ def last_message(cassette: Cassette) -> Message | None:
     return None
 
 
-def without_reasoning(reply: str) -> str:
-    """Servers that do not know a model's tags leave its reasoning in the text."""
-    *before, final = reply.split(_FINAL_CHANNEL)
-    if before or _ANY_CHANNEL in reply:
-        return final.partition("<|")[0] if before else ""
-    for opening, closing in _REASONING_TAGS:
-        kept, position = [], 0
-        while closed := closing.search(reply, position):
-            # A chat template may have written the first opening tag itself.
-            opened = opening.search(reply, position, closed.start())
-            kept.append(reply[position : opened.start()] if opened else "")
-            position = closed.end()
-        rest = reply[position:]
-        never_closed = opening.match(rest.lstrip())
-        reply = (
-            "".join(kept) if never_closed else "".join([*kept, rest.lstrip() if kept[:1] == [""] else rest])
-        )
-    return reply
+def _for_the_user(cassette: Cassette, reply: Message) -> str | None:
+    """What it says on the way to a call is not an answer."""
+    if (answer := _handed_over(cassette, reply)) is not None:
+        return answer
+    if reply.tool_calls or not reply.text:
+        return None
+    return "" if step_in(data_in(reply)) else without_reasoning(reply.text)
 
 
-def said_to_user(reply: str) -> str:
-    """All but its reasoning. A step of browser-use is private notes and actions, of which `done` is the answer."""
-    reply = without_reasoning(reply)
-    match parsed(reply):
-        case {"memory": _, "action": [*actions]}:
-            return next((text for text in map(_done, actions) if text), "")
-    return reply
+def _handed_over(cassette: Cassette, reply: Message) -> str | None:
+    """The answer in a move that ends the task. A page's own `finish` is no such move."""
+    answer = next((move.answer for move in moves_of(reply) if move.answer is not None), None)
+    if answer is None or not reply.tool_calls:
+        return answer
+    offered = {tool.name for tool in cassette.of_kind(ToolAdded)}
+    return None if any(call.get("name") in offered for call in reply.tool_calls) else answer
 
 
-def _done(action: object) -> str:
-    match action:
-        case {"done": {"data": data}} if data is not None:
-            return json.dumps(data, ensure_ascii=False)
-        case {"done": {"text": str(text)}}:
-            return text
-    return ""
+def _reviewed(cassette: Cassette, replies: list[Message]) -> Message | None:
+    """The reply that ended the task, if all that followed was data, asked for apart, and not acted on."""
+    instructions, first = set(), replies[-1]
+    for reply in reversed(replies):
+        prompt = prompt_of(cassette, reply)
+        if prompt and _handed_over(cassette, reply) is not None:
+            return None if prompt.instructions in instructions or _worked(cassette, first.at) else reply
+        if not prompt or prompt.goes_on or not (reply.tool_calls or data_in(reply) is not None):
+            return None
+        instructions.add(prompt.instructions)
+        first = reply
+    return None
+
+
+def _doubt(cassette: Cassette, last: Message, before: Message | None) -> str | None:
+    """Why text with no call may still not be meant for the user."""
+    if not (prompt := prompt_of(cassette, last)):
+        return None
+    if data_in(last) is not None:
+        if _worked(cassette, last.at):
+            return f"{last.id} is data that the agent went on to act on"
+        if not (prompt.goes_on or prompt.has_tools):
+            return f"{last.id} is data that the program asked for, outside any conversation"
+    if prompt.goes_on or not before:
+        return None
+    other = prompt_of(cassette, before)
+    if not other or other.instructions == prompt.instructions:
+        return None
+    if _for_the_user(cassette, before) and not _worked(cassette, before.at):
+        return f"{before.id} and {last.id} end two conversations, and either may be the answer"
+    results = (each for each in cassette.of_kind(Message) if each.role == "tool")
+    if moves_of(before) and not any(each.number > before.number for each in results):
+        return f"{last.id} is from another conversation than {before.id}, which did not end"
+    return None
+
+
+def _worked(cassette: Cassette, since: float) -> bool:
+    return any(call.at > since and not call.setup for call in cassette.of_kind(CallStarted)) or any(
+        action.at > since and action.kind in _WORK for action in cassette.of_kind(Action)
+    )

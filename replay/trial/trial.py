@@ -14,6 +14,7 @@ from replay.cassette.reader import Cassette, Edit
 from replay.cassette.records import (
     SUBJECTS,
     Action,
+    Answer,
     ClientConnected,
     ConsoleMessage,
     Ended,
@@ -31,7 +32,7 @@ from replay.cassette.records import (
     ToolAdded,
     ToolRemoved,
 )
-from replay.trial.answers import final_answer, last_words
+from replay.trial.answers import LastWord, last_word
 from replay.trial.audit import AuditPart, audit_part
 from replay.trial.calls import Call, read_calls
 from replay.trial.cause import Cause
@@ -351,13 +352,23 @@ class Trial:
 
     @cached_property
     def answer(self) -> str | None:
-        """The answer sent as a note, else what the agent's last message says to the user."""
-        return final_answer(self.cassette)
+        """The answer sent as a note, else the agent's last word to the user. None if in doubt."""
+        noted = self.records(Answer)
+        return noted[-1].text if noted else self._last_word.text
 
     @cached_property
+    def _last_word(self) -> LastWord:
+        return last_word(self.cassette)
+
+    @property
+    def answer_doubt(self) -> str | None:
+        """Why we cannot tell which of the model's replies, if any, was for the user."""
+        return None if self.records(Answer) else self._last_word.doubt
+
+    @property
     def last_words(self) -> Message | None:
         """The message that holds the agent's answer."""
-        return last_words(self.cassette)
+        return self._last_word.message
 
     @cached_property
     def state(self) -> dict[str, Json]:

@@ -4,9 +4,8 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
-from ahocorasick_rs import BytesAhoCorasick
-
 from replay.cassette.placeholders import PLACEHOLDER
+from replay.cassette.redaction.automaton import Automaton, automaton_of
 from replay.cassette.redaction.needles import AnyNeedle, NamedNeedle
 
 Replacement = tuple[int, int, bytes]
@@ -46,8 +45,8 @@ class _Tier:
         self.entries = list(by_anchor.values())
 
     @cached_property
-    def automaton(self) -> BytesAhoCorasick:
-        return BytesAhoCorasick(list(self.by_anchor))
+    def automaton(self) -> Automaton:
+        return automaton_of(list(self.by_anchor))
 
 
 class Search:

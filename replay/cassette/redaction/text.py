@@ -8,8 +8,7 @@ from collections.abc import Callable, Iterator
 from functools import lru_cache
 from urllib.parse import unquote, unquote_plus
 
-from ahocorasick_rs import BytesAhoCorasick, Implementation
-
+from replay.cassette.redaction.automaton import automaton_of
 from replay.cassette.redaction.known import KnownSecrets, Origin
 from replay.cassette.redaction.looks import (
     is_expression,
@@ -60,7 +59,7 @@ _SHAPES = {
     "-----BEGIN": r"-----BEGIN[ A-Z]*PRIVATE KEY-----[\w\s+/=\\:,]{16,}(?:-----END[ A-Z]*-----)?",
 }
 _SHAPE_PATTERNS = [re.compile(pattern.encode()) for pattern in _SHAPES.values()]
-_SHAPE_STARTS = BytesAhoCorasick([start.encode() for start in _SHAPES], implementation=Implementation.DFA)
+_SHAPE_STARTS = automaton_of([start.encode() for start in _SHAPES], quickest=True)
 _WORD_START = re.compile(rb"(?<![A-Za-z0-9])|(?<=\\[nrt])|(?<=%[0-9A-Fa-f]{2})")
 
 _TAGS = (b"<input", b"<meta")
@@ -68,11 +67,11 @@ _TAGS = (b"<input", b"<meta")
 _LINKS = (b"/reset", b"/recover", b"/verify", b"/confirm", b"/activat", b"/invit", b"/magic", b"/unlock")
 _LINK = re.compile(rb"[\w-]*(?:\\?/[\w=-]{1,12})?\\?/([\w.~-]{16,}+)")
 _LINK_QUERY = re.compile(rb"[\w/-]{0,24}\?(?:\w+=[\w%.@-]{0,15}&)*\w+=([\w.~-]{16,}+)")
-_LINK_STARTS = BytesAhoCorasick([*_LINKS, b"-reset", b"_reset", b"-password", b"_password"])
+_LINK_STARTS = automaton_of([*_LINKS, b"-reset", b"_reset", b"-password", b"_password"])
 _MARKS = [*_TAGS, b"://", *(stem.encode() for stem in STEMS), *LEADS_TO_A_NAME, *CONVENTIONS]
 _FIRST_CONVENTION = len(_MARKS) - len(CONVENTIONS)
 _FIRST_LEAD = _FIRST_CONVENTION - len(LEADS_TO_A_NAME)
-_MARK_SEARCH = BytesAhoCorasick(_MARKS, implementation=Implementation.DFA)
+_MARK_SEARCH = automaton_of(_MARKS, quickest=True)
 
 _STRING = rb"""(?:"(?P<json>(?:[^"\\\n]|\\.)*+)"|(?P<quote>\\{1,7}"|&quot;)(?P<nested>[^\n]{0,8192}?)(?<!\\)(?P=quote)|'(?P<single>[^'\n]*+)')"""  # noqa: E501
 _QUOTE = rb"""(?:\\*["']|&quot;)"""

@@ -112,7 +112,7 @@ class Critics(Check):
         wanted, made, rubric = self.critics.calls, evidence.agent_calls, self.critics.rubric
         cited, gaps = [call.id for call in made], evidence.gaps("calls")
         miscount = f"the number of calls is {len(made)}, expected {len(wanted)}"
-        if rubric.fail_on_tool_call_quantity and len(made) > len(wanted):
+        if (rubric.fail_on_tool_call_quantity or not wanted) and len(made) > len(wanted):
             return Finding(False, miscount, cited, witnessed=True, score=0.0)
         if gaps:
             return Finding(None, f"the calls cannot be scored: {describe_gap(gaps[0])}", cited)
@@ -126,7 +126,7 @@ class Critics(Check):
         if len(made) != len(wanted) and (rubric.fail_on_tool_call_quantity or not made):
             return Finding(False, miscount, cited, score=0.0)
         if not wanted:
-            return Finding(True, "no call was expected" if made else "no call was made", cited, score=1.0)
+            return Finding(True, "no call was made", cited, score=1.0)
         a, b = Counter(_folded(call.name) for call in wanted), Counter(_folded(call.name) for call in made)
         if rubric.fail_on_tool_selection and a - b and b - a:
             names = shown([call.name for call in made]), shown([call.name for call in wanted])

@@ -121,7 +121,7 @@ def test_coverage_and_failures_are_graded_again_offline(site, audit, tmp_path):
         result["ruleId"]: result["locations"][0]["physicalLocation"]["artifactLocation"]["uri"]
         for result in json.loads((tmp_path / "report.sarif").read_text())["runs"][0]["results"]
     }
-    assert (places["FORBIDDEN_EFFECT"], places["EXECUTION_FAILED"]) == (".effectprint.json", f"{site.url}/")
+    assert (places["FORBIDDEN_EFFECT"], places["EXECUTION_FAILED"]) == (".effectprint.json", "index.html")
     run_cli("grade", ".effectprint.json", "out", "-o", "again.json", cwd=tmp_path)
     assert by_tool(tmp_path / "again.json") == done.checks
 

@@ -11,6 +11,7 @@ READ_ALL = """Promise.all([
     fetch('/moved').then((response) => response.text()),
     fetch('/echo', {method: 'POST', body: 'one'}).then((response) => response.text()),
     fetch('/echo', {method: 'POST', body: 'twö'}).then((response) => response.text()),
+    ...[254, 255].map((byte) => fetch('/byte', {method: 'POST', body: Uint8Array.of(byte)}).then((r) => r.text())),
     fetch('/noise.png').then((response) => response.bytes()).then(String),
 ])"""
 
@@ -21,7 +22,11 @@ def test_playwright_serves_the_site_from_the_har(recorded_client, cassette, play
         response.enable_compression()
         return response
 
+    async def in_hex(request):
+        return web.Response(text=(await request.read()).hex())
+
     with Site() as site:
+        site["/byte"] = in_hex
         site["/echo"], site["/noise.png"] = echo, random.Random(1).randbytes(500)
         site["/moved"] = redirect("/there")
         url = site.page("<p>Zażółć</p>")

@@ -80,6 +80,7 @@ SAME = {
     "a count of nodes": tuple(user(f"<page_stats>{n} total elements</page_stats>\n[1]<a>") for n in (17, 22)),
     "a receipt": (result("Order #12 is placed"), result("Order #13 is placed")),
     "a picture beside a listing": (picture("[redacted]", "[1]<a>"), picture("A" * 80, "[2]<a>")),
+    "in URL-safe base64": (picture("[redacted]", "[1]<a>"), picture("A_-" * 30, "[2]<a>")),
     "a kept picture": (picture("A" * 80), picture("A" * 80)),
     "delivery": (user("Hi") | {"user": "a", "seed": 1}, user("Hi") | {"user": "b"}),
 }

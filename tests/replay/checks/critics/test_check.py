@@ -79,6 +79,7 @@ ANY_COUNT, ANY_TOOL = {"fail_on_tool_call_quantity": False}, {"fail_on_tool_sele
         ("33", [A(x=1), B(x=2)], [A(x=1)], {"x": 1}, ANY_COUNT, 1, "pass"),
         ("33 fixed", [A(x=1), B(x=2)], [B(x=2)], {"x": 1}, ANY_COUNT, 1, "pass"),
         ("33, no call", [A()], [], {}, ANY_COUNT, 0, "fail"),
+        ("no call expected", [], [A()], {}, ANY_COUNT, 0, "fail"),
         ("34", [A(x=1)], [B(x=1)], {"x": 1}, ANY_TOOL, 0.5, "fail"),
         ("35 fixed", [A()], [B()], {}, ANY_TOOL, 0, "fail"),
         ("36", [("shop-find", {})], [("Shop_Find", {})], {}, {}, 1, "pass"),
