@@ -43,7 +43,7 @@ class ModelEndpoint:
             raise InputError(f"{model} needs a key in {' or '.join(variables)}")
         if not _fits_a_header(key):
             raise InputError(f"the key for {model} has a character that a header cannot hold")
-        provider = as_served_at(urlsplit(base_url).hostname or "", provider)
+        provider = as_served_at(urlsplit(base_url).hostname or "", name, provider)
         # They belong to the account of the usual key, and can hold credentials of their own.
         return cls(provider, name, base_url, key, {} if api_key_env else _headers(provider))
 

@@ -1,5 +1,6 @@
 """The providers, and the variables that their official clients read."""
 
+import re
 from collections.abc import Mapping
 from typing import NamedTuple
 
@@ -52,11 +53,13 @@ def split_model(model: str) -> tuple[Provider, str]:
     return PROVIDERS[provider], name
 
 
-def as_served_at(host: str, provider: Provider) -> Provider:
-    """`openai` means any server of Chat Completions, but two hosts have needs of their own."""
+def as_served_at(host: str, model: str, provider: Provider) -> Provider:
+    """`openai` means any server of Chat Completions, but two vendors have needs of their own."""
     if provider is not PROVIDERS["openai"]:
         return provider
-    if f".{host}".endswith(".api.openai.com"):  # its current models take tools only through Responses
+    # OpenAI's current models take tools only through Responses, also behind a gateway.
+    gpt = re.match(r"gpt-(\d)(?:\.(\d+))?\b", model)
+    if f".{host}".endswith(".api.openai.com") or (gpt and (int(gpt[1]), int(gpt[2] or 0)) >= (5, 6)):
         return PROVIDERS["openai-responses"]
     if host == "generativelanguage.googleapis.com":
         return provider._replace(takes_seed=False, unsigned_call=_GOOGLE.unsigned_call)

@@ -26,7 +26,8 @@ async def agent_or_judge(request):
     """A scripted model. As an agent it searches once; as a judge it fails what mentions pressure."""
     asked = await request.json()
     if "tools" in asked:
-        searched = "London" in json.dumps(asked["messages"][-1]) and len(asked["messages"]) > 2
+        history = asked.get("messages") or asked["input"]
+        searched = "London" in json.dumps(history[-1]) and len(history) > 2
         return "NW101 fits." if searched else Say(calls=[tuple(SEARCH.values())])
     verdict = "fail" if "pressures" in json.dumps(asked) else "pass"
     return json.dumps({"reasoning": "Scripted.", "evidence": ["call:1"], "verdict": verdict})

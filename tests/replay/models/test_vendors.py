@@ -44,6 +44,7 @@ def as_if_at(vendor, name, model):
     [
         ("openai:gpt-6.1-sol", "https://api.openai.com/v1"),
         ("openai:gpt-6.1-sol", "https://eu.api.openai.com/v1"),
+        ("openai:gpt-5.6-luna", "http://gateway.test/v1"),
         ("anthropic:claude-sonnet-5-6", "https://api.anthropic.com"),
         ("google:gemini-3.8-flash", "https://generativelanguage.googleapis.com"),
         ("openai:gemini-3.8-flash", "https://generativelanguage.googleapis.com/v1beta/openai"),
@@ -66,7 +67,7 @@ async def test_a_current_model_takes_context_odd_schemas_and_tools_that_change(m
 
 
 async def test_a_gateway_that_refuses_tools_is_answered_with_the_way_out(model):
-    async with as_if_at(model.url, "openai:gpt-6-sol", model) as client:
+    async with as_if_at(model.url, "openai-chat:gpt-6-sol", model) as client:
         with pytest.raises(ModelError, match="name the model as openai-responses:gpt-6-sol; HTTP 400"):
             await Chat(client).complete([Tool("a")])
 
