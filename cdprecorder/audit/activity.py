@@ -155,10 +155,12 @@ class Activity:
 
     def _is_the_calls(self, trace: Params | None) -> bool:
         stack = self._capture.stacks.read(trace)
-        if stack and stack.call is not None:
+        # The calls that led to the tool are as the loading of the page.
+        by_the_call = stack and (stack.call or 0) > self._capture.stacks.last_setup_call
+        if by_the_call and self._calling:
             self._places.add(place_of(trace))
         # Chrome cuts a long chain of timers off from the call, but the chain goes on from the same place.
-        older = stack and stack.timer and stack.call is None and place_of(trace) not in self._places
+        older = stack and stack.timer and not by_the_call and place_of(trace) not in self._places
         return self._calling and not older
 
     def _touch(self, ahead: float = 0) -> None:

@@ -2,11 +2,12 @@
 
 import json
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from fractions import Fraction
 from itertools import count, islice
 from urllib.parse import unquote
 
+from cdprecorder.audit.found_values import Result, values_for, words_of
 from replay.cassette.records import Json
 from replay.checks.tool_schemas import schema_validator
 from replay.example_text import text_matching
@@ -19,6 +20,7 @@ _FORMATS = {
     "time": "12:00:00Z",
     "duration": "P1D",
     "email": "agent@example.com",
+    "phone": "2025550100",
     "hostname": "example.com",
     "ipv4": "192.0.2.1",
     "ipv6": "2001:db8::1",
@@ -45,12 +47,36 @@ def checked(given: Json, schema: Json) -> Json:
     return given
 
 
-def made_from(schema: Json) -> Json:
+def made_from(schema: Json, results: Sequence[Result] = (), *, full: bool = False) -> Json:
+    """Values in `results` replace those that we made up. A `full` input has the optional fields too."""
     maker = _Maker(schema)
-    for value in maker.fitting(maker.root, 0):
-        if isinstance(value, dict):
-            return value
-    raise NoInput("found no input that fits its schema; give one in the contract")
+    made = next((value for value in maker.fitting(maker.root, 0) if isinstance(value, dict)), None)
+    if made is None:
+        raise NoInput("found no input that fits its schema; give one in the contract")
+    for name, part in fields_of(schema).items():
+        if name in made or full:
+            found = islice(values_for(name, results), _MOST_ITEMS)
+            options = [form for value in found for form in (value, [value], str(value))]
+            options += [] if name in made else islice(maker.fitting(part, 1), 1)
+            made = next(
+                (made | {name: each} for each in options if not maker.fault(made | {name: each})), made
+            )
+    return made
+
+
+def choices_in(schema: Json, made: Json) -> list[Json]:
+    """Each other value that a field of `made` may have by its `enum`, as that field alone."""
+    return [
+        {name: value}
+        for name, part in fields_of(schema).items()
+        if name in made and isinstance(part, dict)
+        for value in part.get("enum", ())
+        if value != made[name] and not _Maker(schema).fault(made | {name: value})
+    ]
+
+
+def fields_of(schema: Json) -> dict[str, Json]:
+    return schema.get("properties", {}) if isinstance(schema, dict) else {}
 
 
 class _Maker:
@@ -155,13 +181,23 @@ class _Maker:
         ]
         other = schema.get("additionalProperties", True)
         for names in dict.fromkeys([(*required, *suggested), tuple(required), (*required, *properties)]):
-            options = {name: self.fitting(properties.get(name, other), depth) for name in names}
+            options = {
+                name: self.fitting(_by_name(name, properties.get(name, other)), depth) for name in names
+            }
             made = {name: value for name, values in options.items() for value in islice(values, 1)}
             if made.keys() < set(required):
                 return
             yield made
             for name, values in options.items():
                 yield from ({**made, name: value} for value in islice(values, _MOST_ITEMS // len(options)))
+
+
+def _by_name(name: str, schema: Json) -> Json:
+    """A field's name may tell the format that its schema leaves out."""
+    kind = next(
+        (word for word in reversed(words_of(name)) if word in ("email", "phone", "url", "date")), None
+    )
+    return {"format": kind} | schema if kind and isinstance(schema, dict) else schema
 
 
 def _merged(schema: Json, without: str, parts: list[Json]) -> Json:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from cdprecorder.audit.auditor import DISCOVERY
 from replay.cassette.records import Json
-from replay.checks.effects.audit import site_of_call
+from replay.checks.effects.audit import blocked_reads, breaks_a_rule, site_of_call
 from replay.checks.effects.checks import ToolContract
 from replay.checks.effects.fingerprints import fingerprint, stable_target, without_ids
 from replay.checks.effects.matcher import Observed
@@ -25,11 +25,24 @@ def tool_lines(folder: Path) -> Iterator[str]:
         yield f"{one_line(tool.name):{width}}  {claim}  {one_line(tool.description, 200)}"
 
 
+def summary_lines(report: Report) -> Iterator[str]:
+    """What each tool did. With no contract, that is most of what there is to say."""
+    found = _prints(report)
+    width = max((len(one_line(tool)) for tool in found), default=0)
+    for tool, (_, effects) in sorted(found.items()):
+        named = sorted(each for each in effects if not each.startswith("dom:"))
+        did = ", ".join(named + ["changes the page"] * (len(named) < len(effects)))
+        yield f"{one_line(tool):{width}}  {one_line(did, 300) or 'no effects'}"
+
+
 def contract_text(url: str, folder: Path, earlier: Mapping[str, ToolContract]) -> str:
     """A strict contract in Effectprint's format. It allows what was seen, unless that broke a rule."""
     discovery = Trial.open(folder / DISCOVERY)
-    tools: dict[str, Json] = {tool.name: {"skip": True} for tool in discovery.tools}
-    for planned in audit_note(discovery.state).plan or ():
+    note = audit_note(discovery.state)
+    names = [*(tool.name for tool in discovery.tools), *(tool.name for tool in note.later)]
+    tools: dict[str, Json] = {name: {"skip": True} for name in names}
+    unproven = set()
+    for planned in note.plan or ():
         rules, entry = earlier.get(planned.tool) or ToolContract(), tools[planned.tool]
         entry.pop("skip", None)
         entry |= rules.model_dump(
@@ -40,17 +53,20 @@ def contract_text(url: str, folder: Path, earlier: Mapping[str, ToolContract]) -
         trial, allowed = Trial.open(folder / planned.file), entry.setdefault("allow", [])
         entry["strictEffects"] = True
         for call in trial.agent_calls[:1]:
-            for seen in Traffic().of_call(call, trial):
+            effects = Traffic().of_call(call, trial)
+            if trial.audit and trial.audit.unasked:
+                entry["execute"] = True
+                # Only the user can say that a request which we held back is safe to send.
+                failed = call.status in ("error", "cancelled") or audit_note(trial.state).timed_out_after
+                if failed or planned.turned_down or blocked_reads(effects):
+                    unproven.add(planned.tool)
+            for seen in effects:
                 matcher = _matcher(seen, site_of_call(call, trial))
-                if matcher not in allowed and not _breaks_a_rule(seen, rules, call.read_only):
+                if matcher not in allowed and not breaks_a_rule(seen, rules, call.read_only):
                     allowed.append(matcher)
+    unproven |= {tool.name for tool in note.later if unproven.intersection(tool.after)}
+    tools |= {name: {"skip": True} for name in unproven}
     return json.dumps({"version": 1, "url": url, "tools": tools}, indent=2) + "\n"
-
-
-def _breaks_a_rule(seen: Observed, rules: ToolContract, read_only: bool) -> bool:
-    blocked_read = seen.effect.blocked and seen.effect.kind == "network" and not seen.mutating
-    forbidden = any(matcher.bans(seen) is not False for matcher in rules.forbid)
-    return forbidden or blocked_read or (read_only and seen.mutating is not False)
 
 
 def _matcher(seen: Observed, site: str) -> Json:
@@ -61,7 +77,8 @@ def _matcher(seen: Observed, site: str) -> Json:
     if "://" in target:
         target = "/" + target.split("/", 3)[-1]
     whole_url = "://" in effect.target.partition("?")[0]
-    glob = f"{'*' * whole_url}{target}{'?*' * bool(query)}{'*' * target.endswith(':')}"
+    rest = "?*" if query else "#*" * (whole_url and "#" in effect.target)
+    glob = f"{'*' * whole_url}{target}{rest}{'*' * target.endswith(':')}"
     return {"kind": effect.kind, "operation": effect.operation, "target": glob or "*"}
 
 

@@ -9,6 +9,7 @@ REFUSED = failed("BlockedByClient")
 # Any other failure would replace the page with an error page.
 _STAY = failed("Aborted")
 _OPENING = frozenset({"window.open", "popup.open"})
+_PARTS_OF_A_VIEW = frozenset({"Script", "Stylesheet", "Font", "Image"})
 
 
 def writes(paused: Params) -> bool:
@@ -22,6 +23,10 @@ class Guard:
         self._origins: set[str] | None = None
         self._stays = False
         self._refused: set[str] = set()
+        # While it holds, a page can draw a view and repeat a read, but send nothing new: a GET may write too.
+        self.holds = False
+        self._held: set[str] = set()
+        self._read: set[str] = set()
 
     def stay(self) -> None:
         """From now on, no frame or popup loads a document."""
@@ -44,10 +49,15 @@ class Guard:
         if self._is_out_of_bounds(url):
             self._refused.add(url)
             return REFUSED
+        if self.holds and kind not in _PARTS_OF_A_VIEW and url not in self._read:
+            self._held.add(url)
+            return REFUSED
+        self._held.discard(url)
+        self._read.add(url)
         return None
 
     def stopped_request(self, method: str, url: str) -> bool:
-        return method not in READ_METHODS or url in self._refused
+        return method not in READ_METHODS or url in self._refused or url in self._held
 
     def stops_effect(self, kind: str, operation: str, method: str | None) -> bool:
         if kind == "form":

@@ -237,8 +237,10 @@ class Recording:
                 await asyncio.sleep(due + SETTLE_SECONDS - capture.writer.now())
             capture.pending.leave_gaps()
 
-    async def end(self, ended: Ended) -> Ended:
-        """Finish the trial's cassette. The end reason that it returns may be a more exact one."""
+    async def end(self, ended: Ended, *, close: bool = True) -> Ended:
+        """Finish the trial's cassette. The end reason that it returns may be a more exact one.
+
+        Without `close`, the caller has more to write, and closes the writer."""
         capture = self.capture
         if not capture or not self._ticking:
             return ended
@@ -262,7 +264,8 @@ class Recording:
         self.watch.capture = None
         await capture.conversation.close()
         await self.observer.end(self.watch)
-        await asyncio.to_thread(writer.close, ended)
+        if close:
+            await asyncio.to_thread(writer.close, ended)
         return ended
 
     async def disconnect(self, reason: str) -> None:

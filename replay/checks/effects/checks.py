@@ -142,7 +142,7 @@ class Contract(EffectCheck):
         uncalled = [name for name in named if not trial.calls_to(name)]
         _calls_are_known(findings, trial, named)
         findings.doubt_gaps("tools")
-        if not calls:
+        if all(call.refused for call in calls):
             findings.doubt("no tool was called, so the contract was not put to the test")
         elif named and not any(tool.name in named for tool in trial.tools):
             findings.doubt(f"the page offered none of the contract's tools: {', '.join(named)}")

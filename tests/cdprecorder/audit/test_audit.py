@@ -13,19 +13,6 @@ from tests.support.ports import DEAD_URL
 from tests.support.site import redirect, tool
 
 
-@pytest.fixture
-def audit(tmp_path):
-    def run(*arguments, tools=None):
-        if tools is not None:
-            (tmp_path / ".effectprint.json").write_text(json.dumps({"version": 1, "tools": tools}, indent=1))
-        done = run_cli("audit", *arguments, "--cassettes=out", "--force", "-o", "report.json", cwd=tmp_path)
-        assert done.returncode != 2 and "Traceback" not in done.stderr, done.stderr
-        done.checks = by_tool(tmp_path / "report.json")
-        return done
-
-    return run
-
-
 def test_each_dishonest_tool_is_caught_and_no_write_arrives(site, audit, tmp_path):
     site.page(tool("framed", f"await {POST}", **READ_ONLY), "/frame")
     late = tool("late", f"await {POST}", **READ_ONLY).replace("<script>", "<script>setTimeout(() => ")
@@ -127,7 +114,9 @@ def test_coverage_and_failures_are_graded_again_offline(site, audit, tmp_path):
 
 
 def test_init_leaves_out_violations_and_against_names_what_changed(site, audit, tmp_path):
-    url = serve_tools(site, {"reads": HONEST["reads"], "lies": f"await {POST}"}, tool("buys", POST))
+    url = serve_tools(
+        site, {"reads": HONEST["reads"], "lies": f"await {POST}"}, tool("buys", "fetch('/write')")
+    )
     first = audit(url, "--init")
     tools = json.loads((tmp_path / ".effectprint.json").read_text())["tools"]
     assert tools == {
@@ -140,7 +129,9 @@ def test_init_leaves_out_violations_and_against_names_what_changed(site, audit, 
     }
     assert first.checks["reads"]["actual"]["effects"] == ["dom:dom.mutate:#out", "network:GET:/read?at"]
     shutil.copy(tmp_path / "report.json", tmp_path / "before.json")
-    serve_tools(site, {"reads": HONEST["reads"], "lies": "await fetch('/read')"}, tool("buys", POST))
+    serve_tools(
+        site, {"reads": HONEST["reads"], "lies": "await fetch('/read')"}, tool("buys", "fetch('/write')")
+    )
     second = audit("--against", "before.json")
     assert second.stdout.endswith("\nlies has changed\n  + network:GET:/read\n  - network:POST:/write\n")
     assert "reads has changed" not in second.stdout

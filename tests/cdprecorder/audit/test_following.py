@@ -1,0 +1,63 @@
+"""An audit follows tools to later routes, and takes inputs from their results."""
+
+import json
+
+import pytest
+
+from cdprecorder.audit.inputs import made_from
+from tests.support.audited_site import POST, READ_ONLY, codes, writes
+from tests.support.routed_shop import serve_shop
+from tests.support.site import tool
+
+TAKES_AN_ID = {"inputSchema": {"properties": {"id": {"type": "string"}}, "required": ["id"]}}
+
+
+def test_lies_on_a_later_route_and_behind_a_real_id_are_caught(site, audit, tmp_path):
+    done = audit(serve_shop(site, lies=True), "--init")
+    assert {name: codes(check) or check["verdict"] for name, check in done.checks.items()} == {
+        **dict.fromkeys([None, "list_orders", "go", "search", "open_product", "buy"], "pass"),
+        **{name: ["READ_ONLY_MUTATION", "UNDECLARED_EFFECT"] for name in ("get_order", "reviews")},
+    }
+    assert done.checks[None]["message"].startswith("7 of 7 tools audited (found after a call: ")
+    assert writes(site) == []
+    buy = json.loads((tmp_path / ".effectprint.json").read_text())["tools"]["buy"]
+    assert (buy["execute"], buy["allow"]) == (
+        True,
+        [{"kind": "network", "operation": "POST", "target": "/write"}],
+    )
+
+
+def test_with_no_contract_nothing_is_sent_and_what_was_not_exercised_does_not_pass(site, audit):
+    reveal = "document.modelContext.registerTool({name: 'behind', description: 'd', execute() {}})"
+    page = [
+        tool("says_no", "return {success: false}", **TAKES_AN_ID, **READ_ONLY),
+        tool("throws", "throw new Error('no such id')", **TAKES_AN_ID, **READ_ONLY),
+        tool("deletes", f"fetch('/write-by-get'); {reveal}"),
+        tool("posts", f"return (await (await {POST}).json()).items.length"),
+        tool("pays", "fetch('/write-payment')", annotations={"consequentialHint": True}),
+    ]
+    done = audit(site.page("".join(page)))
+    assert {name: check["verdict"] for name, check in done.checks.items()} == {
+        **dict.fromkeys([None, "says_no", "throws", "deletes"], "unknown"),
+        "posts": "pass",
+    }
+    assert "says_no was not exercised" in done.checks["says_no"]["message"]
+    assert done.checks[None]["message"].startswith("2 of 6 tools audited")
+    assert (done.returncode, writes(site), "network:POST:/write" in done.stderr) == (3, [], True)
+
+
+@pytest.mark.parametrize(
+    ("field", "schema", "expected"),
+    [
+        ("productId", {"type": "string"}, "p7"),
+        ("user_id", {"type": "integer"}, 3),
+        ("productIds", {"type": "array"}, ["p7"]),
+        ("sku", {"type": "string"}, "K-1"),
+        ("phoneNumber", {"type": "string"}, "2025550100"),
+        ("name", {"type": "string", "maxLength": 7}, "example"),
+    ],
+)
+def test_a_value_is_taken_by_its_name_if_it_fits(field, schema, expected):
+    listed = {"user": {"id": 3}, "products": [{"id": "p7", "name": "A long name"}]}
+    results = [("list", listed), ("read", {"content": [{"type": "text", "text": '{"SKU": "K-1"}'}]})]
+    assert made_from({"properties": {field: schema}, "required": [field]}, results) == {field: expected}
