@@ -20,9 +20,12 @@ from replay.trial.values import opened
 _WORD = re.compile(r"([A-Za-z0-9]+(?:[_-][A-Za-z0-9]+)*)")
 _RECEIPT = r"(?i:order|booking|confirmation|reservation|receipt|ticket|transaction|invoice)"
 _BEFORE_A_NUMBER = re.compile(
-    rf"{_RECEIPT}(?:s?/|=|\W{{0,2}}#|[ _]?(?i:id|number|no|ref|reference|code)\b[\\\"'.:=# ]*(?:is )?)$"
+    rf"(?:/{_RECEIPT}s?/|[?&]{_RECEIPT}="
+    rf"|{_RECEIPT}(?:\W{{0,2}}#|[ _]?(?i:id|number|no|ref|reference|code)\b[\\\"'.:=# ]*(?:is )?))$"
 )
 _BEFORE_A_CODE = re.compile(rf"{_RECEIPT}[: ]+$")
+_AMOUNT = re.compile(r"\d+[A-Za-z]{1,3}")  # such as `24h`
+_UNGUESSABLE = 16  # characters
 _PICTURE = re.compile(r"(data:image/[\w+.-]+;base64,)?(?:[A-Za-z0-9+/=_-]{64,}|\[redacted\])")
 _TOOL_RESULTS = ("tool", "function", "tool_result", "function_call_output", "custom_tool_call_output")
 _HOLDS_A_RESULT = ("functionResponse", "function_response")
@@ -55,6 +58,8 @@ class Meaning:
         """`names` learns this run's words on the way. `at` is when the recorded request was made."""
         leaves = list(_leaves(Leaf("request", "", old, new)))
         listings = {leaf.message for leaf in leaves if self._learn_handles(leaf, names)}
+        if merged := _two_as_one(leaves):
+            return Mismatch(merged.path, merged.old, names.hide(merged.new))
         for leaf in leaves:
             if leaf.old != leaf.new and not _is_picture(leaf):
                 self._learn_ids(leaf, at, names, in_a_listing=leaf.message in listings)
@@ -109,17 +114,23 @@ class Meaning:
             names.add_id(old, new, leaf.key)
         elif leaf.from_a_tool or in_a_listing:
             for lead, before, after in _words(old, new):
-                if before == after or not self._are_ids(lead, before, after):
+                if before == after or not self._are_ids(lead, at, before, after):
                     continue
                 if leaf.from_a_tool or handles.LABEL.search(old) or self._was_shown(before, at):
                     names.add_id(before, after)
 
-    def _are_ids(self, lead: str, *words: str) -> bool:
-        if all(map(has_digit, words)) and _BEFORE_A_NUMBER.search(lead):
+    def _are_ids(self, lead: str, at: float, *words: str) -> bool:
+        if all(has_digit(word) and not _AMOUNT.fullmatch(word) for word in words) and _BEFORE_A_NUMBER.search(
+            lead
+        ):
             return True
         if all(map(looks_generated, words)) and _BEFORE_A_CODE.search(lead):
             return True
-        return all(looks_made_up(word) or self._clocks[0][0].skeleton(word) == "<id>" for word in words)
+        if all(self._clocks[0][0].skeleton(word) == "<id>" and len(word) >= _UNGUESSABLE for word in words):
+            return True
+        # A postcode or a product's name looks made up too, so a write has to have brought it.
+        writes = [effect.at for effect in self._trial.effects if effect.writes and effect.at < at]
+        return bool(writes) and all(map(looks_made_up, words)) and not self._was_shown(words[0], min(writes))
 
     def _was_made(self, pair: IdPair) -> bool:
         """An order's id is new in each run. A product's is data."""
@@ -177,6 +188,18 @@ def _leaves(at: Leaf) -> Iterator[Leaf]:
             yield Leaf(at.path, "", *sides, at.from_a_tool)
     else:
         yield at
+
+
+def _two_as_one(leaves: Sequence[Leaf]) -> Leaf | None:
+    """Where a listing gives one number to elements that had two."""
+    before: dict[tuple[str, str], str] = {}
+    for leaf in leaves:
+        if isinstance(leaf.old, str) and isinstance(leaf.new, str) and not _is_picture(leaf):
+            for pair in zip(handles.LABEL.finditer(leaf.old), handles.LABEL.finditer(leaf.new), strict=False):
+                old, new = map(handles.handle_in, pair)
+                if before.setdefault((leaf.path, new), old) != old:
+                    return leaf
+    return None
 
 
 def _is_picture(leaf: Leaf) -> bool:

@@ -24,7 +24,7 @@ from replay.trial.trial import Trial
 
 FIRST_DIFFERENCE = "difference"
 
-_GENERATED_KEYS = frozenset({"id", "call_id", "tool_call_id", "tool_use_id", "cache_control"})
+_LINKS = frozenset({"call_id", "tool_call_id", "tool_use_id"})
 # These say how a reply is delivered, billed or drawn, and nothing of what is asked.
 _INCIDENTAL = frozenset({
     "stream", "stream_options", "store", "user", "metadata", "safety_identifier", "service_tier", "seed",
@@ -217,7 +217,7 @@ def _comparable(settings: Object, messages: list[Json]) -> Object:
     kept = {name: value for name, value in settings.items() if name not in _INCIDENTAL}
     return {
         **{name: value for name, value in kept.items() if value not in (None, [], "")},
-        "messages": _without_ids(messages),
+        "messages": _without_ids(messages, {}),
     }
 
 
@@ -236,11 +236,18 @@ def _require_its_tools(wire: Reader, then: Object, asked: Object, reply: Object)
             raise Doubtful(f"it calls {name}, which is no longer on offer")
 
 
-def _without_ids(value: Json) -> Json:
+def _without_ids(value: Json, places: dict[str, int]) -> Json:
+    """A result still says which call it answers, by that call's place among the ids."""
     if isinstance(value, list):
-        return list(map(_without_ids, value))
+        return [_without_ids(item, places) for item in value]
     if not isinstance(value, dict):
         return value
-    # In a call's own arguments and in its result, an id is data.
-    kept = ((name, item) for name, item in value.items() if name not in _GENERATED_KEYS and item is not None)
-    return {name: item if name in (*ARGUMENTS, "response") else _without_ids(item) for name, item in kept}
+    kept: Object = {}
+    for name, item in value.items():
+        if name == "id" or name in _LINKS:
+            place = places.setdefault(str(item), len(places))
+            kept |= {name: f"call {place}"} if name in _LINKS else {}
+        elif name != "cache_control" and item is not None:
+            # In a call's own arguments and in its result, an id is data.
+            kept[name] = item if name in (*ARGUMENTS, "response") else _without_ids(item, places)
+    return kept

@@ -26,6 +26,12 @@ def result(content):
     return {"messages": [{"role": "tool", "content": content}]}
 
 
+def answered(calls, results):
+    made = {"role": "assistant", "tool_calls": [{"id": each} for each in calls]}
+    told = [{"role": "tool", "tool_call_id": each, "content": str(n)} for n, each in enumerate(results)]
+    return {"messages": [made, *told]}
+
+
 def picture(data, text="Look"):
     image = {"type": "image_url", "image_url": {"url": f"data:image/png;base64,{data}"}}
     return user([{"type": "text", "text": text}, image])
@@ -82,6 +88,7 @@ SAME = {
     "a picture beside a listing": (picture("[redacted]", "[1]<a>"), picture("A" * 80, "[2]<a>")),
     "in URL-safe base64": (picture("[redacted]", "[1]<a>"), picture("A_-" * 30, "[2]<a>")),
     "a kept picture": (picture("A" * 80), picture("A" * 80)),
+    "new ids of calls": (answered("ab", "ab"), answered("xy", "xy")),
     "delivery": (user("Hi") | {"user": "a", "seed": 1}, user("Hi") | {"user": "b"}),
 }
 OTHER = {
@@ -106,6 +113,12 @@ OTHER = {
     "a uuid in the prompt": tuple(user(f"Delete {each}") for each in UUIDS),
     "a product": tuple(result(json.dumps({"productId": number})) for number in (1234, 1235)),
     "a count on the page": tuple(user(f"[1]<a>\n{n} total elements") for n in (17, 22)),
+    "a postcode": (result("Ship to K1A0B1"), result("Ship to M5V3L9")),
+    "a model's name": (result("In stock: RTX4090Ti24G"), result("In stock: GTX1050Ti4G")),
+    "a ticket's price": (result("Price per ticket=20"), result("Price per ticket=900")),
+    "a period": (result("See /orders/24h"), result("See /orders/7d")),
+    "two elements as one": (user("[1]<a>\n[2]<b>"), user("[3]<a>\n[3]<b>")),
+    "results that swap their calls": (answered("ab", "ab"), answered("xy", "yx")),
     "a flight": (result("Take LO2810"), result("Take LO2811")),
     "a departure": tuple(result(f"Departs {day + timedelta(hours=2):%H:%M}") for day in (THEN, NOW)),
     "a price beside the day": tuple(result(f"{day:%Y-%m-%d} ${day.day}") for day in (THEN, NOW)),
