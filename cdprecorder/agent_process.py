@@ -10,7 +10,7 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from subprocess import DEVNULL
 
-from cdprecorder.browser.keeper import kept_program
+from cdprecorder.browser.keeper import kept_program, kill_tree_on_windows
 from cdprecorder.event_loop import end_reason, first_of
 from cdprecorder.session import Session
 from replay.cassette.records import Ended
@@ -48,6 +48,8 @@ async def run_agent(
     In the `background` it has no input, prints to stderr, and whatever it started ends with it, or with us.
     """
     arguments = [_filled_in(argument, session.environment) for argument in command]
+    if sys.platform == "win32":  # it looks only for an `.exe`, and `npx` is a `.cmd`
+        arguments[0] = _windows_program(arguments, filled=arguments != list(command))
     kept = background and sys.platform != "win32"
     environment = {**os.environ, **session.environment}
     try:
@@ -82,6 +84,20 @@ async def run_agent(
     return code
 
 
+def _windows_program(arguments: Sequence[str], *, filled: bool) -> str:
+    program = shutil.which(arguments[0]) or arguments[0]
+    # `cmd` reads a batch file's arguments as commands, however they are quoted.
+    if (
+        filled
+        and program.lower().endswith((".cmd", ".bat"))
+        and re.search(r'["%&|<>^!\n]', "".join(arguments[1:]))
+    ):
+        raise InputError(
+            f"{program} is a batch file, which cannot safely take these arguments; read CDPRECORDER_PROMPT instead"
+        )
+    return program
+
+
 async def _start_kept(arguments: Sequence[str], environment: Mapping[str, str]) -> asyncio.subprocess.Process:
     """The process is the program's keeper, which stands for it."""
     ours, theirs = os.pipe()
@@ -111,7 +127,10 @@ async def _stop(
         await asyncio.wait([exited], timeout=1)
     with suppress(ProcessLookupError):
         if not exited.done():
-            agent.send_signal(how if os.name == "posix" else signal.SIGTERM)
+            if sys.platform == "win32":
+                await asyncio.to_thread(kill_tree_on_windows, agent.pid)
+            else:
+                agent.send_signal(how)
             await asyncio.wait([exited], timeout=_GRACE_SECONDS)
         if not (exited.done() or kept):  # a keeper does this itself, and must live to clear up
             agent.kill()

@@ -30,9 +30,13 @@ def kept_program(command: Sequence[str], grace: float, errors: int = 2) -> list[
     return kept("program", str(os.getpid()), str(grace), str(errors), *command)
 
 
+def kill_tree_on_windows(process: int) -> None:
+    subprocess.run(["taskkill", "/F", "/T", "/PID", str(process)], capture_output=True)
+
+
 def kill_tree(process: "subprocess.Popen[bytes]") -> None:
     if sys.platform == "win32":
-        subprocess.run(["taskkill", "/F", "/T", "/PID", str(process.pid)], capture_output=True)
+        kill_tree_on_windows(process.pid)
         process.wait()
         return
     with contextlib.suppress(ProcessLookupError, PermissionError):

@@ -3,6 +3,7 @@
 import asyncio
 import os
 import re
+import subprocess
 import tempfile
 from collections.abc import AsyncIterator
 from contextlib import AbstractAsyncContextManager, asynccontextmanager
@@ -73,6 +74,7 @@ async def _launch(options: BrowserOptions) -> AsyncIterator[Browser]:
             **({"TZ": options.time_zone} if options.time_zone else {}),
         },
         start_new_session=True,  # Ctrl-C is for the agent and the recorder; the browser must outlive both
+        creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),  # the same on Windows
     )
     assert keeper.stdin and keeper.stderr
     try:
