@@ -88,7 +88,9 @@ async def open_session(
         if rule_on:
             await recording.answer_requests(rule_on)
         session = Session(recording)
-        endpoint = await stack.enter_async_context(Endpoint.open(session, model_tap=options.model_tap))
+        endpoint = await stack.enter_async_context(
+            Endpoint.open(session, model_tap=options.model_tap, allowed_origins=settings.allowed_origins)
+        )
         session.environment = endpoint.environment()
         if not placed:
             path = stack.enter_context(_placed(path, recording, force=options.force))

@@ -3,6 +3,7 @@
 import os
 import re
 import shlex
+import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,6 +11,8 @@ from pathlib import Path
 from replay.errors import InputError
 
 ARGUMENTS_SETTING = "CDPRECORDER_BROWSER_ARGS"
+ANY_EXTENSION = "chrome-extension://*"
+_ORIGIN = re.compile(r"[a-z][a-z0-9+.-]*://[^/*\s,]+")
 
 _DEFAULT_ARGUMENTS = (
     "--enable-features=WebMCP",
@@ -47,6 +50,11 @@ def _features(flag: str, arguments: Sequence[str]) -> list[str]:
     return [feature for features in lists for feature in features.split(",")]
 
 
+def _words(line: str) -> list[str]:
+    """On Windows a backslash is part of a path."""
+    return shlex.split(line.replace("\\", "\\\\") if sys.platform == "win32" else line)
+
+
 @dataclass(frozen=True, kw_only=True)
 class BrowserOptions:
     path: str | None = None
@@ -57,8 +65,17 @@ class BrowserOptions:
     ignore_https_errors: bool = False
     secure_origins: Sequence[str] = ()  # plain-HTTP origins on which WebMCP should exist
     time_zone: str | None = None  # of a browser that is launched, such as `Europe/Warsaw`
+    allowed_origins: Sequence[str] = ()  # from which an agent may connect to the endpoint
 
     def __post_init__(self) -> None:
+        origins = [origin.strip().rstrip("/").lower() for origin in self.allowed_origins]
+        object.__setattr__(self, "allowed_origins", tuple(origins))
+        for origin in origins:
+            if origin != ANY_EXTENSION and not _ORIGIN.fullmatch(origin):
+                raise InputError(
+                    f"--allow-origin takes one origin, such as chrome-extension://ID, or {ANY_EXTENSION};"
+                    f" not {origin!r}, since the pages under test must stay shut out"
+                )
         if self.attach and (
             self.path or self.args or self.headed or self.ignore_https_errors or self.secure_origins
         ):
@@ -74,7 +91,7 @@ class BrowserOptions:
             arguments.append("--ignore-certificate-errors")
         if self.secure_origins:
             arguments.append(f"--unsafely-treat-insecure-origin-as-secure={','.join(self.secure_origins)}")
-        given = [*shlex.split(os.environ.get(ARGUMENTS_SETTING, "")), *self.args]
+        given = [*_words(os.environ.get(ARGUMENTS_SETTING, "")), *self.args]
         # In Chrome, disabling beats enabling, so a default of ours must give way to what the user enables.
         wanted = {re.split("[:<]", feature)[0] for feature in _features(_ENABLE, given)}
         disabled = [feature for feature in _features(_DISABLE, arguments) if feature not in wanted]

@@ -19,4 +19,6 @@ browser_options = bundle(
                  help="Accept self-signed HTTPS."),
     click.option("--secure-origin", "browser_secure_origins", multiple=True, metavar="ORIGIN",
                  help="Treat this plain-HTTP origin as secure, so that WebMCP exists there."),
+    click.option("--allow-origin", "browser_allowed_origins", multiple=True, metavar="ORIGIN",
+                 help="Let an agent connect from this origin, such as chrome-extension://ID."),
 )  # fmt: skip

@@ -48,7 +48,10 @@ def command(
         output.mkdir(exist_ok=True)
     options = RecordOptions(**{**given, "secrets": [*given["secrets"], *filter(None, [token])]})
     lobby = Lobby(output, options, browser, lambda path: tell(f"Recorded {path}"))
-    event_loop.run(_serve(lobby, Endpoint.open(lobby, host, port, token, model_tap=options.model_tap)))
+    opening = Endpoint.open(
+        lobby, host, port, token, model_tap=options.model_tap, allowed_origins=browser.allowed_origins
+    )
+    event_loop.run(_serve(lobby, opening))
 
 
 async def _serve(lobby: Lobby, opening: AbstractAsyncContextManager[Endpoint]) -> None:

@@ -3,9 +3,12 @@
 import hmac
 import ipaddress
 import re
+from collections.abc import Collection
 from typing import NamedTuple
 
 from aiohttp import hdrs, web
+
+from cdprecorder.browser.options import ANY_EXTENSION
 
 _PREFIX = re.compile(r"(?:/token/(?P<token>[^/]+))?(?:/clients/(?P<name>[^/]+))?(?=/|$)")
 _HOST = re.compile(r"(?:\[(?P<six>[^\]]+)\]|(?P<name>[^:]+))(?::\d+)?")
@@ -52,6 +55,12 @@ def authorise(request: web.BaseRequest, token: str | None) -> Route:
     elif not _is_safe_host(request.headers.get(hdrs.HOST, "localhost")):
         raise web.HTTPInternalServerError(text="The Host header must be an IP address or localhost.\n")
     return route
+
+
+def is_allowed(request: web.BaseRequest, origins: Collection[str]) -> bool:
+    """Whether it comes from an origin that the user has let in."""
+    origin = request.headers.get(hdrs.ORIGIN, "")
+    return origin in origins or (ANY_EXTENSION in origins and origin.startswith(ANY_EXTENSION[:-1]))
 
 
 def refuse_web_pages(request: web.BaseRequest) -> None:

@@ -1,7 +1,8 @@
 """The HTTP server that agents connect to."""
 
+import logging
 import uuid
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Collection
 from contextlib import asynccontextmanager, nullcontext
 from typing import Self
 
@@ -10,22 +11,33 @@ from aiohttp import hdrs, web
 
 from cdprecorder.browser.connection import open_socket
 from cdprecorder.local_server import local_server
-from cdprecorder.proxy.access import Route, authorise, is_loopback, refuse_web_pages
+from cdprecorder.proxy.access import Route, authorise, is_allowed, is_loopback, refuse_web_pages
 from cdprecorder.proxy.desk import Desk
 from cdprecorder.proxy.discovery import Discovery
 from cdprecorder.proxy.link import ClientSocket, Link
 from cdprecorder.proxy.model_tap.tap import TAP_PATH, ModelTap
 from cdprecorder.proxy.notes import MAX_NOTE_BYTES, read_note
 from replay.errors import CdprecorderError, InputError
+from replay.terminal_text import one_line
 
 # Chrome takes 100 MiB; a longer message reaches it, and it answers as it would without us.
 _MAX_MESSAGE_BYTES = 256 << 20
+_MOST_REFUSALS_TOLD = 10
+
+logger = logging.getLogger("cdprecorder")
 
 
 class Endpoint:
     def __init__(
-        self, desk: Desk, http: aiohttp.ClientSession, token: str | None, tap: ModelTap | None
+        self,
+        desk: Desk,
+        http: aiohttp.ClientSession,
+        token: str | None,
+        tap: ModelTap | None,
+        origins: Collection[str],
     ) -> None:
+        self._origins = origins
+        self._refused: set[str] = set()
         self._desk, self._token, self._tap = desk, token, tap
         self._browser_path = f"/devtools/browser/{uuid.uuid4()}"
         self._discovery = Discovery(desk, http, self._browser_path)
@@ -41,6 +53,7 @@ class Endpoint:
         token: str | None = None,
         *,
         model_tap: bool = True,
+        allowed_origins: Collection[str] = (),
     ) -> AsyncIterator[Self]:
         if not (token or is_loopback(host)):
             raise InputError(f"anyone who reaches {host} could drive the browser; set --token to bind there")
@@ -48,7 +61,7 @@ class Endpoint:
             aiohttp.ClientSession() as http,
             ModelTap.open(desk) if model_tap else nullcontext() as tap,
         ):
-            endpoint = cls(desk, http, token, tap)
+            endpoint = cls(desk, http, token, tap, allowed_origins)
             async with local_server(endpoint._handle, host, port, decompress=False) as origin:
                 endpoint.address = origin.removeprefix("http://") + (f"/token/{token}" if token else "")
                 yield endpoint
@@ -66,6 +79,10 @@ class Endpoint:
     async def _handle(self, request: web.BaseRequest) -> web.StreamResponse:
         route = authorise(request, self._token)
         if self._tap and route.path.startswith(TAP_PATH):
+            self._check_origin(request)
+            # A page's GET need not have an `Origin`.
+            if "Sec-Fetch-Site" in request.headers and not is_allowed(request, self._origins):
+                raise web.HTTPForbidden(text="Requests from browsers are refused.\n")
             return await self._tap.answer(request, route)
         try:
             if request.headers.get(hdrs.UPGRADE, "").lower() == "websocket":
@@ -80,8 +97,24 @@ class Endpoint:
         except (CdprecorderError, aiohttp.ClientError) as error:
             return web.Response(status=502, text=f"The browser does not answer: {error}\n")
 
+    def _check_origin(self, request: web.BaseRequest) -> None:
+        if is_allowed(request, self._origins):
+            return
+        try:
+            refuse_web_pages(request)
+        except web.HTTPForbidden:
+            origin = one_line(request.headers[hdrs.ORIGIN], 120)
+            if origin not in self._refused and len(self._refused) < _MOST_REFUSALS_TOLD:
+                self._refused.add(origin)
+                logger.warning(
+                    "refused a connection from %s, since a page or an extension must not drive the browser;"
+                    " if it is your agent, name it with --allow-origin",
+                    origin,
+                )
+            raise
+
     async def _relay(self, request: web.BaseRequest, route: Route) -> web.StreamResponse:
-        refuse_web_pages(request)
+        self._check_origin(request)
         page = (
             route.path.removeprefix("/devtools/page/") if route.path.startswith("/devtools/page/") else None
         )
@@ -105,7 +138,7 @@ class Endpoint:
             self._desk.left(recording)
 
     async def _take_note(self, request: web.BaseRequest, route: Route) -> web.Response:
-        refuse_web_pages(request)
+        self._check_origin(request)
         if request.method != "POST":
             raise web.HTTPMethodNotAllowed(request.method, ["POST"])
         body = await request.clone(client_max_size=MAX_NOTE_BYTES).read()

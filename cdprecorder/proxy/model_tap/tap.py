@@ -10,7 +10,7 @@ import aiohttp
 from aiohttp import hdrs, web
 from yarl import URL
 
-from cdprecorder.proxy.access import Route, refuse_web_pages
+from cdprecorder.proxy.access import Route
 from cdprecorder.proxy.desk import Desk
 from cdprecorder.proxy.model_tap.exchange import ModelExchange
 from cdprecorder.proxy.model_tap.reuse import reused_reply
@@ -53,9 +53,6 @@ class ModelTap:
         }
 
     async def answer(self, request: web.BaseRequest, route: Route) -> web.StreamResponse:
-        refuse_web_pages(request)
-        if "Sec-Fetch-Site" in request.headers:  # a page's GET need not have an `Origin`
-            raise web.HTTPForbidden(text="Requests from browsers are refused.\n")
         if not request.rel_url.raw_path.startswith(route.prefix):  # anywhere else it would be forwarded
             raise web.HTTPUnauthorized(text="The model tap needs the token in its path.\n")
         name, slash, rest = route.path.removeprefix(TAP_PATH).partition("/")

@@ -62,6 +62,23 @@ def test_http_statuses_are_chromes(recorder, shared_browser, path, headers):
     )
 
 
+@pytest.mark.parametrize("allowed", ["chrome-extension://abc/", "chrome-extension://*"])
+def test_an_allowed_origin_gets_in_and_a_refused_one_is_named(shared_browser, cassette, caplog, allowed):
+    browser = cdprecorder.BrowserOptions(attach=shared_browser.url, allowed_origins=[allowed])
+    origins = ["chrome-extension://abc", "http://localhost:1", "http://localhost:1", "null"]
+    with cdprecorder.record(cassette, browser=browser) as recorder:
+        statuses = [handshake_status(recorder.cdp_ws_url, origin=origin) for origin in origins]
+    assert statuses == [101, 403, 403, 403]
+    told = [message for message in caplog.messages if "--allow-origin" in message]
+    assert [message.split()[4] for message in told] == ["http://localhost:1,", "null,"]
+
+
+@pytest.mark.parametrize("origin", ["*", "null", "http://*", "localhost", ""])
+def test_no_setting_lets_every_page_in(origin):
+    with pytest.raises(cdprecorder.InputError, match="must stay shut out"):
+        cdprecorder.BrowserOptions(allowed_origins=[origin])
+
+
 def test_socket_refusals_are_chromes(recorder, shared_browser):
     def statuses(http_url, socket_url):
         root = http_url.replace("http", "ws")
