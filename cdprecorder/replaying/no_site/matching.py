@@ -78,7 +78,8 @@ class Matcher:
         request = next(unused, nearest[-1])
         # A slow replay polls more often, and must not use up the answers that belong to later steps.
         earlier = nearest[: nearest.index(request)]
-        if earlier and method in READ_METHODS and self._order.is_early(self.moves[request]):
+        is_a_poll = method in READ_METHODS and request.sent.type in _AWAITED
+        if earlier and is_a_poll and self._order.is_early(self.moves[request]):
             request = earlier[-1]
         self._ids.learn(request.url.partition("#")[0].encode(), url.encode())
         self._ids.learn(self._trial.body(request.body) or b"", body)

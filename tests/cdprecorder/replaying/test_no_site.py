@@ -18,7 +18,7 @@ from replay.cassette.writer import CassetteWriter
 from replay.exports.har import har
 from replay.trial.noise import Noise
 from tests.support.browsers import LOOPBACK_ONLY
-from tests.support.clients import raw_client, run_cli
+from tests.support.clients import raw_client, run_cli, until
 from tests.support.site import tool
 
 
@@ -323,3 +323,21 @@ def test_an_extra_read_does_not_use_up_the_answer_that_followed_a_write(site, ca
 def test_a_cache_buster_is_noise_even_in_the_first_second_of_five_minutes():
     noise = Noise(1798905283, 20, "")
     assert [noise.skeleton(f"?1798905300{rest}") for rest in ("803", "000")] == ["?<time>", "?1798905300000"]
+
+
+def test_a_page_that_is_loaded_again_is_not_taken_for_a_poll(site, cassette, recorded_page):
+    """A quick replay leaves the form before its late write, which must not hold the new list back."""
+
+    async def save(_):
+        await asyncio.to_thread(until, lambda: any(hit.path == "/ping" for hit in site.hits))
+        site.page("<p>One item</p>")
+        return web.Response(status=303, headers={"Location": "/"})
+
+    site["/save"] = save
+    late = "setTimeout(() => fetch('/x').then(() => fetch('/ping', {method: 'POST'})), 200)"
+    with recorded_page(site.page(f'<form method=post action=/save onsubmit="{late}"><button>Save')) as page:
+        page.click("button")
+        page.get_by_text("One item").wait_for()
+    new = cassette.with_name("new.cassette")
+    run_cli("replay", cassette, "-o", new, env=os.environ)
+    assert Trial.open(new).page().text() == "One item"
