@@ -19,7 +19,8 @@ from replay.reports.trial_report import TrialReport
 from replay.suites.loading import load_suite
 from replay.trial.trial import Trial
 from replay.viewer.beside import write_beside
-from replay.viewer.html import Listed, listed, render, render_index
+from replay.viewer.html import render
+from replay.viewer.index import Listed, listed, render_index
 
 
 @click.command("view")
@@ -75,7 +76,7 @@ def _view_folder(folder: Path, paths: list[Path], reports: list[TrialReport], ou
 
 
 def _page(path: Path, graded: TrialReport | None) -> str:
-    return render(Trial.open(path), graded)
+    return render(Trial.open(path), graded, back="./")
 
 
 def _write(output: Path, page: str) -> None:

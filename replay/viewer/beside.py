@@ -20,12 +20,13 @@ _OURS = re.compile(r"\d+-.*\.view\.html")
 def write_beside(page: Path, trials: Iterable[tuple[Path, TrialReport | None]]) -> dict[Path, str]:
     """Gives the link from `page` to each cassette's viewer. A cassette that cannot be read has none."""
     folder = page.with_name(f"{page.stem}-trials")
+    back = f"../{quote(os.fsencode(page.name))}"
     written = set()
     links = {}
     for number, (path, graded) in enumerate(trials, 1):
         name = f"{number}-{safe_name(path.stem)}.view.html"
         with suppress(CassetteError):
-            write_text(folder / name, render(Trial.open(path), graded))
+            write_text(folder / name, render(Trial.open(path), graded, back=back))
             written.add(name)
             links[path] = quote(os.fsencode(f"{folder.name}/{name}"))
     # An earlier run's viewers would pass for this one's.

@@ -1,18 +1,15 @@
-"""The viewer and the index of a folder, each joined into one page."""
+"""The viewer, joined into one page."""
 
 import base64
 import functools
 import hashlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from importlib.resources import files
-from pathlib import Path
-from typing import NamedTuple
 
 import msgspec
 
 from replay.cassette.records import Json
 from replay.diff import diff
-from replay.errors import InputError
 from replay.reports.templating import template
 from replay.reports.trial_report import TrialReport
 from replay.terminal_text import one_line
@@ -20,7 +17,6 @@ from replay.trial.dom.pseudo_classes import PSEUDO_CLASSES
 from replay.trial.dom.tree import collector_paused
 from replay.trial.trial import Trial
 from replay.viewer.run import parts_of
-from replay.words import plural
 
 # Each script uses only those before it.
 _SCRIPTS = (
@@ -29,18 +25,13 @@ _SCRIPTS = (
 )  # fmt: skip
 
 
-class Listed(NamedTuple):
-    """A line of the index."""
-
-    name: str
-    link: str | None
-    report: TrialReport | None = None
-    about: str = ""
-
-
-def render(trial: Trial, graded: TrialReport | None = None, against: Trial | None = None) -> str:
+def render(
+    trial: Trial, graded: TrialReport | None = None, against: Trial | None = None, back: str | None = None
+) -> str:
+    """`back` is the link to the index or report that leads here."""
     with collector_paused():
         parts = [(name, _embedded(value)) for name, value in _parts(trial, graded, against)]
+    parts.append(("back", _embedded(back)))
     script = _script()
     return template("replay.viewer", "viewer.html").render(
         title=one_line(trial.cassette.path.name),
@@ -48,28 +39,6 @@ def render(trial: Trial, graded: TrialReport | None = None, against: Trial | Non
         script=script,
         script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
     )
-
-
-def listed(path: Path, name: str, link: str, report: TrialReport | None) -> Listed:
-    """Reads no more than the cassette's main stream, and keeps none of it."""
-    try:
-        trial = Trial.open(path)
-    except InputError as error:
-        return Listed(name, None, report, str(error))
-    tags = [f"{key}={value}" for key, value in trial.tags.items()]
-    about = [
-        trial.case,
-        *tags,
-        plural(len(trial.agent_calls), "call"),
-        f"{trial.duration:.1f} s",
-        trial.ending,
-    ]
-    return Listed(name, link, report, " · ".join(filter(None, about)))
-
-
-def render_index(title: str, lines: Sequence[Listed]) -> str:
-    ordered = sorted(lines, key=lambda line: bool(line.report and line.report.verdict == "pass"))
-    return template("replay.viewer", "index.html").render(title=title, lines=ordered)
 
 
 def _parts(trial: Trial, graded: TrialReport | None, against: Trial | None) -> Iterator[tuple[str, Json]]:

@@ -22,6 +22,7 @@ function drawHeader(name) {
   ];
   const tab = (key, label, hash) => h("button", { "aria-pressed": key === name, onclick: () => (location.hash = hash) }, label);
   fill(header,
+    embedded("back") && h("a", { href: embedded("back"), style: "flex: none" }, "← All trials"),
     name === "both" ? [h("h1.line", null, `${runs[0].name} against ${runs[1].name}`), h("span.grow")] : [
       run.verdict && h(`span.pill.${run.verdict}`, null, run.verdict), h("h1.line", null, run.name),
       h("span.line.grow.muted", null, facts.filter(Boolean).join(" · ")),

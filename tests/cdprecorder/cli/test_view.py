@@ -62,6 +62,8 @@ def test_failures_in_a_report_lead_to_the_viewer(runs, tab):
         tab.goto((runs / "my report.html").as_uri())
         tab.get_by_role("link", name=name).click()
         expect_the_failure(tab)
+    tab.get_by_role("link", name="All trials").click()
+    expect(tab).to_have_url((runs / "my report.html").as_uri())
     run_cli("grade", "suite.yaml", "runs/cheap.cassette", "-o", "my report.html", cwd=runs)
     assert not list(runs.glob("my report-trials/*"))
 
