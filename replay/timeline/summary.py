@@ -16,28 +16,31 @@ def summary(trial: Trial) -> dict[str, Json]:
     started = trial.cassette.started
     return {
         "complete": trial.cassette.complete,
-        "ended": _fields(trial.ended) | _hooks(trial) if trial.ended else None,
-        "gaps": [_fields(gap) for gap in trial.gaps()],
-        **{key: value for key, value in _fields(started).items() if key != "at"},
+        "ended": record_summary(trial.ended) | _hooks(trial) if trial.ended else None,
+        "gaps": [record_summary(gap) for gap in trial.gaps()],
+        **{key: value for key, value in record_summary(started).items() if key != "at"},
         "duration": trial.duration,
         "connected": trial.connected,
         "tools": [_tool(tool) for tool in trial.tools],
-        "calls": [_call(call, trial.effects_of(call)) for call in trial.calls],
-        "conversation": [_fields(message) for message in trial.conversation],
+        "calls": [call_summary(call, trial.effects_of(call)) for call in trial.calls],
+        "conversation": [record_summary(message) for message in trial.conversation],
         "answer": trial.answer,
         "tokens": trial.tokens,
         "state": trial.state,
         "actions": [
-            _fields(action) | {"effects": list(map(_effect, trial.effects_of(action)))}
+            record_summary(action) | {"effects": list(map(effect_summary, trial.effects_of(action)))}
             for action in trial.actions
         ],
-        "requests": [_request(request) for request in trial.requests],
-        "effects": [_effect(effect) for effect in trial.effects],
-        "console": [_fields(logged) | {"cause": _cause(trial.cause_of(logged))} for logged in trial.console],
+        "requests": [request_summary(request) for request in trial.requests],
+        "effects": [effect_summary(effect) for effect in trial.effects],
+        "console": [
+            record_summary(logged) | {"cause": cause_summary(trial.cause_of(logged))}
+            for logged in trial.console
+        ],
     }
 
 
-def _fields(record: Record) -> dict[str, Json]:
+def record_summary(record: Record) -> dict[str, Json]:
     fields = {
         name: msgspec.structs.asdict(value) if isinstance(value, msgspec.Struct) else value
         for name, value in msgspec.structs.asdict(record).items()
@@ -55,10 +58,10 @@ def _hooks(trial: Trial) -> dict[str, Json]:
 
 
 def _tool(tool: ToolAdded) -> dict[str, Json]:
-    return {"name": tool.name, **_fields(tool)}
+    return {"name": tool.name, **record_summary(tool)}
 
 
-def _call(call: Call, effects: list[Effect]) -> dict[str, Json]:
+def call_summary(call: Call, effects: list[Effect]) -> dict[str, Json]:
     return {
         "id": call.id,
         "name": call.name,
@@ -72,11 +75,11 @@ def _call(call: Call, effects: list[Effect]) -> dict[str, Json]:
         "tab": call.tab,
         "parent": call.parent and f"call:{call.parent}",
         "setup": call.setup,
-        "effects": [_effect(effect) for effect in effects],
+        "effects": [effect_summary(effect) for effect in effects],
     }
 
 
-def _effect(effect: Effect) -> dict[str, Json]:
+def effect_summary(effect: Effect) -> dict[str, Json]:
     optional = {
         "method": effect.method,
         "url": effect.url,
@@ -97,15 +100,15 @@ def _effect(effect: Effect) -> dict[str, Json]:
         "calls": [f"call:{number}" for number in effect.calls],
         "basis": effect.basis,
         "certain": effect.certain,
-        "cause": _cause(effect.cause),
+        "cause": cause_summary(effect.cause),
     }
 
 
-def _cause(cause: Cause) -> dict[str, Json]:
+def cause_summary(cause: Cause) -> dict[str, Json]:
     return {"by": cause.by, "rule": cause.rule, "steps": list(cause.steps)}
 
 
-def _request(request: Request) -> dict[str, Json]:
+def request_summary(request: Request) -> dict[str, Json]:
     return {
         "id": request.id,
         "at": request.sent.at,

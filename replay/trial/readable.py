@@ -7,13 +7,15 @@ from replay.cassette.placeholders import OMITTED
 
 _BINARY = re.compile(rb"[\x00-\x08\x0e-\x1a]")  # the separators above these are used between texts
 _BOUNDARY = re.compile(r'boundary=(?:"([^"]+)"|([^;\s]+))', re.IGNORECASE)
+_CHARSET = re.compile(r'charset="?([\w-]+)', re.IGNORECASE)
 _FILE_NAME = re.compile(rb'filename="[^"]', re.IGNORECASE)
 
 
-def as_text(data: bytes) -> str | None:
+def as_text(data: bytes, content_type: str = "") -> str | None:
+    charset = _CHARSET.search(content_type)
     try:
-        return None if _BINARY.search(data) else data.decode()
-    except UnicodeDecodeError:
+        return None if _BINARY.search(data) else data.decode(charset[1] if charset else "utf-8")
+    except (ValueError, LookupError):
         return None
 
 
