@@ -10,13 +10,15 @@ from replay.exports.content import as_text
 from replay.trial.trial import Trial
 
 
-def json_lines(trial: Trial) -> Iterator[str]:
+def json_lines(trial: Trial, *, named: bool = False) -> Iterator[str]:
+    """With `named`, each line says which cassette it is from."""
+    source = {"cassette": str(trial.cassette.path)} if named else {}
     for record in trial.cassette.records():
-        yield _line(record)
-    yield from map(_line, trial.cassette.losses())
+        yield _line(record, source)
+    yield from (_line(loss, source) for loss in trial.cassette.losses())
 
 
-def _line(record: Record) -> str:
+def _line(record: Record, source: dict[str, str]) -> str:
     fields: dict[str, Json] = msgspec.structs.asdict(record)
     if isinstance(record, Blob):
         fields |= as_text(fields.pop("data"))
@@ -26,4 +28,7 @@ def _line(record: Record) -> str:
         except (ValueError, TypeError, RecursionError):
             fields["changes"] = None
     evidence = {"id": record.id} if isinstance(record, Numbered) else {}
-    return json.dumps({"record": type(record).__name__, **evidence, **msgspec.to_builtins(fields)}) + "\n"
+    return (
+        json.dumps({"record": type(record).__name__, **source, **evidence, **msgspec.to_builtins(fields)})
+        + "\n"
+    )

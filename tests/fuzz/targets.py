@@ -14,7 +14,9 @@ from replay.cassette.compression import Decompressor
 from replay.cassette.file_source import FileSource
 from replay.cassette.records import Stream
 from replay.diff import diff
-from replay.exports import FORMATS as EXPORTS
+from replay.exports.har import har
+from replay.exports.json_lines import json_lines
+from replay.exports.steps import step_rows
 from replay.models.formats import wire_formats
 from replay.models.replies import read_reply
 from replay.timeline import summary, timeline_lines
@@ -40,7 +42,7 @@ def read_cassette(data):
     with suppress(CassetteError):
         trial = Trial(Cassette(Path("fuzzed"), FileSource(Path("fuzzed"), partial(io.BytesIO, framed(data)))))
         summary(trial), list(timeline_lines(trial)), diff(trial, trial)
-        for export in EXPORTS.values():
+        for export in (har, json_lines, step_rows):
             list(export(trial))
 
 

@@ -52,4 +52,4 @@ def test_a_number_that_json_lacks_is_written_as_text(cassette):
 def test_the_stream_seeds_are_read():
     assert [read_stream(seed)[index].turns[0].text for index, seed in enumerate(stream_seeds())] == [
         "Hello"
-    ] * 3
+    ] * 4
