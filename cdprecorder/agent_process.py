@@ -12,6 +12,10 @@ from subprocess import DEVNULL
 
 from cdprecorder.browser.keeper import kept_program, kill_tree_on_windows
 from cdprecorder.event_loop import end_reason, first_of
+from cdprecorder.launches.branch import branch_of
+from cdprecorder.launches.browsers import Browsers
+from cdprecorder.launches.escapes import Escapes
+from cdprecorder.launches.hub import HUB_SETTING, Hub
 from cdprecorder.session import Session
 from replay.cassette.records import Ended
 from replay.errors import InputError
@@ -47,41 +51,81 @@ async def run_agent(
 
     In the `background` it has no input, prints to stderr, and whatever it started ends with it, or with us.
     """
-    arguments = [_filled_in(argument, session.environment) for argument in command]
+    recording, guard = session.recording, session.recording.watch.guard
+    browsers = Browsers(
+        recording.observer.options,
+        lambda observer, _: branch_of(recording, observer),
+        guard.gateway.context_settings if guard else None,
+    )
+    code, session.ended = await run_command(
+        command,
+        session.environment,
+        browsers,
+        stop,
+        gone=recording.observer.connection.closed,
+        failed=recording.failed,
+        background=background,
+    )
+    return code
+
+
+async def run_command(
+    command: Sequence[str],
+    variables: Mapping[str, str],
+    browsers: Browsers,
+    stop: "asyncio.Future[signal.Signals]",
+    *,
+    gone: asyncio.Event,
+    failed: asyncio.Event,
+    background: bool = False,
+) -> tuple[int, Ended]:
+    """What it launches goes to `browsers`. It is stopped if its browser is `gone`, or the recording has `failed`."""
+    arguments = [_filled_in(argument, variables) for argument in command]
     if sys.platform == "win32":  # it looks only for an `.exe`, and `npx` is a `.cmd`
         arguments[0] = _windows_program(arguments, filled=arguments != list(command))
     kept = background and sys.platform != "win32"
-    environment = {**os.environ, **session.environment}
+    async with Hub.open(browsers) as hub:
+        escapes = Escapes((HUB_SETTING, hub.environment[HUB_SETTING]))
+        environment = {**os.environ, **hub.environment, **variables}
+        agent = await _start(arguments, environment, kept=kept, background=background)
+        exited = asyncio.ensure_future(agent.wait())
+        escaped = asyncio.ensure_future(escapes.watch(agent.pid))
+        browser_gone = asyncio.ensure_future(gone.wait())
+        write_failed = asyncio.ensure_future(failed.wait())
+        try:
+            await first_of(exited, browser_gone, write_failed, escaped, stop)
+            if not (stop.done() or write_failed.done() or escaped.done()):
+                await asyncio.wait([exited], timeout=_GRACE_SECONDS)
+        finally:
+            browser_gone.cancel()
+            write_failed.cancel()
+            try:
+                await _stop(agent, exited, stop.result() if stop.done() else signal.SIGTERM, kept=kept)
+            finally:
+                escapes.stop()
+        escape = await escaped
+    code = 128 - exited.result() if exited.result() < 0 else exited.result()
+    if problem := escape or (browsers.died and "a browser that the agent had launched died"):
+        return 3, Ended(reason="environment_failed", detail=problem, exit_code=code)
+    if stop.done():
+        return code or 128 + stop.result(), Ended(reason=end_reason(stop.result()), exit_code=code)
+    return code, Ended(reason="agent_failed" if code else "finished", exit_code=code)
+
+
+async def _start(
+    arguments: Sequence[str], environment: Mapping[str, str], *, kept: bool, background: bool
+) -> asyncio.subprocess.Process:
     try:
         if kept:
-            agent = await _start_kept(arguments, environment)
-        else:
-            agent = await asyncio.create_subprocess_exec(
-                *arguments,
-                env=environment,
-                stdin=DEVNULL if background else None,
-                stdout=2 if background else None,
-            )
+            return await _start_kept(arguments, environment)
+        return await asyncio.create_subprocess_exec(
+            *arguments,
+            env=environment,
+            stdin=DEVNULL if background else None,
+            stdout=2 if background else None,
+        )
     except OSError as error:
-        raise InputError(f"cannot run {command[0]}: {error.strerror}") from None
-    recording = session.recording
-    exited = asyncio.ensure_future(agent.wait())
-    browser_gone = asyncio.ensure_future(recording.observer.connection.closed.wait())
-    write_failed = asyncio.ensure_future(recording.failed.wait())
-    try:
-        await first_of(exited, browser_gone, write_failed, stop)
-        if not (stop.done() or write_failed.done()):
-            await asyncio.wait([exited], timeout=_GRACE_SECONDS)
-    finally:
-        browser_gone.cancel()
-        write_failed.cancel()
-        await _stop(agent, exited, stop.result() if stop.done() else signal.SIGTERM, kept=kept)
-    code = 128 - exited.result() if exited.result() < 0 else exited.result()
-    session.ended = Ended(reason="agent_failed" if code else "finished", exit_code=code)
-    if stop.done():
-        session.ended.reason = end_reason(stop.result())
-        return code or 128 + stop.result()
-    return code
+        raise InputError(f"cannot run {arguments[0]}: {error.strerror}") from None
 
 
 def _windows_program(arguments: Sequence[str], *, filled: bool) -> str:

@@ -69,6 +69,7 @@ async def _launch(options: BrowserOptions) -> AsyncIterator[Browser]:
         stderr=PIPE,
         env={
             **os.environ,
+            **options.environment,
             # Chrome keeps sockets in the temporary folder, and does not remove them when it is killed.
             **({"TMPDIR": str(folder)} if len(str(folder)) < 55 else {}),
             **({"TZ": options.time_zone} if options.time_zone else {}),

@@ -4,8 +4,8 @@ import os
 import re
 import shlex
 import sys
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from replay.errors import InputError
@@ -66,6 +66,7 @@ class BrowserOptions:
     secure_origins: Sequence[str] = ()  # plain-HTTP origins on which WebMCP should exist
     time_zone: str | None = None  # of a browser that is launched, such as `Europe/Warsaw`
     allowed_origins: Sequence[str] = ()  # from which an agent may connect to the endpoint
+    environment: Mapping[str, str] = field(default_factory=dict, repr=False, hash=False)  # added to ours
 
     def __post_init__(self) -> None:
         origins = [origin.strip().rstrip("/").lower() for origin in self.allowed_origins]
@@ -81,6 +82,9 @@ class BrowserOptions:
         ):
             raise InputError("--attach uses a browser that is already running, so it takes no launch options")
 
+    def given_arguments(self) -> list[str]:
+        return [*_words(os.environ.get(ARGUMENTS_SETTING, "")), *self.args]
+
     def arguments(self, profile: Path) -> list[str]:
         arguments = [*_DEFAULT_ARGUMENTS, f"--user-data-dir={profile}"]
         if not self.headed:
@@ -91,7 +95,7 @@ class BrowserOptions:
             arguments.append("--ignore-certificate-errors")
         if self.secure_origins:
             arguments.append(f"--unsafely-treat-insecure-origin-as-secure={','.join(self.secure_origins)}")
-        given = [*_words(os.environ.get(ARGUMENTS_SETTING, "")), *self.args]
+        given = self.given_arguments()
         # In Chrome, disabling beats enabling, so a default of ours must give way to what the user enables.
         wanted = {re.split("[:<]", feature)[0] for feature in _features(_ENABLE, given)}
         disabled = [feature for feature in _features(_DISABLE, arguments) if feature not in wanted]

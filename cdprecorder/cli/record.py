@@ -31,7 +31,8 @@ _FAILURES = {"browser_died": "the browser died", "tab_crashed": "the tab crashed
 def command(output: Path, browser: BrowserOptions, **given: Any) -> None:
     """Record one run of any program that speaks CDP.
 
-    The agent finds the browser through CDP_URL or CDP_WS_URL, or {cdp_url} and {cdp_ws_url} in its arguments.
+    A Playwright, Puppeteer or Selenium script may launch its own browser. Any other agent finds ours through
+    CDP_URL or CDP_WS_URL, or {cdp_url} and {cdp_ws_url} in its arguments.
 
     \b
     Example:
@@ -52,7 +53,7 @@ async def _record(path: Path, options: RecordOptions, browser: BrowserOptions) -
     except OldCassetteKept as kept:
         complain(str(kept))
         return code or kept.exit_code
-    problem = _FAILURES.get(session.ended.reason)
+    problem = _FAILURES.get(session.ended.reason, session.ended.detail)
     if not session.recording.connected:
         problem = problem or NO_CLIENT
     if problem:

@@ -136,6 +136,7 @@ class Link:
             await self._client.send_frame(
                 encode({"id": command.id, "result": {}, **in_session}), WSMsgType.TEXT
             )
+            recording.watch.asked_to_close.set()
             return None
         return (
             self._fence.scoped(command)

@@ -91,6 +91,15 @@ class Observer:
             key for key, root in self._roots.items() if root.info["type"] == "page" and watch.owns(root.info)
         ]
 
+    def contexts(self) -> set[str]:
+        return {root.info.get("browserContextId", "") for root in self._roots.values()}
+
+    def forget_targets(self) -> None:
+        """The browser is going, and will not say that they have closed."""
+        self.connection.listeners.remove(self._on_event)
+        for root in list(self._roots.values()):
+            self._detached(root)
+
     def session_of(self, tab: str) -> str:
         """Use no second one: as it detached, Chrome would stop keeping the tab's bodies for this one too."""
         return self._roots[tab].session if tab in self._roots else "closed"

@@ -22,6 +22,7 @@ class Watch:
     capture: Capture | None = None  # None between trials
     creating: int = 0  # tabs that the client has asked for, and whose ids are not known yet
     client_pauses_targets: bool = False
+    asked_to_close: asyncio.Event = field(default_factory=asyncio.Event)  # the client sent `Browser.close`
     rule_on: Rule | None = None
     guard: Guard | None = None
 

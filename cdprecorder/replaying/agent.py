@@ -21,7 +21,7 @@ from cdprecorder.session import Session, open_session
 from replay.cassette.placeholders import PLACEHOLDER
 from replay.cassette.records import SecretRemoved, StateNoted, TaskGiven
 from replay.diff.ids import differing_ids
-from replay.errors import InputError
+from replay.errors import InputError, RecordingError
 from replay.models.providers import tapped_providers
 from replay.trial.noise import site_of
 from replay.trial.trial import Trial
@@ -71,6 +71,8 @@ class AgentReplay(Replay):
                 keys = [provider.key_variables for provider in tapped_providers().values()]
                 session.environment |= {each[0]: "unused" for each in keys if not any(map(os.getenv, each))}
             await run_agent(session, command, stop)
+            if session.ended.reason == "environment_failed":
+                raise RecordingError(session.ended.detail)
             if model.problem:  # the replay's result, and not a run that was cut short
                 session.ended.reason = "agent_failed"
         if not site:

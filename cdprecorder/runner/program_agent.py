@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from cdprecorder.agent_process import run_agent
 from cdprecorder.replaying.task import variables_of
-from cdprecorder.runner.endings import TrialStopped, out_of
+from cdprecorder.runner.endings import TrialStopped, broken, out_of
 from cdprecorder.runner.outages import WatchedConversation
 from cdprecorder.runner.page_stage import PageStage
 from cdprecorder.runner.schedule import Planned
@@ -49,6 +49,8 @@ async def run_program(
         ended_by_itself = running.done()
         await asyncio.wait([running])
     code = running.result()
+    if session.ended.reason == "environment_failed":
+        raise broken(session.ended.detail)
     if exceeded:
         raise exceeded
     if code and ended_by_itself:
