@@ -42,6 +42,13 @@ def _texts(tree: Tree, url: str) -> Texts:
     return texts
 
 
+def _pattern(shape: str) -> re.Pattern[str]:
+    """Each value but the last ends at the first sign of what follows, or a path's numbers would take ages."""
+    first, *between, last = shape.split("\0")
+    values = (rf"([^\s/?&{re.escape(text[:1])}]++){re.escape(text)}" for text in between)
+    return re.compile(rf"{re.escape(first)}{''.join(values)}([^\s/?&]+){re.escape(last)}")
+
+
 def _numbers(texts: Texts) -> Numbers:
     numbers: Numbers = {}
     for thing, _, number in NUMBERED_THING.findall("\n".join(chain.from_iterable(texts.values()))):
@@ -86,8 +93,8 @@ class SiteValues:
                 shapes[_VALUE.sub("\0", text)].append(text)
             for shape, texts in shapes.items():
                 if len(texts) == 1 and not wanted.isdisjoint(_VALUE.findall(texts[0])):
-                    pattern = re.compile(r"([^\s/?&]+)".join(map(re.escape, shape.split("\0"))))
-                    if len(found := list(filter(None, map(pattern.fullmatch, come)))) == 1:
+                    found = list(filter(None, map(_pattern(shape).fullmatch, come)))
+                    if len(found) == 1:
                         self._pair(place, texts[0], found[0], wanted)
 
     def _learn_made(self, earlier: tuple[Numbers, Numbers], later: tuple[Numbers, Numbers]) -> None:
