@@ -108,7 +108,15 @@ def command(
         raise InputError(f"{output} is the cassette being replayed; give the new one another name")
     output = output or _free_name(cassette)
     replay = AgentReplay(
-        trial, output, url, secrets, browser, force, partial(check_site, allow_remote=allow_remote), files
+        trial,
+        output,
+        url,
+        secrets,
+        browser,
+        force,
+        partial(check_site, allow_remote=allow_remote),
+        files,
+        allow_remote,
     )
     pause = _wait_for_enter if until and browser.headed else None
     problems = event_loop.run(replay.agent(agent, live_from) if agent else replay.calls(until, pause))

@@ -58,6 +58,7 @@ class AgentReplay(Replay):
         ):
             assert session.recording.capture
             session.recording.capture.conversation.earlier = model
+            self._guard_sockets(session.recording)
             if site:
                 await site.stand_in(session.recording)
                 model.on_turn, model.pages_are_in_the_past = site.release, True

@@ -13,10 +13,11 @@ from cdprecorder import event_loop
 from cdprecorder.browser.options import BrowserOptions
 from cdprecorder.recording.driver import Driver
 from cdprecorder.recording.options import RecordOptions
+from cdprecorder.recording.recording import Recording
 from cdprecorder.recording.watch import Rule
 from cdprecorder.replaying.plan import later_urls, plan_of, require_web_page, start_of
 from cdprecorder.replaying.recorded_site import RecordedSite, never_recorded
-from cdprecorder.replaying.remote_writes import refuse_remote_writes
+from cdprecorder.replaying.remote_writes import mute_remote_sockets, refuse_remote_writes
 from cdprecorder.replaying.sources import find_files, find_secrets
 from cdprecorder.replaying.steps.performer import Performer
 from cdprecorder.replaying.values import Translator
@@ -37,6 +38,7 @@ class Replay:
     force: bool
     check_site: Callable[[str], None]  # raises for a site that must not be used
     files: Sequence[Path] = ()  # to upload
+    allow_remote: bool = False
     warnings: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     end: float = math.inf  # the moment of the recording up to which it was replayed
@@ -64,7 +66,15 @@ class Replay:
 
     def _rule(self) -> Rule | None:
         """Safe mode lets no write out, and with no site there is no network."""
-        return refuse_remote_writes(self._allow, self.warnings) if self.url and not self._was_safe else None
+        return refuse_remote_writes(self._allow, self.warnings) if self._keeps_writes_here else None
+
+    @property
+    def _keeps_writes_here(self) -> bool:
+        return bool(self.url) and not (self._was_safe or self.allow_remote)
+
+    def _guard_sockets(self, recording: Recording) -> None:
+        if self._keeps_writes_here and recording.capture:
+            mute_remote_sockets(recording.capture, self._allow, self.warnings)
 
     def _options(self) -> RecordOptions:
         return RecordOptions(
@@ -99,6 +109,7 @@ class Replay:
                 self.output, replace(self._options(), model_tap=False), browser, rule_on=self._rule()
             ) as session,
         ):
+            self._guard_sockets(session.recording)
             if site:
                 await site.stand_in(session.recording)
             driver = Driver(session.recording, as_client=False)

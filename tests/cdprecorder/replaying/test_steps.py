@@ -408,6 +408,31 @@ def test_a_local_page_does_not_write_to_another_machine(recorded_page, site, rep
     assert said(site) == ["paid"]
 
 
+def test_nor_through_a_socket(recorded_page, site, replay):
+    heard = []
+
+    async def listen(request):
+        await (socket := web.WebSocketResponse()).prepare(request)
+        async for message in socket:
+            heard.append(message.data)
+            await socket.send_str("Paid")
+        return socket
+
+    site["/socket"] = listen
+    html = """<button disabled onclick="socket.send('pay')">Pay</button><script>
+        const socket = new WebSocket('ws://%s/socket'), button = document.querySelector('button');
+        socket.onopen = () => button.disabled = false; socket.onmessage = ({data}) => button.after(data)</script>"""
+    with recorded_page(site.page(html % f"127.0.0.1:{site.port}")) as page:
+        page.click("button")
+        page.get_by_text("Paid").wait_for()
+    site.page(html % f"shop.test:{site.port}")
+    here = LOOPBACK_ONLY.replace("MAP", "MAP shop.test 127.0.0.1, MAP")
+    run = replay(here)
+    assert (run.returncode, heard, "a write to ws://shop.test" in run.stderr) == (1, ["pay"], True)
+    replay(here, "--allow-remote")
+    assert heard == ["pay", "pay"]
+
+
 def test_a_script_runs_in_its_frame_and_must_not_fail(recorded_page, site, replay):
     site.page(SAY, "/inner")
     frames = f"<iframe src=/inner?near></iframe><iframe src={site.other_site}/inner?far></iframe>"
