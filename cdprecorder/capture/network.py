@@ -44,6 +44,7 @@ class NetworkTracker:
         self._writer, self._frames, self._stacks = writer, frames, stacks
         self.bodies = BodyFetcher(writer)
         self._kept = RequestBodies(writer, self.bodies)
+        self.served = self._kept.served
         self.open: dict[str, Exchange] = {}
         self._done: OrderedDict[str, Exchange] = OrderedDict()
         self.sightings = Sightings()

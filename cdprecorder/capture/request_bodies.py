@@ -29,6 +29,11 @@ class RequestBodies:
         self._forms_awaited: dict[str, Callable[[], None]] = {}
         self._forms_open: dict[int, str] = {}
         self._latest: dict[tuple[str, int], int | None] = {}  # the body of an address, by its size
+        self._served: dict[str, bytes] = {}
+
+    def served(self, key: str, body: bytes) -> None:
+        """We answered this request ourselves. Chrome would not give the body back once its page is left."""
+        _remember(self._served, key, body, _BODIES_REMEMBERED)
 
     def saw_leaving(self, paused: Params) -> None:
         """Only here does Chrome give a form's files, and the body of an upload that is redirected at once."""
@@ -92,6 +97,7 @@ class RequestBodies:
             ended.body = self._response_body(target, exchange, ended, content)
             self._writer.write(ended)
 
+        served = self._served.pop(key, None)
         if exchange.mime is None or exchange.type == "WebSocket":
             self._writer.write(ended)
         elif problem := too_large(exchange.size):
@@ -99,6 +105,8 @@ class RequestBodies:
             self._writer.write(ended)
         elif exchange.bodiless or streamed is not None:
             keep(bytes(streamed or b""))
+        elif served is not None:
+            keep(served)
         else:
             self._fetcher.fetch(target, "Network.getResponseBody", {"requestId": key}, exchange.size, keep)
 

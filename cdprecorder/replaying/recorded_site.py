@@ -13,6 +13,7 @@ from typing import Literal
 from aiohttp import web
 
 from cdprecorder.browser.options import BrowserOptions
+from cdprecorder.capture.capture import Capture
 from cdprecorder.cdp import FetchReply, Params, failed, fulfilled
 from cdprecorder.recording.recording import Recording
 from cdprecorder.replaying.no_site.dead_end import dead_end, hang_up, url_of
@@ -67,6 +68,7 @@ class RecordedSite:
         self._emptied: list[Request] = []
         self._held: set[asyncio.Task[FetchReply | None]] = set()
         self._past: Past
+        self._capture: Capture
         self._is_free = False
 
     @asynccontextmanager
@@ -87,7 +89,7 @@ class RecordedSite:
 
     async def stand_in(self, recording: Recording) -> None:
         assert recording.capture
-        self._past = Past(self._trial, recording.capture)
+        self._capture, self._past = recording.capture, Past(self._trial, recording.capture)
         await recording.answer_requests(self._answer)
 
     async def follow(self, stage: Literal["waiting", "before", "after"], step: Step | None) -> None:
@@ -139,12 +141,12 @@ class RecordedSite:
         move = self._matcher.moves[request]
         if self._is_free and move.awaited and move.writes:  # a person has taken the next step
             self._order.let_out(request.responded or move.at)
-        task = asyncio.create_task(self._reply(request, asked["url"], sent))
+        task = asyncio.create_task(self._reply(request, paused, sent))
         self._held.add(task)
         task.add_done_callback(self._held.discard)
         return task
 
-    async def _reply(self, request: Request, url: str, sent: bytes) -> FetchReply | None:
+    async def _reply(self, request: Request, paused: Params, sent: bytes) -> FetchReply | None:
         is_awaited_by_a_script = request.sent.type in ("Fetch", "XHR", "EventSource")
         if is_awaited_by_a_script:
             await self._order.response_due(request.sent.at, request.responded or request.ended or 0)
@@ -155,7 +157,7 @@ class RecordedSite:
                 await asyncio.Event().wait()  # it had no answer then
             return failed(_FAILURES.get(request.error or "", "Failed"))
         if is_a_stream(request):
-            self._streams[request.method, url].append(request)
+            self._streams[request.method, paused["request"]["url"]].append(request)
             return None
         status, headers, body = self._responses.seen_by_the_page(request)
         if body is None and request.ended and not 300 <= status < 400:
@@ -165,6 +167,8 @@ class RecordedSite:
         headers = [
             (name, self._ids.carry(value.encode()).decode(errors="replace")) for name, value in headers
         ]
+        if body and "networkId" in paused and not 300 <= status < 400:
+            self._capture.network.served(paused["networkId"], body)
         return _fulfil(status, headers, body or b"")
 
     def _echoing(self, request: Request, sent: bytes, body: bytes) -> bytes:
