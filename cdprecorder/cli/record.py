@@ -11,6 +11,7 @@ from cdprecorder.cli.browser_options import browser_options
 from cdprecorder.cli.messages import complain, tell
 from cdprecorder.cli.options import cassette_options, force_option, prompt_option, safe_option
 from cdprecorder.cli.paths import PATH
+from cdprecorder.each_test import EachTest
 from cdprecorder.recording.options import RecordOptions
 from cdprecorder.session import OldCassetteKept, open_session
 from replay.trial.trial import NO_CLIENT
@@ -20,6 +21,11 @@ _FAILURES = {"browser_died": "the browser died", "tab_crashed": "the tab crashed
 
 @click.command("record", context_settings={"allow_interspersed_args": False})
 @click.option("-o", "--output", required=True, type=PATH, help="The cassette to write.")
+@click.option(
+    "--each-test",
+    is_flag=True,
+    help="Record a test suite into the folder -o, test by test.",
+)
 @click.option("--case", metavar="ID", help="The case that this run is a trial of.")
 @click.option("--url", metavar="URL", help="Open this page before the agent starts.")
 @prompt_option
@@ -28,7 +34,7 @@ _FAILURES = {"browser_died": "the browser died", "tab_crashed": "the tab crashed
 @force_option
 @browser_options
 @click.argument("command", nargs=-1, metavar="-- AGENT...", type=click.UNPROCESSED)
-def command(output: Path, browser: BrowserOptions, **given: Any) -> None:
+def command(output: Path, each_test: bool, browser: BrowserOptions, **given: Any) -> None:
     """Record one run of any program that speaks CDP.
 
     A Playwright, Puppeteer or Selenium script may launch its own browser. Any other agent finds ours through
@@ -41,7 +47,15 @@ def command(output: Path, browser: BrowserOptions, **given: Any) -> None:
     options = RecordOptions(**given)
     check_program(options.command)
     sys.setswitchinterval(0.001)  # so that the writer's thread does not hold up the agent's messages
-    sys.exit(event_loop.run(_record(output, options, browser)))
+    sys.exit(event_loop.run((_record_tests if each_test else _record)(output, options, browser)))
+
+
+async def _record_tests(folder: Path, options: RecordOptions, browser: BrowserOptions) -> int:
+    tests = EachTest(folder, options, browser, tell)
+    code, ended = await tests.run(event_loop.stop_signal())
+    if problem := ended.detail or ("" if tests.slices else "no test used a browser that it had launched"):
+        complain(problem)
+    return code or (3 if problem else 0)
 
 
 async def _record(path: Path, options: RecordOptions, browser: BrowserOptions) -> int:

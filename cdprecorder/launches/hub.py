@@ -154,7 +154,7 @@ class Hub:
         if not any(each.startswith("--remote-debugging-p") for each in launch.arguments):  # such as --version
             await stand_in.send_json({"run": find_browser(self._browsers.options.path)})
             return
-        launched = await self._browsers.launch(launch)
+        launched = await self._browsers.launch(launch, launch.environment.get("CDPRECORDER_WORKER"))
         left = asyncio.ensure_future(stand_in.receive())
         try:
             url = URL(launched.socket_url.result())

@@ -7,6 +7,7 @@ import base64
 import re
 from typing import NamedTuple
 
+from cdprecorder.capture.actions import chromedriver
 from cdprecorder.capture.actions.moves import SCRIPTS, Move, read_move
 from cdprecorder.proxy.commands import SMALL, Command
 
@@ -69,6 +70,11 @@ class Acting:
         raw = bytes(command.params)
         if len(raw) > SMALL and _CLIENT_BUNDLE in raw[:400]:
             return Meaning(None, False)
+        if chromedriver.MARK.search(raw):
+            given = command.arguments()
+            source = str(given.get("functionDeclaration") or given.get("expression") or given.get("source"))
+            move = chromedriver.read_chromedriver_script(command.method, source)
+            return Meaning(move, "functionDeclaration" in given or bool(move))
         by_client = _CLIENT_INTERNALS.search(raw) is not None
         arguments = (
             command.arguments() if by_client or b"utilityScript" in raw[:80] else command.small_arguments()

@@ -102,6 +102,8 @@ class Link:
         recording, method = self._recording, command.method
         if method == "WebMCP.invokeTool":
             return self._shim.invocation(command)
+        if recording.watch.preparing:
+            await recording.watch.preparing(method, command.small_arguments())
         if guard := recording.watch.guard:
             if method == "Target.createBrowserContext":
                 return command.with_arguments(command.arguments() | guard.gateway.context_settings)

@@ -1,7 +1,7 @@
 """The part of a browser that belongs to one client."""
 
 import asyncio
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
 
 from cdprecorder.capture.capture import Capture
@@ -23,6 +23,8 @@ class Watch:
     creating: int = 0  # tabs that the client has asked for, and whose ids are not known yet
     client_pauses_targets: bool = False
     asked_to_close: asyncio.Event = field(default_factory=asyncio.Event)  # the client sent `Browser.close`
+    # Awaited before a command that makes, closes or sets up a tab or a context goes on.
+    preparing: Callable[[str, Params], Awaitable[None]] | None = None
     rule_on: Rule | None = None
     guard: Guard | None = None
 

@@ -1,6 +1,6 @@
 """Copying a cassette with further values removed."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 
 import msgspec
@@ -23,31 +23,53 @@ def scrub(
     cassette = Cassette.open(source)
     if copy.exists() and copy.samefile(source):
         raise InputError(f"{copy} is the cassette itself; give the copy another name")
+    redactor = _redactor(cassette, secrets, metadata_only=metadata_only)
+    started = msgspec.structs.replace(cassette.started, identity=new_start().identity)
+    with claimed(copy), draft_of(copy, force=force) as draft:
+        try:
+            _copy(cassette, CassetteWriter(draft, started, force=True, redactor=redactor), cassette.ended)
+        except RecordingError as error:
+            raise RecordingError(str(error).replace(str(draft), str(copy))) from None
+
+
+def relabel(
+    source: Path,
+    copy: Path,
+    *,
+    case: str | None,
+    tags: Mapping[str, str],
+    ended: Ended | None,
+    secrets: Iterable[str],
+) -> None:
+    """For a recording whose subject, and perhaps whose ending, was learnt only after it."""
+    cassette = Cassette.open(source)
+    started = msgspec.structs.replace(cassette.started, case=case, tags={**tags, **cassette.started.tags})
+    if ended and cassette.ended:
+        ended = msgspec.structs.replace(ended, at=cassette.ended.at)
+    writer = CassetteWriter(copy, started, redactor=_redactor(cassette, secrets))
+    _copy(cassette, writer, ended or cassette.ended, seeds=True)
+
+
+def _redactor(cassette: Cassette, secrets: Iterable[str], *, metadata_only: bool = False) -> Redactor:
     numbers = (number for record in cassette.records() for number in _placeholder_numbers(record))
-    redactor = Redactor(
+    return Redactor(
         secrets,
         metadata_only=metadata_only,
         keep_screenshots=True,
         first_placeholder=max(numbers, default=0) + 1,
     )
-    started = msgspec.structs.replace(cassette.started, identity=new_start().identity)
-    with claimed(copy), draft_of(copy, force=force) as draft:
-        try:
-            _copy(cassette, CassetteWriter(draft, started, force=True, redactor=redactor))
-        except RecordingError as error:
-            raise RecordingError(str(error).replace(str(draft), str(copy))) from None
 
 
-def _copy(cassette: Cassette, writer: CassetteWriter) -> None:
+def _copy(cassette: Cassette, writer: CassetteWriter, ended: Ended | None, *, seeds: bool = False) -> None:
     for record in cassette.records():
         # A seed could give back a value that the page drew from it.
-        if not isinstance(record, Started | Ended | RandomSeeded):
+        if not isinstance(record, Started | Ended) and (seeds or not isinstance(record, RandomSeeded)):
             writer.copy(record)
             writer.catch_up()
     # The copy is sound, so it has to say in a record what the original had lost.
     for gap in cassette.losses():
         writer.write(gap)
-    writer.close(cassette.ended)
+    writer.close(ended)
 
 
 def _placeholder_numbers(record: Record) -> Iterator[int]:

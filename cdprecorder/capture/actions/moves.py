@@ -182,6 +182,10 @@ def _key(params: Params) -> Move:
     key = {"\r": "Enter", "\n": "Enter", "\t": "Tab"}.get(key, key)
     # Control with Alt is how some keyboards type a character.
     is_shortcut = "Meta" in held or ("Control" in held and not ("Alt" in held and text))
+    if (
+        params["type"] == "rawKeyDown" and len(key) == 1
+    ):  # Chrome types its text only with the `char` that follows
+        text = ""
     pressed = {"text": "+".join([*(each for each in held if each != key), key]), "modifiers": held}
     if params["type"] == "keyUp" or (params["type"] == "char" and not text.isprintable()):
         return move("release", "press", **(pressed if len(key) > 1 else {}))

@@ -118,7 +118,7 @@ def test_selenium_is_recorded_with_its_own_driver_and_binary(site, cassette):
     done = run_cli("record", "-o", cassette, "--", *script)
     assert done.returncode == 0, done.stderr
     assert bodies(site) == ["Ann,Mine"] and len(orders(cassette)) == 1
-    steps = [each.kind for each in Trial.open(cassette).actions if each.kind not in ("setting", "script")]
+    steps = [each.kind for each in Trial.open(cassette).actions if each.kind != "setting"]
     assert steps == ["navigate", "type", "click"]
 
 
