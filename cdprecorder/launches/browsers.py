@@ -58,6 +58,8 @@ class Browsers:
             self._all.remove(launched)
             if launched.life.cancelled():
                 raise RecordingError("the recording has ended")
+            if options.headed and isinstance(failure := launched.life.exception(), RecordingError):
+                raise RecordingError(f"{failure} (the script is not headless, so it needs a display)")
             launched.life.result()
         return launched
 

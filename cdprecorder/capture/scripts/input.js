@@ -102,13 +102,18 @@
     send(event, element, { ...fieldOf(element), replaces: isAllSelected(element), empty: isEmpty(element), stroke });
   });
   listen("keyup", () => (keyIsDown = false));
+  function chose(event, list) {
+    const value = Array.from(list.selectedOptions, (option) => option.label).join(", ");
+    send(event, list, { ...fieldOf(list), event: "input", chosen: true, value });
+  }
+  // Selenium chooses an option with no `input` event.
+  listen("change", (event, element) => !event.isTrusted && element instanceof HTMLSelectElement && chose(event, element));
   listen("input", (event, element) => {
     const about = fieldOf(element);
     if (element.type === "file") send(event, element, { ...about, files: Array.from(element.files, (file) => file.name) });
     else if (element.type === "checkbox" || element.type === "radio") return;
-    else if (element instanceof HTMLSelectElement) {
-      send(event, element, { ...about, chosen: true, value: Array.from(element.selectedOptions, (option) => option.label).join(", ") });
-    } else if (!event.isTrusted && typeof element.value === "string") send(event, element, { ...about, value: element.value });
+    else if (element instanceof HTMLSelectElement) chose(event, element);
+    else if (!event.isTrusted && typeof element.value === "string") send(event, element, { ...about, value: element.value });
     // Keys that reached a field which we cannot see, in a closed shadow root.
     else if (!isEditable(element)) send(event, element, { ...about, hidden: !about.editable });
   });

@@ -16,7 +16,7 @@ from tests.support.clients import run_cli
 from tests.support.node import NODE_MODULES, needs_node
 from tests.support.site import Site
 
-SHOP = """<input id=name><button onclick="
+SHOP = """<input id=name><select><option>S<option>M</select><button onclick="
     fetch('/order', {method: 'POST', body: [document.querySelector('input').value, navigator.userAgent]})
     .then(() => document.title = 'done')">Order</button>"""
 PLAYWRIGHT = (
@@ -109,6 +109,7 @@ def test_selenium_is_recorded_with_its_own_driver_and_binary(site, cassette):
         driver = webdriver.Chrome(options, webdriver.ChromeService({shutil.which("chromedriver")!r}))
         driver.get({site.page(SHOP)!r})
         driver.find_element("id", "name").send_keys("Ann")
+        driver.find_element("xpath", "//option[2]").click()
         button = driver.find_element("css selector", "button")
         assert button.text == "Order" and button.is_displayed() and not button.get_attribute("disabled")
         button.click()
@@ -118,8 +119,8 @@ def test_selenium_is_recorded_with_its_own_driver_and_binary(site, cassette):
     done = run_cli("record", "-o", cassette, "--", *script)
     assert done.returncode == 0, done.stderr
     assert bodies(site) == ["Ann,Mine"] and len(orders(cassette)) == 1
-    steps = [each.kind for each in Trial.open(cassette).actions if each.kind != "setting"]
-    assert steps == ["navigate", "type", "click"]
+    steps = [(each.kind, each.text) for each in Trial.open(cassette).actions]
+    assert steps == [("navigate", ""), ("type", "Ann"), ("select", "M"), ("click", "Order")]
 
 
 def test_safe_mode_holds_in_a_launched_browser(site, cassette):
