@@ -36,10 +36,14 @@ _CLIENT_INTERNALS = re.compile(
     rb"|const result\w* = \{ __proto__: null \};"  # Playwright's `get_property`
     rb"|content \+= new XMLSerializer\(\)"  # Puppeteer's `content`, which has the name of a frame's `evaluate`
     rb"|sourceURL=pptr:(?:internal|\w+;\S*%2Flib%2F(?:\w+%2F)?puppeteer%2F)"
+    # chrome-devtools-mcp bundles Puppeteer. It runs the agent's scripts from another folder.
+    rb"|sourceURL=pptr:\w+;\S*%2Fchrome-devtools-mcp%2F\S*%2Fsrc%2F(?:third_party|utils)%2F"
 )
 # Playwright serves this page in a tab of its own while it saves or restores storage.
 _STORAGE_STUB = base64.b64encode(b"<html></html>")
-_CLIENT_WORLD = re.compile(rb'"id":(\d+),"origin":"[^"]*","name":"__(?:playwright|puppeteer)_utility_world')
+_CLIENT_WORLD = re.compile(
+    rb'"id":(\d+),"origin":"(?:chrome-extension:|[^"]*","name":"__(?:playwright|puppeteer)_utility_world)'
+)
 _CLIENT_BUNDLE = b"const module = {}"
 
 

@@ -19,6 +19,7 @@ class Attachment(NamedTuple):
     target: str
     type: str
     tab: str  # empty for the browser, and for shared and service workers
+    is_extension: bool = False
 
 
 class _InFlight(NamedTuple):
@@ -46,8 +47,9 @@ class Wiretap:
             inherited = (
                 self.sessions[parent].tab if parent in self.sessions and kind in ("iframe", "worker") else ""
             )
+            is_extension = params["targetInfo"].get("url", "").startswith("chrome-extension:")
             self.sessions[params["sessionId"]] = Attachment(
-                target, kind, target if kind == "page" else inherited
+                target, kind, target if kind == "page" else inherited, is_extension and kind != "page"
             )
         elif method == "Target.detachedFromTarget":
             self.sessions.pop(params["sessionId"], None)
@@ -58,6 +60,9 @@ class Wiretap:
             capture.dialogs.opened(session.tab, event["params"])
 
     def read(self, command: Command) -> Meaning:
+        # A client that lives partly in an extension talks to itself there. Its moves come by another socket.
+        if (session := self.sessions.get(command.session)) and session.is_extension:
+            return Meaning(None, False)
         try:
             if command.method == "Target.sendMessageToTarget":
                 command = (

@@ -177,6 +177,18 @@ class Draft:
         if field_secrecy(action.field):
             action.script, action.arguments = "", None
 
+    def only_announces(self, typing: "Draft", report: Params) -> bool:
+        """A client may follow its keys with a script that sends `input` again, for frameworks to hear."""
+        here, there = _reached(report), typing.action.reached
+        return (
+            self.action.kind == "script"
+            and bool(there and (here.frame, here.node) == (there.frame, there.node))
+            and self.action.at - typing.over < _LEAD_SECONDS
+            and typing.strokes.is_typing
+            and not field_secrecy(report.get("field", {}))  # else `_fill` must drop the script
+            and typing.strokes.text == report.get("value")
+        )
+
     def as_written(self, now: float) -> Action:
         """`now` is infinite once the page has said all that it will."""
         action = copy(self.action)

@@ -22,16 +22,17 @@ _LOOKS = re.compile(
     r"|(?:Overlay|Tracing|Profiler|HeapProfiler|Log|Performance|Audits|IO|Accessibility|Schema|SystemInfo)\.\w+"
     # Connecting, and leaving.
     r"|Target\.(?!closeTarget|activateTarget|exposeDev)\w+|Browser\.close|Browser\.setDownloadBehavior"
+    r"|Extensions\.(?:loadUnpacked|uninstall)"
     r"|Runtime\.(?:runIfWaitingForDebugger|addBinding|removeBinding|setAsyncCallStackDepth)"
     r"|Page\.(?:createIsolatedWorld|setLifecycleEventsEnabled|setFontFamilies|\w*[sS]creencast\w*|setBypassCSP"
     r"|setDownloadBehavior|setInterceptFileChooserDialog|removeScriptToEvaluateOnNewDocument)"
     r"|Emulation\.(?:setFocusEmulationEnabled|setDefaultBackgroundColorOverride)|Input\.setInterceptDrags"
     r"|Network\.(?:setCacheDisabled|setAttachDebugStack)|Security\.setIgnoreCertificateErrors"
-    r"|Debugger\.(?:setSkipAllPauses|setAsyncCallStackDepth)"
+    r"|Debugger\.(?:setSkipAllPauses|setBlackbox\w+|setAsyncCallStackDepth)"
     # These have records of their own: a call, a request that was withheld, the viewport.
     r"|WebMCP\.(?:invokeTool|cancelInvocation)|Fetch\.(?:continue|fulfill|fail)\w+|Browser\.setWindowBounds"
 )
-_UNSET = (None, False, "", "light", "no-preference", "none")
+_UNSET: tuple[Json, ...] = (None, False, [], "", "light", "no-preference", "none")
 _HISTORY = {"Page.reload": "(reload)", "Page.navigateToHistoryEntry": "(history)"}
 _TABS = {
     "Page.close": "close", "Target.closeTarget": "close",
@@ -98,8 +99,10 @@ def read_move(
     if method == "Emulation.setDeviceMetricsOverride":
         size = int(params.get("width", 0)), int(params.get("height", 0))
         return move("whole", "viewport", viewport=size, arguments=params)
+    if (method.startswith("Emulation.") or ".set" in method) and _sets_nothing(params):
+        return None
     if method.startswith("Emulation."):
-        return None if _sets_nothing(params) else move("whole", "setting", target=method, arguments=params)
+        return move("whole", "setting", target=method, arguments=params)
     # The arguments of any other command could be credentials, such as cookies.
     return move("whole", "setting", target=method)
 
@@ -120,7 +123,7 @@ def _polled(source: str, given: list[str]) -> str:
     """The agent's own code, which `waitForFunction` has the client's script run."""
     if "globalThis.eval(expression" in source and (found := _PLAYWRIGHT_PREDICATE.search(source)):
         return str(json.JSONDecoder().raw_decode(source, found.end())[0])
-    return given[0] if "createFunction(fn)" in source and given and "PuppeteerUtil" not in given[0] else ""
+    return given[0] if "createFunction" in source and given and "PuppeteerUtil" not in given[0] else ""
 
 
 def _client_script(method: str, params: Params, in_its_world: bool) -> Move | None:

@@ -1,7 +1,7 @@
 """Whether a script only looks.
 
-An agent's script acts unless all that it calls is known to read. The scripts with which Playwright and
-Puppeteer find and read elements are a closed set, which the tests run: those act if they name a change.
+An agent's script acts unless all that it calls is known to read. The scripts with which a client library
+finds and reads elements are a closed set, which the tests run: those act if they name a change.
 """
 
 import re
@@ -54,22 +54,23 @@ _CALLBACKS = {
 # `location` and `classList` have a `replace` too, which takes neither a regex nor an empty string.
 _REPLACES_TEXT = re.compile(r'\s*(?:"/"\s*,\s*"\.?"|"\.?"\s*,\s*"")\s*\)')
 
-# The first that fits says what a client's own script does.
+# The first that fits says what a client's own script does. It may be minified.
 _CLIENT_CHANGES: list[tuple[ActionKind, re.Pattern[str]]] = [
-    ("upload", re.compile(r"\.setInputFiles\(|\.files = ")),
-    ("select", re.compile(r"\.selectOptions\(|\.selected = ")),
+    ("upload", re.compile(r"\.setInputFiles\(|\.files ?=(?!=)")),
+    ("select", re.compile(r"\.selectOptions\(|\.selected ?=(?!=)")),
+    ("focus", re.compile(r"""new [\w.]*Event\(["']input["']""")),  # the page says if it filled the field
     (
         "script",
         re.compile(
             r"(?:\.(?:dispatchEvent|click|blur|blurNode|submit|requestSubmit|write|setItem|send)|\bfetch)\("
-            r"|\.(?:innerHTML|src|href) = |\.append(?:Child)?\((?:script|link|style)\b"
+            r"|\.(?:innerHTML|src|href) ?=(?!=)|\.append(?:Child)?\((?:script|link|style)\b"
         ),
     ),
-    ("focus", re.compile(r"\.(?:fill|focus|focusNode|selectText|select)\(|\.(?:value|innerText) = ")),
-    ("scroll", re.compile(r"\.scroll(?:IntoView|By|To)?\(|\.scroll(?:Top|Left) = ")),
+    ("focus", re.compile(r"\.(?:fill|focus|focusNode|selectText|select)\(|\.(?:value|innerText) ?=(?!=)")),
+    ("scroll", re.compile(r"\.scroll(?:IntoView|By|To)?\(|\.scroll(?:Top|Left) ?=(?!=)")),
 ]
 EMPTIES_A_FIELD = re.compile(
-    r"""\.(?:value|innerText) = (?:''|"")"""
+    r"""\.(?:value|innerText) ?= ?(?:''|"")"""
 )  # as Puppeteer's `fill` may, with no event
 # A bundle defines every helper and runs none. A screenshot's styles are taken back, and a trace's snapshots read.
 _CLIENT_SETUP = re.compile(

@@ -145,6 +145,8 @@ class ActionTracker:
             and draft.fits(report)
         ]
         if draft := self._taker(report, near, at):
+            if (place := self._drafts.index(draft)) and draft.only_announces(self._drafts[place - 1], report):
+                return
             draft.told(report, at, self._writer.now())
             draft.changed = draft.changed or self._writer.now()
 

@@ -62,8 +62,8 @@ class ModelTap:
         wire = reader_of(
             RequestHead(request.method, unquote(path).rstrip("/"), request.query, request.headers)
         )
-        if upstream.is_our_choice and isinstance(wire, Writer) and path == upstream.base_path + wire.path:
-            # Clients disagree on whether the variable ends in `/v1`, and this one worked without it.
+        if upstream.is_the_vendors and isinstance(wire, Writer) and path == upstream.base_path + wire.path:
+            # Clients disagree on whether the variable ends in `/v1`, and add it to the vendor's URL alone.
             path = wire.request_path(upstream.base_path)
         exchange = ModelExchange(request, upstream, path, tap_prefix=f"{route.prefix}{TAP_PATH}{name}")
 

@@ -22,7 +22,7 @@ class Upstream:
     variable: str
     base: URL
     proxy: str | None
-    is_our_choice: bool = False  # the user did not set the variable
+    is_the_vendors: bool = False  # the variable was not set, or was set to what it means when it is not
 
     @property
     def base_path(self) -> str:
@@ -62,7 +62,7 @@ def read_upstreams() -> dict[str, Upstream]:
         # LiteLLM prefers the OpenAI variable that we add, so that one must lead where its own did.
         bases.setdefault(name, bases.get("litellm-openai", usual))
         upstreams |= {
-            each: Upstream(variables[each], base, proxy_for(str(base)), base is usual)
+            each: Upstream(variables[each], base, proxy_for(str(base)), base == usual)
             for each, base in bases.items()
         }
     return upstreams

@@ -120,7 +120,8 @@ globalThis.cdprecorderAim ??= (() => {
 
     state(element, enabled) {
       if (enabled && (element.matches(":disabled") || element.readOnly)) return "is disabled";
-      return { focused: focused() === element, whole: element.localName === "input" && SET_WHOLE.includes(element.type) };
+      const whole = element.localName === "input" && SET_WHOLE.includes(element.type);
+      return { focused: focused() === element, whole, field: element.matches("input, textarea") };
     },
 
     focus(element, selectAll) {

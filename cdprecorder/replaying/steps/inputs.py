@@ -180,7 +180,8 @@ class Inputs:
     async def type(self) -> None:
         found, state = await self._focused()
         text = self.fill(self.action.text, found.origin)
-        if state["whole"] and self.action.replaces:
+        # To empty a field with a key would be another step: a `press`.
+        if self.action.replaces and (state["whole"] or (state["field"] and not text)):
             async with self.hands.moving(move("lead-in", "focus")):
                 await found.call("set", text)
         elif text:

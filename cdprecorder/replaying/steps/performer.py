@@ -219,7 +219,8 @@ class Performer:
             else:
                 await getattr(inputs, action.kind)()
         if problem:
-            self.warnings.append(f"{action.id} ({describe_action(action)}) was not repeated: {problem}")
+            what = verb_of(action) if action.kind == "script" else describe_action(action)
+            self.warnings.append(f"{action.id} ({what}) was not repeated: {problem}")
 
     def _fill(self, text: str, origin: str) -> str:
         return str(self.translator.give(text, origin))

@@ -33,6 +33,10 @@ def _words(tree: Tree | None) -> Counter[str]:
     return words
 
 
+def _size(tree: Tree | None) -> int:
+    return len(tree.elements) if tree else 0
+
+
 class Readiness:
     def __init__(self, trial: Trial, hands: Hands, then: RecordedTrees, now: LiveTrees) -> None:
         self._hands, self._then, self._live = hands, then, now
@@ -76,12 +80,21 @@ class Readiness:
         if final - _words(self._live.of(self._hands.tab)):
             await self._for_timers(as_recorded)
         passing = {text for text in self._brought if not final.keys() >= set(_WORD.findall(text))}
-        if passing.isdisjoint(_texts(await self._synced())):
+
+        async def lingers() -> bool:
+            if not passing.isdisjoint(_texts(live := await self._synced())):
+                return True
+            # What has no words, such as a highlight, may be on a timer of any step's.
+            return _size(live) > _size(self._then.frames.get(tab)) and any(
+                due <= as_recorded + _GRACE_SECONDS for due in await self._timers(since=0)
+            )
+
+        if not await lingers():
             return
         # A timer that had not run by the recording's end may take away a notice that must still be there.
         unrun = (due - _GRACE_SECONDS for due in await self._timers() if due > as_recorded)
         deadline = min([self._now() + _NOTICE_SECONDS, *(max(each, as_recorded) for each in unrun)])
-        while self._now() < deadline and not passing.isdisjoint(_texts(await self._synced())):
+        while self._now() < deadline and await lingers():
             await asyncio.sleep(5 * _POLL_SECONDS)
 
     async def _synced(self) -> Tree | None:
@@ -109,8 +122,8 @@ class Readiness:
         while self._now() < deadline and (dues := [due for due in await self._timers() if due <= deadline]):
             await asyncio.sleep(max(max(dues) - self._now(), 0) + _POLL_SECONDS / 4)
 
-    async def _timers(self) -> list[float]:
-        """When each of the last step's is due."""
+    async def _timers(self, since: float | None = None) -> list[float]:
+        """When each is due of the last step's, or of all that steps have set `since`."""
         capture = self._hands.capture
         targets = [
             each for each in capture.targets.values() if each.has_frames and each.tab == self._hands.tab
@@ -118,7 +131,7 @@ class Readiness:
         capture.pending.ask(targets)
         for target in targets:
             await ask(target, "Runtime.evaluate", {"expression": "0"})
-        return capture.pending.dues(self._began)
+        return capture.pending.dues(self._began if since is None else since)
 
     async def _for_words(self, least: dict[str, int], most: dict[str, int], patience: float) -> None:
         """Until the words that the last step brought are there, and those that it took away have gone."""

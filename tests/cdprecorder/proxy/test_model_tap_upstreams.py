@@ -76,8 +76,9 @@ def test_no_model_tap_leaves_the_variables_alone(model, shared_browser, cassette
     assert run.stdout == f"{model.url}/v1\n"
 
 
-def test_a_client_that_expects_v1_in_the_variable_still_reaches_the_vendor(model, tapped, monkeypatch):
-    monkeypatch.delenv("ANTHROPIC_BASE_URL")
+@pytest.mark.parametrize("ending", [None, "", "/"])
+def test_a_client_that_adds_v1_to_the_vendors_url_still_reaches_it(model, tapped, monkeypatch, ending):
+    monkeypatch.setenv("ANTHROPIC_BASE_URL", "" if ending is None else model.url + ending)
     monkeypatch.setitem(PROVIDERS, "anthropic", PROVIDERS["anthropic"]._replace(base_url=model.url))
     with tapped() as tap:
         url = f"{tap.environment['ANTHROPIC_BASE_URL']}/messages"

@@ -82,6 +82,20 @@ def test_every_kind_of_input_is_taken_again(recorded_page, site, cassette, repla
     assert offline.returncode == 0, offline.stdout + offline.stderr
 
 
+def test_a_field_emptied_by_script_and_a_passing_highlight(recorded_page, site, replay):
+    with recorded_page(site.page("<input value=Oslo><button>Go</button>")) as page:
+        page.evaluate(
+            "() => { const mark = document.body.appendChild(document.createElement('hr'));"
+            " setTimeout(() => mark.remove(), 1000) }"
+        )
+        page.locator("input").evaluate("each => { each.value = ''; each.dispatchEvent(new Event('input')) }")
+        page.click("button")
+        page.wait_for_selector("hr", state="detached")
+    run = replay()
+    assert run.returncode == 0, run.stdout
+    assert [each.kind for each in run.new.inputs if each.kind != "script"] == ["type", "click"]
+
+
 def rows(*names, first=1):
     row = "<tr><td>{0}<td><button id=del-{1} onclick=\"say('{0}')\">Delete</button>"
     return SAY + "<table>" + "".join(row.format(name, number) for number, name in enumerate(names, first))

@@ -166,6 +166,21 @@ RAW_MOVES = [
         ))],
         CITY, step("type", "#city", "Hi"),
     ),
+    *(
+        (
+            [*IN_CITY, ("Input.insertText", {"text": "Oslo"}), ("Runtime.evaluate", {"expression": script})],
+            CITY, step("type", "#city", "Oslo"), last,
+        )
+        for script, last in (
+            ("city.dispatchEvent(new Event('input'))", step("script")),
+            ("city.value = 'Rome'; city.dispatchEvent(new Event('input'))",
+             step("type", "#city", "Rome", replaces=True)),
+        )
+    ),
+    ([
+        ("Debugger.enable", {}), ("Debugger.setPauseOnExceptions", {"state": "none"}),
+        ("Debugger.setBlackboxPatterns", {"patterns": ["lib"]}), ("Debugger.disable", {}),
+    ],),
     ([key("rawKeyDown", key="Delete"), key("keyUp", key="Delete")], step("press", "body", "Delete")),
     ([("Network.clearBrowserCookies", {})], step("setting", "Network.clearBrowserCookies")),
     ([("DOM.getDocument", {}), ("Page.captureScreenshot", {}), ("Accessibility.getFullAXTree", {})],),
