@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 LOWEST := .venv/lowest
 
-.PHONY: demo test lint lowest bench oracle browser node
+.PHONY: demo test lint lowest bench clients oracle browser node
 
 demo: .venv/installed browser
 	$(BIN)/cdprecorder demo
@@ -33,6 +33,9 @@ lowest:
 
 bench: .venv/installed-dev browser
 	$(BIN)/python -m tests.benchmarks $(ARGS)
+
+clients: .venv/installed-dev browser
+	$(BIN)/python -m tests.clients $(ARGS)
 
 oracle: .venv/installed-dev browser node_modules/.installed
 	$(BIN)/python -m tests.oracle $(ARGS)

@@ -38,7 +38,7 @@ class ModelServer(Site):
     def __init__(self, *script, default="OK"):
         super().__init__()
         self.script, self.default, self._numbers = deque(script), default, count(1)
-        self.refusals = []
+        self.refusals, self.said = [], []
 
     async def _handle(self, request):
         if _api_at(request.path):
@@ -77,6 +77,7 @@ class ModelServer(Site):
         if isinstance(step, web.StreamResponse):
             return step
         say, number = Say(step) if isinstance(step, str) else step, next(self._numbers)
+        self.said.append(say)
         signed = signature(api, model, body)
         if not (in_url[2] if in_url else body.get("stream")):
             return web.json_response(reply(api, say, number, signed))
@@ -225,9 +226,13 @@ def _messages_events(body):
                 "partial_json",
                 json.dumps(block["input"]),
             )
-        yield {"type": "content_block_start", "index": index, "content_block": block | empty}
+        unsigned = {"signature": ""} if "signature" in block else {}
+        yield {"type": "content_block_start", "index": index, "content_block": block | empty | unsigned}
         for piece in _pieces(text):
             yield {"type": "content_block_delta", "index": index, "delta": {"type": kind, name: piece}}
+        if unsigned:
+            delta = {"type": "signature_delta", "signature": block["signature"]}
+            yield {"type": "content_block_delta", "index": index, "delta": delta}
         yield {"type": "content_block_stop", "index": index}
     late = {"usage": {"output_tokens": body["usage"]["output_tokens"]}} if "usage" in body else {}
     yield {"type": "message_delta", "delta": {"stop_reason": body["stop_reason"]}, **late}

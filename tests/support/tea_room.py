@@ -17,17 +17,17 @@ async function buy(tea) {{
 </script>"""
 
 
-def serve_tea_room(site, price=4, shift=0):
+def serve_tea_room(site, price=4, shift=0, more=""):
     """`shift` adds nodes that nobody sees, so that the elements get other numbers."""
     site.page("<title>Help</title><p>Ask the staff.</p>", "/help")
-    return site.page("<body>" + "<!---->" * shift + _PAGE.format(price=price))
+    return site.page("<body>" + "<!---->" * shift + _PAGE.format(price=price) + more)
 
 
 def bought(site):
     return [json.loads(hit.body) for hit in site.hits if hit.path == "/buy"]
 
 
-async def _last(request, pattern):
+async def last_match(request, pattern):
     return re.findall(pattern, await request.text())[-1]
 
 
@@ -39,7 +39,7 @@ def _uncounted(value):
 def for_browser_use():
     def step(action, pattern="()"):
         async def say(request):
-            found = await _last(request, pattern)
+            found = await last_match(request, pattern)
             thought = {"evaluation_previous_goal": "Fine", "memory": "", "next_goal": f"Use {found}"}
             return _uncounted({**thought, "action": [action(found)]})
 
@@ -58,7 +58,7 @@ def for_browser_use():
 def for_stagehand(how):
     def act(role, method, *arguments):
         async def say(request):
-            element = await _last(request, rf"\[(\d+-\d+)\] {role}")
+            element = await last_match(request, rf"\[(\d+-\d+)\] {role}")
             action = {"elementId": element, "description": role, "method": method, "arguments": arguments}
             return json.dumps({"action": action, "twoStep": False})
 

@@ -16,6 +16,6 @@ os.environ |= {
 
 from browser_use import Agent, Browser, ChatOpenAI
 
-model = ChatOpenAI(model="scripted", base_url=os.environ["OPENAI_BASE_URL"])
+model = ChatOpenAI(model="gpt-6.1-sol")
 agent = Agent(sys.argv[1], model, browser=Browser(cdp_url=os.environ["CDP_URL"]))
 print(asyncio.run(agent.run(max_steps=8)).final_result())
