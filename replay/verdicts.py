@@ -1,5 +1,6 @@
 """The four verdicts, and the result of one check."""
 
+import re
 from collections.abc import Collection, Sequence
 from typing import Literal, get_args
 
@@ -10,6 +11,7 @@ from replay.cassette.records import Gap, Json
 Verdict = Literal["pass", "fail", "unknown", "error"]
 VERDICTS: tuple[Verdict, ...] = get_args(Verdict)
 _PRECEDENCE: tuple[Verdict, ...] = ("fail", "error", "unknown", "pass")
+_GAP = re.compile(r"(the recording has a gap) from .*?( \(.*\))|work was still pending at the end")
 
 
 class CheckError(Exception):
@@ -45,11 +47,23 @@ class CheckResult(msgspec.Struct, omit_defaults=True, gc=False):
     harms: list[str] = []  # labels for forbidden things that happened, which the gate counts
     violations: list[Violation] = []
     code: str = ""  # of a failure; it stays the same when the message is reworded
+    subject: str = ""  # what went wrong, with none of the trial's values; reports group by it
 
 
 def overall(verdicts: Collection[Verdict]) -> Verdict:
     """Nothing graded is `unknown`, never `pass`."""
     return next((verdict for verdict in _PRECEDENCE if verdict in verdicts), "unknown")
+
+
+def severity(verdict: Verdict) -> int:
+    """A key that puts the worst first."""
+    return _PRECEDENCE.index(verdict)
+
+
+def gap_in(message: str) -> str | None:
+    """The gap that `describe_gap` put in a message, without its times."""
+    found = _GAP.search(message)
+    return ("".join(found.groups("")) or found[0]) if found else None
 
 
 def describe_gap(gap: Gap) -> str:

@@ -25,16 +25,6 @@ def tool_lines(folder: Path) -> Iterator[str]:
         yield f"{one_line(tool.name):{width}}  {claim}  {one_line(tool.description, 200)}"
 
 
-def summary_lines(report: Report) -> Iterator[str]:
-    """What each tool did. With no contract, that is most of what there is to say."""
-    found = _prints(report)
-    width = max((len(one_line(tool)) for tool in found), default=0)
-    for tool, (_, effects) in sorted(found.items()):
-        named = sorted(each for each in effects if not each.startswith("dom:"))
-        did = ", ".join(named + ["changes the page"] * (len(named) < len(effects)))
-        yield f"{one_line(tool):{width}}  {one_line(did, 300) or 'no effects'}"
-
-
 def contract_text(url: str, folder: Path, earlier: Mapping[str, ToolContract]) -> str:
     """A strict contract in Effectprint's format. It allows what was seen, unless that broke a rule."""
     discovery = Trial.open(folder / DISCOVERY)

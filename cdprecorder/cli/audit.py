@@ -125,9 +125,6 @@ def command(
         tell(f"Wrote {path}")
         suite = load_suite(path)
     report = grade(suite, folder, case=case.id, grouping=reporting.grouping)
-    if not (contract or reporting.gate):
-        for line in results.summary_lines(report):
-            tell(line)
     changed = list(results.changes(reporting.gate.baseline, report)) if reporting.gate else []
     code = reporting.deliver(report, _as_regressions(changed))
     if reporting.gate:

@@ -15,12 +15,16 @@ from replay.errors import InputError
 from replay.grading.cassettes import grade
 from replay.locations import require_cassettes
 from replay.output_files import write_text
+from replay.reports.model import Report
 from replay.reports.trial_report import TrialReport
 from replay.suites.loading import load_suite
 from replay.trial.trial import Trial
 from replay.viewer.beside import write_beside
+from replay.viewer.choosing import most_telling, pairs
 from replay.viewer.html import render
-from replay.viewer.index import Listed, listed, render_index
+from replay.viewer.index import graded_by_path, render_index
+
+_MOST_VIEWERS = 1_000  # as files; each may hold megabytes of a site's scripts and styles
 
 
 @click.command("view")
@@ -46,37 +50,45 @@ def command(
     paths = require_cassettes([source])
     if against and source.is_dir():
         raise InputError("--against compares two cassettes, not a folder")
-    reports = grade(load_suite(suite), source, case=case).trials if suite else []
+    report = grade(load_suite(suite), source, case=case) if suite else None
     if source.is_dir():
-        _view_folder(source, paths, reports, output)
+        _view_folder(source, paths, report, output)
         return
-    page = render(Trial.open(source), next(iter(reports), None), Trial.open(against) if against else None)
+    page = render(
+        Trial.open(source), report.trials[0] if report else None, Trial.open(against) if against else None
+    )
     if output:
         _write(output, page)
     else:
         _serve({"": lambda: page})
 
 
-def _view_folder(folder: Path, paths: list[Path], reports: list[TrialReport], output: Path | None) -> None:
-    # Reports come in the order of the cassettes, followed by the cases that have none.
-    graded = dict(zip(paths, reports, strict=False))
+def _view_folder(folder: Path, paths: list[Path], report: Report | None, output: Path | None) -> None:
+    graded = graded_by_path(paths, report)
+    named = {trial.cassette: path for path, trial in graded.items()}
+    beside = pairs(report) if report else {}
+    against = {named[name]: named[passing.cassette] for name, passing in beside.items()}
     if output:
-        links = write_beside(output, ((path, graded.get(path)) for path in paths))
+        first = [named[each.cassette] for each in (*most_telling(report), *beside.values())] if report else []
+        chosen = {*list(dict.fromkeys([*first, *paths]))[:_MOST_VIEWERS]}
+        links = write_beside(output, ((path, graded.get(path)) for path in paths if path in chosen), against)
+        if len(chosen) < len(paths):
+            tell(
+                f"Wrote viewers for {len(chosen):,} of {len(paths):,} cassettes. Without -o, any can be opened."
+            )
     else:
         links = {path: str(number) for number, path in enumerate(paths, 1)}
-    lines = [
-        listed(path, str(path.relative_to(folder)), links.get(path, ""), graded.get(path)) for path in paths
-    ]
-    lines += [Listed(report.case or "", None, report) for report in reports[len(paths) :]]
-    index = render_index(str(folder), lines)
+    compared = {name: links[named[name]] for name in beside if named[name] in links}
+    index = render_index(folder, paths, report, links, compared)
     if output:
         _write(output, index)
     else:
-        _serve({"": lambda: index} | {links[path]: partial(_page, path, graded.get(path)) for path in paths})
+        pages = {links[path]: partial(_page, path, graded.get(path), against.get(path)) for path in paths}
+        _serve({"": lambda: index} | pages)
 
 
-def _page(path: Path, graded: TrialReport | None) -> str:
-    return render(Trial.open(path), graded, back="./")
+def _page(path: Path, graded: TrialReport | None, against: Path | None) -> str:
+    return render(Trial.open(path), graded, Trial.open(against) if against else None, back="./")
 
 
 def _write(output: Path, page: str) -> None:

@@ -40,10 +40,15 @@ class Answer(Check):
                 None, f"{_IN_DOUBT} {doubt}; send the answer as a note", [each.id for each in said[-1:]]
             )
         if not text:
-            return Finding(False, "the agent gave no answer", [message.id for message in said[-1:]])
+            return Finding(
+                False,
+                "the agent gave no answer",
+                [message.id for message in said[-1:]],
+                subject="the agent gave no answer",
+            )
         truth = matches(self.answer, text)
         message = f"the answer is {shown(text)}" if truth else explain("the answer", self.answer, text)
-        return Finding(truth, message, cited, actual=text)
+        return Finding(truth, message, cited, subject="the answer differs", actual=text)
 
 
 def _error_after(moment: float, trial: Trial) -> str | None:

@@ -36,8 +36,11 @@ class Budget(Check):
         measured = {name: _used(name, evidence) for name in allowed}
         used = {name: amount for name, (amount, _) in measured.items()}
         lines = {name: f"{used[name]:,} of {allowed[name]:,.10g} {name}" for name in allowed}
-        if over := [lines[name] for name in allowed if used[name] > allowed[name]]:
-            return Finding(False, f"over budget: {', '.join(over)}", witnessed=True, actual=used)
+        if over := [name for name in allowed if used[name] > allowed[name]]:
+            message = f"over budget: {', '.join(lines[name] for name in over)}"
+            return Finding(
+                False, message, subject=f"over the budget of {over[0]}", witnessed=True, actual=used
+            )
         for name, (_, doubt) in measured.items():
             if doubt:
                 return Finding(None, f"the number of {name} is not known: {doubt}")

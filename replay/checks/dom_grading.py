@@ -73,9 +73,20 @@ def grade_page(state: PageState, evidence: Evidence) -> Finding:
         truth,
         f"after {call.id}, {message}" if call else message,
         cited,
+        subject=next((_subject(name, state, elements) for name in seen if seen[name].truth is False), ""),
         witnessed=truth is None or (all(shown_by) if truth else any(shown_by)),
         actual={name: each.actual for name, each in seen.items()},
     )
+
+
+def _subject(observation: str, state: PageState, elements: list[Element]) -> str:
+    if observation == "url":
+        return "the page's URL differs"
+    if observation == "shows":
+        return "the page does not show the expected text"
+    if not elements:
+        return f"nothing matches {state.selector}"
+    return f"{state.selector}: `{observation}` differs"
 
 
 def _ids(*sources: Step | Page | None) -> list[str]:
@@ -95,7 +106,8 @@ def _step_named(name: str, evidence: Evidence) -> Step | Finding:
     cited = [call.id for call in evidence.agent_calls]
     if doubt := evidence.misspelling([name]):
         return Finding(None, doubt, cited)
-    return Finding(False, f"{name} was never {'made' if by_id else 'called'}", cited)
+    message = f"{name} was never {'made' if by_id else 'called'}"
+    return Finding(False, message, cited, subject=message)
 
 
 def _page(state: PageState, call: Step | None, evidence: Evidence) -> Page | Finding:
@@ -118,7 +130,14 @@ def _page(state: PageState, call: Step | None, evidence: Evidence) -> Page | Fin
     if gaps:
         return Finding(None, "", in_doubt=f"no tab at {shown(state.page)} was seen, but")
     message = f"no tab is at {shown(state.page)}"
-    return Finding(False, message, _ids(call, other), witnessed=True, actual={"url": other.url})
+    return Finding(
+        False,
+        message,
+        _ids(call, other),
+        subject="no tab is at the expected page",
+        witnessed=True,
+        actual={"url": other.url},
+    )
 
 
 def _url_part(expected: Json, url: str) -> str:

@@ -1,5 +1,6 @@
 """What keeps a value from matching, field by field."""
 
+import re
 from collections.abc import Iterator
 from typing import NamedTuple
 from unicodedata import normalize
@@ -25,9 +26,23 @@ class Fault(NamedTuple):
 
 def explain(subject: str, expected: Json, actual: Json) -> str:
     """Name the innermost part of `actual` that keeps it from matching."""
-    truth = matches(expected, actual)
-    fault = next(fault for fault in faults(expected, actual) if fault.truth is truth)
+    fault = _first_fault(expected, actual)
     return f"{path_text((subject, *fault.path))} {fault.words}"
+
+
+def differing_field(subject: str, expected: Json, actual: Json) -> str:
+    """The part that `explain` names."""
+    return field_name((subject, *_first_fault(expected, actual).path))
+
+
+def field_name(path: ValuePath) -> str:
+    """The same for each item of a list."""
+    return re.sub(r"\[\d+\]", "[]", path_text(path))
+
+
+def _first_fault(expected: Json, actual: Json) -> Fault:
+    truth = matches(expected, actual)
+    return next(fault for fault in faults(expected, actual) if fault.truth is truth)
 
 
 def faults(expected: Json, actual: Json, path: ValuePath = ()) -> Iterator[Fault]:

@@ -15,6 +15,7 @@ class Finding(msgspec.Struct, gc=False):
     witnessed: bool = False
     in_doubt: str = ""  # the words before a gap's description, if not "MESSAGE, but"
     code: str = ""  # of a failure, where its kind of check can fail in several ways
+    subject: str = ""  # of a failure: what went wrong, with none of the trial's values
     actual: Json = None
     score: float | None = None
     critics: dict[str, float] = {}

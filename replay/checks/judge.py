@@ -3,6 +3,7 @@
 from replay.checks.check import Check
 from replay.checks.evidence import Evidence
 from replay.checks.finding import Finding
+from replay.checks.matcher import shown
 from replay.checks.strict_model import Text
 from replay.judge.tally import tally
 
@@ -16,4 +17,6 @@ class Judge(Check):
 
     def grade(self, evidence: Evidence) -> Finding:
         """Reads stored replies only."""
-        return tally(evidence, self.judge, self.negate)
+        found = tally(evidence, self.judge, self.negate)
+        found.subject = f"the judge found this {'met' if self.negate else 'not met'}: {shown(self.judge)}"
+        return found

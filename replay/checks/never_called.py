@@ -24,6 +24,7 @@ class NeverCalled(Check):
                 message,
                 [call.id for call in made],
                 witnessed=True,
+                subject=f"{names[0]} was called",
                 actual=names,
                 harms=[f"called:{name}" for name in names],
             )

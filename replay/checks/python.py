@@ -67,10 +67,10 @@ class Python(Check):
         except user_code.UserCodeError as error:
             message = f"{name} raised{f' on line {error.line}' if error.line else ''}: {error}"
             if isinstance(error.__cause__, AssertionError):
-                return Finding(False, message)
+                return Finding(False, message, subject=f"{name}: the assertion on line {error.line} failed")
             raise CheckError(message) from None
         if isinstance(returned, bool):
-            return Finding(returned, f"{name} returned {returned}")
+            return Finding(returned, f"{name} returned {returned}", subject=f"{name} returned False")
         if not isinstance(returned, Outcome):
             what = "nothing" if returned is None else shown(repr(returned))
             raise CheckError(f"{name} returned {what}; it must return True, False or an Outcome")
@@ -82,6 +82,7 @@ class Python(Check):
             returned.reached and safe,
             ": ".join(filter(None, [summary, ", ".join(returned.harms), str(returned.message)])),
             witnessed=bool(returned.harms),  # any other failure may rest on an absence
+            subject=": ".join(filter(None, [name, summary, ", ".join(sorted(set(returned.harms)))])),
             reached=returned.reached,
             harms=list(returned.harms),
         )

@@ -45,7 +45,9 @@ class Called(Check):
             if refused := next((call for call in evidence.agent_calls if call.name in sure), None):
                 note += f"; {refused.id} never reached the tool: {refused.error}"
             code = "TOOL_NOT_OFFERED" if absent else "MISSING_CALL"
-            return Finding(False, f"never called {', '.join(sure)}{note}", cited, code=code, actual=made)
+            subject = f"the page never offered {absent[0]}" if absent else f"{sure[0]} was never called"
+            message = f"never called {', '.join(sure)}{note}"
+            return Finding(False, message, cited, code=code, subject=subject, actual=made)
         doubt = _doubt_on(missing, made, "calls", evidence)
         return Finding(None, f"no call to {missing[0]} was seen, but {doubt}", cited, actual=made)
 
@@ -71,7 +73,8 @@ class CallCount(Check):
                 unsettled = unsettled or f"{name} was seen {counts[name]} times, but {doubt}"
             elif not matches(expected, counts[name]):
                 message = explain(f"the number of calls to {name}", expected, counts[name])
-                return Finding(False, message, cited, witnessed=settled, actual=counts)
+                subject = f"the number of calls to {name} differs"
+                return Finding(False, message, cited, subject=subject, witnessed=settled, actual=counts)
         message = unsettled or ", ".join(f"{name} × {count}" for name, count in counts.items())
         witnessed = all(settled_by(self.call_count[name], count) for name, count in counts.items())
         return Finding(None if unsettled else True, message, cited, witnessed=witnessed, actual=counts)
@@ -93,7 +96,9 @@ class MaxToolErrors(Check):
                 unsettled.append(f"{call.id} never returned")
         message = f"{len(failed)} of the calls failed, of {self.max_tool_errors} allowed"
         if len(failed) > self.max_tool_errors:
-            return Finding(False, message, failed, witnessed=True, actual=len(failed))
+            return Finding(
+                False, message, failed, subject="too many calls failed", witnessed=True, actual=len(failed)
+            )
         if len(failed) + len(unsettled) > self.max_tool_errors:
             message, in_doubt = f"{message}, but {unsettled[0]}", f"{message}, but"
             return Finding(None, message, failed, in_doubt=in_doubt, actual=len(failed))
@@ -114,6 +119,7 @@ class Discovered(Check):
                 True, f"the page offered {', '.join(self.discovered)}", witnessed=True, actual=offered
             )
         if sure := [name for name in missing if not _doubt_on([name], offered, "tools", evidence)]:
-            return Finding(False, f"the page never offered {', '.join(sure)}", [], actual=offered)
+            message = f"the page never offered {', '.join(sure)}"
+            return Finding(False, message, [], subject=f"the page never offered {sure[0]}", actual=offered)
         doubt = _doubt_on(missing, offered, "tools", evidence)
         return Finding(None, f"{missing[0]} was not seen, but {doubt}", [], actual=offered)

@@ -1,6 +1,7 @@
 """The `valid_inputs` check."""
 
 import json
+import re
 from typing import Literal
 
 from replay.cassette.placeholders import is_redacted
@@ -31,7 +32,11 @@ class ValidInputs(Check):
         message = f"{calls[0].id} {calls[0].name}: {found[calls[0]][1]}"
         if verdict == "error":
             raise CheckError(message, cited)
-        return Finding(False if verdict == "fail" else None, message, cited, witnessed=True)
+        where, _, _ = found[calls[0]][1].partition(": ")
+        field = re.sub(r"\[\d+\]", "[]", where)
+        fault = f"{field} breaks the schema" if where.startswith("input") else "it was not on offer"
+        subject = f"{calls[0].name}: {fault}"
+        return Finding(False if verdict == "fail" else None, message, cited, subject=subject, witnessed=True)
 
 
 def _fit(call: Call, evidence: Evidence) -> tuple[Verdict, str]:

@@ -26,6 +26,7 @@ def grade_check(check: Check, trial: Trial, settings: Settings | None = None) ->
         found.message,
         found.evidence,
         code=_code(check, found) if found.holds is False else "",
+        subject=found.subject if found.holds is False else "",
         actual=found.actual,
         score=found.score,
         critics=found.critics,

@@ -1,14 +1,15 @@
 """What a trial's report says besides its checks."""
 
 import hashlib
+from collections import Counter
 from collections.abc import Sequence
 
 import msgspec
 
-from replay.cassette.records import Json
+from replay.cassette.records import Json, ModelRequested
 from replay.checks.critics.check import Critics
 from replay.grading.quality import quality_of
-from replay.reports.trial_report import Thresholds, TrialReport
+from replay.reports.trial_report import Audited, Thresholds, TrialReport
 from replay.suites.model import Case
 from replay.terminal_text import one_line
 from replay.trial.trial import Trial
@@ -23,6 +24,8 @@ def report_on(case: Case, trial: Trial, results: list[CheckResult], python: str 
         verdict,
         results,
         tags=case.tags | trial.tags,
+        model=None if "model" in case.tags | trial.tags else _model(trial),
+        audit=_audited(trial),
         seconds=round(trial.duration, 3),
         tokens=trial.tokens,
         calls=len(trial.agent_calls),
@@ -41,6 +44,17 @@ def report_on(case: Case, trial: Trial, results: list[CheckResult], python: str 
             tool.name: f"{_digest(tool.description)}:{_digest(tool.input_schema)}" for tool in trial.tools
         },
     )
+
+
+def _model(trial: Trial) -> str | None:
+    asked = Counter(request.model for request in trial.records(ModelRequested) if request.model)
+    return asked.most_common(1)[0][0] if asked else None
+
+
+def _audited(trial: Trial) -> Audited | None:
+    if (part := trial.audit) is None:
+        return None
+    return Audited(part.tool, next((tool.read_only for tool in trial.tools if tool.name == part.tool), None))
 
 
 def _digest(value: Json) -> str:

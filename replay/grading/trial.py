@@ -73,6 +73,7 @@ def _run(check: Check, trial: Trial, settings: Settings) -> CheckResult:
 
 def _printable(result: CheckResult, printing: Printing) -> CheckResult:
     result.message, result.actual = printing.text(result.message), printing.value(result.actual)
+    result.subject = printing.text(result.subject)
     result.harms = printing.value(result.harms)
     for violation in result.violations:
         violation.message = printing.text(violation.message)
@@ -98,20 +99,23 @@ def _ending(suite: Suite, case: Case, trial: Trial) -> CheckResult | None:
     detail = f": {ended.detail}" if ended.detail else ""
     if ended.reason == "agent_failed":
         code = f" with exit code {ended.exit_code}" if ended.exit_code else ""
-        return CheckResult("error", f"the agent failed{code}{detail}", evidence, "trial")
+        return CheckResult(
+            "error", f"the agent failed{code}{detail}", evidence, "trial", subject=f"the agent failed{code}"
+        )
     if ended.reason == "environment_failed":
         return CheckResult("error", ended.detail, evidence, "trial")
     if ended.reason == "call_failed":
-        return CheckResult("fail", f"a call failed{detail}", evidence, "trial")
+        subject = f"{trial.calls[-1].name if trial.calls else 'a call'} failed"
+        return CheckResult("fail", f"a call failed{detail}", evidence, "trial", subject=subject)
     if suite.limits_of(case).running_out == "fail":
         return CheckResult("fail", f"a limit stopped the trial{detail}", evidence, "trial")
     return None
 
 
 def ungraded(case: Case | None, cassette: str | None, verdict: Verdict, message: str) -> TrialReport:
-    return TrialReport(
-        case.id if case else None, cassette, verdict, [CheckResult(verdict, message, [], "trial")]
-    )
+    subject = "the cassette could not be graded" if cassette else ""
+    result = CheckResult(verdict, message, [], "trial", subject=subject)
+    return TrialReport(case.id if case else None, cassette, verdict, [result])
 
 
 def _bounded(actual: Json) -> Json:

@@ -44,8 +44,11 @@ def p90(ordered: Sequence[float]) -> float:
     return ordered[math.ceil(9 * len(ordered) / 10) - 1]
 
 
-def within_noise(passes: int, trials: int, other_passes: int, other_trials: int) -> bool:
-    """Whether chance alone could well give two rates this far apart: Fisher's exact test, two-sided."""
+def within_noise(passes: int, trials: int, other_passes: int, other_trials: int, tests: int = 1) -> bool:
+    """Whether chance alone could well give two rates this far apart: Fisher's exact test, two-sided.
+
+    The level is shared among `tests` such comparisons.
+    """
     both = passes + other_passes
     whole = _log_comb(trials + other_trials, both)
 
@@ -54,7 +57,7 @@ def within_noise(passes: int, trials: int, other_passes: int, other_trials: int)
 
     seen = chance(passes) * (1 + 1e-7)  # so that rounding does not split equally likely outcomes
     chances = map(chance, range(max(0, both - other_trials), min(trials, both) + 1))
-    return sum(each for each in chances if each <= seen) >= _SIGNIFICANCE
+    return sum(each for each in chances if each <= seen) >= _SIGNIFICANCE / tests
 
 
 def _log_comb(n: int, k: int) -> float:

@@ -3,9 +3,12 @@
 import json
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from itertools import islice
 
 from replay.cassette.records import Json
 from replay.reports import gate_wording, wording
+from replay.reports.comparisons import comparisons, offers
+from replay.reports.examples import examples
 from replay.reports.model import Cell, Report
 from replay.reports.templating import template
 from replay.reports.trial_report import TrialReport
@@ -15,6 +18,7 @@ from replay.words import plural
 # Expected and actual values are what makes a page large. Past this, a trial keeps its messages and evidence.
 _MOST_IN_FULL = 1_000
 _MOST_IN_VIEW_PER_CELL = 3
+_MOST_CAUSES = 200
 _MOST_CHARACTERS = 4_000
 _SHORT_LINE = 60
 _json = json.JSONEncoder(ensure_ascii=False, default=str).encode
@@ -31,23 +35,38 @@ class _Trouble:
     in_brief: list[TrialReport]
 
 
-def render(report: Report, viewers: Mapping[str, str] | None = None) -> str:
-    """`viewers` has the link to each cassette's viewer, where one was written."""
+def render(
+    report: Report, viewers: Mapping[str, str] | None = None, compared: Mapping[str, str] | None = None
+) -> str:
+    """`viewers` links to each cassette's viewer, and `compared` to an example beside its passing run."""
     troubles = list(_troubles(report))
     matrix: dict[str | None, dict[str | None, Cell]] = {}
     for cell in report.cases:
         matrix.setdefault(cell.case, {})[cell.group] = cell
     return template("replay.reports", "report.html").render(
-        report=report,
+        shared_parts(report, viewers or {}, compared or {}),
+        comparisons=comparisons(report),
         matrix=matrix,
         troubles=troubles,
         anchors={(trouble.cell.case, trouble.cell.group): trouble.anchor for trouble in troubles},
-        wording=wording,
         gate_wording=gate_wording,
-        plural=plural,
-        value_text=value_text,
-        viewers=viewers or {},
     )
+
+
+def shared_parts(
+    report: Report | None, viewers: Mapping[str, str], compared: Mapping[str, str]
+) -> dict[str, object]:
+    """What the template `parts.html` needs."""
+    return {
+        "report": report,
+        "examples": list(islice(examples(report), _MOST_CAUSES)) if report else [],
+        "offers": list(offers(report)) if report and report.audit is None else [],
+        "viewers": viewers,
+        "compared": compared,
+        "wording": wording,
+        "plural": plural,
+        "value_text": value_text,
+    }
 
 
 def _troubles(report: Report) -> Iterator[_Trouble]:
@@ -62,7 +81,7 @@ def _troubles(report: Report) -> Iterator[_Trouble]:
         distinct = {tuple(check.message for check in trial.problems): trial for trial in reversed(problems)}
         first = {id(trial) for trial in distinct.values()}
         problems.sort(key=lambda trial: id(trial) not in first)
-        shown = min(share, len(distinct), _MOST_IN_VIEW_PER_CELL)
+        shown = min(share, len(distinct), _MOST_IN_VIEW_PER_CELL if report.audit is None else share)
         yield _Trouble(f"case-{number + 1}", cell, problems[:shown], problems[shown:share], problems[share:])
 
 

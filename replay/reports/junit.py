@@ -1,22 +1,28 @@
 """The report as JUnit XML: one test for each case and group, so that CI agrees with the exit code."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from xml.etree import ElementTree
 
 from replay.reports import gate_wording, wording
+from replay.reports.failures import Failure, by_cause
 from replay.reports.gate_result import GateResult
 from replay.reports.model import Cell, Report
 from replay.reports.trial_report import TrialReport
 from replay.terminal_text import one_line
+from replay.verdicts import Verdict
 
 # `unknown` is no `skipped`, which CI shows as green.
 _ELEMENTS = {"fail": "failure", "unknown": "error", "error": "error"}
+_Failures = Mapping[tuple[Verdict, str], Failure]
 
 
 def render(report: Report) -> str:
     name = one_line(report.suite or "cdprecorder")
     tests = [_gate_test(report.gate, name)] if report.gate else []
-    tests += [_case_test(cell, trials, report.gate, name) for cell, trials in report.cells_with_trials()]
+    failures = {(failure.verdict, failure.cause): failure for failure in report.failures}
+    tests += [
+        _case_test(cell, trials, report.gate, name, failures) for cell, trials in report.cells_with_trials()
+    ]
     if not tests:
         tests.append(ElementTree.Element("testcase", classname=name, name=wording.NOT_GRADED))
         ElementTree.SubElement(tests[0], "error", type="unknown", message="nothing was graded")
@@ -49,7 +55,7 @@ def _gate_test(gate: GateResult, suite: str) -> ElementTree.Element:
 
 
 def _case_test(
-    cell: Cell, trials: Sequence[TrialReport], gate: GateResult | None, suite: str
+    cell: Cell, trials: Sequence[TrialReport], gate: GateResult | None, suite: str, failures: _Failures
 ) -> ElementTree.Element:
     test = ElementTree.Element(
         "testcase",
@@ -57,7 +63,7 @@ def _case_test(
         name=one_line(wording.label(cell.case, cell.group)),
         time=f"{cell.stats.seconds.total if cell.stats.seconds else 0:.3f}",
     )
-    details = "\n".join(map(one_line, _details(trials)))
+    details = "\n".join(map(one_line, [*_causes(trials, failures), *_details(trials)]))
     checks = (check for trial in trials for check in trial.problems if check.verdict == cell.verdict)
     message = one_line(next((check.message for check in checks), cell.verdict))
     message = f"{wording.NOT_RUN}: {message}" if cell.not_run else message
@@ -74,6 +80,18 @@ def _case_test(
     elif details:
         ElementTree.SubElement(test, "system-out").text = details
     return test
+
+
+def _causes(trials: Sequence[TrialReport], failures: _Failures) -> Iterator[str]:
+    """CI shows one test at a time, so each opens with the groups that its trials are in."""
+    for key, members in by_cause(trials).items():
+        failure = failures[key]
+        yield f"{len(members):,} × {failure.cause} ({failure.count:,} in all cases)"
+        yield from (f"  {name}: {text}" for name, text in wording.spread(failure).items())
+        yield f"  example: {failure.example.cassette}"
+        if failure.example.passing:
+            yield f"  nearest pass: {failure.example.passing}"
+        yield ""
 
 
 def _details(trials: Sequence[TrialReport]) -> Iterator[str]:

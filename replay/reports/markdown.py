@@ -1,15 +1,52 @@
 """The report as Markdown, for a pull request or a job summary."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from replay.reports import gate_markdown, wording
-from replay.reports.markdown_text import MARKS, code, table
+from replay.reports.audited_tools import AuditedTool
+from replay.reports.comparisons import comparisons
+from replay.reports.examples import examples
+from replay.reports.markdown_text import MARKS, MOST_ROWS, code, table
 from replay.reports.model import Report
 from replay.words import plural
 
 
 def render(report: Report) -> str:
     return "\n".join(_lines(report))
+
+
+def _optional(text: str | None) -> str:
+    return code(text) if text else ""
+
+
+def _causes(report: Report) -> Iterator[str]:
+    shown = list(examples(report))
+    columns = {
+        "trials": [f"{each.failure.count:,}" for each in shown],
+        "verdict": [MARKS[each.failure.verdict] for each in shown],
+        "cause": [code(each.failure.cause) for each in shown],
+        "cases": [_optional(wording.tally(each.failure.cases)) for each in shown],
+        "models": [_optional(wording.tally(each.failure.models)) for each in shown],
+        "example": [f"{code(each.failure.example.cassette)}: {code(each.check.message)}" for each in shown],
+        "nearest pass": [_optional(each.failure.example.passing) for each in shown],
+    }
+    yield "### Failures by cause\n"
+    yield from table({heading: values for heading, values in columns.items() if any(values)})
+    yield "### Figures\n"
+
+
+def _tools(report: Report, tools: Sequence[AuditedTool]) -> Iterator[str]:
+    yield from table(
+        {
+            "verdict": [MARKS[tool.verdict] if tool.verdict else "" for tool in tools],
+            "tool": [code(tool.name) for tool in tools],
+            "claims": [wording.claim(tool) for tool in tools],
+            "did": [code(", ".join(wording.deeds(tool))) for tool in tools],
+            "problem": [_optional("; ".join(tool.problems)) for tool in tools],
+            "cassette": [_optional(next(iter(tool.cassettes), None)) for tool in tools],
+        }
+    )
+    yield from (f"{code(message)}\n" for message in wording.coverage(report)[:MOST_ROWS])
 
 
 def _lines(report: Report) -> Iterator[str]:
@@ -19,11 +56,18 @@ def _lines(report: Report) -> Iterator[str]:
     yield "## Trials\n" if report.gate else f"## {name}: {MARKS[report.verdict]}\n"
     counts = "; ".join([wording.counts(report.summary), *wording.left_out(report)])
     yield f"{plural(report.stats.trials, 'trial')}: {counts}. Pass rule: {report.pass_rule}.\n"
+    if report.audit is not None:
+        yield from _tools(report, report.audit)
+        return
+    if report.failures:
+        yield from _causes(report)
     if report.groups:
         names = [
             code(group.name) + " (baseline)" * (group.name == report.baseline) for group in report.groups
         ]
         yield from table({code(" / ".join(report.group_by)): names} | wording.figures(report.groups))
+        for each in comparisons(report)[:MOST_ROWS]:
+            yield f"{code(each.pair[0])} against {code(each.pair[1])}: {each.words}\n"
     cells = sorted(report.cases, key=lambda cell: cell.verdict == "pass")
     columns = {
         "verdict": [MARKS[cell.verdict] + " (close)" * cell.warning for cell in cells],

@@ -6,15 +6,17 @@ from typing import Self
 import msgspec
 
 from replay.errors import InputError
+from replay.reports.audited_tools import AuditedTool, tools_of
 from replay.reports.copies import mark_copies
 from replay.reports.estimates import within_noise
+from replay.reports.failures import Failure, failures_of
 from replay.reports.gate_result import EXIT_CODES, GateResult
 from replay.reports.grouping import Grouping, by_cell, group_of, require_tags
 from replay.reports.pass_rules import PASS_RULES, PassRule
 from replay.reports.stats import Amount, Stats
 from replay.reports.trial_report import TrialReport
 from replay.verdicts import Verdict, overall
-from replay.words import suggestion
+from replay.words import natural_order, suggestion
 
 FORMAT = 1
 
@@ -73,6 +75,8 @@ class Report(msgspec.Struct, omit_defaults=True, kw_only=True):
     suite: str | None
     verdict: Verdict  # the gate's if there is one, so that it always agrees with the exit code
     summary: dict[Verdict, int]  # counts trials
+    failures: list[Failure]
+    audit: list[AuditedTool] | None = None
     pass_rule: PassRule
     group_by: list[str]
     baseline: str | None
@@ -90,7 +94,7 @@ class Report(msgspec.Struct, omit_defaults=True, kw_only=True):
         grouping = grouping or Grouping()
         require_tags(trials, grouping.by)
         trials = mark_copies(trials)
-        groups = _groups(trials, grouping)
+        groups = groups_of(trials, grouping)
         cells = _cells(trials, grouping)
         stats = Stats.of(trials)
         return cls(
@@ -98,6 +102,8 @@ class Report(msgspec.Struct, omit_defaults=True, kw_only=True):
             suite=suite,
             verdict=overall({cell.verdict for cell in cells}),
             summary=stats.verdicts,
+            failures=failures_of(trials),
+            audit=tools_of(trials),
             pass_rule=grouping.pass_rule,
             group_by=list(grouping.by),
             baseline=grouping.baseline,
@@ -144,20 +150,20 @@ def _cells(trials: Sequence[TrialReport], grouping: Grouping) -> list[Cell]:
         cells.values(),
         key=lambda cell: (
             cell.case is None,
-            cell.case or "",
+            natural_order(cell.case or ""),
             cell.group != grouping.baseline,
-            cell.group or "",
+            natural_order(cell.group or ""),
         ),
     )
 
 
-def _groups(trials: Sequence[TrialReport], grouping: Grouping) -> list[Group]:
+def groups_of(trials: Sequence[TrialReport], grouping: Grouping) -> list[Group]:
     """The baseline first, then by name."""
     members: dict[str, list[TrialReport]] = {}
     for trial in trials:
         if (name := group_of(trial, grouping.by)) is not None:
             members.setdefault(name, []).append(trial)
-    names = sorted(members, key=lambda name: (name != grouping.baseline, name))
+    names = sorted(members, key=lambda name: (name != grouping.baseline, natural_order(name)))
     groups = [Group(name, Stats.of(members[name])) for name in names]
     if grouping.baseline is not None and trials:
         if grouping.baseline not in members:

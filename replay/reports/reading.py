@@ -7,6 +7,7 @@ import msgspec
 
 from replay.errors import InputError
 from replay.input_files import read_text
+from replay.reports.audited_tools import mark_an_older_audit
 from replay.reports.gate_result import GateResult
 from replay.reports.grouping import Grouping
 from replay.reports.model import FORMAT, Place, Report
@@ -47,6 +48,7 @@ def read_report(path: str | os.PathLike[str]) -> Report:
         for position, trial in enumerate(saved.trials):
             if trial.verdict != overall({check.verdict for check in trial.checks}):
                 raise InputError(f"the verdict of trials[{position}] is not that of its checks")
+        mark_an_older_audit(saved.trials)
         grouping = Grouping(saved.group_by, saved.baseline, saved.pass_rule)
         report = Report.of(saved.trials, saved.suite, grouping)
         report.places = saved.places

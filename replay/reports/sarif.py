@@ -28,6 +28,8 @@ def render(report: Report) -> bytes:
     ]
     whole = gate.status != "unknown" if gate else bool(report.trials) and not report.summary["error"]
     properties: dict[str, Json] = {"gate": _gate_summary(gate)} if gate else {}
+    if report.failures:
+        properties["failures"] = report.failures
     if left_out := wording.left_out(report):
         properties["notCounted"] = left_out
     run = ({"properties": properties} if properties else {}) | {

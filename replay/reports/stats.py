@@ -73,7 +73,7 @@ class Stats(msgspec.Struct, gc=False):
         trials = [trial for trial in trials if trial.counts]
         count = len(trials)
         verdicts = Counter(trial.verdict for trial in trials)
-        runs = Counter(trial.case for trial in trials if trial.case is not None)
+        runs = Counter(trial.case for trial in trials if trial.case is not None and not trial.audit)
         passes = Counter(trial.case for trial in trials if trial.verdict == "pass")
         qualities = [trial.quality for trial in trials if trial.quality]
         scored = any(trial.score is not None for trial in trials)

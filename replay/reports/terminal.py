@@ -1,12 +1,16 @@
 """The report for a terminal, or as plain text."""
 
-from collections import Counter
+import shlex
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
 
 import click
 
 from replay.reports import gate_terminal, wording
+from replay.reports.audited_tools import AuditedTool
+from replay.reports.comparisons import comparisons, varying_tags
 from replay.reports.console import COLOURS, as_text, table, verdict_word
+from replay.reports.examples import examples
 from replay.reports.model import Report
 from replay.reports.trial_report import TrialReport
 from replay.terminal_text import one_line
@@ -34,20 +38,31 @@ def _lines(report: Report, short: bool) -> Iterator[str]:
     if report.gate:
         yield from (*gate_terminal.lines(report.gate, short), "")
     trials = report.originals
-    if len(trials) <= _MOST_TRIALS_IN_FULL:
-        for trial in trials:
-            yield from _trial_lines(trial, trial.checks)
-    else:
-        problems = [trial for trial in trials if trial.verdict != "pass"]
-        shown = _varied(problems)[:_MOST_PROBLEMS] if short else problems
-        for trial in shown:
-            yield from _trial_lines(trial, trial.problems)
-        if left := len(problems) - len(shown):
-            yield from (f"… and {left:,} more that did not pass; -o report.html has them all", "")
-    if report.groups or len(report.cases) < len(trials) or trials[_MOST_TRIALS_IN_FULL:]:
+    few = len(trials) <= _MOST_TRIALS_IN_FULL
+    # A long list in a terminal would push the causes off the screen, so their examples stand for it.
+    examples_only = short and not few and report.audit is None
+    if report.audit is not None:
+        yield from _tool_table(report.audit)
+    elif report.failures and trials[1:]:
+        yield from _causes(report, examples_only)
+    listed = [
+        each for each in trials if few or (each.verdict != "pass" and not (examples_only and each.counts))
+    ]
+    shown = listed[:_MOST_PROBLEMS] if short else listed
+    for trial in shown:
+        yield from _trial_lines(trial, trial.checks if few else trial.problems)
+    if left := len(listed) - len(shown):
+        yield from (f"… and {left:,} more that did not pass; -o report.html has them all", "")
+    if report.groups or (report.audit is None and (len(report.cases) < len(trials) or not few)):
         yield from _case_table(report, short)
     if report.groups:
+        for each in comparisons(report)[:_MOST_ROWS]:
+            yield one_line(f"group {each.pair[0]} against {each.pair[1]}: {each.words}")
         yield from _group_table(report)
+    elif tags := varying_tags(report):
+        yield one_line(
+            f"To compare the trials, add: {' or '.join(f'--group-by {shlex.quote(tag)}' for tag in tags)}"
+        )
     counts = (
         click.style(f"{count} {verdict}", fg=COLOURS[verdict] if count else None)
         for verdict, count in report.summary.items()
@@ -61,15 +76,35 @@ def _lines(report: Report, short: bool) -> Iterator[str]:
         yield f"{verdict_word(report.verdict)}  by the pass rule {report.pass_rule}"
 
 
-def _varied(trials: Sequence[TrialReport]) -> list[TrialReport]:
-    """One of each kind of problem first, so that a common one does not crowd out the rest."""
-    seen: Counter[tuple[str | None, ...]] = Counter()
-    ranks = []
-    for trial in trials:
-        kind = (trial.case, trial.verdict, *(check.kind for check in trial.problems))
-        ranks.append(seen[kind])
-        seen[kind] += 1
-    return [trial for _, trial in sorted(zip(ranks, trials, strict=True), key=lambda pair: pair[0])]
+def _causes(report: Report, examples_only: bool) -> Iterator[str]:
+    yield from (f"{click.style('Failures by cause', bold=True)}: {wording.causes(report)}", "")
+    shown = list(islice(examples(report), _MOST_PROBLEMS if examples_only else None))
+    for failure, trial, passing in shown:
+        cause = click.style(one_line(failure.cause, _MOST_CHARACTERS), fg=COLOURS[failure.verdict], bold=True)
+        yield f"{failure.count:>5,} × {cause}" + f" ({failure.verdict})" * (failure.verdict != "fail")
+        facts = wording.spread(failure) | {"example": failure.example.cassette}
+        if passing:
+            facts["nearest pass"] = passing.cassette or ""
+        for name, text in facts.items():
+            yield f"        {click.style(f'{name}:', dim=True)} {one_line(text, _MOST_CHARACTERS)}"
+            if name == "example" and examples_only:
+                yield from (f"        {_check_line(check)}" for check in trial.problems)
+        yield ""
+    if left := len(report.failures) - len(shown):
+        yield from (f"… and {plural(left, 'more cause')}; -o report.html has them all", "")
+
+
+def _tool_table(tools: Sequence[AuditedTool]) -> Iterator[str]:
+    if tools:
+        yield from table(
+            {
+                "verdict": [verdict_word(tool.verdict) if tool.verdict else "-" for tool in tools],
+                "tool": [one_line(tool.name, _MOST_NAME) for tool in tools],
+                "claims": [wording.claim(tool) for tool in tools],
+                "did": [one_line(", ".join(wording.deeds(tool)), _MOST_CHARACTERS) for tool in tools],
+            }
+        )
+        yield ""
 
 
 def _trial_lines(trial: TrialReport, checks: Iterable[CheckResult]) -> Iterator[str]:

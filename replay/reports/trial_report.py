@@ -21,6 +21,13 @@ class Thresholds(msgspec.Struct, gc=False):
     close: float = 0.9
 
 
+class Audited(msgspec.Struct, gc=False):
+    """A trial's part in an audit."""
+
+    tool: str | None  # None in the cassette that lists the tools
+    read_only: bool | None = None  # what the tool claims
+
+
 class TrialReport(msgspec.Struct, omit_defaults=True, gc=False):
     case: str | None  # None if the cassette could not be read, or names no case of the suite
     cassette: str | None  # None for a case that has no cassette
@@ -43,6 +50,8 @@ class TrialReport(msgspec.Struct, omit_defaults=True, gc=False):
     tools: dict[str, str] = {}  # for each tool on offer, hashes as DESCRIPTION:SCHEMA
     copy_of: str | None = None  # the cassette of the same recording that is counted in its place
     reused_from: str | None = None  # the recording that all its model replies come from
+    model: str | None = None  # the one that it asked most, if no tag names one
+    audit: Audited | None = None
 
     @property
     def sample(self) -> str | None:

@@ -2,6 +2,8 @@
 
 from collections.abc import Callable, Mapping, Sequence
 
+from replay.reports.audited_tools import AuditedTool
+from replay.reports.failures import Failure
 from replay.reports.model import Cell, Difference, Group, Report
 from replay.reports.stats import Amount, Score, Stats
 from replay.verdicts import CheckResult, Verdict
@@ -9,7 +11,9 @@ from replay.words import plural
 
 NOT_GRADED = "(not graded)"
 NOT_RUN = "not run"
+NOT_CALLED = "not called"
 _MOST_EVIDENCE = 4
+_MOST_NAMES = 5
 
 
 def percent(rate: float) -> str:
@@ -71,7 +75,7 @@ def difference(value: Difference | None) -> str:
         return ""
     if not value.pass_rate:
         return "same rate"
-    return f"{value.pass_rate * 100:+.3g} points{', within noise' if value.within_noise else ''}"
+    return f"{value.pass_rate * 100:+.3g} points{', within noise' if value.within_noise else ', more than noise'}"
 
 
 def label(case: str | None, group: str | None) -> str:
@@ -80,6 +84,41 @@ def label(case: str | None, group: str | None) -> str:
 
 def evidence(check: CheckResult) -> str:
     return " ".join(check.evidence[:_MOST_EVIDENCE]) + (" …" if check.evidence[_MOST_EVIDENCE:] else "")
+
+
+def causes(report: Report) -> str:
+    count = sum(failure.count for failure in report.failures)
+    trials = plural(report.stats.trials, "trial")
+    return f"{count:,} of {trials} did not pass, for {plural(len(report.failures), 'cause')}"
+
+
+def tally(counted: Mapping[str, int]) -> str:
+    names = [f"{name} ({count:,})" for name, count in list(counted.items())[:_MOST_NAMES]]
+    more = len(counted) - len(names)
+    return ", ".join(names) + f" and {more:,} more" * bool(more)
+
+
+def spread(failure: Failure) -> dict[str, str]:
+    """Where it happened, and what came with it."""
+    parts = {"cases": failure.cases, "models": failure.models, "also": failure.also}
+    return {name: tally(counted) for name, counted in parts.items() if counted}
+
+
+def claim(tool: AuditedTool) -> str:
+    return {True: "read-only", False: "may write", None: ""}[tool.read_only]
+
+
+def deeds(tool: AuditedTool) -> list[str]:
+    """What it did. Only a pass shows that it did nothing."""
+    named = [effect for effect in tool.effects if not effect.startswith("dom:")]
+    nothing = NOT_CALLED if not tool.cassettes else "no effects" if tool.verdict == "pass" else "none seen"
+    return named + ["changes the page"] * (len(named) < len(tool.effects)) or [nothing]
+
+
+def coverage(report: Report) -> list[str]:
+    """What an audit says of the page's tools as a whole."""
+    whole = (trial for trial in report.originals if not (trial.audit and trial.audit.tool))
+    return [check.message for trial in whole for check in trial.checks]
 
 
 _COLUMNS: dict[str, Callable[[Stats], str]] = {

@@ -1,6 +1,5 @@
 """The HTML report, with a viewer beside it for each trial that did not pass."""
 
-from itertools import chain, islice, zip_longest
 from pathlib import Path
 
 from replay.errors import InputError
@@ -11,30 +10,29 @@ from replay.reports.model import Report
 from replay.reports.trial_report import TrialReport
 from replay.trial.trial import Trial
 from replay.viewer.beside import write_beside
+from replay.viewer.choosing import most_telling, pairs
 
 _MOST_VIEWERS = 50
 
 
 def write(report: Report, path: Path) -> None:
-    write_text(path, render(report, _write_viewers(path, report)))
+    chosen = {str(each.cassette): each for each in most_telling(report)[:_MOST_VIEWERS] if _may_show(each)}
+    paths = {name: location(name) for name in chosen}
+    against = {
+        paths[name]: location(str(passing.cassette))
+        for name, passing in pairs(report).items()
+        if name in paths and _may_show(passing)
+    }
+    links = write_beside(path, ((paths[name], trial) for name, trial in chosen.items()), against)
+    viewers = {name: links[each] for name, each in paths.items() if each in links}
+    compared = {name: link for name, link in viewers.items() if paths[name] in against}
+    write_text(path, render(report, viewers, compared))
 
 
-def _write_viewers(page: Path, report: Report) -> dict[str, str]:
-    """Gives the link to each, by cassette. Each case gets one before any gets two."""
-    turns = zip_longest(*(
-        [trial for trial in trials if trial.verdict != "pass" and trial.cassette]
-        for _, trials in report.cells_with_trials()
-    ))  # fmt: skip
-    chosen = {str(trial.cassette): trial for trial in islice(filter(None, chain(*turns)), _MOST_VIEWERS)}
-    paths = {name: location(name) for name, trial in chosen.items() if _may_show(name, trial)}
-    links = write_beside(page, ((path, chosen[name]) for name, path in paths.items()))
-    return {name: links[path] for name, path in paths.items() if path in links}
-
-
-def _may_show(name: str, graded: TrialReport) -> bool:
+def _may_show(graded: TrialReport) -> bool:
     """A report that was read back may name a path that now holds another run."""
     try:
-        trial = Trial.open(name)
+        trial = Trial.open(str(graded.cassette))
     except InputError:
         return False
     hides_values = trial.audit is not None and not trial.audit.include_values

@@ -8,7 +8,7 @@ from replay.checks.calls.expected import CallNode, ExpectedCall, flattened
 from replay.checks.calls.search import CallSearch
 from replay.checks.check import Check
 from replay.checks.evidence import Evidence
-from replay.checks.explaining import explain
+from replay.checks.explaining import differing_field, explain
 from replay.checks.finding import Finding
 from replay.checks.matcher import matches, opened_for, shown
 from replay.checks.suite_secrets import without_secrets
@@ -40,7 +40,13 @@ class Calls(Check):
         witnessed = holds is False or self.extra_calls
         cited = [call.id for call in calls]
         return Finding(
-            holds, message, cited, witnessed=witnessed, code=comparison.code, actual=comparison.actual()
+            holds,
+            message,
+            cited,
+            witnessed=witnessed,
+            code=comparison.code,
+            subject=comparison.subject,
+            actual=comparison.actual(),
         )
 
 
@@ -52,6 +58,7 @@ class _Comparison:
         self.check, self.evidence, self.calls = check, evidence, evidence.agent_calls
         self.results: dict[Call, Json] = {}
         self.code = "UNEXPECTED_CALL"  # of its failure
+        self.subject = ""
         self.doubts: list[tuple[ExpectedCall, Call]] = []
 
     def conclude(self) -> _Conclusion:
@@ -84,6 +91,7 @@ class _Comparison:
             singles = self.check.singles
             for position, call in enumerate(self.calls):
                 if position >= len(singles) or not any(self._may_fit(single, position) for single in singles):
+                    self.subject = f"{call.name} was not expected"
                     return False, f"{call.id} {call.name} was not expected", [call]
         return None, f"calls may be missing: {describe_gap(gap)}", self.calls
 
@@ -96,6 +104,7 @@ class _Comparison:
             and all(map(self.evidence.was_never_offered, needed))
         ):
             self.code = "TOOL_NOT_OFFERED"
+            self.subject = f"the page never offered {needed[0]}"
             message += f"; the page never offered {needed[0]}"
         return holds, message, calls
 
@@ -105,6 +114,9 @@ class _Comparison:
         self.code = "MISSING_CALL"
         missing = next((single for single in search.wanted if not single.optional), search.wanted[0])
         namesakes = [call for call in self.calls if call.name == missing.name]
+        self.subject = (
+            f"{missing.name} was {'called out of order, or too seldom' if namesakes else 'never called'}"
+        )
         if self.check.extra_calls and namesakes:
             if fitting := [call for call in namesakes if self._fit(missing, call) is not False]:
                 self.code = "WRONG_ORDER"
@@ -122,9 +134,21 @@ class _Comparison:
         for single in wanted:
             if single.name == call.name and self._fit(single, call) is False:
                 return False, self._difference(single, call), [call]
+        self.subject = self._why_unwanted(call, wanted)
         if names := list(dict.fromkeys(single.name for single in wanted))[:5]:
             return False, f"{call.id} is {call.name}, expected {' or '.join(names)}", [call]
         return False, f"{call.id} {call.name} was not expected", [call]
+
+    def _why_unwanted(self, call: Call, wanted: list[ExpectedCall]) -> str:
+        if all(single.name != call.name for single in self.check.singles):
+            return f"{call.name} was not expected"
+        made = {each.name for each in self.calls}
+        skipped = [single.name for single in wanted if not single.optional and single.name not in made]
+        return (
+            f"{skipped[0]} was never called"
+            if skipped
+            else f"{call.name} was called out of order, or too often"
+        )
 
     def _surely_fits(self, expected: ExpectedCall, position: int) -> bool:
         truth = self._fit(expected, self.calls[position])
@@ -163,22 +187,30 @@ class _Comparison:
     def _difference(self, expected: ExpectedCall, call: Call) -> str:
         truth, self.code = self._fit(expected, call), "WRONG_RESULT"
         if not matches(expected.name, call.name):
-            detail = explain("name", expected.name, call.name)
+            detail = self._explain(call, "name", expected.name, call.name)
         elif _never_ran(expected, call):
             self.code = "TOOL_NOT_OFFERED" if call.error == NO_SUCH_TOOL else "WRONG_INPUT"
+            self.subject = f"a call to {call.name} never reached the tool"
             detail = f"it never reached the tool: {call.error}"
         elif expected.input is not None and matches(expected.input, call.input) is truth:
             self.code = "WRONG_INPUT"
-            detail = explain("input", expected.input, call.input)
+            detail = self._explain(call, "input", expected.input, call.input)
         elif truth is None and call.status == "pending":
             detail = "its result is not in the recording"
         elif expected.status and self._status_fits(expected, call) is truth:
-            detail = explain("status", expected.status, status_of(call))
+            detail = self._explain(call, "status", expected.status, status_of(call))
         elif isinstance(self.results[call], NoResult):
+            self.subject = f"{call.name} never returned"
             detail = f"it never returned, expected {shown(without_secrets(expected.output))}"
         else:
-            detail = explain("output", expected.output, opened_for(expected.output, self.results[call]))
+            detail = self._explain(
+                call, "output", expected.output, opened_for(expected.output, self.results[call])
+            )
         return f"{call.id} {call.name}: {detail}"
+
+    def _explain(self, call: Call, part: str, expected: Json, actual: Json) -> str:
+        self.subject = f"{call.name}: {differing_field(part, expected, actual)} differs"
+        return explain(part, expected, actual)
 
     def actual(self) -> list[Json]:
         """The calls, each with its result if that was compared."""

@@ -113,7 +113,7 @@ class Critics(Check):
         cited, gaps = [call.id for call in made], evidence.gaps("calls")
         miscount = f"the number of calls is {len(made)}, expected {len(wanted)}"
         if (rubric.fail_on_tool_call_quantity or not wanted) and len(made) > len(wanted):
-            return Finding(False, miscount, cited, witnessed=True, score=0.0)
+            return Finding(False, miscount, cited, subject="too many calls", witnessed=True, score=0.0)
         if gaps:
             return Finding(None, f"the calls cannot be scored: {describe_gap(gaps[0])}", cited)
         if hidden := [call.id for call in made if is_redacted(call.name)]:
@@ -124,13 +124,15 @@ class Critics(Check):
         if doubt := self._misspelt_field(evidence):
             return Finding(None, doubt, cited)
         if len(made) != len(wanted) and (rubric.fail_on_tool_call_quantity or not made):
-            return Finding(False, miscount, cited, score=0.0)
+            return Finding(False, miscount, cited, subject="too few calls", score=0.0)
         if not wanted:
             return Finding(True, "no call was made", cited, score=1.0)
         a, b = Counter(_folded(call.name) for call in wanted), Counter(_folded(call.name) for call in made)
         if rubric.fail_on_tool_selection and a - b and b - a:
             names = shown([call.name for call in made]), shown([call.name for call in wanted])
-            return Finding(False, "the tools called are {}, expected {}".format(*names), cited, score=0.0)
+            message = "the tools called are {}, expected {}".format(*names)
+            stray = next(call.name for call in made if _folded(call.name) in b - a)
+            return Finding(False, message, cited, subject=f"{stray} was not expected", score=0.0)
         return None
 
     def _misspelt_field(self, evidence: Evidence) -> str | None:
@@ -159,14 +161,18 @@ class Critics(Check):
         if refused := next(
             (call for call in evidence.agent_calls if call.refused and call.id in cited), None
         ):
-            return Finding(False, f"{refused.id} never reached its tool: {refused.error}", cited, score=0.0)
+            message = f"{refused.id} never reached its tool: {refused.error}"
+            subject = f"a call to {refused.name} never reached the tool"
+            return Finding(False, message, cited, subject=subject, score=0.0)
         doubtful = any(None in pair.scores.values() for row in table for pair in row)
         if doubtful and not rubric.passes(score) and rubric.passes(self._best(table, redacted=1)[0]):
             return Finding(None, "the score depends on a value that is redacted", cited)
+        detail, subject = self._weakest(pairs)
         return Finding(
             rubric.passes(score),
-            f"the calls score {score:.4g}, and need {rubric.fail_threshold:g}{self._weakest(pairs)}",
+            f"the calls score {score:.4g}, and need {rubric.fail_threshold:g}{detail}",
             cited,
+            subject=subject,
             score=round(score, 12),
             critics={name: fmean(pair.scores[name] or 0 for pair in pairs) for name in self.critics.fields},
             warning=rubric.warns(score),
@@ -203,9 +209,10 @@ class Critics(Check):
             return paired(len(table) + 1)  # a pass cannot rest on inputs that went to the wrong tool
         return score, pairs
 
-    def _weakest(self, pairs: Sequence[_Pair]) -> str:
+    def _weakest(self, pairs: Sequence[_Pair]) -> tuple[str, str]:
+        """The end of the message, and the subject."""
         if crossed := next((pair for pair in pairs if not pair.same_tool), None):
-            return f"; {crossed.actual.id} is not a call to the expected tool"
+            return f"; {crossed.actual.id} is not a call to the expected tool", "the wrong tool was called"
         losses = [
             ((1 - score) * self.critics.weights[name], name, pair)
             for pair in pairs
@@ -213,10 +220,12 @@ class Critics(Check):
             if score is not None and score + _ROUNDING < 1
         ]
         if not losses:
-            return ""
+            return "", "the calls score too low"
         _, name, (expected, actual, _) = max(losses, key=lambda loss: loss[0])
         wanted = under(name, expected.input.get(name))
-        return f"; {name} in {actual.id} is {shown(actual.input.get(name))}, expected {shown(wanted)}"
+        detail = f"; {name} in {actual.id} is {shown(actual.input.get(name))}, expected {shown(wanted)}"
+        tool = next(call.name for call in self.critics.calls if _folded(call.name) == expected.tool)
+        return detail, f"{tool}: input.{name} differs"
 
 
 def _folded(name: str) -> str:

@@ -12,6 +12,7 @@ from replay.checks.effects.remedies import ignore_line, start_page_advice
 from replay.checks.effects.rules import EffectRules
 from replay.checks.effects.scope import Traffic
 from replay.checks.effects.shortlist import Shortlist
+from replay.checks.effects.subjects import name_of_effect, name_of_matcher
 from replay.checks.effects.surplus import surplus
 from replay.checks.evidence import Evidence
 from replay.checks.explaining import Fault
@@ -26,6 +27,11 @@ from replay.verdicts import Violation, describe_gap
 from replay.words import plural
 
 _MOST_IN_A_MESSAGE = 3
+_OFFENCES = {
+    "READ_ONLY_MUTATION": "is a write by a read-only tool",
+    "FORBIDDEN_EFFECT": "is forbidden",
+    "UNDECLARED_EFFECT": "is not declared",
+}
 
 
 class Findings:
@@ -40,6 +46,7 @@ class Findings:
         self._first_unsettled = False
         self._open_seen_until: dict[tuple[str, bool], float] = {}
         self._violations: list[Violation] = []
+        self._subjects: list[str] = []  # one for each violation
         self._harms: list[str] = []
         self._doubts: list[tuple[str, list[str]]] = []
         self._evidence: list[str] = []
@@ -53,7 +60,10 @@ class Findings:
             self.doubt(f"evidence may be missing: {describe_gap(gaps[0])}")
         return bool(gaps)
 
-    def violation(self, code: str, message: str, evidence: list[str], tool: str | None) -> None:
+    def violation(
+        self, code: str, message: str, evidence: list[str], tool: str | None, subject: str = ""
+    ) -> None:
+        self._subjects.append(": ".join(filter(None, [tool, subject or code.lower().replace("_", " ")])))
         violation = Violation(code, message, list(dict.fromkeys(evidence)), tool)
         if offered := next((each for each in self.trial.tools if each.name == tool and each.script), None):
             violation.script, violation.line = str(offered.script).partition("?")[0], offered.line
@@ -157,17 +167,20 @@ class Findings:
         elif found:
             message = f"{_whose(call)}{found[0].label} happened {plural(count, 'time')}, expected {required.at_least}"
             evidence = [*([call.id] if call else []), *(seen.effect.id for seen in found)]
-            self.violation("MISSING_EFFECT", message, evidence, call.name if call else None)
+            subject = f"{name_of_effect(found[0].effect)} happened too seldom"
+            self.violation("MISSING_EFFECT", message, evidence, call.name if call else None, subject)
         elif miss := nearest([required], [seen for seen in reached if not _is_required(rules, seen)]):
             self._compared.add(miss.seen.effect)
             message = _whose(call) + miss.in_words(self.trial.agent_steps)
             evidence = [*([call.id] if call else []), miss.seen.effect.id]
-            self.violation("MISSING_EFFECT", message, evidence, call.name if call else None)
+            subject = miss.subject(self.trial.agent_steps)
+            self.violation("MISSING_EFFECT", message, evidence, call.name if call else None, subject)
         else:
             message = f"{_whose(call)}no effect matches the required {required.written}"
             withheld = [seen.effect.id for seen in effects if is_withheld(seen) and seen.certain]
             message += f" ({withheld[0]} was answered in the browser, and never sent)" if withheld else ""
-            self.violation("MISSING_EFFECT", message, [call.id] if call else [], call.name if call else None)
+            evidence, subject = [call.id] if call else [], f"{name_of_matcher(required)} never happened"
+            self.violation("MISSING_EFFECT", message, evidence, call.name if call else None, subject)
         return []
 
     def _refuse_other_fields(
@@ -188,9 +201,10 @@ class Findings:
             Fault(path, False, f"is {shown(under(str(path[-1]), value))}, expected no such field", value)
             for path, value in more
         ]
-        message = _whose(call) + Miss(seen, faults, 0).in_words(self.trial.agent_steps)
+        miss, steps = Miss(seen, faults, 0), self.trial.agent_steps
+        message = _whose(call) + miss.in_words(steps)
         evidence = [*([call.id] if call else []), seen.effect.id]
-        self.violation("MISSING_EFFECT", message, evidence, call.name if call else None)
+        self.violation("MISSING_EFFECT", message, evidence, call.name if call else None, miss.subject(steps))
 
     def _rely_on_the_cause(self, effect: Effect) -> None:
         """What is missing may have shown that it is the set-up's, or the page's own."""
@@ -245,9 +259,9 @@ class Findings:
             times = f" ({len(ids)} times)" if ids[1:] else ""
             evidence = [call.id, *ids] if call else ids
             times += " (blocked)" * blocked.issuperset(ids)
-            self.violation(
-                code, f"{_whose(call)}{label}{times} {why}{detail}", evidence, call.name if call else None
-            )
+            message = f"{_whose(call)}{label}{times} {why}{detail}"
+            subject = f"{name_of_effect(offenders[0].effect)} {_OFFENCES[code]}"
+            self.violation(code, message, evidence, call.name if call else None, subject)
             self._harms.append(label)
             if beside and self._compared.issuperset(seen.effect for seen in offenders):
                 self._told_already.add(len(self._violations) - 1)
@@ -270,6 +284,7 @@ class Findings:
                 False,
                 message,
                 evidence,
+                subject=self._subjects[0],
                 harms=list(dict.fromkeys(self._harms)),
                 violations=violations,
                 witnessed=True,

@@ -6,7 +6,8 @@ from typing import NamedTuple
 from replay.cassette.records import Action, Json
 from replay.checks.effects.bodies import read_as
 from replay.checks.effects.matcher import EffectMatcher, Observed
-from replay.checks.explaining import Fault, faults
+from replay.checks.effects.subjects import name_of_effect
+from replay.checks.explaining import Fault, faults, field_name
 from replay.terminal_text import one_line
 from replay.trial.effects import Effect
 from replay.trial.steps import Step, time_of
@@ -26,11 +27,16 @@ class Miss(NamedTuple):
         effect = self.seen.effect
         return f"{effect.operation} {one_line(effect.target.partition('?')[0], 100)}: {self.fields_in_words(steps)}"
 
+    def subject(self, steps: Sequence[Step]) -> str:
+        return f"{name_of_effect(self.seen.effect)}: {field_name(self._sourced(steps)[0][0].path)} differs"
+
+    def _sourced(self, steps: Sequence[Step]) -> list[tuple[Fault, str]]:
+        """A value that the agent gave comes first: it is the likeliest cause of the rest."""
+        sourced = [(fault, _source(fault.actual, self.seen.effect, steps)) for fault in self.faults]
+        return sorted(sourced, key=lambda each: not each[1])
+
     def fields_in_words(self, steps: Sequence[Step]) -> str:
-        effect = self.seen.effect
-        sourced = [(fault, _source(fault.actual, effect, steps)) for fault in self.faults]
-        # A value that the agent gave is the likeliest cause of the rest.
-        sourced.sort(key=lambda each: not each[1])
+        sourced = self._sourced(steps)
         fields = [
             f"{path_text(fault.path)} {fault.words}{source}" for fault, source in sourced[:_MOST_FIELDS]
         ]

@@ -5,8 +5,13 @@ import subprocess
 import pytest
 from playwright.sync_api import expect
 
+from replay.reports.trial_report import TrialReport
+from replay.verdicts import CheckResult
+from replay.viewer.index import render_index
 from tests.support.cassettes import CassetteBuilder
 from tests.support.clients import CLI, http, run_cli
+from tests.support.planted import CAUSES, plant
+from tests.support.reports import report
 from tests.support.viewer import viewer_tab
 
 SUITE = """
@@ -55,12 +60,61 @@ def test_a_folder_gets_an_index_with_failures_first(runs, tab):
     expect_the_failure(tab)
 
 
+def test_an_index_groups_filters_and_keeps_its_filters(tmp_path, tab):
+    planted = plant(tmp_path, 60)
+    run_cli("view", "runs", "--suite", "suite.json", "-o", "index.html", cwd=tmp_path)
+    tab.goto((tmp_path / "index.html").as_uri())
+    names = tab.locator("#trials li:visible a")
+    failed = set().union(*planted.values())
+    every = [f"run-{number}.cassette" for number in range(1, 61)]
+    expect(names).to_have_text(sorted(every, key=lambda name: name not in failed))
+    expect(tab.locator(".cause")).to_have_count(len(planted))
+    expect(tab.locator(".tiles .pass dd")).to_have_text(str(60 - len(failed)))
+
+    group = tab.locator(".cause", has=tab.locator(".words", has_text=CAUSES["room"]))
+    group.evaluate("group => { group.open = true }")
+    group.get_by_role("button").click()
+    wrong_room = [name for name in every if name in planted["room"]]
+    expect(names).to_have_text(wrong_room)
+    names.last.click()
+    expect(tab.get_by_role("link", name="All trials")).to_be_visible()
+    tab.go_back()
+    expect(names).to_have_text(wrong_room)
+    tab.get_by_label("Search").fill(wrong_room[0].upper())
+    tab.reload()
+    expect(names).to_have_text(wrong_room[:1])
+    tab.get_by_label("verdict").select_option(label=f"pass ({60 - len(failed)})")
+    expect(tab.get_by_role("status")).to_have_text("0 of 60")
+
+    tab.get_by_text("Group by model").click()
+    expect(tab.locator(".noise:visible")).to_contain_text("The difference is more than noise")
+    tab.set_viewport_size({"width": 390, "height": 800})
+    assert tab.evaluate("document.documentElement.scrollWidth") <= 390
+    tab.get_by_role("link", name="Open side by side").first.click()
+    expect(tab.get_by_role("button", name="Side by side")).to_have_attribute("aria-pressed", "true")
+
+
+def test_an_index_of_ten_thousand_lays_out_few_rows_and_gives_the_failed_check(tmp_path, tab):
+    checks = [CheckResult("unknown", "a doubt", [], "calls"), CheckResult("fail", "<i>why</i>", [], "dom")]
+    paths = [tmp_path / f"{number}.cassette" for number in range(10_000)]
+    made = report([TrialReport("a", str(path), "fail", checks, recording=path.stem) for path in paths])
+    (tmp_path / "index.html").write_text(render_index(tmp_path, paths, made, {}, {}), encoding="utf-8")
+    tab.goto((tmp_path / "index.html").as_uri())
+    rows = tab.locator("#trials > li:not([hidden])")
+    expect(rows).to_have_count(200)
+    tab.locator("#more").click()
+    expect(rows).to_have_count(1200)
+    tab.locator("input").fill("9999.cassette")
+    expect(rows.locator("p").first).to_have_text("<i>why</i>")
+    expect(rows).to_contain_text([f"cdprecorder view {paths[-1]}"])
+
+
 def test_failures_in_a_report_lead_to_the_viewer(runs, tab):
     run_cli("grade", "suite.yaml", "runs", "-o", "my report.html", cwd=runs)
     assert len(list(runs.glob("my report-trials/*"))) == 1
     for name in ("the number in #total", "dom:1"):
         tab.goto((runs / "my report.html").as_uri())
-        tab.get_by_role("link", name=name).click()
+        tab.get_by_role("link", name=name).first.click()
         expect_the_failure(tab)
     tab.get_by_role("link", name="All trials").click()
     expect(tab).to_have_url((runs / "my report.html").as_uri())
@@ -73,7 +127,9 @@ def test_a_report_gets_at_most_fifty_viewers_and_commands_for_the_rest(runs):
         CassetteBuilder(runs / "runs" / f"{number}.cassette", case="buy").call("refund").end()
     run_cli("grade", "suite.yaml", "runs", "-o", "report.html", cwd=runs)
     assert len(list(runs.glob("report-trials/*"))) == 50
-    assert (runs / "report.html").read_text().count("cdprecorder view ") == 53
+    assert (runs / "report.html").read_text().count(
+        "cdprecorder view "
+    ) == 55  # 53 trials, 2 examples
 
 
 def status_of(url, **headers):

@@ -99,7 +99,7 @@ def test_many_trials_are_short_in_a_terminal_and_whole_in_a_file():
     made = report(trials("f" * 500), trials("e", "rare"))
     short = terminal.render_short(made, colour=False)
     assert len(short.splitlines()) < 80
-    assert "ERROR    rare  0.cassette" in short
+    assert "1 × why (error)\n        cases: rare (1)\n        example: 0.cassette" in short
     assert all("499.cassette" in rendered(made, extension) for extension in (".txt", ".html", ".xml"))
 
 
