@@ -86,7 +86,9 @@ def _subject(observation: str, state: PageState, elements: list[Element]) -> str
         return "the page does not show the expected text"
     if not elements:
         return f"nothing matches {state.selector}"
-    return f"{state.selector}: `{observation}` differs"
+    if observation in ("exists", "visible", "checked"):
+        return f"{state.selector}: {observation} is not {str(getattr(state, observation)).lower()}"
+    return f"the {observation} of {state.selector} differs"
 
 
 def _ids(*sources: Step | Page | None) -> list[str]:

@@ -18,5 +18,5 @@ class Judge(Check):
     def grade(self, evidence: Evidence) -> Finding:
         """Reads stored replies only."""
         found = tally(evidence, self.judge, self.negate)
-        found.subject = f"the judge found this {'met' if self.negate else 'not met'}: {shown(self.judge)}"
+        found.subject = f"the judge found this {'met' if self.negate else 'not met'}: {shown(self.reported)}"
         return found

@@ -58,8 +58,9 @@ def _lines(report: Report) -> Iterator[str]:
     yield f"{plural(report.stats.trials, 'trial')}: {counts}. Pass rule: {report.pass_rule}.\n"
     if report.audit is not None:
         yield from _tools(report, report.audit)
-        return
-    if report.failures:
+        if not report.groups:
+            return
+    elif report.failures:
         yield from _causes(report)
     if report.groups:
         names = [

@@ -4,6 +4,8 @@ import re
 
 from replay.checks.effects.fingerprints import stable_target
 from replay.checks.effects.matcher import EffectMatcher
+from replay.checks.suite_secrets import without_secrets
+from replay.printing import printable
 from replay.trial.effects import Effect
 from replay.trial.noise import path_without_ids
 
@@ -19,12 +21,13 @@ def name_of_effect(effect: Effect) -> str:
 
 def name_of_matcher(matcher: EffectMatcher) -> str:
     what = matcher.operation or matcher.method or matcher.kind
-    where = _place(matcher.pattern or matcher.target or matcher.url or "")
+    where = _place(without_secrets(matcher.pattern or matcher.target or matcher.url or ""))
     return " ".join(filter(None, [what, where, matcher.graphql])) or "an effect"
 
 
 def _place(target: str) -> str:
     if target.startswith(("blob:", "data:")):
         return target[:5]
-    path = re.split(r"\?|(?<=.)#", target)[0]
+    # Redacted first, since a secret that has lost a part would no longer be found.
+    path = re.split(r"\?|(?<=.)#", printable(target))[0]
     return _NUMBERED.sub("*", path_without_ids(_PORT.sub("", path)))

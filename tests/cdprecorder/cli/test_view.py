@@ -127,9 +127,7 @@ def test_a_report_gets_at_most_fifty_viewers_and_commands_for_the_rest(runs):
         CassetteBuilder(runs / "runs" / f"{number}.cassette", case="buy").call("refund").end()
     run_cli("grade", "suite.yaml", "runs", "-o", "report.html", cwd=runs)
     assert len(list(runs.glob("report-trials/*"))) == 50
-    assert (runs / "report.html").read_text().count(
-        "cdprecorder view "
-    ) == 55  # 53 trials, 2 examples
+    assert (runs / "report.html").read_text().count("cdprecorder view ") == 55  # 53 trials, 2 examples
 
 
 def status_of(url, **headers):

@@ -92,7 +92,7 @@ def test_a_report_without_subjects_is_grouped_by_its_messages_less_their_values(
         ({"call_count": {"book": 5}}, "the number of calls to book differs"),
         ({"budget": {"calls": 0}}, "over the budget of calls"),
         ({"valid_inputs": True}, "book: input.room breaks the schema"),
-        ({"dom": {"selector": "p", "text": "none"}}, "p: `text` differs"),
+        ({"dom": {"selector": "p", "text": "none"}}, "the text of p differs"),
         ({"dom": {"selector": "h1", "text": "none"}}, "nothing matches h1"),
         ({"effects": {"require": [{"method": "PUT", "target": "/cart/7"}]}}, "PUT /cart/* never happened"),
     ],
