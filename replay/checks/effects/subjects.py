@@ -4,12 +4,11 @@ import re
 
 from replay.checks.effects.fingerprints import stable_target
 from replay.checks.effects.matcher import EffectMatcher
-from replay.checks.suite_secrets import without_secrets
 from replay.printing import printable
 from replay.trial.effects import Effect
 from replay.trial.noise import path_without_ids
 
-_PORT = re.compile(r"(?<=[\w\]]):\d+(?=/|$)")
+_LOGIN_OR_PORT = re.compile(r"(?<=://)[^/]*@|(?<=[\w\]]):\d+(?=/|$)")
 # A segment with a digit in it, unless it is a word like `v2` or `oauth2`.
 _NUMBERED = re.compile(r"(?<=/)(?<!//)(?![a-z]+\d(?:/|$))[^/]*\d[^/]*")
 
@@ -21,7 +20,7 @@ def name_of_effect(effect: Effect) -> str:
 
 def name_of_matcher(matcher: EffectMatcher) -> str:
     what = matcher.operation or matcher.method or matcher.kind
-    where = _place(without_secrets(matcher.pattern or matcher.target or matcher.url or ""))
+    where = _place(matcher.pattern or matcher.target or matcher.url or "")
     return " ".join(filter(None, [what, where, matcher.graphql])) or "an effect"
 
 
@@ -30,4 +29,4 @@ def _place(target: str) -> str:
         return target[:5]
     # Redacted first, since a secret that has lost a part would no longer be found.
     path = re.split(r"\?|(?<=.)#", printable(target))[0]
-    return _NUMBERED.sub("*", path_without_ids(_PORT.sub("", path)))
+    return _NUMBERED.sub("*", path_without_ids(_LOGIN_OR_PORT.sub("", path)))

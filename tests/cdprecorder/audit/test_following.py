@@ -43,7 +43,7 @@ def test_with_no_contract_nothing_is_sent_and_what_was_not_exercised_does_not_pa
     }
     assert "says_no was not exercised" in done.checks["says_no"]["message"]
     assert done.checks[None]["message"].startswith("2 of 6 tools audited")
-    assert (done.returncode, writes(site), "network:POST:/write" in done.stderr) == (3, [], True)
+    assert (done.returncode, writes(site), "network:POST:/write" in done.stdout) == (3, [], True)
 
 
 @pytest.mark.parametrize(

@@ -59,6 +59,7 @@ def test_the_json_report():
     assert written["checks"] == [
         check
         | {"expected": ["book"], "actual": ["book"], "harms": ["called:book"], "code": "NEVER_CALLED_FAILED"}
+        | {"subject": "book was called"}
     ]
 
 

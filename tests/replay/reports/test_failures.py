@@ -95,6 +95,7 @@ def test_a_report_without_subjects_is_grouped_by_its_messages_less_their_values(
         ({"dom": {"selector": "p", "text": "none"}}, "the text of p differs"),
         ({"dom": {"selector": "h1", "text": "none"}}, "nothing matches h1"),
         ({"effects": {"require": [{"method": "PUT", "target": "/cart/7"}]}}, "PUT /cart/* never happened"),
+        ({"effects": {"require": [{"url": "http://me:pw@a.test:81/v2"}]}}, "http://a.test/v2 never happened"),
     ],
 )
 def test_a_subject_holds_no_value(tmp_path, check, cause):
