@@ -21,6 +21,7 @@ _PLAIN_WORD = re.compile(r"(?<![\w-])[A-Za-z_]{3,}(?![\w-])")
 _READ_BYTES = 4096
 _REPLY_SECONDS = 3.0  # a later message is the server's own news
 _BURST_SECONDS = 0.25
+_LONGEST_HEAD_START = 10.0
 
 
 def _request_key(method: str, url: str) -> Key:
@@ -67,6 +68,11 @@ def _replies(trial: Trial, socket: Request) -> Iterator[tuple[float, Key]]:
 class Arrivals:
     def __init__(self, trial: Trial, capture: Capture) -> None:
         self._later = deque(sorted(_expected(trial)))
+        self._timed = [
+            (each.ended, stack.began)
+            for each in trial.requests
+            if each.ended and (stack := each.sent.stack) and stack.timer and stack.began and not stack.repeats
+        ]
         self._now = capture.writer.now
         self._owed: Counter[Key] = Counter()  # negative for what has come early
         self._open: dict[str, tuple[Key, float]] = {}  # by Chrome's id, with when it was sent
@@ -86,6 +92,11 @@ class Arrivals:
         while self._later and self._later[0][0] < moment:
             self.last_expected, key = self._later.popleft()
             self._owed[key] += 1
+
+    def head_start(self, moment: float) -> float:
+        """How long before `moment` a timer was set whose request is expected. A replay has saved that time."""
+        leads = (moment - began for ended, began in self._timed if moment < ended <= self.last_expected)
+        return min(max([0, *leads]), _LONGEST_HEAD_START)
 
     @property
     def complete(self) -> bool:

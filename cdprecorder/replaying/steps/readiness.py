@@ -108,6 +108,7 @@ class Readiness:
         arrivals = self._arrivals
         arrivals.expect_until(moment)
         patience = max(arrivals.last_expected - self._ended_then, 0) + _GRACE_SECONDS
+        patience += arrivals.head_start(self._ended_then)
 
         def is_hopeless() -> bool:
             quiet = self._now() - max(self._ended, arrivals.last_progress)

@@ -9,6 +9,7 @@ from tests.support.fed_capture import (
     FedCapture,
     announced,
     click,
+    event,
     hook_said,
     key_reached,
     keys,
@@ -193,3 +194,13 @@ def test_a_password_that_a_script_fills_in_is_not_kept_as_that_script():
         .actions
     )
     assert (action.kind, action.field, action.script) == ("type", {"type": "password"}, "")
+
+
+def test_a_body_that_we_served_is_kept_though_chrome_never_gives_it_back():
+    response = {"url": "http://shop.test/save", "status": 200, "mimeType": "text/plain", "headers": {}}
+    trial = FedCapture().play(
+        (1, announced("/save", 1, stack()), lambda fed: fed.capture.network.served("/save", b"Saved")),
+        (1.1, event("Network.responseReceived", requestId="/save", response=response)),
+        (1.2, event("Network.loadingFinished", requestId="/save")),
+    ).end()  # fmt: skip
+    assert (trial.response_body(trial.requests[0]), trial.gaps("bodies")) == (b"Saved", [])

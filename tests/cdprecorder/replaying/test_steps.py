@@ -447,6 +447,21 @@ def test_nor_through_a_socket(recorded_page, site, replay):
     assert heard == ["pay", "pay"]
 
 
+def test_a_step_waits_for_a_draft_that_an_earlier_step_set_off(recorded_page, site, replay):
+    draft = "setTimeout(() => fetch('/draft', {method: 'POST'}), 3000)"
+    html = f'{SAY}<button id=edit onclick="{draft}">Edit</button><button id=more>More</button>'
+    with recorded_page(site.page(html + "<button id=save onclick='say(1)'>Save</button>")) as page:
+        with page.expect_event("requestfinished", lambda request: request.method == "POST"):
+            page.click("#edit")
+            page.wait_for_timeout(2500)  # the agent's own pause, which a replay leaves out
+            page.click("#more")
+        with page.expect_response("**/said"):
+            page.click("#save")
+    site.hits.clear()
+    replay()
+    assert [hit.path for hit in site.hits if hit.method == "POST"] == ["/draft", "/said"]
+
+
 def test_a_script_runs_in_its_frame_and_must_not_fail(recorded_page, site, replay):
     site.page(SAY, "/inner")
     frames = f"<iframe src=/inner?near></iframe><iframe src={site.other_site}/inner?far></iframe>"
