@@ -12,7 +12,7 @@ from tests.support.paths import ROOT
 from tests.support.site import tool
 
 # Fields of later versions of Chrome, which we read only if they are there.
-FROM_LATER_VERSIONS = {"toolId"}
+FROM_LATER_VERSIONS = {"toolId", "outputSchema"}
 # One function reads several kinds of message here, and looks for the field of each.
 OF_ANOTHER_MESSAGE = {"body", "resourceType"}
 
