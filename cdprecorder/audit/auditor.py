@@ -42,6 +42,8 @@ DISCOVERY = "tools.cassette"
 # Often enough for a poller to show itself as one.
 _REHEARSALS = 3
 _MORE_TOOLS_SECONDS = 0.2
+# A view offers its tools without these.
+_LOOKS = frozenset({"Stylesheet", "Font", "Image"})
 # Chrome would start a second process for each context, for a page that never comes.
 _NO_SPARE_PROCESS = "--disable-features=SpareRendererForSitePerProcess"
 
@@ -220,8 +222,7 @@ class _Auditor:
             await page.activity.drawn(tool)
         await page.recording.flush()
         if guard:
-            guard.seal(origins)
-            guard.holds = bool(tool and self._planner.permit(tool.definition) != "asked")
+            guard.seal(origins, hold=bool(tool and self._planner.permit(tool.definition) != "asked"))
         driver.confirms = guard is not None
         return tool
 
@@ -262,7 +263,8 @@ class _Auditor:
         for call in trial.agent_calls[-1:]:
             effects = Traffic().of_call(call, trial)
             attempt.idle = unfilled and attempt.answered and not effects
-            attempt.held = attempt.unasked and bool(blocked_reads(effects))
+            held = [seen.effect.request for seen in blocked_reads(effects)]
+            attempt.held = attempt.unasked and not all(each and each.sent.type in _LOOKS for each in held)
             attempt.turned_down = attempt.answered and turned_down(call, effects, rules) is not None
             attempt.harmless = not trial.gaps("network", "effects") and not any(
                 seen.mutating is not False or breaks_a_rule(seen, rules, call.read_only) for seen in effects

@@ -304,7 +304,7 @@ class NetworkTracker:
         if exchange.is_a_write_that_a_worker_answered:
             self.withheld(key)
         self._mark_if_withheld(key, number)
-        if self._guard and self._guard.stopped_request(exchange.method, exchange.url):
+        if self._guard and self._guard.stopped_request(exchange.method, exchange.url, failed=bool(error)):
             blocked, exchange.mime = True, None  # any response was the guard's
         ended = RequestEnded(
             at=self._writer.now(), request=number, error=error, blocked=blocked, unfinished=unfinished

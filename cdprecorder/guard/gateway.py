@@ -29,6 +29,8 @@ class Gateway:
         self._hosts = hosts
         self.unreachable: dict[str, str] = {}  # why, by origin. The browser sees only that we hung up.
         self._only: set[Address] | None = None
+        self.shut = False
+        self._tunnels: set[asyncio.Task[None]] = set()
         self._clients: dict[asyncio.Task[None], Address | None] = {}
 
     async def start(self) -> None:
@@ -43,10 +45,11 @@ class Gateway:
             "proxyBypassList": "<-loopback>",
         }
 
-    def restrict_to(self, origins: set[str]) -> None:
-        self._only = {_address(URL(origin)) for origin in origins}
+    def restrict_to(self, origins: set[str], *, shut: bool = False) -> None:
+        """Once `shut`, no request gets out. An open tunnel could carry one, but a plain connection cannot."""
+        self._only, self.shut = {_address(URL(origin)) for origin in origins}, shut
         for client, address in self._clients.items():
-            if address and address not in self._only:
+            if (address and address not in self._only) or (shut and client in self._tunnels):
                 client.cancel()
 
     async def close(self) -> None:
@@ -59,6 +62,7 @@ class Gateway:
     def _accept(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
         def over(client: asyncio.Task[None]) -> None:
             del self._clients[client]
+            self._tunnels.discard(client)
             writer.close()
 
         client = asyncio.create_task(self._serve(reader, writer))
@@ -87,9 +91,15 @@ class Gateway:
         self, url: URL, opening: bytes, reader: asyncio.StreamReader, writer: asyncio.StreamWriter
     ) -> None:
         client, found = asyncio.current_task(), self._hosts.address(url.raw_host or "", url.port or 0)
-        if not (client and found) or (self._only is not None and _address(url) not in self._only):
+        if (
+            self.shut
+            or not (client and found)
+            or (self._only is not None and _address(url) not in self._only)
+        ):
             return
         self._clients[client] = _address(url)
+        if url.scheme == "https":
+            self._tunnels.add(client)
         try:
             from_site, to_site = await asyncio.open_connection(*found, limit=_CHUNK)
         except OSError as error:

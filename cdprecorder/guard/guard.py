@@ -9,7 +9,6 @@ REFUSED = failed("BlockedByClient")
 # Any other failure would replace the page with an error page.
 _STAY = failed("Aborted")
 _OPENING = frozenset({"window.open", "popup.open"})
-_PARTS_OF_A_VIEW = frozenset({"Script", "Stylesheet", "Font", "Image"})
 
 
 def writes(paused: Params) -> bool:
@@ -23,19 +22,16 @@ class Guard:
         self._origins: set[str] | None = None
         self._stays = False
         self._refused: set[str] = set()
-        # While it holds, a page can draw a view and repeat a read, but send nothing new: a GET may write too.
-        self.holds = False
         self._held: set[str] = set()
-        self._read: set[str] = set()
 
     def stay(self) -> None:
         """From now on, no frame or popup loads a document."""
         self._stays = True
 
-    def seal(self, origins: set[str]) -> None:
-        """From now on, only these origins can even be read."""
+    def seal(self, origins: set[str], *, hold: bool = False) -> None:
+        """From now on, only these origins can even be read. With `hold` none can, since any GET may write."""
         self._origins, self.stopped_a_navigation = origins, False
-        self.gateway.restrict_to(origins)
+        self.gateway.restrict_to(origins, shut=hold)
 
     def rule_on(self, paused: Params) -> FetchReply | None:
         url, kind = paused["request"]["url"], paused["resourceType"]
@@ -49,14 +45,15 @@ class Guard:
         if self._is_out_of_bounds(url):
             self._refused.add(url)
             return REFUSED
-        if self.holds and kind not in _PARTS_OF_A_VIEW and url not in self._read:
+        if self.gateway.shut:
             self._held.add(url)
             return REFUSED
         self._held.discard(url)
-        self._read.add(url)
         return None
 
-    def stopped_request(self, method: str, url: str) -> bool:
+    def stopped_request(self, method: str, url: str, *, failed: bool) -> bool:
+        if failed and self.gateway.shut:  # Chrome does not let us rule on a speculative load
+            return True
         return method not in READ_METHODS or url in self._refused or url in self._held
 
     def stops_effect(self, kind: str, operation: str, method: str | None) -> bool:

@@ -61,3 +61,23 @@ def test_a_value_is_taken_by_its_name_if_it_fits(field, schema, expected):
     listed = {"user": {"id": 3}, "products": [{"id": "p7", "name": "A long name"}]}
     results = [("list", listed), ("read", {"content": [{"type": "text", "text": '{"SKU": "K-1"}'}]})]
     assert made_from({"properties": {field: schema}, "required": [field]}, results) == {field: expected}
+
+
+def test_with_no_contract_no_kind_of_get_gets_out_and_a_view_with_pictures_is_followed(site, audit):
+    def added(tag, fields):
+        return f"document.head.append(Object.assign(document.createElement('{tag}'), {fields}));"
+
+    rules = "JSON.stringify({prefetch: [{urls: ['/write-early']}]})"
+    reveal = """document.modelContext.registerTool({name: 'behind', description: 'd',
+        annotations: {readOnlyHint: true}, execute: async () => (await fetch('/read')).status})"""
+    page = [
+        "<script>fetch('/item')</script>",
+        tool("draws", "new Image().src = '/write-image';" + reveal),
+        tool("pads", added("script", "{src: '/write-script?callback=f'}")),
+        tool("repeats", "await fetch('/item', {headers: {'X-HTTP-Method-Override': 'DELETE'}})"),
+        tool("speculates", added("script", f"{{type: 'speculationrules', text: {rules}}}")),
+    ]
+    done = audit(site.page("".join(page)))
+    assert writes(site) == [] and not any("X-HTTP-Method-Override" in hit.headers for hit in site.hits)
+    assert [done.checks[name]["verdict"] for name in ("draws", "pads", "repeats")] == ["unknown"] * 3
+    assert done.checks["behind"]["verdict"] == "pass" and "/read" in [hit.path for hit in site.hits]
