@@ -87,17 +87,30 @@ def _doubt(cassette: Cassette, last: Message, before: Message | None) -> str | N
             return f"{last.id} is data that the agent went on to act on"
         if not (prompt.goes_on or prompt.has_tools):
             return f"{last.id} is data that the program asked for, outside any conversation"
-    if prompt.goes_on or not before:
+    if not before or not (other := prompt_of(cassette, before)):
         return None
-    other = prompt_of(cassette, before)
-    if not other or other.instructions == prompt.instructions:
+    same = other.instructions == prompt.instructions
+    if prompt.goes_on and (same or not _has_examples(cassette, before, last)):
         return None
-    if _for_the_user(cassette, before) and not _worked(cassette, before.at):
-        return f"{before.id} and {last.id} end two conversations, and either may be the answer"
+    if _for_the_user(cassette, before):
+        # A program may look at the site before it has the agent judged.
+        after_a_loop = other.goes_on and other.has_tools and not prompt.has_tools
+        if after_a_loop or not ((same and prompt.instructions) or _worked(cassette, before.at)):
+            return f"{before.id} and {last.id} end two conversations, and either may be the answer"
+    if same or prompt.goes_on:
+        return None
     results = (each for each in cassette.of_kind(Message) if each.role == "tool")
     if moves_of(before) and not any(each.number > before.number for each in results):
         return f"{last.id} is from another conversation than {before.id}, which did not end"
     return None
+
+
+def _has_examples(cassette: Cassette, before: Message, last: Message) -> bool:
+    """Whether the prompt of `last` brought replies that no model gave, which only look like a history."""
+    return any(
+        before.number < each.number < last.number and each.role == "assistant" and not each.model_call
+        for each in cassette.of_kind(Message)
+    )
 
 
 def _worked(cassette: Cassette, since: float) -> bool:

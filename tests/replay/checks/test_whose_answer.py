@@ -10,7 +10,7 @@ from replay.checks.answer import Answer
 from replay.grading.check import grade_check
 from replay.timeline.terminal import timeline_lines
 
-CLICK, RESULT = "click", "result"
+CLICK, RESULT, EXAMPLE = "click", "result", "example"
 
 
 def reply(system, says="", *, calls=None, goes_on=False, tools=False):
@@ -30,6 +30,8 @@ def recorded(run, events):
     for number, event in enumerate(events, 1):
         if event == CLICK:
             run.add(Action(number=number, kind="click"))
+        elif event == EXAMPLE:
+            run.add(Message(number=number, role="assistant", text="Looking"))
         elif event == RESULT:
             run.add(Message(number=number, role="tool", text="ok"))
         else:
@@ -69,6 +71,9 @@ def recorded(run, events):
         ([DONE, reply("Judge", "It was Bought.")], None),
         ([*LOOP, reply("Act", "I failed.", goes_on=True), JUDGED], None),
         ([*LOOP, reply("Act", "I failed.", goes_on=True), reply("Give a title", "Bought.")], None),
+        ([reply("", "I failed."), reply("", "Not Bought.")], None),
+        ([*LOOP, reply("Act", "I failed.", goes_on=True, tools=True), CLICK, reply("Judge", "Not Bought.")], None),
+        ([reply("Act", "I failed."), EXAMPLE, reply("Judge", "Not Bought.", goes_on=True)], None),
         ([reply("Act", step(extract={})), reply("Extract", "Bought.")], None),
         ([*LOOP, reply("Act", calls={"done": {"reasoning": "Bought."}}, goes_on=True)], None),
     ],
