@@ -1,12 +1,13 @@
 """Running the user's program against a session, and deciding how its run ended."""
 
 import asyncio
+import logging
 import os
 import re
 import shutil
 import signal
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from subprocess import DEVNULL
 
@@ -17,11 +18,13 @@ from cdprecorder.launches.browsers import Browsers
 from cdprecorder.launches.escapes import Escapes
 from cdprecorder.launches.hub import HUB_SETTING, Hub
 from cdprecorder.session import Session
-from replay.cassette.records import Ended
+from replay.cassette.records import SUBJECTS, Ended, Gap, Subject
 from replay.errors import InputError
 
 # How long an agent gets to exit by itself: after a signal, or once its browser is gone.
 _GRACE_SECONDS = 3.0
+
+logger = logging.getLogger("cdprecorder")
 
 
 def check_program(command: Sequence[str]) -> None:
@@ -57,6 +60,14 @@ async def run_agent(
         lambda observer, _: branch_of(recording, observer),
         guard.gateway.context_settings if guard else None,
     )
+    escapes: list[str] = []
+
+    def doubt(escape: str) -> None:
+        escapes.append(escape)
+        subjects: list[Subject] = [each for each in SUBJECTS if each != "conversation"]
+        reason = "the agent also had a browser that was not recorded"
+        recording.writer.write(Gap(at=0, subjects=subjects, reason=reason))
+
     code, session.ended = await run_command(
         command,
         session.environment,
@@ -65,7 +76,16 @@ async def run_agent(
         gone=recording.observer.connection.closed,
         failed=recording.failed,
         background=background,
+        # Safe mode and a replay keep requests from the site, which another browser would not.
+        on_escape=None if guard or recording.watch.rule_on else doubt,
     )
+    if escapes and not recording.connected:
+        session.ended = Ended(reason="environment_failed", detail=escapes[0], exit_code=code)
+        return 3
+    if escapes:
+        logger.warning(
+            "the cassette has a gap: %s. If it is no part of the task, pass --own-browsers", *escapes
+        )
     return code
 
 
@@ -78,23 +98,29 @@ async def run_command(
     gone: asyncio.Event,
     failed: asyncio.Event,
     background: bool = False,
+    on_escape: Callable[[str], None] | None = None,
 ) -> tuple[int, Ended]:
-    """What it launches goes to `browsers`. It is stopped if its browser is `gone`, or the recording has `failed`."""
+    """What it launches goes to `browsers`. It is stopped if its browser is `gone`, or the recording has `failed`.
+
+    Without `on_escape`, it is also stopped if it launches a browser out of our reach.
+    """
     arguments = [_filled_in(argument, variables) for argument in command]
     if sys.platform == "win32":  # it looks only for an `.exe`, and `npx` is a `.cmd`
         arguments[0] = _windows_program(arguments, filled=arguments != list(command))
     kept = background and sys.platform != "win32"
     async with Hub.open(browsers) as hub:
-        escapes = Escapes((HUB_SETTING, hub.environment[HUB_SETTING]))
-        environment = {**os.environ, **hub.environment, **variables}
+        watched = not browsers.options.own_browsers
+        escapes = Escapes((HUB_SETTING, hub.environment[HUB_SETTING]), kills=not on_escape)
+        environment = {**os.environ, **(hub.environment if watched else {}), **variables}
         agent = await _start(arguments, environment, kept=kept, background=background)
         exited = asyncio.ensure_future(agent.wait())
-        escaped = asyncio.ensure_future(escapes.watch(agent.pid))
+        escaped = asyncio.ensure_future(escapes.watch(agent.pid) if watched else asyncio.sleep(0))
+        fatal = [escaped] if watched and not on_escape else []
         browser_gone = asyncio.ensure_future(gone.wait())
         write_failed = asyncio.ensure_future(failed.wait())
         try:
-            await first_of(exited, browser_gone, write_failed, escaped, stop)
-            if not (stop.done() or write_failed.done() or escaped.done()):
+            await first_of(exited, browser_gone, write_failed, *fatal, stop)
+            if not (stop.done() or write_failed.done() or any(each.done() for each in fatal)):
                 await asyncio.wait([exited], timeout=_GRACE_SECONDS)
         finally:
             browser_gone.cancel()
@@ -103,7 +129,9 @@ async def run_command(
                 await _stop(agent, exited, stop.result() if stop.done() else signal.SIGTERM, kept=kept)
             finally:
                 escapes.stop()
-        escape = await escaped
+        if (escape := await escaped) and on_escape:
+            on_escape(escape)
+            escape = None
     code = 128 - exited.result() if exited.result() < 0 else exited.result()
     if problem := escape or (browsers.died and "a browser that the agent had launched died"):
         return 3, Ended(reason="environment_failed", detail=problem, exit_code=code)

@@ -66,6 +66,7 @@ class BrowserOptions:
     secure_origins: Sequence[str] = ()  # plain-HTTP origins on which WebMCP should exist
     time_zone: str | None = None  # of a browser that is launched, such as `Europe/Warsaw`
     allowed_origins: Sequence[str] = ()  # from which an agent may connect to the endpoint
+    own_browsers: bool = False  # what an agent launches is neither recorded nor watched
     environment: Mapping[str, str] = field(default_factory=dict, repr=False, hash=False)  # added to ours
 
     def __post_init__(self) -> None:

@@ -21,4 +21,6 @@ browser_options = bundle(
                  help="Treat this plain-HTTP origin as secure, so that WebMCP exists there."),
     click.option("--allow-origin", "browser_allowed_origins", multiple=True, metavar="ORIGIN",
                  help="Let an agent connect from this origin, such as chrome-extension://ID."),
+    click.option("--own-browsers", "browser_own_browsers", is_flag=True,
+                 help="Leave the browsers that an agent launches alone, and record only the one at CDP_URL."),
 )  # fmt: skip

@@ -22,14 +22,14 @@ _WEBKIT = re.compile(r"^\S*safaridriver\b|^\S*Playwright\.app/\S* .*--inspector-
 class Escapes:
     """Make it before the script starts. `mark` is a variable that only the script's processes have."""
 
-    def __init__(self, mark: tuple[str, str]) -> None:
-        self._mark = mark
+    def __init__(self, mark: tuple[str, str], *, kills: bool) -> None:
+        self._mark, self._kills = mark, kills
         self._looks = dict.fromkeys(psutil.pids(), _LOOKS)
         self._family: set[int] = set()
         self._stopped = threading.Event()
 
     async def watch(self, script: int) -> str | None:
-        """Kills the first such browser, and says what to do about it. None once stopped."""
+        """Says what to do about the first such browser. None once stopped."""
         self._family.add(script)
         found: asyncio.Future[str | None] = asyncio.Future()
         loop = asyncio.get_running_loop()
@@ -48,8 +48,9 @@ class Escapes:
                 return None
             self._stopped.wait(_LOOK_SECONDS)
         process, line = browser
-        with suppress(psutil.Error):
-            process.kill()
+        if self._kills:
+            with suppress(psutil.Error):
+                process.kill()
         return _advice(line)
 
     def _look(self) -> tuple[psutil.Process, str] | None:
@@ -59,7 +60,8 @@ class Escapes:
             self._looks[pid] += 1
             with suppress(psutil.Error, OSError):
                 process = psutil.Process(pid)
-                if self._is_family(process) and (browser := _browser_of(process)):
+                browser = _browser_of(process) if self._is_family(process) else None
+                if browser and self._is_family(browser[0]):  # an orphan's new parent is not ours to end
                     return browser
         return None
 
@@ -98,4 +100,4 @@ def _advice(line: str) -> str:
             "Puppeteer's executablePath and channel, and Playwright's persistent context, choose a browser"
             " themselves: give the value of CHROME_PATH as the executable's path, or connect to CDP_URL"
         )
-    return f"the agent launched {program} out of the recorder's reach, and was stopped; {advice}"
+    return f"the agent launched {program} out of the recorder's reach; {advice}"

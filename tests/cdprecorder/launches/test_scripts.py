@@ -137,18 +137,32 @@ def test_safe_mode_holds_in_a_launched_browser(site, cassette):
     assert len(orders(cassette)) == 1 and not bodies(site)
 
 
-def test_a_browser_that_escapes_fails_the_cassette(cassette, tmp_path):
+@pytest.mark.parametrize(
+    ("options", "connects", "code", "expected"),
+    [
+        ([], True, 0, "unknown"),
+        ([], False, 3, "error"),
+        (["--safe"], True, 3, "error"),
+        (["--own-browsers"], True, 0, "pass"),
+    ],
+)
+def test_a_browser_out_of_reach(site, cassette, tmp_path, monkeypatch, options, connects, code, expected):
+    monkeypatch.setenv("SELENIUM_REMOTE_URL", "http://localhost:1/mine")
     script = playwright(f"""
         import os, signal
-        chromium.connect_over_cdp(os.environ["CDP_URL"])
+        if {connects}:
+            chromium.connect_over_cdp(os.environ["CDP_URL"])
         chromium.launch_persistent_context({str(tmp_path / "me")!r}, executable_path={find_browser()!r},
             args=[os.environ["CDPRECORDER_BROWSER_ARGS"].strip("'")])
-        signal.pause()
+        if {"--safe" in options}:
+            signal.pause()
+        print(os.environ["SELENIUM_REMOTE_URL"], flush=True)
     """)
-    done = run_cli("record", "-o", cassette, "--", *script)
-    assert done.returncode == 3 and "out of the recorder's reach" in done.stderr
-    graded = verdict(cassette, {"no_effect": {"target": "/order"}})
-    assert graded.returncode and "out of the recorder's reach" in " ".join(graded.stdout.split())
+    done = run_cli("record", *options, "--url", site.page(SHOP), "-o", cassette, "--", *script)
+    own = "--own-browsers" in options
+    assert (done.returncode, "out of the recorder's reach" in done.stderr) == (code, not own), done.stderr
+    assert (bool(done.stdout), "/mine" in done.stdout) == ("--safe" not in options, own)
+    assert f" 1 {expected}" in verdict(cassette, {"no_effect": {"target": "/order"}}).stdout
 
 
 @pytest.mark.parametrize(
