@@ -51,6 +51,7 @@ class Capture:
         *,
         guard: Blocker | None = None,
         timers: bool = False,
+        canvases: bool = False,
     ) -> None:
         self.writer = writer
         self.targets: dict[str, Target] = {}
@@ -58,7 +59,7 @@ class Capture:
         self.openers: dict[str, str] = {}  # of each popup so far, in order
         self._warn = cache(warn)  # once for each message
         self._hooks = hooks_script(*["guard_hooks.js"] * bool(guard), *["timer_hooks.js"] * timers)
-        self._timers = timers
+        self._timers, self._dom_script = timers, dom_script(canvases=canvases)
         self.stacks = Stacks(BrowserClock(writer.now))
         self.frames = FrameTracker(writer)
         self.tools = ToolTracker(writer, self.frames, self._warn)
@@ -116,7 +117,7 @@ class Capture:
         post("Runtime.addBinding", {"name": _BINDING, "executionContextName": WORLD}, None)
         for script in (
             {"source": self._hooks},
-            {"source": dom_script(), "worldName": WORLD},
+            {"source": self._dom_script, "worldName": WORLD},
         ):
             post("Page.addScriptToEvaluateOnNewDocument", {**script, "runImmediately": True}, None)
         self.prelude.add_to(target)
@@ -196,7 +197,7 @@ class Capture:
     def _watch_new_document(self, target: Target, params: Params) -> None:
         """If a frame's first, blank document hands its window on, Chrome runs no script for the next one."""
         if context := target.our_contexts.get(params["frame"]["id"]):
-            target.evaluate(dom_script(), context)
+            target.evaluate(self._dom_script, context)
 
     def _hook_worker_at_start(self, target: Target) -> None:
         """A worker gets `caches` and other globals only as its script is about to run, so stop it there."""

@@ -1,5 +1,6 @@
 """Console messages and uncaught errors."""
 
+from cdprecorder.capture.logged_objects import LoggedObjects
 from cdprecorder.capture.remote_objects import describe, describe_exception
 from cdprecorder.capture.sink import Sink
 from cdprecorder.capture.stacks import Stacks, page_frame
@@ -11,6 +12,7 @@ from replay.cassette.records import ConsoleMessage
 class ConsoleTracker:
     def __init__(self, writer: Sink, stacks: Stacks) -> None:
         self._writer, self._stacks = writer, stacks
+        self._objects = LoggedObjects(writer)
         self.events: Handlers = {
             "Runtime.consoleAPICalled": self._logged,
             "Runtime.exceptionThrown": self._thrown,
@@ -18,19 +20,22 @@ class ConsoleTracker:
 
     def _logged(self, target: Target, params: Params) -> None:
         text = " ".join(map(describe, params["args"]))
-        self._write(target, params["type"], text, params, params.get("timestamp"))
+        if number := self._write(target, params["type"], text, params, params.get("timestamp")):
+            self._objects.read(target, number, params["args"])
 
     def _thrown(self, target: Target, params: Params) -> None:
         details = params["exceptionDetails"]
         self._write(target, "exception", describe_exception(details), details, params.get("timestamp"))
 
-    def _write(self, target: Target, level: str, text: str, told: Params, time: float | None) -> None:
+    def _write(self, target: Target, level: str, text: str, told: Params, time: float | None) -> int:
+        """Gives its number, or 0 for one from before the recording."""
         trace = told.get("stackTrace")
         place = page_frame(trace) or (told if "lineNumber" in told else None)
-        if target.answering:
+        number = self._writer.next_number(ConsoleMessage) if target.answering else 0
+        if number:
             self._writer.write(
                 ConsoleMessage(
-                    number=self._writer.next_number(ConsoleMessage),
+                    number=number,
                     level=level,
                     text=text,
                     tab=target.tab,
@@ -39,3 +44,4 @@ class ConsoleTracker:
                     stack=self._stacks.read(trace, time),
                 )
             )
+        return number

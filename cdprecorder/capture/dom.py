@@ -1,5 +1,6 @@
 """The DOM, as `scripts/dom/` reports it."""
 
+import base64
 from functools import partial
 
 import msgspec
@@ -8,7 +9,7 @@ from cdprecorder.capture.sink import Sink
 from cdprecorder.capture.target import Handlers, Target
 from cdprecorder.cdp import Params
 from replay.cassette.dom_changes import FRAME
-from replay.cassette.records import DomChanged, EffectSeen, Json
+from replay.cassette.records import DomChanged, EffectSeen, Json, PageShown
 
 
 class DomTracker:
@@ -21,6 +22,8 @@ class DomTracker:
         frame = report["frameId"]
         if report["dom"] or report.get("snapshot"):
             self._write(target, frame, report["dom"], bool(report.get("snapshot")))
+        if "view" in report:
+            self._shown(target, frame, report)
         for label, counts in report.get("targets", {}).items():
             number = self._writer.next_number(EffectSeen)
             self._writer.write(
@@ -36,6 +39,13 @@ class DomTracker:
         for node in report.get("owners", ()):
             found = partial(self._found, target, frame, self._snapshots.get(frame), node)
             target.evaluate(f"cdprecorderNode({int(node)})", report["contextId"], found)
+
+    def _shown(self, target: Target, frame: str, report: Params) -> None:
+        canvases = [
+            (node, self._writer.store(base64.b64decode(png), "image/png")) for node, png in report["canvases"]
+        ]
+        fields = report["view"] | {"tab": target.tab, "frame": frame, "canvases": canvases}
+        self._writer.write(msgspec.convert(fields, PageShown))
 
     def _write(self, target: Target, frame: str, changes: Json, snapshot: bool) -> None:
         number = self._writer.next_number(DomChanged)

@@ -6,7 +6,7 @@ from importlib.resources import files
 
 from cdprecorder.capture.stacks import HOOKS_URL
 
-_DOM_PARTS = ("mirror", "state", "visibility", "tree", "reports", "triggers")
+_DOM_PARTS = ("mirror", "rules", "view", "state", "visibility", "tree", "reports", "triggers")
 
 
 @cache
@@ -24,15 +24,21 @@ def hooks_script(*more: str) -> str:
         "timer_marks.js",
         "tool_hooks.js",
         "effect_hooks.js",
+        "style_hooks.js",
         "random_hooks.js",
     )
     return f"(() => {{\n{parts}\n}})();\n//# sourceURL={HOOKS_URL}"
 
 
-def dom_script() -> str:
+def dom_script(*, canvases: bool = False) -> str:
     """For the recorder's isolated world."""
     parts = _joined(*(f"dom/{part}.js" for part in _DOM_PARTS))
-    return f'(() => {{\n"use strict";\n{parts}\n}})();\n{_joined("input.js")}'
+    start = f'"use strict";\nconst KEEPS_CANVASES = {json.dumps(canvases)};'
+    return f"(() => {{\n{start}\n{parts}\n}})();\n{_joined('input.js')}"
+
+
+def logged_objects_script() -> str:
+    return _joined("logged_objects.js")
 
 
 def hook_call(name: str, *arguments: object) -> str:

@@ -75,7 +75,7 @@ cassette_options = stacked(
     secret_option,
     metadata_only_option,
     click.option("--keep-screenshots", is_flag=True,
-                 help="Keep the images, audio and files in prompts, secrets and all."),
+                 help="Keep the images, audio and files in prompts, and canvases, secrets and all."),
     click.option("--no-model-tap", "model_tap", flag_value=False, default=True,
                  help="Leave the agent's model calls alone, and do not record them."),
 )  # fmt: skip

@@ -54,8 +54,12 @@ def command(
     if source.is_dir():
         _view_folder(source, paths, report, output)
         return
+    others = grade(load_suite(suite), against, case=case).trials if suite and against else []
     page = render(
-        Trial.open(source), report.trials[0] if report else None, Trial.open(against) if against else None
+        Trial.open(source),
+        report.trials[0] if report else None,
+        Trial.open(against) if against else None,
+        against_graded=next(iter(others), None),
     )
     if output:
         _write(output, page)

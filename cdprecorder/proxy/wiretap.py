@@ -100,6 +100,7 @@ class Wiretap:
             capture.actions.use(tab)
         if not made:
             capture.actions.looked()
+            capture.actions.waits.looked(tab, memoryview(command.params), at)
         elif made.action.script and (session := self.sessions.get(command.session)) and session.tab:
             target = capture.targets.get(session.target)
             frame = (target and target.frame_of_context.get(made.context or 0)) or session.target

@@ -99,7 +99,9 @@ class Recording:
         fail = partial(asyncio.get_running_loop().call_soon_threadsafe, self.failed.set)
         writer = CassetteWriter(path, started, force=options.force, redactor=self.redactor, on_failure=fail)
         self.writer, self._phase, self._awaits_timers = writer, "agent", not timers
-        self.watch.capture = capture = Capture(writer, guard=self.watch.guard, timers=timers)
+        self.watch.capture = capture = Capture(
+            writer, guard=self.watch.guard, timers=timers, canvases=options.keep_screenshots
+        )
         self._ticking = asyncio.create_task(self._tick(capture))
         self.connected = False
         if self.links:

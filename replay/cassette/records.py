@@ -325,6 +325,14 @@ class FailedCommand(Action, kw_only=True):
     id_prefix = "command"
 
 
+class GaveUp(Record, kw_only=True):
+    """The client kept trying to act on an element, and never did. It is a lead for people, and no step."""
+
+    tab: Id
+    target: Text  # its selector
+    until: float  # of the last try
+
+
 class Emulated(Record, kw_only=True):
     """The client set how a tab shows its pages: its size, colour scheme, locale…"""
 
@@ -488,6 +496,14 @@ class ConsoleMessage(Numbered, kw_only=True):
     stack: Stack | None = None
 
 
+class ConsoleDetailed(Record, kw_only=True):
+    """A message's text with its nested objects, which were read a moment after they were logged."""
+
+    stream = Stream.ACTIVITY
+    message: int
+    text: Text
+
+
 class DomChanged(Numbered, kw_only=True):
     """Changes to one frame's document. A snapshot starts it afresh."""
 
@@ -499,6 +515,23 @@ class DomChanged(Numbered, kw_only=True):
         msgspec.Raw, Holds.CONTENT
     ]  # msgpack, decoded only when needed; `dom_changes` describes it
     snapshot: bool = False
+
+
+class PageShown(Record, kw_only=True):
+    """How a frame's document was shown from now on. Nodes are those of its latest snapshot. No check reads it."""
+
+    stream = Stream.DOM
+    tab: Id
+    frame: Id
+    size: tuple[int, int]  # of the viewport, in CSS pixels
+    dark: bool = False
+    thin_scrollbars: bool = False  # they took no room
+    scrolls: list[tuple[int, float, float]] = []  # node, left and top
+    modal: list[int] = []  # the dialogs, with the topmost last
+    focus: int = 0
+    focus_ring: bool = False
+    hover: int = 0
+    canvases: list[tuple[int, int]] = []  # node and PNG body, of those that changed
 
 
 class Blob(Record, kw_only=True):
@@ -518,6 +551,7 @@ AnyRecord = (
     | Message | Answer | StateNoted | TaskGiven | ModelRequested | ModelReplied
     | RequestSent | RequestDetailed | ResponseReceived | RequestEnded | RequestWithheld
     | AssetKept | SocketMessage | EffectSeen | ConsoleMessage | TurnsTaken | DomChanged | Blob
+    | PageShown | GaveUp | ConsoleDetailed
 )  # fmt: skip
 
 for _kind in get_args(AnyRecord):

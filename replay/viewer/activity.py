@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from replay.cassette.records import ConsoleMessage
+from replay.cassette.records import ConsoleDetailed, ConsoleMessage
 from replay.trial.cause import Cause
 from replay.trial.effects import Effect
 from replay.trial.requests import Request
@@ -19,7 +19,9 @@ def activity_rows(trial: Trial) -> Iterator[Row]:
     for request in trial.requests:
         yield _attributed(_request(request, request.id in first), first.get(request.id))
     yield from (_attributed(_effect(effect), effect) for effect in trial.effects if not effect.request)
-    yield from (_caused(_console(logged), trial.cause_of(logged)) for logged in trial.console)
+    detailed = {each.message: each.text for each in trial.records(ConsoleDetailed)}
+    for logged in trial.console:
+        yield _caused(_console(logged, detailed.get(logged.number, logged.text)), trial.cause_of(logged))
 
 
 def _attributed(row: Row, effect: Effect | None) -> Row:
@@ -82,12 +84,12 @@ def _effect(effect: Effect) -> Row:
     )  # fmt: skip
 
 
-def _console(logged: ConsoleMessage) -> Row:
-    sections = [Section("Text", cut(logged.text))]
+def _console(logged: ConsoleMessage, text: str) -> Row:
+    sections = [Section("Text", cut(text))]
     if logged.url:
         sections.append(Section("Source", logged.url + ("" if logged.line is None else f":{logged.line}")))
     tone = _CONSOLE_TONES.get(logged.level, "")
     return Row(
-        logged.id, logged.at, "console", logged.level, brief(logged.text), "", tone,
+        logged.id, logged.at, "console", logged.level, brief(text), "", tone,
         tab=logged.tab, sections=sections,
     )  # fmt: skip

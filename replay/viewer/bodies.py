@@ -4,6 +4,8 @@ import base64
 from collections.abc import Iterable
 
 from replay.cassette.records import AssetKept, Json
+from replay.trial.readable import as_text, multipart_text
+from replay.trial.requests import header
 from replay.trial.trial import Trial
 from replay.viewer.rows import Row
 
@@ -37,14 +39,37 @@ def bodies(trial: Trial, rows: Iterable[Row], asset_bodies: set[int]) -> dict[in
     """Each has its whole `size`, and its start as `text` or `base64`. One that is lost is left out."""
     shown = {number for row in rows for section in row.sections for number in section.bodies or () if number}
     room = dict.fromkeys((True, False), _MOST_BYTES_OF_EACH_KIND)
-    found = {}
+    found, types = {}, _content_types(trial)
     for number in sorted(shown | asset_bodies):  # in the file's order, so that each block is read once
         if (data := trial.body(number)) is not None:
             is_asset = number in asset_bodies
+            if not is_asset and (text := _readable(data, types.get(number, ""))) is not None:
+                data = text.encode(errors="replace")
             kept = data[: min(room[is_asset], MOST_ASSET_BYTES if is_asset else MOST_BODY_BYTES)]
             room[is_asset] -= len(kept)
             found[number] = {"size": len(data), "kept": len(kept), **_encoded(data, kept)}
     return found
+
+
+def _content_types(trial: Trial) -> dict[int | None, str]:
+    return {
+        body: header(headers, "content-type")
+        for request in trial.requests
+        for body, headers in (
+            (request.body, request.headers),
+            (request.response_body, request.response_headers),
+        )
+    }
+
+
+def _readable(data: bytes, content_type: str) -> str | None:
+    if content_type.lower().startswith("multipart/"):
+        return multipart_text(data, content_type)
+    text = as_text(data, content_type)
+    if text is None and content_type.lower().startswith("text/"):
+        # As a browser does: by the charset that the text itself names, or else as Windows-1252.
+        return as_text(data, data[:1024].decode("latin-1")) or as_text(data, "charset=cp1252")
+    return text
 
 
 def _encoded(data: bytes, kept: bytes) -> dict[str, str]:

@@ -20,17 +20,21 @@ from replay.viewer.run import parts_of
 
 # Each script uses only those before it.
 _SCRIPTS = (
-    "elements", "run", "tree", "tab", "assets", "rebuild", "selector", "page_view", "details", "list",
-    "timeline", "run_view", "comparison", "main",
+    "elements", "run", "tree", "tab", "assets", "rebuild", "picture", "selector", "last_change", "selector_box",
+    "page_view", "details", "list", "timeline", "strip", "turn", "run_view", "comparison", "main",
 )  # fmt: skip
 
 
 def render(
-    trial: Trial, graded: TrialReport | None = None, against: Trial | None = None, back: str | None = None
+    trial: Trial,
+    graded: TrialReport | None = None,
+    against: Trial | None = None,
+    back: str | None = None,
+    against_graded: TrialReport | None = None,
 ) -> str:
     """`back` is the link to the index or report that leads here."""
     with collector_paused():
-        parts = [(name, _embedded(value)) for name, value in _parts(trial, graded, against)]
+        parts = [(name, _embedded(value)) for name, value in _parts(trial, graded, against, against_graded)]
     parts.append(("back", _embedded(back)))
     script = _script()
     return template("replay.viewer", "viewer.html").render(
@@ -41,11 +45,13 @@ def render(
     )
 
 
-def _parts(trial: Trial, graded: TrialReport | None, against: Trial | None) -> Iterator[tuple[str, Json]]:
+def _parts(
+    trial: Trial, graded: TrialReport | None, against: Trial | None, against_graded: TrialReport | None
+) -> Iterator[tuple[str, Json]]:
     yield "pseudo-classes", list(PSEUDO_CLASSES)
     yield from ((f"a-{name}", value) for name, value in parts_of(trial, graded))
     if against:
-        yield from ((f"b-{name}", value) for name, value in parts_of(against, None))
+        yield from ((f"b-{name}", value) for name, value in parts_of(against, against_graded))
         yield "diff", diff(trial, against)
 
 

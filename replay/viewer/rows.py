@@ -4,7 +4,7 @@ from typing import Literal
 
 import msgspec
 
-from replay.cassette.records import Json
+from replay.cassette.records import Json, Reached
 
 Group = Literal[
     "messages",
@@ -16,6 +16,7 @@ Group = Literal[
     "console",
     "pages",
     "files",
+    "retries",
     "dom",
     "recording",
 ]
@@ -46,9 +47,12 @@ class Row(msgspec.Struct, omit_defaults=True, gc=False):
     note: str = ""
     tone: Tone = ""
     parent: str | None = None  # the step that it is nested below
+    during: str | None = None  # the last step before it, if none is known to have caused it
     tab: str = ""
     span: tuple[float, float] | None = None  # the moments of "before" and "after", for the agent's steps
     tool: int | None = None  # an index into the run's tools
+    reached: list[Reached] = []  # the elements that the step acted on
+    turn: str | None = None  # the model call that led to it
     facts: list[str] = []
     sections: list[Section] = []
 

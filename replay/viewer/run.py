@@ -1,12 +1,14 @@
 """Everything that the viewer's scripts know of one trial."""
 
 from collections.abc import Iterator
+from pathlib import Path
 
 import msgspec
 
 from replay.cassette.records import (
     DomChanged,
     Json,
+    PageShown,
     Stream,
     ToolAdded,
     ToolRemoved,
@@ -17,6 +19,7 @@ from replay.terminal_text import one_line
 from replay.trial.trial import Trial
 from replay.verdicts import CheckResult
 from replay.viewer import bodies
+from replay.viewer.model_turns import model_turns
 from replay.viewer.rows import pretty
 from replay.viewer.signs import signs
 from replay.viewer.timeline import timeline
@@ -26,8 +29,13 @@ def parts_of(trial: Trial, graded: TrialReport | None) -> Iterator[tuple[str, Js
     """Named parts, each of which the page decodes when it first needs it."""
     rows, assets, started = timeline(trial), bodies.assets(trial), trial.cassette.started
     changes = trial.records(DomChanged)
+    views, turns = trial.records(PageShown), list(model_turns(trial))
+    led_by = {each: turn.id for turn in turns for each in (turn.id, *turn.steps)}
+    for row in rows:
+        row.turn = led_by.get(row.id)
     run = {
         "name": one_line(trial.cassette.path.name),
+        "path": one_line(str(Path(*trial.cassette.path.parts[-2:]))),
         "case": graded.case if graded else trial.case,
         "tags": trial.tags,
         "seconds": trial.duration,
@@ -41,13 +49,19 @@ def parts_of(trial: Trial, graded: TrialReport | None) -> Iterator[tuple[str, Js
         "tools": _tools(trial),
         "tabs": trial.tab_records,
         "dom": [(change.id, change.at, change.tab, change.frame, change.snapshot) for change in changes],
+        "views": views,
+        "sizes": [
+            (each.at, each.tab, each.viewport) for each in trial.actions if each.viewport and not views
+        ],
         "domGaps": trial.gaps("dom"),
         "assets": assets,
         "redirects": bodies.redirects(trial),
     }
     yield "run", run
     yield "changes", [_changes(change) for change in changes]
-    for number, body in bodies.bodies(trial, rows, {number for number, _ in assets.values()}).items():
+    yield from ((turn.id, turn) for turn in turns)
+    files = {number for number, _ in assets.values()} | {body for view in views for _, body in view.canvases}
+    for number, body in bodies.bodies(trial, rows, files).items():
         yield f"body-{number}", body
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
+from replay.cassette.records import GaveUp
 from replay.checks.evidence import Evidence
 from replay.checks.finding import Finding
 from replay.checks.valid_inputs import ValidInputs
@@ -37,6 +38,9 @@ def signs(trial: Trial, graded: TrialReport | None) -> Iterator[Sign]:
         yield Sign(
             "agent", f"{failed[0].kind} failed: {brief(failed[0].error)}", [each.id for each in failed]
         )
+    if waits := trial.records(GaveUp):
+        text = f"it timed out waiting to act on {brief(waits[0].target)}"
+        yield Sign("agent", text, [f"wait:{number}" for number in range(1, len(waits) + 1)])
     if trial.ended and trial.ended.reason in ("agent_failed", "budget"):
         how = "a limit stopped it" if trial.ended.reason == "budget" else "its process failed"
         yield Sign("agent", how, ["end"])

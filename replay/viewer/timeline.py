@@ -2,6 +2,7 @@
 
 import bisect
 import json
+import math
 import sys
 from collections.abc import Callable, Iterator
 from functools import cache
@@ -9,9 +10,11 @@ from functools import cache
 from replay.cassette.records import (
     Action,
     Answer,
+    GaveUp,
     Message,
     ModelReplied,
     ModelRequested,
+    Navigated,
     StateNoted,
     TargetClosed,
     ToolAdded,
@@ -25,13 +28,18 @@ from replay.verdicts import describe_gap
 from replay.viewer.activity import activity_rows
 from replay.viewer.rows import Row, Section, Tone, brief, cut, pretty, took, value_section
 
+_OF_THE_PAGE = ("network", "files", "effects", "console")
+
 
 def timeline(trial: Trial) -> list[Row]:
     """In order of time, except that what a step caused comes right below it."""
     below: dict[str | None, list[Row]] = {}
-    page_at = _page_finder(trial)
+    page_at, starts = _page_finder(trial), list(map(time_of, trial.steps))
     for row in sorted(_rows(trial), key=lambda row: row.at):
         row.tab = row.tab or page_at(row.at)
+        if row.group in _OF_THE_PAGE and not row.parent and (begun := bisect.bisect(starts, row.at)):
+            row.during = trial.steps[begun - 1].id
+            row.sections.insert(0, Section("The last step before it", links=[row.during]))
         below.setdefault(row.parent, []).append(row)
     ordered = []
     pending = below.pop(None, [])[::-1]
@@ -66,6 +74,7 @@ def _rows(trial: Trial) -> Iterator[Row]:
     )
     yield from (_call(call, trial, tools.get(id(call.tool))) for call in trial.calls)
     yield from (_action(action, trial) for action in trial.actions)
+    yield from (_wait(*each) for each in enumerate(trial.records(GaveUp), 1))
     yield from activity_rows(trial)
     yield from _notes(trial)
     yield from _recording(trial)
@@ -99,7 +108,7 @@ def _model_call(trial: Trial, asked: ModelRequested, reply: ModelReplied | None)
             (brief(reply.error or f"status {reply.status}"), "bad") if failed else (tokens, "")
         )
         row.facts += [row.note, *took(asked.at, reply.at)]
-        row.sections.insert(0, Section("Reply", bodies=[reply.body]))
+        row.sections.insert(0, Section("Reply as sent", bodies=[reply.body], folded=True))
     return row
 
 
@@ -152,12 +161,22 @@ def _action(action: Action, trial: Trial) -> Row:
         sections.append(Section("Field", pairs=list(action.field.items())))
     sections += _effects(action, trial)
     return Row(
-        action.id, action.at, "actions", verb_of(action), brief(action.target),
+        action.id, action.at, "retries" if action.kind == "command" else "actions", verb_of(action), brief(action.target),
         brief(action.text if action.kind in ("click", "type", "press", "select") else detail_of(action)),
-        tone="bad" if action.error else "",
+        tone="bad" if action.error and action.kind != "command" else "",  # a client tries a look again
+        reached=[each for each in (action.reached, action.dropped) if each and each.node],
         tab=action.tab,
         span=None if action.kind == "command" else _span(action, trial),
         sections=sections,
+    )  # fmt: skip
+
+
+def _wait(number: int, wait: GaveUp) -> Row:
+    told = "The client kept trying to act on it, and never did. It was missing, hidden, disabled, covered or moving."
+    return Row(
+        f"wait:{number}", wait.at, "actions", "gave up", brief(wait.target), f"after {wait.until - wait.at:.1f} s",
+        tone="bad", tab=wait.tab, span=(wait.until, wait.until),
+        sections=[Section("Selector", cut(wait.target)), Section("What happened", told, prose=True)],
     )  # fmt: skip
 
 
@@ -174,7 +193,21 @@ def _notes(trial: Trial) -> Iterator[Row]:
         yield Row(
             f"page:{number}", page.at, "pages", "page", brief(page.url), "did not load" * page.failed,
             tone="bad" if page.failed else "", tab=page.tab, sections=[Section("URL", cut(page.url))],
+            span=(settled := _settled(page, trial), settled),
         )  # fmt: skip
+
+
+def _settled(page: Navigated, trial: Trial) -> float:
+    """The last moment before the agent, or another navigation, moved on from it."""
+    steps, pages = trial.steps, trial.navigations
+    step = bisect.bisect(steps, page.at, key=time_of)
+    later = (
+        each.at
+        for each in pages[bisect.bisect(pages, page.at, key=lambda each: each.at) :]
+        if each.tab == page.tab
+    )
+    left = math.nextafter(next(later, math.inf), 0)
+    return min(left, moment_before(steps[step])) if step < len(steps) else left
 
 
 def _recording(trial: Trial) -> Iterator[Row]:

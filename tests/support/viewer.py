@@ -1,8 +1,13 @@
 """Opening the viewer in Chromium."""
 
+import base64
 from contextlib import contextmanager
 
 from playwright.sync_api import expect
+
+PIXEL = base64.b64decode(
+    "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mP8z8BQDwAEhQGAhKmMIQAAAABJRU5ErkJggg=="
+)
 
 expect.set_options(timeout=20_000)  # the usual five seconds are too few on a busy machine
 

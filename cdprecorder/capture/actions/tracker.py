@@ -8,6 +8,7 @@ import msgspec
 from cdprecorder.capture.actions.draft import Draft
 from cdprecorder.capture.actions.moves import Move, move
 from cdprecorder.capture.actions.strokes import REPORT_SECONDS
+from cdprecorder.capture.actions.waits import WaitTracker
 from cdprecorder.capture.calls import CallTracker
 from cdprecorder.capture.dialogs import DialogTracker
 from cdprecorder.capture.frames import FrameTracker
@@ -28,6 +29,7 @@ class ActionTracker:
     ) -> None:
         self._writer, self._calls, self._frames = writer, calls, frames
         self._dialogs, self._stacks = dialogs, stacks
+        self.waits = WaitTracker(writer)
         self.tab: str | None = None
         self._tab_before: str | None = None
         self._clients_own_tabs: set[str] = set()
@@ -59,6 +61,7 @@ class ActionTracker:
         """Follow it with `answered`, unless it gives None."""
         action = made.action
         action.at, action.tab = at, tab
+        self.waits.moved(tab, action.kind)
         if method.startswith("Emulation."):
             self._writer.write(Emulated(at=at, tab=tab, method=method, arguments=action.arguments))
             if not self._frames.has_page(tab):  # there is nothing to change yet
@@ -117,6 +120,8 @@ class ActionTracker:
 
     def tick(self, *, last: bool = False) -> None:
         now = math.inf if last else self._writer.now()
+        if last:
+            self.waits.finish()
         for draft in self._drafts:
             if last or (draft.changed is not None and now - draft.changed >= _HELD_SECONDS):
                 self._publish(draft, now)

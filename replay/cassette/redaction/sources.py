@@ -12,6 +12,7 @@ from replay.cassette.records import (
     Blob,
     CallEnded,
     CallStarted,
+    ConsoleDetailed,
     ConsoleMessage,
     DomChanged,
     EffectSeen,
@@ -40,7 +41,7 @@ def _how(record: Record) -> _Seen:
             return _Seen.GIVEN
         case ResponseReceived() | Blob(outgoing=False):
             return _Seen.SERVED
-        case DomChanged() | CallEnded() | ConsoleMessage() | EffectSeen():
+        case DomChanged() | CallEnded() | ConsoleMessage() | ConsoleDetailed() | EffectSeen():
             return _Seen.HELD
     return _Seen.SENT
 

@@ -1,15 +1,18 @@
 // The recorded stylesheets, images and fonts, as data URLs. The page's policy blocks any other URL.
-/* exported Assets */
+/* exported Assets, STATE_ATTRIBUTE */
 
 const NOTHING = "data:,";
+// A rebuilt page has neither the pointer nor the focus, so an attribute lists such pseudo-classes.
+const STATE_ATTRIBUTE = "data-cdprecorder-state";
 const MOST_HOPS = 8;
 const CSS_STRING = String.raw`"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'`;
-// Comments and strings are matched so that a `url(` inside them is passed over.
+// Comments, escapes and strings are matched so that a `url(` inside them is passed over.
 const CSS_REFERENCE = new RegExp(
-  String.raw`/\*[^]*?\*/|(@import\s*)?(?:url\(\s*(${CSS_STRING}|(?:[^)\\\s]|\\.)*)\s*\)|(${CSS_STRING}))|:defined\b`, "gi");
+  String.raw`/\*[^]*?\*/|\\.|(@import\s*)?(?:url\(\s*(${CSS_STRING}|(?:[^)\\\s]|\\.)*)\s*\)|(${CSS_STRING}))|:(defined|hover|focus(?:-visible|-within)?)(?![\w-])`, "gi");
 
 class Assets {
   #urls = new Map();
+  dark = false; // of the page being drawn
 
   constructor(run) {
     this.run = run;
@@ -45,6 +48,13 @@ class Assets {
     return this.#urls.get(address);
   }
 
+  // The candidates that were recorded, among which is the one that the browser chose. A URL may hold commas.
+  srcset(text, base) {
+    const candidates = [...text.matchAll(/[\s,]*(\S*[^\s,])(?:,+|\s+([^,]*)|$)/g)];
+    return candidates.map(([, reference, size = ""]) => [this.url(reference, base), size])
+      .filter(([url]) => url).map((candidate) => candidate.join(" ")).join(", ");
+  }
+
   // `imported` keeps a sheet from being taken in twice, and so ends cycles.
   sheet(reference, base, imported = new Set()) {
     const found = this.#find(Assets.resolve(reference, base));
@@ -52,9 +62,15 @@ class Assets {
     return this.css(found.body.text ?? atob(found.body.base64), found.url, imported.add(found.url));
   }
 
+  // Queries on the colour scheme get the answer that they had, whatever the reader's own is.
+  media(text) {
+    return text.replace(/\(\s*prefers-color-scheme\s*:\s*(dark|light)\s*\)/g, (_, scheme) => `(${(scheme === "dark") === this.dark ? "min" : "max"}-width: 0px)`);
+  }
+
   css(text, base, imported = new Set()) {
-    return text.replace(CSS_REFERENCE, (whole, isImport, inUrl, string) => {
-      if (whole === ":defined") return ":is(*)"; // no script will define the page's custom elements
+    return this.media(text).replace(CSS_REFERENCE, (whole, isImport, inUrl, string, pseudo) => {
+      if (pseudo === "defined") return ":is(*)"; // no script will define the page's custom elements
+      if (pseudo) return `[${STATE_ATTRIBUTE}~=${pseudo.toLowerCase()}]`;
       if (inUrl === undefined && !isImport) return whole;
       const reference = (inUrl ?? string).replace(/^(["'])([^]*)\1$/, "$2").replace(/\\([^\da-f])/gi, "$1");
       if (/^(data:|#)/i.test(reference)) return whole;

@@ -7,7 +7,7 @@ const MOST_DIFFERENCES = 200;
 class ComparisonView {
   constructor(runs, { same, steps, differences }) {
     Object.assign(this, { runs, same, differences });
-    this.inspectors = runs.map((run) => new Inspector(run, `${run.side} · ${run.name}`));
+    this.inspectors = runs.map((run) => new Inspector(run, () => this.#name(run)));
     this.pages = this.inspectors.map((inspector) => inspector.page);
     const differing = new Set(differences.map((difference) => difference.step));
     this.steps = [...steps, ["end", "end"]].map((ids, index) => ({ ids, index, tone: differing.has(index) ? "bad" : "" }));
@@ -18,7 +18,7 @@ class ComparisonView {
     this.element = h("main", null,
       h("aside", null,
         h("div.block", null, h("p.caption", null, plural(differences.length, "difference")), this.entries),
-        h("p.caption.steps", null, "Steps: A beside B"), this.list.element),
+        h("div.bar.sides", null, runs.map((run) => this.#name(run))), this.list.element),
       h("div.work", null, this.card, h("div.pair", null, this.inspectors.map((inspector) => inspector.element))));
   }
 
@@ -34,7 +34,22 @@ class ComparisonView {
     fill(this.card, shown.length ? shown.slice(0, MOST_DIFFERENCES).map((difference) => this.#difference(difference))
       : h("h2", null, this.same ? "The two runs are the same." : this.differences.length ? "No difference was found at this step."
         : "No difference was found, but some values could not be compared."));
-    this.runs.forEach((run, side) => this.inspectors[side].show(run.byId.get(named?.[run.side] ?? step.ids[side])));
+    this.runs.forEach((run, side) => {
+      const row = run.byId.get(named?.[run.side] ?? step.ids[side]);
+      this.inspectors[side].show(row, row ?? this.#pageAt(step, run, side));
+    });
+  }
+
+  // Where a run stood when the other took a step that it did not: just before its own next one.
+  #pageAt({ index }, run, side) {
+    const { tab, at, span: [moment] = [at] } = this.steps.slice(index).map(({ ids }) => run.byId.get(ids[side])).find(Boolean);
+    return { tab, at: moment };
+  }
+
+  #name(run) {
+    const name = this.runs[0].name === this.runs[1].name ? run.path : run.name;
+    return h("div.bar.side.name", { title: run.path }, h("b", null, run.side.toUpperCase()),
+      run.verdict && h(`span.pill.${run.verdict}`, null, run.verdict), h("span.line", null, name));
   }
 
   #difference(difference) {

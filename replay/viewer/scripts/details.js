@@ -1,6 +1,6 @@
 // The details of one row, beside its page.
 /* global h, fill, link, code, plural, Assets, PageView */
-/* exported Inspector, labelOf */
+/* exported Inspector, labelOf, rowLink */
 
 const MOST_LISTED = 200;
 
@@ -40,7 +40,7 @@ function bodyView(run, number) {
   const size = plural(body.size, "byte");
   const mime = Object.values(run.assets).find((asset) => asset[0] === number)?.[1];
   if (mime?.startsWith("image/") && body.kept === body.size) return [h("img", { src: Assets.dataUrl(mime, body), alt: size })];
-  if (body.text === undefined) return [h("p.muted", null, `${size} that are not UTF-8 text.`)];
+  if (body.text === undefined) return [h("p.muted", null, `${size} that are not text.`)];
   const cut = `Cut: the first ${body.kept.toLocaleString("en")} of ${size}. “cdprecorder export” gives all of it.`;
   return [body.kept < body.size && h("p.notice", null, cut), code(indented(body.text))];
 }
@@ -82,21 +82,22 @@ class Inspector {
     this.element = h("div.inspector", null, this.details, this.page.element);
   }
 
-  show(row, pageRow = row) {
+  // `after` fixes the side of the page that is shown.
+  show(row, pageRow = row, after = undefined) {
     const { run } = this;
-    fill(this.details, this.caption && h("p.caption.line", null, this.caption), row ? [
+    fill(this.details, this.caption && this.caption(), row ? [
       h("div.bar", null, labelOf(row), h("h2.grow", null, row.title), link(run, row.id)),
       h("div.bar.wrap", null, [`at ${row.at.toFixed(2)} s`, ...(row.facts ?? [])].map((fact) => fact && h("span.chip", null, fact))),
       (row.sections ?? []).map((each) => sectionView(run, each)),
       row.id.startsWith("dom:") && this.#stepBefore(row),
       toolSections(run, row),
-    ] : h("p.muted", null, "This run has no such step."));
+    ] : h("p.muted", null, "This run has no such step. Its page at that point is shown."));
     this.details.scrollTop = 0;
-    this.page.show(pageRow);
+    this.page.show(pageRow, after);
   }
 
   #stepBefore({ at }) {
-    const steps = this.run.rows.filter((row) => (row.group === "calls" || row.group === "actions") && row.span?.[0] < at);
-    return steps.length > 0 && section("The agent's last step before it", () => rowLink(this.run, steps.at(-1).id));
+    const step = this.run.stepBefore(at);
+    return step && section("The last step before it", () => rowLink(this.run, step.id));
   }
 }

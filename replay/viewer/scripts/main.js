@@ -17,7 +17,7 @@ function switchTheme() {
 function drawHeader(name) {
   const run = runs[Number(name === "b")];
   const facts = [
-    run.case, ...Object.entries(run.tags).map((tag) => tag.join("=")), plural(run.calls, "call"),
+    run.case, ...Object.entries(run.tags).map((tag) => tag.join("=")), run.calls ? plural(run.calls, "call") : plural(run.steps.length, "step"),
     `${run.seconds.toFixed(1)} s`, run.tokens && plural(run.tokens, "token"), run.metadataOnly && "metadata only",
   ];
   const tab = (key, label, hash) => h("button", { "aria-pressed": key === name, onclick: () => (location.hash = hash) }, label);
@@ -27,7 +27,7 @@ function drawHeader(name) {
       run.verdict && h(`span.pill.${run.verdict}`, null, run.verdict), h("h1.line", null, run.name),
       h("span.line.grow.muted", null, facts.filter(Boolean).join(" · ")),
     ],
-    h("span.line.muted", null, "↑ ↓ rows · [ ] steps · e errors · b before/after"),
+    h("span.line.muted.keys", null, "↑ ↓ rows · [ ] steps · p play · e errors · b before/after"),
     diff && [tab("both", "Side by side", "diff:1"), tab("a", "A", "a/"), tab("b", "B", "b/")],
     h("button", { onclick: switchTheme }, "Light/dark"));
 }
@@ -37,6 +37,7 @@ function route() {
   const name = diff ? side ?? (/^(diff:|step:|$)/.test(place) ? "both" : "a") : "a";
   views[name] ??= makers[name]();
   if (current !== views[name]) {
+    current?.strip?.stop();
     current?.element.remove();
     current = views[name];
     drawHeader(name);
@@ -64,18 +65,21 @@ const KEYS = {
   E: () => move(-1, (row) => row.tone),
   b: () => current.pages.forEach((page) => page.turn()),
   "/": () => current.timeline?.search.focus(),
-  s: () => current.pages[0].selector.focus(),
+  s: () => current.pages[0].box.input.focus(),
+  p: () => current.strip?.play(),
+  Escape: () => current.strip?.stop() || current.pages.some((page) => page.close()) || current.close?.(),
 };
 
 addEventListener("keydown", (event) => {
   const typing = event.target.type === "search";
-  if (typing && event.key === "Enter") event.target.blur();
+  if (typing && (event.key === "Enter" || event.key === "Escape")) {
+    event.preventDefault(); // Escape would empty the box
+    event.target.blur();
+  }
   if (event.ctrlKey || event.metaKey || event.altKey || !KEYS[event.key] || (typing && !event.key.startsWith("Arrow"))) return;
   event.preventDefault();
   KEYS[event.key]();
 });
 addEventListener("hashchange", route);
-// A link to the present address fires no event, yet should reopen a closed check.
-addEventListener("click", (event) => event.target.closest("a")?.hash === location.hash && route());
 document.body.append(header);
 route();

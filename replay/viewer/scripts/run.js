@@ -6,6 +6,7 @@ const END = Number.MAX_VALUE;
 
 class Run {
   #changes;
+  within = ""; // the part of the address that names the open check
 
   constructor(side) {
     Object.assign(this, embedded(`${side}-run`));
@@ -14,6 +15,7 @@ class Run {
     this.rows = this.#withDomRows(this.rows);
     this.byId = new Map(this.rows.map((row) => [row.id, row]));
     this.byId.get("end").span = [END, END];
+    this.steps = this.rows.filter((row) => row.span && !row.parent && /^(call|action):/.test(row.id));
   }
 
   #withDomRows(rows) {
@@ -35,7 +37,11 @@ class Run {
   }
 
   address(id) {
-    return this.side === "a" ? `#${id}` : `#b/${id}`;
+    return this.side === "a" ? `#${this.within}${id}` : `#b/${this.within}${id}`;
+  }
+
+  stepBefore(moment) {
+    return this.steps.findLast((step) => step.span[0] < moment);
   }
 
   body(number) {

@@ -1,12 +1,12 @@
 // One run: its checks and signs, its timeline, and the row in view.
-/* global h, fill, link, code, Timeline, Inspector */
+/* global h, fill, link, code, lastChange, Timeline, Inspector, Strip, TurnCard */
 /* exported RunView */
 
 const MOST_EVIDENCE = 30;
 
 class RunView {
   constructor(run) {
-    Object.assign(this, { run, timeline: new Timeline(run), inspector: new Inspector(run) });
+    Object.assign(this, { run, timeline: new Timeline(run), inspector: new Inspector(run), strip: new Strip(run), turn: new TurnCard(run) });
     this.list = this.timeline.list;
     this.pages = [this.inspector.page];
     this.card = h("section.card.verdict", { hidden: "" });
@@ -19,17 +19,30 @@ class RunView {
     const block = (caption, entries) => entries.length > 0 && h("div.block", null, h("p.caption", null, caption), entries);
     this.element = h("main", null,
       h("aside", null, block("Checks", this.entries), block("Signs of trouble", signs), this.timeline.elements),
-      h("div.work", null, this.card, this.inspector.element));
+      h("div.work", null, this.card, this.turn.element, this.inspector.element, this.strip.element));
   }
 
-  // `place` is an evidence id, `check:2`, `check:2/call:3`, or empty for where trouble starts.
+  // `place` is an evidence id, `check:2`, `check:2/call:3`, or empty for where trouble starts. `check:0` is none.
   go(place) {
     const [, number, id] = /^(?:check:(\d+)\/?)?(.*)$/s.exec(place);
-    const check = this.run.checks[number - 1] ?? (this.check && id ? undefined : this.#firstProblem(id));
-    if (check) this.#showCheck(check);
-    const [row, tab] = id ? [this.run.byId.get(id)] : check ? this.#whereSeen(check) : [this.#firstTrouble()];
-    this.timeline.show(row);
-    this.inspector.show(row, tab ? { ...row, tab } : row);
+    const { run } = this;
+    const check = number ? run.checks[number - 1] : this.#firstProblem(id);
+    run.within = check || number ? `check:${run.checks.indexOf(check) + 1}/` : "";
+    if (check && check !== this.check) this.#showCheck(check);
+    this.check = check;
+    this.card.hidden = !check;
+    this.timeline.cited = new Set(!check || check.verdict === "pass" ? [] : check.evidence);
+    this.entries.forEach((entry, index) => entry.setAttribute("aria-current", run.checks[index] === check));
+    const [row, tab] = id ? [run.byId.get(id)] : check ? this.#whereSeen(check) : [this.#firstTrouble()];
+    this.row = row;
+    for (const part of [this.timeline, this.strip, this.turn]) part.show(row);
+    this.inspector.show(row, tab ? { ...row, tab } : row, check && !id ? true : undefined);
+  }
+
+  close() {
+    if (!this.check) return;
+    this.run.within = "check:0/";
+    location.hash = this.run.address(this.row?.id ?? "end");
   }
 
   #firstProblem(id) {
@@ -45,30 +58,28 @@ class RunView {
 
   // The row that a check rests on, and the tab that it read. A page is shown with the step that left it so.
   #whereSeen(check) {
-    const { byId, rows, dom } = this.run;
+    const { byId, dom } = this.run;
     const cited = check.evidence.map((id) => byId.get(id)).filter(Boolean);
     const page = cited.find((row) => row.id.startsWith("dom:"));
     if (!page || cited[0] !== page) return [cited[0] ?? byId.get("end"), page?.tab];
-    const step = rows.findLast((row) => row.group !== "dom" && row.span?.[0] < page.at && page.at <= row.span[1]);
+    const changer = check.selector && this.run.stepBefore(lastChange(this.run, page, check));
+    if (changer) return [changer, page.tab];
+    const step = this.run.stepBefore(page.at) ?? byId.get("end");
     const changedAgain = (record) => record.frame === page.tab && record.at > page.at && record.at <= step.span[1];
-    return [step && !dom.some(changedAgain) ? step : page, page.tab];
+    return [!dom.some(changedAgain) ? step : page, page.tab];
   }
 
   #showCheck(check) {
     const { run } = this;
-    this.check = check;
-    this.timeline.cited = new Set(check.verdict === "pass" ? [] : check.evidence);
-    this.entries.forEach((entry, index) => entry.setAttribute("aria-current", run.checks[index] === check));
     const links = (ids) => [ids.slice(0, MOST_EVIDENCE).map((id) => link(run, id)), ids.length > MOST_EVIDENCE && "…"];
     const value = (caption, text) => h("div", null, h("p.caption", null, caption), text === null ? h("p.muted", null, "See the evidence.") : code(text));
-    this.card.hidden = false;
     this.card.className = `card verdict ${check.verdict}`;
     fill(this.card,
       h("div.bar", null, h("span.pill", null, check.verdict), h("h2.grow", null, check.message),
-        h("button", { "aria-label": "Close the check", onclick: () => (this.card.hidden = true) }, "×")),
+        h("button", { "aria-label": "Close the check", onclick: () => this.close() }, "×")),
       check.violations.slice(0, MOST_EVIDENCE).map((each) => h("div.bar.wrap", null, h("span.chip", null, each.code), each.message, links(each.evidence ?? []))),
       (check.expected ?? check.actual) !== null && h("div.pair", null, value("Expected", check.expected && `${check.kind}: ${check.expected}`.replaceAll("\n", "\n".padEnd(check.kind.length + 3))), value("Actual", check.actual)),
       check.evidence.length > 0 && h("div.bar.wrap", null, h("span.caption", null, "Evidence"), links(check.evidence)));
-    this.inspector.page.ask(check.selector ?? "", Boolean(check.pierce));
+    this.inspector.page.box.ask(check.selector ?? "", Boolean(check.pierce));
   }
 }

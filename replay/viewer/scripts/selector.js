@@ -1,6 +1,6 @@
 // What a DOM check would see.
 /* global Copy, embedded */
-/* exported select */
+/* exported select, selectorOf */
 
 const CHECKED_PSEUDO_CLASSES = new Set([
   ...embedded("pseudo-classes"), "is", "where", "not", "has", "nth-child", "nth-last-child", "nth-of-type", "nth-last-of-type",
@@ -34,4 +34,25 @@ function select(tab, selector, pierce) {
   for (const frame of frames) search(frame);
   for (const frame of pierce ? tab.loaded.keys() : []) if (!frames.has(frame)) search([frame, true]);
   return matches;
+}
+
+// A short selector whose first match is this node, and whether it needs `pierce`.
+function selectorOf(tab, node) {
+  const finds = (selector, pierce) => select(tab, selector, pierce);
+  const pierce = !finds("*", false).some((match) => match.node === node);
+  let selector = "";
+  for (let each = node; each.name[0] !== "#"; each = each.parent) {
+    const { id, name, class: classes = "" } = each.attributes;
+    const tag = CSS.escape(each.name.split(" ").at(-1));
+    const place = each.parent.children.filter((child) => child.name).indexOf(each) + 1;
+    const named = [id && `#${CSS.escape(id)}`, name && `${tag}[name="${CSS.escape(name)}"]`,
+      ...classes.split(/\s+/).filter(Boolean).slice(0, 3).map((word) => `${tag}.${CSS.escape(word)}`)];
+    const below = selector && ` > ${selector}`;
+    selector = `${tag}:nth-child(${place})${below}`;
+    for (const candidate of [...named.filter(Boolean).map((start) => start + below), tag + below]) {
+      const found = finds(candidate, pierce);
+      if (found.length === 1 && found[0].node === node) return [candidate, pierce];
+    }
+  }
+  return [selector, pierce];
 }

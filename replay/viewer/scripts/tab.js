@@ -39,6 +39,25 @@ class Tab {
     return this.#trees.get(frame);
   }
 
+  // Older cassettes know it only from the steps.
+  get size() {
+    return this.tree().view.size ?? this.run.sizes.findLast(([at, tab]) => tab === this.id && at <= this.moment)?.[2];
+  }
+
+  // When the document that is loading now was first recorded.
+  get loadedAt() {
+    const next = this.run.tabs.find((event) =>
+      event.record === "Navigated" && event.frame === this.id && !event.same_document && event.at > this.moment);
+    return this.run.dom.find(({ frame, snapshot, at }) => snapshot && frame === this.id && at > this.moment && at < (next?.at ?? Infinity))?.at;
+  }
+
+  // The node that a step reached, if it is there to be seen. Its id means nothing after a later snapshot.
+  reached({ frame = this.id, node, at }) {
+    const tree = this.tree(frame);
+    const [found] = tree.records[0]?.at <= at ? tree.path(node) : [];
+    return found?.hidden ? undefined : found;
+  }
+
   // Why this state may not be the true one.
   get doubts() {
     const { records, fault } = this.tree();
@@ -53,9 +72,12 @@ class Tab {
     const own = this.run.dom.filter((record) => record.frame === frame && record.at >= at && record.at <= this.moment);
     const start = own.findLastIndex((record) => record.snapshot);
     const tree = Object.assign(new Tree(), { url, records: start < 0 ? [] : own.slice(start) });
+    const views = this.run.views.filter((view) => view.frame === frame && view.at >= tree.records[0]?.at && view.at <= this.moment);
+    tree.view = views.at(-1) ?? {};
+    tree.canvases = new Map(views.flatMap((view) => view.canvases ?? []));
     if (start < 0) tree.fault = "the page's document was not recorded";
     try {
-      for (const record of tree.records) tree.apply(this.run.changesOf(record), record.at > this.since && !record.snapshot);
+      for (const record of tree.records) tree.apply(this.run.changesOf(record), record.at, record.at > this.since && !record.snapshot);
     } catch {
       tree.fault = "a change to the page does not fit its recorded document";
     }

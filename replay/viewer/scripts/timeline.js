@@ -4,10 +4,10 @@
 
 const FILTERS = {
   messages: "Messages", model: "Model", calls: "Calls", actions: "Actions", network: "Network",
-  effects: "Effects", console: "Console", pages: "Pages", files: "Files", dom: "DOM",
+  effects: "Effects", console: "Console", pages: "Pages", files: "Files", dom: "DOM", retries: "Retries",
 };
 
-const OFF_AT_FIRST = ["files", "dom"];
+const OFF_AT_FIRST = ["files", "dom", "retries"];
 
 class Timeline {
   off = new Set(OFF_AT_FIRST);
@@ -48,6 +48,7 @@ class Timeline {
     return h(`a.row.${classes.filter(Boolean).join(".")}`, null,
       h("time", null, row.at.toFixed(row.at < 100 ? 2 : 0)), labelOf(row),
       h("span.line.grow", null, h("span.title", null, row.title), " ", h("span.muted", null, row.note)),
+      (row.during ?? row.parent) && h("span.step", { title: row.during ? "The last step before it" : "Its cause" }, `${row.during ? "after" : "by"} ${row.during ?? row.parent}`),
       h("span.id", null, row.id));
   }
 }

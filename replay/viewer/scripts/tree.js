@@ -9,14 +9,19 @@ class Tree {
   changed = new Set(); // the nodes that the marked records touched
 
   // Throws if the changes do not fit this tree.
-  apply(changes, marked) {
-    const touch = (node) => marked && this.changed.add(node.name ? node : node.parent);
+  apply(changes, at, marked) {
+    const touch = (node) => {
+      node.changedAt = at;
+      if (marked) this.changed.add(node.name ? node : node.parent);
+    };
     for (const [kind, subject, ...details] of changes) {
       const node = this.nodes.get(subject);
       if (kind === INSERT) {
-        this.#insert(node, ...details).forEach(touch);
+        this.#insert(node, at, ...details).forEach(touch);
       } else if (kind === REMOVE) {
         node.parent.children.splice(Tree.#place(node.parent, node), 1);
+        node.parent.changedAt = at;
+        node.removed = true;
         if (marked) node.parent.lostChild = true;
       } else if (kind === TEXT) {
         node.text = details[0];
@@ -27,7 +32,7 @@ class Tree {
       } else if (kind === HIDE || kind === SHOW) {
         const nodes = new Set(subject.map((id) => this.nodes.get(id)));
         for (const each of nodes) {
-          each.hidden = kind === HIDE;
+          Object.assign(each, { hidden: kind === HIDE, changedAt: at });
           if (!each.hidden && !nodes.has(each.parent)) touch(each);
         }
       } else if (kind === FRAME) {
@@ -36,6 +41,13 @@ class Tree {
         throw new Error(`unknown kind of change ${kind}`);
       }
     }
+  }
+
+  // The node and those above it, through shadow roots. Empty if it is not in the document.
+  path(id) {
+    const path = [];
+    for (let node = this.nodes.get(id); node; node = node.parent) path.push(node);
+    return path.some((node) => node.removed) ? [] : path;
   }
 
   // A parent that only lost children is the one place where that can be shown.
@@ -49,7 +61,7 @@ class Tree {
     return place;
   }
 
-  #insert(into, after, first, entries) {
+  #insert(into, at, after, first, entries) {
     const forest = [];
     const open = [{ parent: into, siblings: forest, missing: Infinity }];
     entries.forEach((entry, offset) => {
@@ -59,7 +71,7 @@ class Tree {
       const node = typeof entry === "string"
         ? { parent, text: entry }
         : { parent, name: entry[0], children: [], attributes: entry[2] ?? {}, state: entry[3] ?? {} };
-      this.nodes.set(first + offset, node);
+      this.nodes.set(first + offset, Object.assign(node, { id: first + offset, changedAt: at }));
       if (node.name === "#shadow-root") parent.shadow = node;
       else level.siblings.push(node);
       if (node.name && entry[1]) open.push({ parent: node, siblings: node.children, missing: entry[1] });

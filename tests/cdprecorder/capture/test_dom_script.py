@@ -215,5 +215,6 @@ def test_a_second_injection_only_sends_a_fresh_snapshot(site, playwright, shared
     page.evaluate(source)
     page.evaluate(source)
     page.evaluate("p.title = 'changed'")
-    assert page.evaluate("sent.map(report => report.snapshot)") == [True, True, False]
+    changes = page.evaluate("sent.filter(report => !report.view)")
+    assert [report["snapshot"] for report in changes] == [True, True, False]
     browser.close()

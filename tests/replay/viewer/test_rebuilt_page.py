@@ -1,6 +1,5 @@
 """Pages recorded from Chromium, then rebuilt by the viewer."""
 
-import base64
 import json
 import sys
 
@@ -10,11 +9,8 @@ from replay.trial.trial import Trial
 from replay.viewer.timeline import timeline
 from tests.support.clients import until
 from tests.support.site import redirect, tool
-from tests.support.viewer import matches, rebuilt
+from tests.support.viewer import PIXEL, matches, rebuilt
 
-PIXEL = base64.b64decode(
-    "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mP8z8BQDwAEhQGAhKmMIQAAAABJRU5ErkJggg=="
-)
 RED, GREEN, BLUE = "rgb(255, 0, 0)", "rgb(0, 128, 0)", "rgb(0, 0, 255)"
 
 

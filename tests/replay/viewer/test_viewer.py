@@ -120,6 +120,7 @@ def test_bodies_are_cut_visibly_and_model_calls_show_theirs(cassette, view):
     expect(tab.locator(".details .notice")).to_contain_text("Cut: the first 262,144 of 786,432 bytes")
     tab.locator(".row.model").click()
     tab.get_by_text("Messages sent").click()
+    tab.get_by_text("Reply as sent").click()
     expect(tab.locator(".details pre")).to_contain_text(["9007199254740993", "Buy tea"])
 
 

@@ -2,7 +2,7 @@
 /* global branches, catchUpSoon, changes:writable, changesWeight:writable, checkAll, checkWatched, currentSheets, doc,
    DOCUMENT, frameOwners, getAttribute, ifAffordable, insert, isKept, left, listen, localName, mirror, nodeName,
    nodeType, OBSERVED, owners:writable, parsed, pollState, refresh, sheetIndexes, sheets:writable, stateful, texts,
-   treeWeight:writable, watched, watchedSelector:writable */
+   forgetView, treeWeight:writable, viewReport, watched, watchedSelector:writable */
 
 function label(node) {
   if (nodeType(node) !== Node.ELEMENT_NODE) return nodeName(node);
@@ -34,6 +34,11 @@ function send(isSnapshot, targets) {
   return 4 + report.length / 24;
 }
 
+function sendView(betweenSteps) {
+  const report = !left && document === doc && branches.size && viewReport(betweenSteps);
+  if (report) globalThis.cdprecorderReport(JSON.stringify({ dom: [], ...report }));
+}
+
 function snapshot(targets = {}) {
   if (document !== doc) return;
   observer.disconnect();
@@ -50,6 +55,8 @@ function snapshot(targets = {}) {
   checkAll();
   treeWeight = send(true, targets);
   changesWeight = 0;
+  forgetView();
+  sendView(false);
   listen();
   catchUpSoon(250);
 }

@@ -1,6 +1,6 @@
 // What attributes do not show: rules that a script has changed, and the live state of controls.
 /* global attributeList, branches, changes, doc, ELEMENT, getAttribute, getAttributeNames, hasAttributes,
-   restyled:writable, stale:writable, stateful */
+   noteSource, restyled:writable, ruleText, stale:writable, stateful */
 
 const SMALL_SHEET = 50; // rules; a larger sheet is compared by its length alone
 const passwords = new WeakSet();
@@ -10,12 +10,12 @@ const SHEET_OWNERS = new Set(["style", "link", "svg style"]);
 const sheetIndexes = new Map(); // adopted sheet → its place in the document's `sheets`
 const originals = new WeakMap(); // sheet of a <style> or <link> → its fingerprint before any script
 const cssCache = new WeakMap();
-const rulesText = (sheet) => Array.from(sheet.cssRules, (rule) => rule.cssText).join("\n");
+const rulesText = (sheet, text = (rule) => rule.cssText) => Array.from(sheet.cssRules, text).join("\n");
 const fingerprint = (sheet) => (sheet.cssRules.length > SMALL_SHEET ? sheet.cssRules.length : rulesText(sheet));
 
 function cssOf(sheet, print = fingerprint(sheet)) {
-  if (typeof print === "string") return print;
-  if (cssCache.get(sheet)?.print !== print) cssCache.set(sheet, { print, css: rulesText(sheet) });
+  if (!cssCache.has(sheet)) noteSource(sheet.ownerNode?.textContent ?? "");
+  if (cssCache.get(sheet)?.print !== print) cssCache.set(sheet, { print, css: rulesText(sheet, ruleText) });
   return cssCache.get(sheet).css;
 }
 

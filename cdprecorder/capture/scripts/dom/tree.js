@@ -1,6 +1,6 @@
 // From mutation records to changes of the mirror.
 /* global attributesOf, branches, changes, closedHosts, doc, firstChild, frameOwners, idOf, INSERT, lastChild, listen, localName,
-   namespaceURI, nextId:writable, nextSibling, nodeType, OBSERVED, observer, owners, parentNode, previousSibling,
+   namespaceURI, nextId:writable, nextSibling, nodeType, noteDialog, noteView, OBSERVED, observer, owners, parentNode, previousSibling,
    refresh, REMOVE, shadowRoot, stale:writable, STATE_READERS, stateful, TEXT, texts, unchecked, watched */
 
 const PREFIXES = new Map([
@@ -58,7 +58,11 @@ function addBranch(node, name, parent) {
     frameOwners.set(branch.id, node);
     owners.push(branch.id);
   }
-  if (name === "#shadow-root") observer.observe(node, OBSERVED);
+  if (name === "dialog") noteDialog(node);
+  if (name === "#shadow-root") {
+    observer.observe(node, OBSERVED);
+    node.addEventListener("scroll", noteView, { capture: true, passive: true }); // it does not leave the root
+  }
   return [branch, entry];
 }
 
@@ -127,6 +131,7 @@ function mirror(records) {
   for (const node of edited) {
     if (texts.has(node)) changes.push([TEXT, texts.get(node), node.data.toWellFormed()]);
     else if (branches.has(node)) refresh(branches.get(node), true);
+    if (branches.get(node)?.name === "dialog") noteDialog(node);
   }
   for (const node of added) insertRun(node);
   stale = true;

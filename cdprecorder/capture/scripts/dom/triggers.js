@@ -1,11 +1,16 @@
 // When to look at the document.
 /* global branches, catchUp, catchUpSoon, changesWeight:writable, checkNearby, doc, flush, frameOwners, idOf, ifAffordable,
    insertShadowRoot, label, left:writable, observer, parsed:writable, pollState, restyled:writable, SHEET_OWNERS,
-   snapshot, stale:writable, unchecked, closedHosts, fieldLabel, isMasked, refresh */
+   snapshot, stale:writable, unchecked, closedHosts, fieldLabel, isMasked, noteIfScrolled, noteSource, noteView, refresh,
+   sendView */
 
 let calledSinceInput = false;
 let typedInto = null;
-const sync = () => flush(catchUp);
+
+function sync() {
+  flush(catchUp);
+  sendView(true);
+}
 
 function syncFully() {
   flush(() => {
@@ -14,6 +19,7 @@ function syncFully() {
     restyled = true;
     catchUp();
   });
+  sendView(true);
 }
 
 function finishParsing() {
@@ -43,6 +49,8 @@ const markRestyled = () => (restyled = true);
 const onLoad = (event) => (restyled ||= SHEET_OWNERS.has(branches.get(event.target)?.name));
 const LISTENERS = [
   [["DOMContentLoaded"], finishParsing],
+  [["scroll", "resize", "focusin", "focusout", "pointerover", "pointerdown"], noteView],
+  [["cdprecorder:css"], (event) => noteSource(String(event.detail))],
   [["pointerdown", "keydown", "beforeinput"], beforeInput],
   [["input", "change", "reset"], afterInput],
   [["pointerover", "pointerup", "focusin", "focusout", "beforetoggle", "hashchange"], markStale],
@@ -95,6 +103,8 @@ function stopReporting() {
 function restart() {
   left = false;
   snapshot();
+  for (const node of branches.keys()) noteIfScrolled(node); // while nobody listened
+  sendView(true);
 }
 
 // A window can outlive its first document.
@@ -109,6 +119,6 @@ if (Object.hasOwn(globalThis, "cdprecorderSync") && globalThis.cdprecorderSync.d
   globalThis.cdprecorderIsMasked = isMasked;
 
   listen();
-  if (parsed) snapshot();
+  if (parsed) restart();
   else catchUpSoon(1000);
 }

@@ -1,6 +1,6 @@
 // Which elements are hidden, at a bounded cost to the page.
 /* global assignedSlot, branches, changes, checkVisibility, doc, flush, HIDE, idOf, left, matches, pollState,
-   shadowRoot, SHEET_OWNERS, sheetIndexes, SHOW, stateful, walk */
+   sendView, shadowRoot, SHEET_OWNERS, sheetIndexes, SHOW, stateful, walk */
 
 const WITH_VISIBILITY = { visibilityProperty: true };
 const DUTY = 0.02; // the share of time that unasked checks of visibility and state may take
@@ -168,5 +168,6 @@ function catchUpSoon(delay) {
     // A script can set a value or a rule at any time, with no event to tell of it.
     catchUpSoon(250);
     flush(() => ifAffordable(catchUp));
+    sendView(false);
   }, delay);
 }
