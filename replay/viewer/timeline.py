@@ -172,7 +172,7 @@ def _action(action: Action, trial: Trial) -> Row:
 
 
 def _wait(number: int, wait: GaveUp) -> Row:
-    told = "The client kept trying to act on it, and never did. It was missing, hidden, disabled, covered or moving."
+    told = "The client kept trying, but never acted on it. It may be missing, hidden, disabled or covered."
     return Row(
         f"wait:{number}", wait.at, "actions", "gave up", brief(wait.target), f"after {wait.until - wait.at:.1f} s",
         tone="bad", tab=wait.tab, span=(wait.until, wait.until),
