@@ -4,10 +4,9 @@ import math
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from replay.reports.estimates import within_noise
+from replay.reports.estimates import percent, within_noise
 from replay.reports.grouping import Grouping, group_of
 from replay.reports.model import Group, Report, groups_of
-from replay.reports.wording import percent
 from replay.words import natural_order
 
 _MOST_TAGS, _MOST_VALUES = 6, 20

@@ -16,6 +16,11 @@ def wilson(passes: int, trials: int) -> tuple[float, float]:
     return low if passes else 0.0, high if passes < trials else 1.0
 
 
+def percent(rate: float) -> str:
+    """Only all is 100%, and only none is 0%."""
+    return f"{rate if rate in (0, 1) else min(max(rate, 0.01), 0.99):.0%}"
+
+
 def pass_hat_k(cases: Sequence[tuple[int, int]]) -> list[float]:
     """For k from 1: the chance that k runs of a case all pass, averaged over (passes, trials) pairs."""
     most = min([_MOST_K, *(trials for _, trials in cases)]) if cases else 0

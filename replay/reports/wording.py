@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 
 from replay.reports.audited_tools import AuditedTool
+from replay.reports.estimates import percent
 from replay.reports.failures import Failure
 from replay.reports.model import Cell, Difference, Group, Report
 from replay.reports.stats import Amount, Score, Stats
@@ -14,11 +15,6 @@ NOT_RUN = "not run"
 NOT_CALLED = "not called"
 _MOST_EVIDENCE = 4
 _MOST_NAMES = 5
-
-
-def percent(rate: float) -> str:
-    """Only all is 100%, and only none is 0%."""
-    return f"{rate if rate in (0, 1) else min(max(rate, 0.01), 0.99):.0%}"
 
 
 def counts(verdicts: Mapping[Verdict, int]) -> str:
