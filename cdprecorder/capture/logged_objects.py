@@ -3,7 +3,6 @@
 from functools import partial
 
 from cdprecorder.capture.page_scripts import logged_objects_script
-from cdprecorder.capture.remote_objects import describe
 from cdprecorder.capture.sink import Sink
 from cdprecorder.capture.target import Target
 from cdprecorder.cdp import Params
@@ -17,23 +16,22 @@ class LoggedObjects:
         self._writer, self._asked = writer, 0
 
     def read(self, target: Target, message: int, logged: list[Params]) -> None:
-        nested = {place: each["objectId"] for place, each in enumerate(logged) if _is_nested(each)}
+        nested = [each["objectId"] for each in logged if _is_nested(each)]
         if nested and self._asked < _MOST_MESSAGES:
             self._asked += 1
             call = {
                 "functionDeclaration": logged_objects_script(),
-                "objectId": next(iter(nested.values())),
-                "arguments": [{"objectId": each} for each in nested.values()],
+                "objectId": nested[0],
+                "arguments": [{"objectId": each} for each in nested],
                 "returnByValue": True,
                 "silent": True,
+                "throwOnSideEffect": True,  # a proxy's traps are the page's code
             }
-            target.post("Runtime.callFunctionOn", call, partial(self._write, message, logged, list(nested)))
+            target.post("Runtime.callFunctionOn", call, partial(self._write, message))
 
-    def _write(self, message: int, logged: list[Params], places: list[int], reply: Params | None) -> None:
-        if reply and isinstance(values := reply["result"].get("value"), list):
-            read = dict(zip(places, values, strict=False))
-            texts = (describe({"value": read[n]} if n in read else each) for n, each in enumerate(logged))
-            self._writer.write(ConsoleDetailed(message=message, text=" ".join(texts)))
+    def _write(self, message: int, reply: Params | None) -> None:
+        if reply and isinstance(objects := reply["result"].get("value"), list):
+            self._writer.write(ConsoleDetailed(message=message, objects=objects))
 
 
 def _is_nested(remote: Params) -> bool:

@@ -3,6 +3,7 @@
 import base64
 from collections.abc import Callable
 from functools import partial
+from http import HTTPStatus
 from typing import TypeVar
 
 from cdprecorder.capture.bodies import BodyFetcher, as_bytes, too_large
@@ -17,6 +18,7 @@ from replay.trial.requests import header
 
 _FORMS_REMEMBERED = 4
 _BODIES_REMEMBERED = 2000
+_WHOLE = (HTTPStatus.OK, HTTPStatus.NOT_MODIFIED)
 _Key = TypeVar("_Key")
 _Value = TypeVar("_Value")
 
@@ -29,6 +31,7 @@ class RequestBodies:
         self._forms_awaited: dict[str, Callable[[], None]] = {}
         self._forms_open: dict[int, str] = {}
         self._latest: dict[tuple[str, int], int | None] = {}  # the body of an address, by its size
+        self._confirmable: dict[str, int | None] = {}  # the body of an address, which a 304 stands for
         self._served: dict[str, bytes] = {}
 
     def served(self, key: str, body: bytes) -> None:
@@ -121,12 +124,18 @@ class RequestBodies:
             data = None
         if data is None and exchange.from_memory and (earlier := self._latest.get(place)):
             return earlier
+        # A script may set the condition itself, and then the page gets no body.
+        is_confirmed = exchange.status == HTTPStatus.NOT_MODIFIED and exchange.type not in ("Fetch", "XHR")
+        if data is None and is_confirmed and (earlier := self._confirmable.get(exchange.url)):
+            return earlier
         if data is None and content:
             self._missed(target, ended.request, "response", "is Chrome's decoding of it, and not its bytes")
             return self._store(target, ended.request, "response", as_bytes(content), mime)
         body = self._store(target, ended.request, "response", data, mime)
         if exchange.method == "GET":
             _remember(self._latest, place, body, _BODIES_REMEMBERED)
+            is_whole = exchange.status in _WHOLE and not (ended.error or ended.unfinished)
+            _remember(self._confirmable, exchange.url, body if is_whole else None, _BODIES_REMEMBERED)
         return body
 
     def _store(self, target: Target, number: int, side: str, data: bytes | None, mime: str) -> int | None:

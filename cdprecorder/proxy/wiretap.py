@@ -98,9 +98,10 @@ class Wiretap:
         (made, uses_tab), at = meaning, capture.writer.now()
         if uses_tab and tab and command.method not in ("Target.closeTarget", "Target.activateTarget"):
             capture.actions.use(tab)
+        if command.method == "Runtime.callFunctionOn" and not (made and made.action.script):
+            capture.actions.waits.sent(tab, key, memoryview(command.params), at)
         if not made:
             capture.actions.looked()
-            capture.actions.waits.looked(tab, memoryview(command.params), at)
         elif made.action.script and (session := self.sessions.get(command.session)) and session.tab:
             target = capture.targets.get(session.target)
             frame = (target and target.frame_of_context.get(made.context or 0)) or session.target
@@ -122,6 +123,7 @@ class Wiretap:
         capture = self._recording.capture
         if not capture or (acting and acting.capture is not capture):
             return
+        capture.actions.waits.answered((command.session, command.id), reply)
         may_have_failed = failed or (acting and (b'"exceptionDetails"' in reply or b'"errorText"' in reply))
         error = _error_of(json.loads(reply)) if may_have_failed and len(reply) <= SMALL else ""
         tab = acting.tab if acting else self.tab_of(command)

@@ -36,6 +36,8 @@ ActionKind = Literal[
     "viewport", "script", "tab", "setting", "command",
 ]  # fmt: skip
 
+Obstacle = Literal["missing", "not ready", "covered"]  # not ready: hidden, disabled or moving
+
 EndReason = Literal[
     "finished",  # the agent succeeded, or a note ended the trial
     "disconnected",  # the client of a lasting endpoint left
@@ -331,6 +333,7 @@ class GaveUp(Record, kw_only=True):
     tab: Id
     target: Text  # its selector
     until: float  # of the last try
+    obstacle: Obstacle = "not ready"
 
 
 class Emulated(Record, kw_only=True):
@@ -497,11 +500,11 @@ class ConsoleMessage(Numbered, kw_only=True):
 
 
 class ConsoleDetailed(Record, kw_only=True):
-    """A message's text with its nested objects, which were read a moment after they were logged."""
+    """The objects of a message that have others in them, read a moment after they were logged."""
 
     stream = Stream.ACTIVITY
     message: int
-    text: Text
+    objects: Payload = None  # not text, so that redaction knows which keys each value is under
 
 
 class DomChanged(Numbered, kw_only=True):

@@ -14,6 +14,7 @@ from replay.cassette.records import (
 )
 from replay.errors import InputError
 from replay.json_text import parsed
+from replay.timeline.details import logged_objects
 from replay.timeline.summary import (
     call_summary,
     cause_summary,
@@ -69,7 +70,8 @@ def item_details(trial: Trial, item: Item) -> Fields:
         case ModelRequested():
             return _model_call(trial, item)
         case ConsoleMessage():
-            return record_summary(item) | {"cause": cause_summary(trial.cause_of(item))}
+            objects = logged_objects(trial).get(item.number, [])
+            return record_summary(item) | {"objects": objects, "cause": cause_summary(trial.cause_of(item))}
         case Message():
             return record_summary(item)
     return {"id": item.id, "at": item.at}

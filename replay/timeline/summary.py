@@ -4,7 +4,7 @@ import math
 
 import msgspec
 
-from replay.cassette.records import Json, Numbered, Record, ToolAdded
+from replay.cassette.records import GaveUp, Json, Numbered, Record, ToolAdded
 from replay.trial.calls import Call
 from replay.trial.cause import Cause
 from replay.trial.effects import Effect
@@ -31,6 +31,7 @@ def summary(trial: Trial) -> dict[str, Json]:
             record_summary(action) | {"effects": list(map(effect_summary, trial.effects_of(action)))}
             for action in trial.actions
         ],
+        "gave_up": [record_summary(wait) for wait in trial.records(GaveUp)],
         "requests": [request_summary(request) for request in trial.requests],
         "effects": [effect_summary(effect) for effect in trial.effects],
         "console": [

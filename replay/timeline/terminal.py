@@ -5,8 +5,9 @@ from collections.abc import Iterable, Iterator
 
 import click
 
-from replay.cassette.records import Action, Answer, ConsoleMessage, StateNoted, ToolAdded, ToolRemoved
+from replay.cassette.records import Action, Answer, ConsoleMessage, GaveUp, StateNoted, ToolAdded, ToolRemoved
 from replay.terminal_text import one_line, wants_colour
+from replay.timeline.details import why_it_gave_up
 from replay.timeline.housekeeping import housekeeping
 from replay.timeline.turns import turn_lines
 from replay.trial.calls import Call
@@ -72,6 +73,8 @@ def _entries(trial: Trial, unfolded: bool) -> Iterator[Entry]:
         yield _entry(answer.at, "answer", answer.text, "cyan")
     for noted in trial.records(StateNoted):
         yield _entry(noted.at, "state", f"{noted.name}: {compact(noted.value)}")
+    for wait in trial.records(GaveUp):
+        yield _entry(wait.at, "gave up", f"{wait.target}: {why_it_gave_up(wait)}", "red")
     for page in trial.navigations:
         yield _entry(page.at, "page", page.url)
     yield from _tool_changes("+", trial.records(ToolAdded))

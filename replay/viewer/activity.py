@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator
 
-from replay.cassette.records import ConsoleDetailed, ConsoleMessage
+from replay.cassette.records import ConsoleMessage, Json
+from replay.timeline.details import logged_objects
 from replay.trial.cause import Cause
 from replay.trial.effects import Effect
 from replay.trial.requests import Request
@@ -19,9 +20,9 @@ def activity_rows(trial: Trial) -> Iterator[Row]:
     for request in trial.requests:
         yield _attributed(_request(request, request.id in first), first.get(request.id))
     yield from (_attributed(_effect(effect), effect) for effect in trial.effects if not effect.request)
-    detailed = {each.message: each.text for each in trial.records(ConsoleDetailed)}
+    objects = logged_objects(trial)
     for logged in trial.console:
-        yield _caused(_console(logged, detailed.get(logged.number, logged.text)), trial.cause_of(logged))
+        yield _caused(_console(logged, objects.get(logged.number, [])), trial.cause_of(logged))
 
 
 def _attributed(row: Row, effect: Effect | None) -> Row:
@@ -44,9 +45,16 @@ def _caused(row: Row, cause: Cause) -> Row:
     return row
 
 
+def _failed(request: Request) -> bool:
+    return bool(request.error or request.blocked or (request.status or 0) >= 400)
+
+
+def is_a_loaded_file(request: Request) -> bool:
+    return request.sent.type in _FILES and not _failed(request)
+
+
 def _request(request: Request, is_effect: bool) -> Row:
     sent = request.sent
-    failed = bool(request.error or request.blocked or (request.status or 0) >= 400)
     outcome = "blocked" if request.blocked else str(request.error or request.status or "unfinished")
     sections = [Section("URL", cut(request.url))]
     if request.body:
@@ -59,12 +67,12 @@ def _request(request: Request, is_effect: bool) -> Row:
         sections.append(Section("Response body", bodies=[request.response_body]))
     sections.append(Section("Request headers", pairs=request.headers, folded=True))
     sections.append(Section("Response headers", pairs=request.response_headers, folded=True))
-    routine = not is_effect or (sent.type in _FILES and not failed)
+    routine = not is_effect or is_a_loaded_file(request)
     own = origin_of(request.url) == sent.origin
     return Row(
         request.id, sent.at, "files" if routine else "network", request.method,
         brief(path_and_query(request.url) if own else request.url), outcome,
-        tone="bad" if failed and is_effect else "",
+        tone="bad" if _failed(request) and is_effect else "",
         tab=sent.tab,
         facts=[outcome, sent.type, request.mime, *took(sent.at, request.ended)],
         sections=sections,
@@ -84,12 +92,12 @@ def _effect(effect: Effect) -> Row:
     )  # fmt: skip
 
 
-def _console(logged: ConsoleMessage, text: str) -> Row:
-    sections = [Section("Text", cut(text))]
+def _console(logged: ConsoleMessage, objects: list[Json]) -> Row:
+    sections = [Section("Text", cut(logged.text)), *(value_section("Object", each) for each in objects)]
     if logged.url:
         sections.append(Section("Source", logged.url + ("" if logged.line is None else f":{logged.line}")))
     tone = _CONSOLE_TONES.get(logged.level, "")
     return Row(
-        logged.id, logged.at, "console", logged.level, brief(text), "", tone,
+        logged.id, logged.at, "console", logged.level, brief(logged.text), "", tone,
         tab=logged.tab, sections=sections,
     )  # fmt: skip

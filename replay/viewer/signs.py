@@ -8,6 +8,7 @@ from replay.checks.evidence import Evidence
 from replay.checks.finding import Finding
 from replay.checks.valid_inputs import ValidInputs
 from replay.reports.trial_report import TrialReport
+from replay.timeline.details import why_it_gave_up
 from replay.trial.trial import NO_CLIENT, Trial
 from replay.verdicts import CheckError
 from replay.viewer.rows import brief
@@ -39,7 +40,7 @@ def signs(trial: Trial, graded: TrialReport | None) -> Iterator[Sign]:
             "agent", f"{failed[0].kind} failed: {brief(failed[0].error)}", [each.id for each in failed]
         )
     if waits := trial.records(GaveUp):
-        text = f"it timed out waiting to act on {brief(waits[0].target)}"
+        text = f"it timed out waiting to act on {brief(waits[0].target)}: {why_it_gave_up(waits[0])}"
         yield Sign("agent", text, [f"wait:{number}" for number in range(1, len(waits) + 1)])
     if trial.ended and trial.ended.reason in ("agent_failed", "budget"):
         how = "a limit stopped it" if trial.ended.reason == "budget" else "its process failed"

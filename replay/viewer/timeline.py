@@ -19,16 +19,18 @@ from replay.cassette.records import (
     TargetClosed,
     ToolAdded,
 )
+from replay.timeline.details import why_it_gave_up
 from replay.trial.calls import Call
 from replay.trial.steps import Step, moment_after, moment_before, time_of
 from replay.trial.tabs import tabs_at
 from replay.trial.trial import Trial
 from replay.trial.wording import detail_of, verb_of
 from replay.verdicts import describe_gap
-from replay.viewer.activity import activity_rows
+from replay.viewer.activity import activity_rows, is_a_loaded_file
 from replay.viewer.rows import Row, Section, Tone, brief, cut, pretty, took, value_section
 
 _OF_THE_PAGE = ("network", "files", "effects", "console")
+_MOST_UNFOLDED = 5
 
 
 def timeline(trial: Trial) -> list[Row]:
@@ -130,8 +132,17 @@ def _span(step: Step, trial: Trial) -> tuple[float, float]:
 
 
 def _effects(step: Step, trial: Trial) -> list[Section]:
-    effects = list(dict.fromkeys(effect.id for effect in trial.effects_of(step)))
-    return [Section("Effects", links=effects)] if effects else []
+    """A click that loads a page has hundreds, among which its one write must not be lost."""
+    parts: dict[str, dict[str, None]] = {"Effects": {}, "Changes to the page": {}, "Files loaded": {}}
+    for effect in trial.effects_of(step):
+        is_file = effect.request and is_a_loaded_file(effect.request) and effect.writes is False
+        title = "Changes to the page" if effect.kind == "dom" else "Files loaded" if is_file else "Effects"
+        parts[title][effect.id] = None
+    return [
+        Section(title, links=list(ids), folded=title != "Effects" and len(ids) > _MOST_UNFOLDED)
+        for title, ids in parts.items()
+        if ids
+    ]
 
 
 def _call(call: Call, trial: Trial, tool: int | None) -> Row:
@@ -161,7 +172,8 @@ def _action(action: Action, trial: Trial) -> Row:
         sections.append(Section("Field", pairs=list(action.field.items())))
     sections += _effects(action, trial)
     return Row(
-        action.id, action.at, "retries" if action.kind == "command" else "actions", verb_of(action), brief(action.target),
+        action.id, action.at, "retries" if action.kind == "command" else "actions",
+        verb_of(action), brief(action.target),
         brief(action.text if action.kind in ("click", "type", "press", "select") else detail_of(action)),
         tone="bad" if action.error and action.kind != "command" else "",  # a client tries a look again
         reached=[each for each in (action.reached, action.dropped) if each and each.node],
@@ -172,9 +184,10 @@ def _action(action: Action, trial: Trial) -> Row:
 
 
 def _wait(number: int, wait: GaveUp) -> Row:
-    told = "The client kept trying, but never acted on it. It may be missing, hidden, disabled or covered."
+    told = f"The client kept trying, but never acted on it: {why_it_gave_up(wait)}."
     return Row(
-        f"wait:{number}", wait.at, "actions", "gave up", brief(wait.target), f"after {wait.until - wait.at:.1f} s",
+        f"wait:{number}", wait.at, "actions", "gave up", brief(wait.target),
+        f"{wait.obstacle} for {wait.until - wait.at:.1f} s",
         tone="bad", tab=wait.tab, span=(wait.until, wait.until),
         sections=[Section("Selector", cut(wait.target)), Section("What happened", told, prose=True)],
     )  # fmt: skip

@@ -67,7 +67,7 @@ def test_every_type_of_record_survives_being_written_and_read(cassette):
         FailedCommand(at=1, number=1, kind="command", target="DOM.getBoxModel", error="No node"),
         Emulated(at=1, tab="tab", method="Emulation.setLocaleOverride", arguments={"locale": "pl"}),
         GaveUp(at=1, tab="tab", target="#pay", until=2),
-        ConsoleDetailed(at=1, message=1, text='{"items": [1]}'),
+        ConsoleDetailed(at=1, message=1, objects=[{"items": [1]}]),
         PageShown(at=1, tab="tab", frame="tab", size=(390, 600), scrolls=[(1, 0, 80.5)], canvases=[(7, 1)]),
         PhaseChanged(at=1, phase="waiting"),
         RequestWithheld(at=1, request=1),

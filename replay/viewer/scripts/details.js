@@ -67,7 +67,7 @@ const toolView = (tool) => [
 ];
 
 function toolSections(run, row) {
-  if (!["calls", "model", "actions"].includes(row.group)) return [];
+  if (!["calls", "model", "actions"].includes(row.group) || (row.group !== "calls" && !run.tools.length)) return [];
   const offered = run.toolsAt(row.at);
   const tool = run.tools[row.tool];
   return [

@@ -134,3 +134,21 @@ def test_what_a_page_sends_as_it_closes_is_kept(recorded_client, site, cassette)
         f"{how}?{when}" for how in ("beacon", "fetch") for when in ("closed", "cross", "same")
     ]
     assert {trial.body(request.body) for request in farewells} == {b"last words"}
+
+
+def test_a_file_that_the_site_confirms_leaves_no_gap(recorded_client, site, cassette):
+    def script(request):
+        headers = {"ETag": '"1"', "Cache-Control": "no-cache"}
+        if "If-None-Match" in request.headers:
+            return web.Response(status=304, headers=headers)
+        return web.Response(text="window.loaded = 1", content_type="text/javascript", headers=headers)
+
+    site["/app.js"] = script
+    first, second = (site.page("<script src=/app.js></script>", path) for path in ("/first", "/second"))
+    with recorded_client(first) as client:
+        until(lambda: any(each.response_body for each in Trial.open(cassette).requests if each.url != first))
+        client.goto(second)
+    trial = Trial.open(cassette)
+    confirmed = by_path(trial)["app.js"]
+    assert (confirmed.status, trial.response_body(confirmed)) == (304, b"window.loaded = 1")
+    assert not [gap for gap in trial.gaps() if gap.request == confirmed.sent.number]

@@ -3,7 +3,6 @@
 import json
 
 import pytest
-from playwright.sync_api import TimeoutError as TimedOut
 from playwright.sync_api import expect
 
 import cdprecorder
@@ -13,6 +12,7 @@ from replay.suites.loading import load_suite
 from replay.trial.trial import Trial
 from tests.support.cassettes import TAB, CassetteBuilder
 from tests.support.site import Site
+from tests.support.timeouts import time_out
 from tests.support.viewer import PIXEL, rebuilt
 
 LONG = "two  spaces\u00a0" + "and more " * 60 + "end"
@@ -28,6 +28,7 @@ SHOP = f"""<!doctype html><meta charset=utf-8><link rel=icon href=data:,>
 <div id=box style="height: 100px; overflow: auto"><p style="margin-top: 900px"><button id=deep>Deep</button></div>
 <ol>{"<li><button class=add>Add</button>" * 100}</ol>
 <script>
+  CustomEvent = EventTarget.prototype.dispatchEvent = null; // the hook must not need them
   rules.sheet.insertRule("h1 {{ background: var(--brand); background-clip: padding-box }}");
   document.querySelector("canvas").getContext("2d").fillRect(0, 0, 20, 10);
   deep.onclick = () => console.error("cart", {{items: [{{sku: "tea", password: "{SECRET[:7]}" + "{SECRET[7:]}"}}]}});
@@ -57,8 +58,7 @@ def shopping(playwright, shared_browser, tmp_path_factory):
         page.click("#deep")
         for item in (77, 80):
             page.locator(".add").nth(item - 1).click()
-        with pytest.raises(TimedOut):
-            page.click("#off", timeout=2500)
+        time_out(lambda timeout: page.click("#off", timeout=timeout), "not enabled")
         page.click("#name")
         page.click("#ask")
 
@@ -132,7 +132,7 @@ def test_a_timeout_and_a_logged_object_are_readable(shopping, view):
     expect(tab.locator(".row.bad.actions")).to_have_count(1)
     expect(shown_row(tab)).to_have_text("wait:1")
     go(tab, "console:1")
-    expect(tab.locator(".details")).to_contain_text('{"items": [{"sku": "tea", "password": "[redacted')
+    expect(tab.locator(".details")).to_contain_text('"sku": "tea", "password": "[redacted')
     expect(tab.locator(".row.console .step")).to_contain_text(clicks(shopping)[1])
 
 
