@@ -33,6 +33,7 @@ if TYPE_CHECKING:
     from replay.gate.policy import Policy as Policy
     from replay.grading.cassettes import grade as grade
     from replay.judge.settings import Judging as Judging
+    from replay.labels.blank import write_blank_labels as write_blank_labels
     from replay.reports.files import write_report as write_report
     from replay.reports.grouping import Grouping as Grouping
     from replay.reports.reading import read_report as read_report
@@ -61,6 +62,7 @@ _EXPORTS = {
     "replay.gate.policy": ["Policy"],
     "replay.grading.cassettes": ["grade"],
     "replay.judge.settings": ["Judging"],
+    "replay.labels.blank": ["write_blank_labels"],
     "replay.reports.files": ["write_report"],
     "replay.reports.grouping": ["Grouping"],
     "replay.reports.reading": ["read_report"],

@@ -23,10 +23,10 @@ def write_csv(trials: Iterable[Trial], path: Path) -> None:
     with draft_of(path) as draft, draft.open("a", encoding="utf-8-sig", newline="") as file:
         writer = csv.writer(file)
         writer.writerow(StepRow._fields)
-        writer.writerows(map(_inert, row) for trial in trials for row in step_rows(trial))
+        writer.writerows(map(inert, row) for trial in trials for row in step_rows(trial))
 
 
-def _inert(cell: object) -> object:
+def inert(cell: object) -> object:
     if not isinstance(cell, str):
         return cell
     return "'" * bool(_FORMULA.match(cell)) + cell[:_LONGEST_CELL] + "…" * (len(cell) > _LONGEST_CELL)

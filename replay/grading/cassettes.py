@@ -11,11 +11,14 @@ from replay.grading.batches import Job, on_a_cluster, on_this_machine
 from replay.grading.places import find_places
 from replay.grading.trial import ungraded
 from replay.judge.settings import Judging
+from replay.labels.matching import attach, match
+from replay.labels.sheet import read_rows
 from replay.locations import PathName, is_remote, location, require_cassettes
 from replay.reports.grouping import Grouping, group_of
 from replay.reports.model import Report
 from replay.reports.trial_report import TrialReport
 from replay.suites.model import Case, Suite
+from replay.terminal_text import one_line
 from replay.trial.trial import Trial
 
 
@@ -26,12 +29,14 @@ def grade(
     case: str | None = None,
     grouping: Grouping | None = None,
     judging: Judging | None = None,
+    labels: PathName | None = None,
     jobs: int | None = None,
     cluster: str | None = None,
     progress: Callable[[Iterable[TrialReport], int], Iterable[TrialReport]] = lambda trials, total: trials,
 ) -> Report:
     """Grade cassettes, and folders of them. `case` overrides the case that each one names.
 
+    `labels` is a CSV of a person's verdicts, with which the report compares its own.
     A lone cassette that cannot be graded raises `InputError`; among several, it is one `error`.
     A large job uses `jobs` processes, by default one for each core, or the Dask scheduler at `cluster`.
     """
@@ -41,12 +46,15 @@ def grade(
     cassettes = require_cassettes(given)
     if grouping and grouping.by:
         _require_groups(suite, cassettes, chosen, grouping)
+    # Before a judge is paid.
+    labelled = match(read_rows(Path(labels)), [one_line(str(path)) for path in cassettes]) if labels else {}
     has_folder = any(path.is_dir() for path in set(given).difference(cassettes))
     job = Job(suite, case, judging=judging, lone=len(cassettes) == 1 and not has_folder)
     graded = (
         on_this_machine(job, cassettes, jobs) if cluster is None else on_a_cluster(job, cassettes, cluster)
     )
     trials = list(progress(graded, len(cassettes)))
+    attach(labelled, trials)
     if has_folder:
         trials += list(_missing([chosen] if chosen else suite.cases, trials, grouping.by if grouping else ()))
     report = Report.of(trials, suite.name, grouping)

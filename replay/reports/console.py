@@ -29,3 +29,12 @@ def table(columns: Mapping[str, Sequence[str]]) -> Iterator[str]:
         widest = max(widths)
         padded.append([text + " " * (widest - width) for text, width in zip(texts, widths, strict=True)])
     return ("  ".join(row).rstrip() for row in zip(*padded, strict=True))
+
+
+def part(lines: Sequence[str], most: int | None) -> Iterator[str]:
+    """At most so many lines, and an empty one."""
+    yield from lines[:most]
+    if most and lines[most:]:
+        yield f"… and {len(lines) - most:,} more"
+    if lines:
+        yield ""

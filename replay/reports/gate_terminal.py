@@ -1,11 +1,11 @@
 """The gate's result for a terminal, or as plain text."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 import click
 
 from replay.reports import gate_wording as wording
-from replay.reports.console import as_text, table, verdict_word
+from replay.reports.console import as_text, part, table, verdict_word
 from replay.reports.gate_result import GateResult
 from replay.reports.wording import label
 from replay.terminal_text import one_line
@@ -32,8 +32,8 @@ def lines(result: GateResult, short: bool) -> Iterator[str]:
     found = [
         f"{click.style(each.code, fg='red')}  {_text(wording.finding(each))}" for each in result.regressions
     ]
-    yield from _part(found, most)
-    yield from _part(
+    yield from part(found, most)
+    yield from part(
         [f"{click.style('unknown', fg='yellow')}  {_text(doubt)}" for doubt in result.doubts], most
     )
     if cells := wording.moved(result):
@@ -41,23 +41,15 @@ def lines(result: GateResult, short: bool) -> Iterator[str]:
             "status": [cell.status for cell in cells],
             "case": [one_line(label(cell.case, cell.group), 60) for cell in cells],
         }
-        yield from _part(list(table(columns | wording.figures(cells))), most)
+        yield from part(list(table(columns | wording.figures(cells))), most)
     changes = [
         f"{change.before} → {change.after}  {_text(f'{change.case}  {change.cassette}  {change.reason}')}"
         for change in result.changed_verdicts
     ]
-    yield from _part(changes and ["Verdicts that changed on the same recording:", *changes], most)
-    yield from _part([f"note  {_text(note)}" for note in wording.remarks(result)], most)
+    yield from part(changes and ["Verdicts that changed on the same recording:", *changes], most)
+    yield from part([f"note  {_text(note)}" for note in wording.remarks(result)], most)
     yield from wording.basis(result)
 
 
 def _text(text: str) -> str:
     return one_line(text, _MOST_CHARACTERS)
-
-
-def _part(lines: Sequence[str], most: int | None) -> Iterator[str]:
-    yield from lines[:most]
-    if most and lines[most:]:
-        yield f"… and {len(lines) - most:,} more"
-    if lines:
-        yield ""

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import islice
 
 from replay.cassette.records import Json
-from replay.reports import gate_wording, wording
+from replay.reports import gate_wording, label_wording, wording
 from replay.reports.comparisons import comparisons, offers
 from replay.reports.examples import examples
 from replay.reports.model import Cell, Report
@@ -50,6 +50,7 @@ def render(
         troubles=troubles,
         anchors={(trouble.cell.case, trouble.cell.group): trouble.anchor for trouble in troubles},
         gate_wording=gate_wording,
+        label_wording=label_wording,
     )
 
 

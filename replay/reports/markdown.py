@@ -2,10 +2,11 @@
 
 from collections.abc import Iterator, Sequence
 
-from replay.reports import gate_markdown, wording
+from replay.reports import gate_markdown, label_wording, wording
 from replay.reports.audited_tools import AuditedTool
 from replay.reports.comparisons import comparisons
 from replay.reports.examples import examples
+from replay.reports.labelled import Labelled
 from replay.reports.markdown_text import MARKS, MOST_ROWS, code, table
 from replay.reports.model import Report
 from replay.words import plural
@@ -32,7 +33,25 @@ def _causes(report: Report) -> Iterator[str]:
     }
     yield "### Failures by cause\n"
     yield from table({heading: values for heading, values in columns.items() if any(values)})
-    yield "### Figures\n"
+
+
+def _agreement(labels: Labelled) -> Iterator[str]:
+    yield from (f"### {label_wording.TITLE}\n", f"{label_wording.headline(labels)}.\n")
+    yield from table(
+        {"check": list(map(code, label_wording.names(labels)))}
+        | label_wording.figures(labels)
+        | {"differs on": list(map(_optional, label_wording.differs(labels)))}
+    )
+    if differences := labels.differences:
+        yield from table(
+            {
+                "difference": list(map(label_wording.mistake, differences)),
+                "case": [code(each.case or wording.NOT_GRADED) for each in differences],
+                "cassette": [code(each.cassette) for each in differences],
+                "cause": [_optional(each.cause) for each in differences],
+                "note": [_optional(each.note) for each in differences],
+            }
+        )
 
 
 def _tools(report: Report, tools: Sequence[AuditedTool]) -> Iterator[str]:
@@ -56,12 +75,16 @@ def _lines(report: Report) -> Iterator[str]:
     yield "## Trials\n" if report.gate else f"## {name}: {MARKS[report.verdict]}\n"
     counts = "; ".join([wording.counts(report.summary), *wording.left_out(report)])
     yield f"{plural(report.stats.trials, 'trial')}: {counts}. Pass rule: {report.pass_rule}.\n"
+    if report.labels:
+        yield from _agreement(report.labels)
     if report.audit is not None:
         yield from _tools(report, report.audit)
         if not report.groups:
             return
     elif report.failures:
         yield from _causes(report)
+    if report.labels or (report.failures and report.audit is None):
+        yield "### Figures\n"
     if report.groups:
         names = [
             code(group.name) + " (baseline)" * (group.name == report.baseline) for group in report.groups

@@ -12,6 +12,7 @@ from replay.reports.estimates import within_noise
 from replay.reports.failures import Failure, failures_of
 from replay.reports.gate_result import EXIT_CODES, GateResult
 from replay.reports.grouping import Grouping, by_cell, group_of, require_tags
+from replay.reports.labelled import Labelled, against_labels
 from replay.reports.pass_rules import PASS_RULES, PassRule
 from replay.reports.stats import Amount, Stats
 from replay.reports.trial_report import TrialReport
@@ -77,6 +78,7 @@ class Report(msgspec.Struct, omit_defaults=True, kw_only=True):
     summary: dict[Verdict, int]  # counts trials
     failures: list[Failure]
     audit: list[AuditedTool] | None = None
+    labels: Labelled | None = None
     pass_rule: PassRule
     group_by: list[str]
     baseline: str | None
@@ -104,6 +106,7 @@ class Report(msgspec.Struct, omit_defaults=True, kw_only=True):
             summary=stats.verdicts,
             failures=failures_of(trials),
             audit=tools_of(trials),
+            labels=against_labels(trials),
             pass_rule=grouping.pass_rule,
             group_by=list(grouping.by),
             baseline=grouping.baseline,

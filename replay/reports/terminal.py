@@ -6,11 +6,12 @@ from itertools import islice
 
 import click
 
-from replay.reports import gate_terminal, wording
+from replay.reports import gate_terminal, label_wording, wording
 from replay.reports.audited_tools import AuditedTool
 from replay.reports.comparisons import comparisons, varying_tags
-from replay.reports.console import COLOURS, as_text, table, verdict_word
+from replay.reports.console import COLOURS, as_text, part, table, verdict_word
 from replay.reports.examples import examples
+from replay.reports.labelled import Labelled
 from replay.reports.model import Report
 from replay.reports.trial_report import TrialReport
 from replay.terminal_text import one_line
@@ -63,6 +64,8 @@ def _lines(report: Report, short: bool) -> Iterator[str]:
         yield one_line(
             f"To compare the trials, add: {' or '.join(f'--group-by {shlex.quote(tag)}' for tag in tags)}"
         )
+    if report.labels:
+        yield from _agreement(report.labels, short)
     counts = (
         click.style(f"{count} {verdict}", fg=COLOURS[verdict] if count else None)
         for verdict, count in report.summary.items()
@@ -92,6 +95,26 @@ def _causes(report: Report, examples_only: bool) -> Iterator[str]:
         yield ""
     if left := len(report.failures) - len(shown):
         yield from (f"… and {plural(left, 'more cause')}; -o report.html has them all", "")
+
+
+def _agreement(labels: Labelled, short: bool) -> Iterator[str]:
+    yield from (f"{click.style(label_wording.TITLE, bold=True)}: {label_wording.headline(labels)}", "")
+    columns = label_wording.figures(labels)
+    # The name comes last, since a CI runner would obey one at the start of a line.
+    columns["check"] = [one_line(name, _MOST_NAME) for name in label_wording.names(labels)]
+    yield from part(list(table(columns)), _MOST_ROWS if short else None)
+    differences = []
+    for each in labels.differences:
+        facts = filter(None, [each.cassette, each.cause, each.note and f"note: {each.note}"])
+        mistake = click.style(f"{label_wording.mistake(each):12}", bold=True)
+        differences.append("  ".join([mistake, *(one_line(fact, _MOST_CHARACTERS) for fact in facts)]))
+    # Another check may have made up for a judge's mistake.
+    differences += (
+        one_line(f"judge #{each.check + 1} of {each.case} differs on {label_wording.some(each.differs)}")
+        for each in labels.checks
+        if each.kind == "judge" and each.check is not None and each.differs
+    )
+    yield from part(differences, _MOST_PROBLEMS if short else None)
 
 
 def _tool_table(tools: Sequence[AuditedTool]) -> Iterator[str]:

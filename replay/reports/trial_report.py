@@ -1,5 +1,7 @@
 """What a report keeps of one trial: enough for every statistic, and for the gate."""
 
+from typing import Literal
+
 import msgspec
 
 from replay.verdicts import CheckResult, Verdict
@@ -28,6 +30,13 @@ class Audited(msgspec.Struct, gc=False):
     read_only: bool | None = None  # what the tool claims
 
 
+class Label(msgspec.Struct, omit_defaults=True, gc=False):
+    """A person's verdict."""
+
+    verdict: Literal["pass", "fail"]
+    note: str = ""
+
+
 class TrialReport(msgspec.Struct, omit_defaults=True, gc=False):
     case: str | None  # None if the cassette could not be read, or names no case of the suite
     cassette: str | None  # None for a case that has no cassette
@@ -52,6 +61,7 @@ class TrialReport(msgspec.Struct, omit_defaults=True, gc=False):
     reused_from: str | None = None  # the recording that all its model replies come from
     model: str | None = None  # the one that it asked most, if no tag names one
     audit: Audited | None = None
+    label: Label | None = None
 
     @property
     def sample(self) -> str | None:

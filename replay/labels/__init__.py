@@ -1,0 +1,1 @@
+"""A person's verdicts on trials, kept in a spreadsheet."""
