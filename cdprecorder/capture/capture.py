@@ -71,10 +71,12 @@ class Capture:
         self.conversation = Conversation(writer)
         self.seeds, self.prelude = SeedTracker(writer), Prelude()
         self._turns, self._zone = TurnTracker(writer, self.stacks.clock), TimeZoneTracker(writer)
-        effects, dom = EffectTracker(writer, self.stacks, guard), DomTracker(writer)
-        reporting = self.tools, self.calls, effects, dom, self.actions, self.stacks, self.pending, self.seeds
+        effects, self.dom = EffectTracker(writer, self.stacks, guard), DomTracker(writer)
+        reporting = self.tools, self.calls, effects, self.dom, self.actions, self.stacks, self.pending
         self.reports = {
-            kind: handler for each in (*reporting, self._turns) for kind, handler in each.reports.items()
+            kind: handler
+            for each in (*reporting, self.seeds, self._turns)
+            for kind, handler in each.reports.items()
         }
         self._handlers: dict[str, list[Handler]] = {}
         own: Handlers = {

@@ -16,6 +16,9 @@ class DomTracker:
     def __init__(self, writer: Sink) -> None:
         self._writer = writer
         self._snapshots: dict[str, int] = {}
+        # Chrome takes a client's viewport and colour scheme back when it leaves, and no agent sees the result.
+        self.unattended: set[str] = set()  # tabs
+        self._emulated: dict[str, Params] = {}  # by frame
         self.reports: Handlers = {"dom": self._changed}
 
     def _changed(self, target: Target, report: Params) -> None:
@@ -44,7 +47,12 @@ class DomTracker:
         canvases = [
             (node, self._writer.store(base64.b64decode(png), "image/png")) for node, png in report["canvases"]
         ]
-        fields = report["view"] | {"tab": target.tab, "frame": frame, "canvases": canvases}
+        view = report["view"]
+        if target.tab not in self.unattended:
+            self._emulated[frame] = {name: view[name] for name in ("size", "dark", "thin_scrollbars")}
+        fields = (
+            view | self._emulated.get(frame, {}) | {"tab": target.tab, "frame": frame, "canvases": canvases}
+        )
         self._writer.write(msgspec.convert(fields, PageShown))
 
     def _write(self, target: Target, frame: str, changes: Json, snapshot: bool) -> None:

@@ -61,6 +61,7 @@ class Link:
         try:
             done, _ = await asyncio.wait(pumps, return_when=asyncio.FIRST_COMPLETED)
             self._recording.links.discard(self.close)
+            self._wiretap.client_left()
             if pumps[0] in done:
                 # Chrome disposes of the client's own contexts as soon as its socket closes.
                 await self._recording.save_before_closing(None, self._contexts, seconds=PENDING_SECONDS)

@@ -59,6 +59,10 @@ class Wiretap:
         if (capture := self._recording.capture) and (session := self.sessions.get(event.get("sessionId"))):
             capture.dialogs.opened(session.tab, event["params"])
 
+    def client_left(self) -> None:
+        if capture := self._recording.capture:
+            capture.dom.unattended.update(session.tab for session in self.sessions.values())
+
     def read(self, command: Command) -> Meaning:
         # A client that lives partly in an extension talks to itself there. Its moves come by another socket.
         if (session := self.sessions.get(command.session)) and session.is_extension:
@@ -95,6 +99,7 @@ class Wiretap:
                 capture.actions.turn_back_from(tab)
         if tab and tab not in self._recording.watch.tabs:
             return
+        capture.dom.unattended.discard(tab)
         (made, uses_tab), at = meaning, capture.writer.now()
         if uses_tab and tab and command.method not in ("Target.closeTarget", "Target.activateTarget"):
             capture.actions.use(tab)

@@ -48,7 +48,7 @@ def find_item(trial: Trial, identity: str) -> Item:
     kind = identity.partition(":")[0]
     if kind not in kinds:
         raise InputError(
-            f"{identity} is not an id; one is a kind and a number, such as action:3 or request:12"
+            f"{identity} is not an id that can be shown; give one such as action:3, of the kinds {', '.join(kinds)}"
         )
     items = {item.id: item for item in kinds[kind] if item.id.startswith(kind)}
     if identity not in items:

@@ -45,8 +45,13 @@ def _caused(row: Row, cause: Cause) -> Row:
     return row
 
 
+def _error(request: Request) -> str | None:
+    """Chrome calls a reply aborted if it has no body, or the page does not read it."""
+    return None if request.status and request.error == "net::ERR_ABORTED" else request.error
+
+
 def _failed(request: Request) -> bool:
-    return bool(request.error or request.blocked or (request.status or 0) >= 400)
+    return bool(_error(request) or request.blocked or (request.status or 0) >= 400)
 
 
 def is_a_loaded_file(request: Request) -> bool:
@@ -55,7 +60,7 @@ def is_a_loaded_file(request: Request) -> bool:
 
 def _request(request: Request, is_effect: bool) -> Row:
     sent = request.sent
-    outcome = "blocked" if request.blocked else str(request.error or request.status or "unfinished")
+    outcome = "blocked" if request.blocked else str(_error(request) or request.status or "unfinished")
     sections = [Section("URL", cut(request.url))]
     if request.body:
         sections.append(Section("Request body", bodies=[request.body]))
@@ -81,7 +86,9 @@ def _request(request: Request, is_effect: bool) -> Row:
 
 def _effect(effect: Effect) -> Row:
     sections = [Section("Target", cut(effect.target))]
-    if effect.value is not None:
+    if effect.message:
+        sections.insert(0, Section("Message", bodies=[effect.message.body]))
+    elif effect.value is not None:
         sections.append(value_section("Value", effect.value))
     counts = ", ".join(f"{name}: {count}" for name, count in effect.counts.items() if count)
     title = effect.target if effect.kind == "dom" else f"{effect.operation} {effect.target}"

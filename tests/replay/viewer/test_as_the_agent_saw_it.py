@@ -11,6 +11,7 @@ from replay.grading.cassettes import grade
 from replay.suites.loading import load_suite
 from replay.trial.trial import Trial
 from tests.support.cassettes import TAB, CassetteBuilder
+from tests.support.clients import raw_client, until
 from tests.support.site import Site
 from tests.support.timeouts import time_out
 from tests.support.viewer import PIXEL, rebuilt
@@ -118,6 +119,23 @@ def test_a_canvas_is_kept_only_when_asked_for(shopping, playwright, shared_brows
     )
     canvas = rebuilt(view(trial, "#end")).locator("canvas")
     assert "data:image/png" in canvas.evaluate("canvas => getComputedStyle(canvas).content")
+
+
+def test_the_last_page_keeps_its_size_when_the_client_leaves(recording, site, cassette):
+    url = site.page("<script>onresize = () => innerWidth > 390 && fetch('/resized')</script>")
+    with recording() as recorder:
+        with raw_client(recorder.cdp_ws_url) as client:
+            client.open()
+            size = {"width": 390, "height": 600, "deviceScaleFactor": 1, "mobile": False}
+            client.send("Emulation.setDeviceMetricsOverride", **size)
+            client.send(
+                "Emulation.setEmulatedMedia", features=[{"name": "prefers-color-scheme", "value": "dark"}]
+            )
+            client.goto(url)
+            until(lambda: any(each.dark for each in Trial.open(cassette).records(r.PageShown)))
+        until(lambda: any(hit.path == "/resized" for hit in site.hits))
+    last = Trial.open(cassette).records(r.PageShown)[-1]
+    assert (last.size, last.dark) == ((390, 600), True)
 
 
 def test_scrolling_and_focus_are_no_changes(shopping):
