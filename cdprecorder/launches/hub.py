@@ -25,6 +25,7 @@ from cdprecorder.launches.webdriver import (
     DRIVER_SETTING,
     PROGRAM_SWITCH,
     Driver,
+    chrome_arguments,
     find_driver,
     wanted_capabilities,
 )
@@ -111,11 +112,7 @@ class Hub:
             return web.json_response({"value": None})
         if (request.method, path) != ("POST", "/session"):
             raise web.HTTPNotFound
-        arguments = (
-            wanted_capabilities(json.loads(await _body(request)))
-            .get("goog:chromeOptions", {})
-            .get("args", [])
-        )
+        arguments = chrome_arguments(wanted_capabilities(json.loads(await _body(request))))
         session = secrets.token_hex(8)
         launched = await self._browsers.launch(Launch([*arguments, "--no-startup-window"]), worker)
         self._sessions[session] = launched

@@ -13,6 +13,7 @@ from subprocess import DEVNULL, PIPE
 from typing import Any, Self
 
 import aiohttp
+import msgspec
 from aiohttp import web
 
 from cdprecorder.browser.keeper import kept
@@ -23,6 +24,10 @@ PROGRAM_SWITCH = "--cdprecorder-program"  # carries the script's own choice of b
 
 _CHROME = "goog:chromeOptions"
 _LISTENING = re.compile(rb"started successfully on port (\d+)")
+
+
+class _ChromeOptions(msgspec.Struct):
+    args: list[str] = []
 
 
 def find_driver() -> str | None:
@@ -46,6 +51,13 @@ def wanted_capabilities(request: Any) -> dict[str, Any]:
         f"the script asks for {merged[0]['browserName']}; only Chrome can be launched for it"
         " (name an Edge with --browser)"
     )
+
+
+def chrome_arguments(wanted: Mapping[str, Any]) -> list[str]:
+    try:
+        return msgspec.convert(wanted.get(_CHROME, {}), _ChromeOptions).args
+    except msgspec.ValidationError as error:
+        raise InputError(f"{_CHROME} is not valid: {error}") from None
 
 
 class Driver:
@@ -92,11 +104,12 @@ class Driver:
 
     def _redirected(self, request: Any) -> dict[str, Any]:
         wanted = wanted_capabilities(request)
+        arguments = chrome_arguments(wanted)
         chrome = dict(wanted.get(_CHROME, {}))
         if "debuggerAddress" in chrome:  # it launches nothing
             return wanted
         if wanted.get("webSocketUrl"):
             raise InputError("WebDriver BiDi (webSocketUrl) acts out of the recorder's sight; turn it off")
         if (binary := chrome.get("binary")) and binary != str(self._stand_in):
-            chrome["args"] = [*chrome.get("args", ()), f"{PROGRAM_SWITCH}={binary}"]
+            chrome["args"] = [*arguments, f"{PROGRAM_SWITCH}={binary}"]
         return {**wanted, _CHROME: {**chrome, "binary": str(self._stand_in)}}

@@ -11,6 +11,7 @@ from cdprecorder import Trial
 from cdprecorder.browser.finder import find_browser
 from cdprecorder.browser.options import BrowserOptions
 from cdprecorder.launches.options import Launch
+from cdprecorder.launches.webdriver import chrome_arguments
 from replay.errors import InputError
 from tests.support.clients import run_cli
 from tests.support.node import NODE_MODULES, needs_node
@@ -184,3 +185,10 @@ def test_a_script_cannot_open_a_way_round_the_recorder(tmp_path):
     )
     arguments = asked.options(BrowserOptions(args=["--proxy-server=ours"])).arguments(tmp_path)
     assert {*asked.arguments} & {*arguments} == {"--lang=pl"} and "--headless" not in arguments
+
+
+@pytest.mark.parametrize("options", ["--api-key=made-up", {"args": "--api-key=made-up"}, {"args": [5]}])
+def test_malformed_options_are_refused_without_their_values(options):
+    with pytest.raises(InputError, match="goog:chromeOptions is not valid") as refused:
+        chrome_arguments({"goog:chromeOptions": options})
+    assert "made-up" not in str(refused.value)
