@@ -31,9 +31,10 @@ class Picture extends Copy {
     doc.open();
     doc.write(Copy.doctype(tree));
     doc.close();
-    for (const type of ["click", "auxclick", "submit"]) doc.addEventListener(type, (event) => event.preventDefault(), true);
+    for (const type of ["click", "auxclick", "submit", "beforeinput"]) doc.addEventListener(type, (event) => event.preventDefault(), true);
     super(tree, doc);
-    doc.addEventListener("click", (event) => page.clicked(this.#nodeOf(event.composedPath()[0])), true);
+    // A disabled control gets no click.
+    doc.addEventListener("pointerup", (event) => page.clicked(this.#nodeOf(event.composedPath()[0])), true);
     doc.addEventListener("keydown", (event) => dispatchEvent(new KeyboardEvent("keydown", event)) || event.preventDefault(), true);
     const url = /^(?!about:)\w+:/.test(tree.url ?? "") ? tree.url : outerBase;
     const base = [...tree.nodes.values()].find((node) => node.name === "base" && node.attributes.href);

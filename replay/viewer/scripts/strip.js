@@ -17,7 +17,7 @@ class Strip {
         event.preventDefault();
         this.stop();
         location.hash = run.address(row.id);
-      } }, h("span.line", null, h("b", null, `${place + 1} ${row.label}`)), h("span.line", null, row.note || row.title || "–")));
+      } }, h("span.line", null, h("b", null, `${place + 1} ${row.label}`)), h("span.line", null, (row.group !== "calls" && row.note) || row.title || "–")));
     this.button = h("button", { onclick: () => this.play() }, "Play");
     this.slider = h("input", { type: "range", min: 0, max: this.stops.length - 1, "aria-label": "Step", oninput: () => {
       this.stop();

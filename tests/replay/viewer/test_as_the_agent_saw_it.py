@@ -171,18 +171,37 @@ def test_a_check_opens_on_the_last_change_and_the_address_keeps_the_view(shoppin
     expect(shown_row(tab)).to_have_text(deep)
 
 
+def test_a_check_on_an_element_that_has_gone_opens_on_the_step_that_took_it(cassette, view, tmp_path):
+    run = CassetteBuilder(cassette, case="shop").page("<p id=cart>Tea</p>")
+    for page in ("<p id=cart>Cake</p>", "<p>Empty</p>", "<p>Goodbye</p>"):
+        run.wait(1).act("click").page(page)
+    trial = run.end()
+    tab = view(trial, graded=graded(trial, tmp_path, '- dom: {selector: "#cart", text: Cake}'))
+    expect(shown_row(tab)).to_have_text("action:2")
+
+
 def test_a_picked_element_gives_a_check_that_passes(shopping, view, tmp_path):
     tab = view(shopping, f"#{clicks(shopping)[0]}")
     checks = []
     for target, word in ((".long", "two"), ("#cb", "checked"), ("li:nth-child(2) button", "Add")):
         tab.get_by_role("button", name="Pick").click()
-        rebuilt(tab).locator(target).dispatch_event("click")
+        rebuilt(tab).locator(target).dispatch_event("pointerup")
         expect(tab.locator(".ready pre")).to_contain_text(word)
         checks.append(tab.locator(".ready pre").inner_text())
     tab.get_by_label("Selector").fill(".long")
     assert json.loads(tab.locator(".told").inner_text().removeprefix("text ")) == LONG
     assert "li:nth-child(2)" in checks[2]
     assert [check.verdict for check in graded(shopping, tmp_path, *checks).checks] == ["pass"] * 3
+
+
+def test_a_disabled_control_can_be_picked_and_a_field_cannot_be_edited(run, view):
+    tab = view(run.page("<button id=pay disabled>Pay</button><input value=Tea>").end(), "#end")
+    tab.get_by_role("button", name="Pick").click()
+    rebuilt(tab).locator("#pay").click(force=True)
+    expect(tab.locator(".ready pre")).to_contain_text('"#pay"')
+    field = rebuilt(tab).locator("input")
+    field.press("x")
+    assert field.input_value() == "Tea"
 
 
 def test_the_strip_scrubs_and_plays_on_any_screen(shopping, view):
