@@ -34,6 +34,9 @@ if TYPE_CHECKING:
     from replay.grading.cassettes import grade as grade
     from replay.judge.settings import Judging as Judging
     from replay.labels.blank import write_blank_labels as write_blank_labels
+    from replay.packing.packing import pack as pack
+    from replay.packing.unpacking import unpack as unpack
+    from replay.packing.unpacking import verify_pack as verify_pack
     from replay.reports.files import write_report as write_report
     from replay.reports.grouping import Grouping as Grouping
     from replay.reports.reading import read_report as read_report
@@ -63,6 +66,8 @@ _EXPORTS = {
     "replay.grading.cassettes": ["grade"],
     "replay.judge.settings": ["Judging"],
     "replay.labels.blank": ["write_blank_labels"],
+    "replay.packing.packing": ["pack"],
+    "replay.packing.unpacking": ["unpack", "verify_pack"],
     "replay.reports.files": ["write_report"],
     "replay.reports.grouping": ["Grouping"],
     "replay.reports.reading": ["read_report"],

@@ -1,15 +1,22 @@
-"""Where cassettes live: on this machine, or at any fsspec URL such as `s3://bucket/runs`."""
+"""Where cassettes live: on this machine, or at any fsspec URL such as `s3://bucket/runs`.
+
+A pack stands for a folder: `nightly.cassettes/run.cassette` is the path of one of its members.
+"""
 
 import os
 import re
 from collections.abc import Iterable, Sequence
+from functools import lru_cache, partial
 from pathlib import Path
-from typing import Any, BinaryIO, cast
+from typing import Any, BinaryIO, NamedTuple, cast
 
-from replay.errors import InputError
+from replay.errors import CassetteError, InputError
+from replay.pack_file.index import Header, read_header
+from replay.pack_file.reader import PackFile
 
 PathName = str | os.PathLike[str]
 SUFFIX = ".cassette"
+PACK_SUFFIX = ".cassettes"
 _URL = re.compile(r"[a-z][a-z0-9+.-]+://")
 
 
@@ -29,6 +36,11 @@ def location(name: PathName) -> Path:
     except Exception as error:  # each store's driver has errors of its own
         raise InputError(f"cannot use {name}: {cause_of(error)}") from None
     return cast(Path, remote)
+
+
+def locations(names: PathName | Iterable[PathName]) -> list[Path]:
+    several = not (isinstance(names, str | os.PathLike) or is_remote(names))
+    return list(map(location, cast(Iterable[PathName], names if several else [names])))
 
 
 def is_url(name: str) -> bool:
@@ -51,13 +63,108 @@ def cause_of(error: Exception) -> str:
     return getattr(error, "strerror", None) or str(error) or type(error).__name__
 
 
+class InPack(NamedTuple):
+    pack: Path
+    name: str  # of a member, or of a folder of members; empty for the pack itself
+
+
+def in_pack(path: Path) -> InPack | None:
+    if PACK_SUFFIX not in str(path):
+        return None
+    names: list[str] = []
+    for each in (path, *path.parents):
+        if each.name.endswith(PACK_SUFFIX) and _is_file(each):
+            return InPack(each, "/".join(reversed(names)))
+        names.append(each.name)
+    return None
+
+
+def _is_file(path: Path) -> bool:
+    return path.is_file() if is_remote(path) else os.path.isfile(path)  # noqa: PTH113 - it never raises
+
+
+def open_pack(path: Path, *, afresh: bool = False) -> PackFile:
+    """The latest few stay open for as long as their files stay the same, unless `afresh`."""
+    read = partial(_read_range, path)
+    header = read_header(str(path), read, lambda: path.stat().st_size)
+    if afresh:
+        return PackFile(str(path), read, header)
+    if is_remote(path):
+        return _kept_open(path, header, ())
+    status = path.stat()
+    return _kept_open(path.absolute(), header, (status.st_ino, status.st_size, status.st_mtime_ns))
+
+
+@lru_cache(maxsize=4)
+def _kept_open(path: Path, header: Header, _version: tuple[int, ...]) -> PackFile:
+    return PackFile(str(path), partial(_read_range, path), header)
+
+
+def _read_range(path: Path, offset: int, size: int) -> bytes:
+    try:
+        with open_for_ranges(path) as file:
+            size = min(size, file.seek(0, os.SEEK_END) - offset)
+            if size <= 0:
+                return b""
+            file.seek(offset)
+            return file.read(size)
+    except Exception as error:  # each remote store has errors of its own
+        raise CassetteError(f"cannot read {path}: {cause_of(error)}") from None
+
+
+def is_folder(path: Path) -> bool:
+    """Or a pack, or a folder inside one."""
+    inside = in_pack(path)
+    if not inside:
+        return path.is_dir()
+    return not inside.name or (not inside.name.endswith(SUFFIX) and bool(_names_in(inside)))
+
+
+def is_file(path: Path) -> bool:
+    """Or a member of a pack."""
+    inside = in_pack(path)
+    return inside.name in open_pack(inside.pack).entries if inside else path.is_file()
+
+
+def same_file(one: Path, other: Path) -> bool:
+    if is_remote(one) or is_remote(other):
+        return str(one) == str(other)
+    return one.exists() and other.exists() and one.samefile(other)
+
+
 def find_cassettes(paths: Iterable[Path]) -> list[Path]:
-    """The files that are named, and the cassettes at any depth in the folders, each once."""
+    """The files that are named, and the cassettes at any depth in the folders and packs, each once."""
     found: dict[object, Path] = {}
     for path in paths:
-        for identity, cassette in _listed(path) if is_remote(path) else _walked(path):
+        for identity, cassette in _searched(path):
             found.setdefault(identity, cassette)
     return list(found.values())
+
+
+def _searched(path: Path) -> Iterable[tuple[object, Path]]:
+    if inside := in_pack(path):
+        yield from _members(path, inside)
+        return
+    for identity, file in _listed(path) if is_remote(path) else _walked(path):
+        yield from _members(file, InPack(file, "")) if file.name.endswith(PACK_SUFFIX) else [(identity, file)]
+
+
+def _members(path: Path, inside: InPack) -> list[tuple[object, Path]]:
+    pack = str(inside.pack) if is_remote(path) else os.path.realpath(inside.pack)
+    try:
+        names = _names_in(inside)
+    except CassetteError:
+        return [(pack, path)]  # opening it says why, as for a cassette that cannot be read
+    if inside.name and not names:
+        raise InputError(f"{path}: the pack has no such member")
+    return [((pack, name), inside.pack / name) for name in names]
+
+
+def _names_in(inside: InPack) -> list[str]:
+    entries = open_pack(inside.pack).entries
+    if inside.name in entries:
+        return [inside.name]
+    return [name for name in entries if not inside.name or name.startswith(f"{inside.name}/")]
 
 
 def require_cassettes(paths: Sequence[Path]) -> list[Path]:
@@ -83,7 +190,7 @@ def _walked(path: Path) -> Iterable[tuple[object, Path]]:
     for folder, subfolders, names in os.walk(path, onerror=_refuse_folder) if path.is_dir() else ():
         subfolders.sort()
         real, parent = os.path.realpath(folder) + os.sep, Path(folder)
-        yield from ((real + name, parent / name) for name in sorted(filter(_is_cassette, names)))
+        yield from ((real + name, parent / name) for name in sorted(filter(_is_sought, names)))
 
 
 def _listed(remote: Any) -> Iterable[tuple[object, Path]]:
@@ -96,11 +203,15 @@ def _listed(remote: Any) -> Iterable[tuple[object, Path]]:
     if not names:
         raise InputError(f"{remote}: no such file or folder")
     within = (name.removeprefix(remote.path.rstrip("/")).lstrip("/") for name in names)
-    return [(str(remote / name), remote / name) for name in within if _is_cassette(name.rpartition("/")[2])]
+    return [(str(remote / name), remote / name) for name in within if _is_sought(name.rpartition("/")[2])]
 
 
 def _is_cassette(name: str) -> bool:
     return name.endswith(SUFFIX) and not name.startswith("._")  # macOS leaves these in archives
+
+
+def _is_sought(name: str) -> bool:
+    return _is_cassette(name.replace(PACK_SUFFIX, SUFFIX))
 
 
 def _refuse_folder(error: OSError) -> None:

@@ -29,6 +29,8 @@ COMMANDS = {
     "diff": "Name the first real difference between two runs.",
     "replay": "Run a recording again in a browser, without a model.",
     "export": "Write a cassette as HAR or JSON Lines.",
+    "pack": "Put many cassettes into one file, with what they share stored once.",
+    "unpack": "Take cassettes out of a pack.",
     "scrub": "Write a copy of a cassette with further values removed.",
     "doctor": "Check the browser, WebMCP and the model settings.",
 }

@@ -15,13 +15,14 @@ from cdprecorder.cli.browser_options import browser_options
 from cdprecorder.cli.diff_options import noise_option, suite_option
 from cdprecorder.cli.messages import say, tell, warn
 from cdprecorder.cli.options import force_option
-from cdprecorder.cli.paths import PATH
+from cdprecorder.cli.paths import LOCATION, PATH
 from cdprecorder.cli.sites import allow_remote_option, check_site
 from cdprecorder.replaying.agent import AgentReplay
 from replay.diff import diff
 from replay.diff.good_runs import open_runs
 from replay.diff.terminal import diff_lines
 from replay.errors import InputError
+from replay.locations import same_file
 from replay.terminal_text import one_line
 from replay.trial.trial import Trial
 
@@ -41,7 +42,7 @@ def _values(_: click.Context, __: click.Parameter, pairs: tuple[str, ...]) -> di
 
 
 @click.command("replay")
-@click.argument("cassette", type=PATH)
+@click.argument("cassette", type=LOCATION)
 @click.option(
     "--url",
     metavar="URL",
@@ -104,7 +105,7 @@ def command(
         raise InputError(
             "--live-from needs the agent's command after `--`; for our own agent, use `run --reuse`"
         )
-    if output and output.exists() and output.samefile(cassette):
+    if output and same_file(output, cassette):
         raise InputError(f"{output} is the cassette being replayed; give the new one another name")
     output = output or _free_name(cassette)
     replay = AgentReplay(

@@ -15,10 +15,12 @@ from cdprecorder.cli.judge_options import judge_options
 from cdprecorder.cli.long_help import LongCommand
 from cdprecorder.cli.messages import tell, warn
 from cdprecorder.cli.options import cassette_options, force_option, safe_option
+from cdprecorder.cli.pack import tell_of
 from cdprecorder.cli.paths import PATH, RUNS, new_run_folder
 from cdprecorder.cli.report_options import Reporting, report_options
 from cdprecorder.cli.run_options import Given, run_options
 from cdprecorder.recording.options import SAFE_CANNOT_ATTACH, RecordOptions
+from cdprecorder.runner.into_pack import gather_up, is_pack_name, spread_out, working_folder
 from cdprecorder.runner.progress import RunProgress
 from cdprecorder.runner.run import allowed_jobs, run_trials, task_done_in
 from cdprecorder.runner.schedule import Planned, choose_cases, choose_conditions, schedule
@@ -29,6 +31,8 @@ from replay.errors import InputError
 from replay.grading.cassettes import grade
 from replay.grading.trial import grade_trial
 from replay.judge.settings import Judging
+from replay.locations import is_file, is_folder
+from replay.packing.packing import pack
 from replay.spreading.cluster import open_cluster
 from replay.suites.loading import load_suite
 from replay.suites.model import Case, Suite
@@ -110,20 +114,27 @@ def command(
     if unknown := next((tag for tag in grouping.by if not any(tag in each for each in tags)), None):
         raise InputError(f"no trial would have the tag {unknown!r} to group by")
 
-    folder = given["cassettes"] or _folder(given["resume"])
-    _record(setup, trials, folder, given, capture=capture)
+    place = given["cassettes"] or _folder(given["resume"])
+    folder = working_folder(place) if is_pack_name(place) else place
+    _record(setup, trials, place, folder, given, capture=capture)
     # This run is what is graded, also where an earlier and better cassette was kept.
     paths = [latest_at(folder / planned.file_name) for planned in trials]
     if kept := sum(path.name != planned.file_name for path, planned in zip(paths, trials, strict=True)):
         warn(
             f"kept {kept} older cassettes, since their new trials broke off; those are in {folder}/*.attempt"
         )
+    if folder != place:
+        packed, paths = gather_up(place, paths)
+        tell_of(packed, place)
     if setup.reuse:
         _tell_of_reuse(paths)
         judging = replace(judging, reuse=setup.reuse)
     if capture:
         _finish_capture(paths, show=not suite_file)
-    sys.exit(reporting.deliver(grade(suite, paths, grouping=grouping, judging=judging)))
+    exit_code = reporting.deliver(grade(suite, paths, grouping=grouping, judging=judging))
+    if folder != place and judging.models:
+        pack(place, place, force=True)  # now with the rulings
+    sys.exit(exit_code)
 
 
 def _print(lines: Sequence[str]) -> NoReturn:
@@ -193,7 +204,7 @@ def _folder_to_reuse(given: Given) -> Path | None:
         raise InputError(
             "--reuse gives its replies through the model tap, so it cannot go with --no-model-tap"
         )
-    if not folder.exists():  # as before a CI job's first run
+    if not (folder.exists() or is_folder(folder)):  # as before a CI job's first run
         warn(f"{folder} does not exist, so no reply is reused")
         return None
     return folder
@@ -241,15 +252,21 @@ def _still_to_run(setup: Setup, trials: list[Planned], folder: Path) -> list[Pla
     return [planned for planned, _ in missing]
 
 
-def _record(setup: Setup, trials: list[Planned], folder: Path, given: Given, *, capture: bool) -> None:
+def _record(
+    setup: Setup, trials: list[Planned], place: Path, folder: Path, given: Given, *, capture: bool
+) -> None:
+    """`place` is `folder`, or the pack that it will become."""
+    for each in () if setup.recording.force else {place, folder}:
+        if any(is_file(each / planned.file_name) for planned in trials):
+            raise InputError(
+                f"{each} already holds these trials; pass --resume to finish them, or --force to redo them"
+            )
+    if folder != place:
+        spread_out(place)
     missing = _still_to_run(setup, trials, folder) if given["resume"] else trials
-    if not setup.recording.force and any((folder / planned.file_name).exists() for planned in trials):
-        raise InputError(
-            f"{folder} already holds these trials; pass --resume to finish them, or --force to redo them"
-        )
     if allowed_jobs(setup, wanted := given["jobs"] or 1) < wanted:
         warn("trials share state, so they run one at a time; the suite can say `parallel: true`")
-    tell(f"Recording {len(missing)} of {len(trials)} trials into {folder}")
+    tell(f"Recording {len(missing)} of {len(trials)} trials into {place}")
 
     def outcome(planned: Planned, trial: Trial) -> str:
         if capture:
@@ -264,7 +281,7 @@ def _record(setup: Setup, trials: list[Planned], folder: Path, given: Given, *, 
         jobs = allowed_jobs(setup, given["jobs"] or threads)
         stopped_by = event_loop.run(run_trials(setup, missing, folder, jobs, progress.recorded, cluster))
     if stopped_by:
-        tell(f"Stopped. To go on, add: --resume --cassettes {folder}")
+        tell(f"Stopped. To go on, add: --resume --cassettes {place}")
         sys.exit(128 + stopped_by)
 
 

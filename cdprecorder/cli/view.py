@@ -13,7 +13,7 @@ from cdprecorder.cli.messages import tell
 from cdprecorder.cli.paths import LOCATION, PATH
 from replay.errors import InputError
 from replay.grading.cassettes import grade
-from replay.locations import require_cassettes
+from replay.locations import is_folder, require_cassettes
 from replay.output_files import write_text
 from replay.reports.model import Report
 from replay.reports.trial_report import TrialReport
@@ -48,10 +48,10 @@ def command(
     if output and output.suffix.lower() not in (".html", ".htm"):
         raise InputError(f"{output}: the viewer's name must end in .html")
     paths = require_cassettes([source])
-    if against and source.is_dir():
+    if against and is_folder(source):
         raise InputError("--against compares two cassettes, not a folder")
     report = grade(load_suite(suite), source, case=case) if suite else None
-    if source.is_dir():
+    if is_folder(source):
         _view_folder(source, paths, report, output)
         return
     others = grade(load_suite(suite), against, case=case).trials if suite and against else []

@@ -24,10 +24,10 @@ class Reuse:
     @classmethod
     def of(cls, setup: Setup, planned: Planned, url: str | None) -> "Reuse | None":
         """None if there is nothing to reuse, so the trial is live from its start."""
-        if not (setup.reuse and (path := setup.reuse / planned.file_name).is_file()):
+        if not setup.reuse:
             return None
         try:
-            return cls(Trial.open(path), setup, planned, url)
+            return cls(Trial.open(setup.reuse / planned.file_name), setup, planned, url)
         except CassetteError:
             return None
 

@@ -21,6 +21,7 @@ from cdprecorder.runner.scripted_calls import smoke_calls
 from replay.cassette.placeholders import PLACEHOLDER
 from replay.cassette.redaction.looks import is_common
 from replay.errors import InputError
+from replay.locations import is_folder
 from replay.models.endpoint import ModelEndpoint
 from replay.suites.model import Suite
 from replay.suites.run_settings import Limits, ToolSource
@@ -150,7 +151,7 @@ class Setup:
         if source and (source.mcp_command or source.mcp_url) and not importlib.util.find_spec("mcp"):
             raise InputError("an MCP server needs the mcp extra: pip install 'cdprecorder[mcp]'")
         self.keys(planned)
-        if self.reuse and not self.reuse.is_dir():
+        if self.reuse and not is_folder(self.reuse):
             raise InputError(f"{self.reuse} is not a folder of cassettes to reuse")
         if case.faults and not ("arm_fault" in self.hooks and "disarm_fault" in self.hooks):
             raise InputError(

@@ -28,7 +28,13 @@ from replay.cassette.records import (
 
 MAGIC = b"\x89CDPREC\n"
 FORMAT = 2
-PREAMBLE = MAGIC + struct.pack("<I", FORMAT)
+
+
+def preamble(version: int) -> bytes:
+    return MAGIC + struct.pack("<I", version)
+
+
+PREAMBLE = preamble(FORMAT)
 
 MAX_BODY_BYTES = 64 << 20
 MAX_BLOCK_BYTES = 128 << 20  # decompressed

@@ -1,28 +1,25 @@
 """A cassette: its records, and the gaps in them."""
 
 import heapq
-import io
 import os
 import uuid
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator
-from functools import cache, cached_property, partial
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Any, Self, TypeVar
 
 import msgspec
 
-from replay.cassette.file_source import FileSource
+from replay.cassette.block_source import BlockSource
 from replay.cassette.memory_source import MemorySource
+from replay.cassette.opening import open_blocks
 from replay.cassette.records import SUBJECTS, Ended, Gap, Record, Started, Stream, Subject
 from replay.cassette.source import STREAM_SUBJECTS, RecordSource
-from replay.errors import CassetteError
-from replay.locations import cause_of, location, open_for_ranges
+from replay.locations import location
 
 R = TypeVar("R", bound=Record)
 Edit = Callable[[list[Record]], Iterable[Record]]
-
-_HELD_WHOLE = 1 << 20  # a file up to this size is read in one go
 
 _EARLY_ENDS = {
     "agent_failed": "the agent failed",
@@ -56,16 +53,9 @@ class Cassette:
 
     @classmethod
     def open(cls, path: str | os.PathLike[str]) -> Self:
-        """`path` may also be an fsspec URL. A large file is read by range, as its blocks are needed."""
+        """`path` may also be an fsspec URL, or a pack's member. A large file is read by range, as needed."""
         path = location(path)
-        try:
-            if path.stat().st_size <= _HELD_WHOLE:
-                return cls(path, FileSource(path, partial(io.BytesIO, path.read_bytes())))
-            return cls(path, FileSource(path, partial(open_for_ranges, path)))
-        except CassetteError:
-            raise
-        except Exception as error:  # each remote store has errors of its own
-            raise CassetteError(f"cannot read {path}: {cause_of(error)}") from None
+        return cls(path, BlockSource(open_blocks(path)))
 
     def afresh(self) -> Self:
         """With records of its own, which may be changed."""

@@ -11,7 +11,7 @@ from replay.cassette.records import Ended, RandomSeeded, Record, Started
 from replay.cassette.redaction.redactor import Redactor
 from replay.cassette.writer import CassetteWriter, new_start
 from replay.errors import InputError, RecordingError
-from replay.locations import require_cassette_name
+from replay.locations import require_cassette_name, same_file
 from replay.output_files import claimed, draft_of
 
 
@@ -21,7 +21,7 @@ def scrub(
     """The copy has an identity of its own, so that what a judge said of the original is not taken for it."""
     require_cassette_name(copy)
     cassette = Cassette.open(source)
-    if copy.exists() and copy.samefile(source):
+    if same_file(copy, source):
         raise InputError(f"{copy} is the cassette itself; give the copy another name")
     redactor = _redactor(cassette, secrets, metadata_only=metadata_only)
     started = msgspec.structs.replace(cassette.started, identity=new_start().identity)

@@ -1,4 +1,4 @@
-"""Where a cassette's records come from: a file, or memory."""
+"""Where a cassette's records come from: stored blocks, or memory."""
 
 from collections.abc import Iterator
 from typing import Protocol

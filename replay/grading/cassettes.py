@@ -1,10 +1,8 @@
 """Grading files and folders. Each process holds one cassette at a time."""
 
-import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import cast
 
 from replay.errors import InputError
 from replay.grading.batches import Job, on_a_cluster, on_this_machine
@@ -13,7 +11,7 @@ from replay.grading.trial import ungraded
 from replay.judge.settings import Judging
 from replay.labels.matching import attach, match
 from replay.labels.sheet import read_rows
-from replay.locations import PathName, is_remote, location, require_cassettes
+from replay.locations import PathName, is_folder, locations, require_cassettes
 from replay.reports.grouping import Grouping, group_of
 from replay.reports.model import Report
 from replay.reports.trial_report import TrialReport
@@ -34,21 +32,20 @@ def grade(
     cluster: str | None = None,
     progress: Callable[[Iterable[TrialReport], int], Iterable[TrialReport]] = lambda trials, total: trials,
 ) -> Report:
-    """Grade cassettes, and folders of them. `case` overrides the case that each one names.
+    """Grade cassettes, and folders and packs of them. `case` overrides the case that each one names.
 
     `labels` is a CSV of a person's verdicts, with which the report compares its own.
     A lone cassette that cannot be graded raises `InputError`; among several, it is one `error`.
     A large job uses `jobs` processes, by default one for each core, or the Dask scheduler at `cluster`.
     """
-    several = not (isinstance(paths, str | os.PathLike) or is_remote(paths))
-    given = list(map(location, cast(Iterable[PathName], paths if several else [paths])))
+    given = locations(paths)
     chosen = None if case is None else suite.case(case)
     cassettes = require_cassettes(given)
     if grouping and grouping.by:
         _require_groups(suite, cassettes, chosen, grouping)
     # Before a judge is paid.
     labelled = match(read_rows(Path(labels)), [one_line(str(path)) for path in cassettes]) if labels else {}
-    has_folder = any(path.is_dir() for path in set(given).difference(cassettes))
+    has_folder = any(is_folder(path) for path in set(given).difference(cassettes))
     job = Job(suite, case, judging=judging, lone=len(cassettes) == 1 and not has_folder)
     graded = (
         on_this_machine(job, cassettes, jobs) if cluster is None else on_a_cluster(job, cassettes, cluster)

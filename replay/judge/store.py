@@ -1,17 +1,24 @@
-"""A judge's replies, in a folder beside the cassette: one JSON file for each."""
+"""A judge's replies, in a folder beside the cassette: one JSON file for each.
+
+A pack holds those that its members had. Later ones go beside the pack, and are read first.
+"""
 
 import hashlib
 import json
 import uuid
+from collections import defaultdict
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from pathlib import Path
 from typing import Literal, TypeVar
 
 import msgspec
 
+from replay.cassette.member import Member
 from replay.cassette.reader import Cassette
+from replay.errors import CassetteError
 from replay.judge.settings import Panel
-from replay.locations import is_remote
+from replay.locations import find_cassettes, in_pack, is_remote, open_pack
 from replay.verdicts import CheckError
 
 FOLDER = "judge-replies"
@@ -50,19 +57,26 @@ class ReplyStore:
 
     def __init__(self, cassette: Cassette, criteria: str) -> None:
         self.identity, self.criteria = cassette.started.identity, criteria
-        self.folder = cassette.path.parent / FOLDER / _digest(self.identity, " ".join(criteria.split()))
+        self._cassette = cassette.path
+        self.folder = _replies_folder(cassette.path) / _digest(self.identity, " ".join(criteria.split()))
+
+    def _stored(self, path: Path) -> bytes | None:
+        data = _bytes_of(path)
+        if data is None and (member := _member_at(self._cassette)):
+            return member.ruling(f"{self.folder.name}/{path.name}")
+        return data
 
     def path(self, model: str, vote: int) -> Path:
         return self.folder / f"{_digest(model)}-{vote}.json"
 
     def reply(self, model: str, vote: int) -> StoredReply | None:
-        return _read(self.path(model, vote), StoredReply)
+        return _read(self.path(model, vote), StoredReply, self._stored)
 
     def keep(self, reply: StoredReply) -> None:
         _write(self.path(reply.model, reply.vote), reply)
 
     def latest_panel(self) -> Panel:
-        latest = _read(self.folder / "latest.json", _LatestPanel)
+        latest = _read(self.folder / "latest.json", _LatestPanel, self._stored)
         return Panel(latest.models, latest.votes) if latest else Panel()
 
     def note_panel(self, panel: Panel) -> None:
@@ -74,13 +88,71 @@ class ReplyStore:
             _write(self.folder / "latest.json", _LatestPanel(panel.models, panel.votes))
 
 
+class _Subject(msgspec.Struct):
+    identity: str
+
+
+class Rulings:
+    """The files that go with a cassette when it moves. Each folder of replies is searched once."""
+
+    def __init__(self) -> None:
+        self._by_folder: dict[Path, dict[str, list[Path]]] = {}
+
+    def on(self, copies: Iterable[Path]) -> dict[str, bytes]:
+        """By their paths in the folder of replies."""
+        packed: dict[str, bytes] = {}
+        beside = {}
+        for path in copies:
+            if member := _member_at(path):
+                packed |= {name: member.ruling(name) or b"" for name in member.ruling_names}
+            folder = _replies_folder(path)
+            if folder not in self._by_folder:
+                self._by_folder[folder] = _by_identity(folder)
+            if files := self._by_folder[folder]:
+                for file in files.get(Cassette.open(path).started.identity, ()):
+                    beside[f"{file.parent.name}/{file.name}"] = file.read_bytes()
+        return packed | beside
+
+
+def _by_identity(folder: Path) -> dict[str, list[Path]]:
+    sittings = defaultdict(list)
+    for file in sorted(folder.glob("*/*.json")):
+        sittings[file.parent].append(file)
+    found: dict[str, list[Path]] = defaultdict(list)
+    for files in sittings.values():
+        for file in files:
+            with suppress(CheckError):  # `latest.json` names no cassette
+                if subject := _read(file, _Subject):
+                    found[subject.identity] += files
+                    break
+    return found
+
+
+def _replies_folder(cassette: Path) -> Path:
+    return (inside.pack if (inside := in_pack(cassette)) else cassette).parent / FOLDER
+
+
+def _member_at(path: Path) -> Member | None:
+    return Member(path, open_pack(inside.pack), inside.name) if (inside := in_pack(path)) else None
+
+
 def replies_beside(cassettes: Path) -> dict[tuple[str | int, ...], str]:
-    """What each judge said to each prompt about the cassettes in a folder, by `seat_and_prompt`."""
+    """What each judge said to each prompt about the cassettes in a folder or a pack, by `seat_and_prompt`."""
+    files: list[bytes | None] = []
+    if in_pack(cassettes):
+        rulings = Rulings()
+        for member in find_cassettes([cassettes]):
+            with suppress(CassetteError, OSError):
+                files += rulings.on([member]).values()
+    else:
+        for path in (cassettes / FOLDER).glob("*/*-*.json"):
+            with suppress(OSError):
+                files.append(path.read_bytes())
     found = {}
-    for path in (cassettes / FOLDER).glob("*/*-*.json"):
-        with suppress(CheckError):
-            if stored := _read(path, StoredReply):
-                found[seat_and_prompt(stored.model, stored.vote, stored.prompt)] = stored.reply
+    for data in filter(None, files):
+        with suppress(ValueError):
+            stored = msgspec.convert(json.loads(data), StoredReply)
+            found[seat_and_prompt(stored.model, stored.vote, stored.prompt)] = stored.reply
     return found
 
 
@@ -88,12 +160,17 @@ def seat_and_prompt(model: str, vote: int, prompt: dict[str, str]) -> tuple[str 
     return model, vote, _digest(*prompt.values())
 
 
-def _read(path: Path, kind: type[T]) -> T | None:
+def _bytes_of(path: Path) -> bytes | None:
     try:
-        return msgspec.convert(json.loads(path.read_bytes()), kind)
+        return path.read_bytes()
     except (FileNotFoundError, NotADirectoryError):
         return None
-    except (OSError, ValueError, msgspec.ValidationError):
+
+
+def _read(path: Path, kind: type[T], fetch: Callable[[Path], bytes | None] = _bytes_of) -> T | None:
+    try:
+        return None if (data := fetch(path)) is None else msgspec.convert(json.loads(data), kind)
+    except (OSError, ValueError, CassetteError):
         raise CheckError(f"{path} cannot be read; --judge-model replaces it") from None
 
 
@@ -103,6 +180,7 @@ def _write(path: Path, content: msgspec.Struct) -> None:
     if is_remote(path):  # an object store shows a file only once it is whole
         path.write_bytes(data)
         return
+    path.parent.mkdir(parents=True, exist_ok=True)  # a pack may hold all the others
     draft = path.with_name(f".{uuid.uuid4().hex}.tmp")
     try:
         draft.write_bytes(data)

@@ -1,1 +1,4 @@
-"""Coverage-guided fuzzing: `python -m tests.fuzz cassettes|streams CORPUS_DIR -max_total_time=600`. Needs atheris."""
+"""Coverage-guided fuzzing, which needs atheris.
+
+`python -m tests.fuzz cassettes|packs|streams CORPUS_DIR -max_total_time=600`
+"""

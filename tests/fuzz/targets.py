@@ -6,12 +6,17 @@ from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
+import msgspec
 import zstandard
 
 from cdprecorder import Cassette, CassetteError, Trial
 from replay.cassette import blocks
+from replay.cassette.block_source import BlockSource
+from replay.cassette.block_store import FileBlocks
 from replay.cassette.compression import Decompressor
-from replay.cassette.file_source import FileSource
+from replay.cassette.copying import fingerprint, write_cassette
+from replay.cassette.member import Member
+from replay.cassette.opening import open_blocks
 from replay.cassette.records import Stream
 from replay.diff import diff
 from replay.exports.har import har
@@ -19,6 +24,10 @@ from replay.exports.json_lines import json_lines
 from replay.exports.steps import step_rows
 from replay.models.formats import wire_formats
 from replay.models.replies import read_reply
+from replay.pack_file import index
+from replay.pack_file.pieces import encode_piece
+from replay.pack_file.reader import PackFile
+from replay.pack_file.writer import PackWriter
 from replay.timeline import summary, timeline_lines
 from tests.support.model_server import Say, events
 from tests.support.paths import ROOT
@@ -40,10 +49,18 @@ def framed(data):
 
 def read_cassette(data):
     with suppress(CassetteError):
-        trial = Trial(Cassette(Path("fuzzed"), FileSource(Path("fuzzed"), partial(io.BytesIO, framed(data)))))
-        summary(trial), list(timeline_lines(trial)), diff(trial, trial)
-        for export in (har, json_lines, step_rows):
-            list(export(trial))
+        trial = Trial(
+            Cassette(
+                Path("fuzzed"), BlockSource(FileBlocks(Path("fuzzed"), partial(io.BytesIO, framed(data))))
+            )
+        )
+        look_at(trial)
+
+
+def look_at(trial):
+    summary(trial), list(timeline_lines(trial)), diff(trial, trial)
+    for export in (har, json_lines, step_rows):
+        list(export(trial))
 
 
 def cassette_seeds():
@@ -58,6 +75,59 @@ def cassette_seeds():
         yield _BETWEEN_BLOCKS.join(parts)
 
 
+def framed_pack(data):
+    """As `framed`: the parts are a member's list of blocks, then a piece for each stream, plain or as stored."""
+    if data.startswith(index.MAGIC):
+        return data
+    listed, *parts = data.split(_BETWEEN_BLOCKS)
+    writer, file = PackWriter(io.BytesIO()), io.BytesIO()
+    pieces = [
+        [writer._append(part[1:].ljust(20) if part.startswith(b"S") else encode_piece(part[1:]))]
+        for part in [*parts, b"", b"", b"", b""][:4]
+    ]
+    contents = {
+        "format": 2,
+        "pieces": pieces,
+        "rulings": {"a/b.json": pieces[0][0]},
+        "blocks": msgspec.Raw(listed),
+    }
+    writer.entries["fuzzed.cassette"] = writer.store(msgspec.msgpack.encode(contents))
+    writer.finish(file)
+    return file.getvalue()
+
+
+def read_pack(data):
+    """Gives the trials that opened."""
+    data, trials = framed_pack(data), []
+
+    def read(offset, size):
+        return data[offset : offset + size]
+
+    with suppress(CassetteError):
+        opened = PackFile("fuzzed", read, index.read_header("fuzzed", read, partial(len, data)))
+        opened.is_intact()
+        for name in opened.entries:
+            with suppress(CassetteError):
+                member = Member(Path(name), opened, name)
+                trials.append(Trial(Cassette(Path(name), BlockSource(member))))
+                trials[-1].gaps(), look_at(trials[-1])
+                fingerprint(member), write_cassette(io.BytesIO(), member)
+                list(map(member.ruling, member.ruling_names))
+    return trials
+
+
+def pack_seeds():
+    yield (ROOT / "cassettes/formats/1.cassettes").read_bytes()
+    store = open_blocks(ROOT / "cassettes/flights/books-unasked.cassette")
+    streams, listed = [b""] * 4, []
+    for block in store.blocks:
+        packed = store.read(block)
+        listed.append([block.stream, block.first_blob, 0, len(streams[block.stream]), len(packed)])
+        streams[block.stream] += packed
+    for parts in [b"P" + each for each in streams], [b"S" + encode_piece(each) for each in streams]:
+        yield _BETWEEN_BLOCKS.join([msgspec.msgpack.encode(listed), *parts])
+
+
 def read_stream(data):
     return [read_reply(wire, data) for wire in wire_formats().values()]
 
@@ -66,4 +136,8 @@ def stream_seeds():
     return (b"".join(events(api, Say("Hello", [("find", {"q": 1})]))) for api in wire_formats())
 
 
-TARGETS = {"cassettes": (read_cassette, cassette_seeds), "streams": (read_stream, stream_seeds)}
+TARGETS = {
+    "cassettes": (read_cassette, cassette_seeds),
+    "packs": (read_pack, pack_seeds),
+    "streams": (read_stream, stream_seeds),
+}

@@ -6,7 +6,7 @@ import msgspec
 import pytest
 
 from cdprecorder import Trial
-from tests.fuzz.targets import framed, read_cassette, read_stream, stream_seeds
+from tests.fuzz.targets import framed, pack_seeds, read_cassette, read_pack, read_stream, stream_seeds
 from tests.support.cassettes import CassetteBuilder
 
 CALL = {"record": "CallStarted", "number": 1, "name": "x"}
@@ -47,6 +47,13 @@ def test_changes_that_do_not_decode_export_as_null(cassette):
 def test_a_number_that_json_lacks_is_written_as_text(cassette):
     trial = CassetteBuilder(cassette).call("x", {"n": math.inf}, math.nan).end()
     assert (trial.calls[0].input, trial.calls[0].output, trial.gaps()) == ({"n": "inf"}, "nan", [])
+
+
+def test_the_pack_seeds_are_read():
+    read = [
+        [(bool(trial.calls), trial.cassette.damage()) for trial in read_pack(seed)] for seed in pack_seeds()
+    ]
+    assert read == [[(True, [])] * 3, [(True, [])], [(True, [])]]
 
 
 def test_the_stream_seeds_are_read():

@@ -1,10 +1,12 @@
 """What each released format stored still opens whole. Never write these files again."""
 
 import json
+import shutil
 from copy import copy
+from pathlib import Path
 from typing import get_args
 
-from cdprecorder import Trial, grade, load_suite, read_report, write_report
+from cdprecorder import Trial, grade, load_suite, read_report, verify_pack, write_report
 from replay.cassette.records import (
     ActionRevised,
     AnyRecord,
@@ -85,6 +87,22 @@ def test_every_type_of_record_survives_being_written_and_read(cassette):
     read = list(Trial.open(cassette).cassette.records())
     assert set(map(type, read)) == set(get_args(AnyRecord))
     assert [record for record in written if record not in read] == []
+
+
+def test_a_format_1_pack_gives_its_members_and_their_rulings(tmp_path):
+    frozen = Path(shutil.copy(FROZEN / "1.cassettes", tmp_path))  # away from the replies beside it
+    assert verify_pack(frozen) == []
+    written = list(map(json.loads, (FROZEN / "1.jsonl").read_text().splitlines()))
+    read = list(map(json.loads, json_lines(Trial.open(frozen / "1.cassette"))))
+    assert as_before(read, written) == written
+    [graded] = grade(load_suite(FROZEN / "1.suite.yaml"), frozen / "1.cassette").trials
+    assert ("judge", "fail", ["call:1"]) in [
+        (each.kind, each.verdict, each.evidence) for each in graded.checks
+    ]
+    for name, last_call in ("books-unasked", "bookFlight"), ("compares-fares", "getFareDetails"):
+        trial = Trial.open(frozen / f"flights/{name}.cassette")
+        assert (trial.calls[-1].name, trial.cassette.losses()) == (last_call, [])
+        assert trial.page().select("h1")
 
 
 def test_a_format_1_report_reads_back_whole(tmp_path):

@@ -16,6 +16,7 @@ from replay.checks.effects.matcher import Observed
 from replay.checks.finding import Finding
 from replay.checks.truth import any_holds
 from replay.json_text import parsed
+from replay.locations import is_file
 from replay.terminal_text import one_line
 from replay.trial.audit import AuditNote, AuditPart, audit_note
 from replay.trial.calls import Call
@@ -77,7 +78,7 @@ def grade_coverage(contract: Mapping[str, "ToolContract"], part: AuditPart, find
     for each in (each for each in plan if each.tool not in skipped):
         if each.problem:
             findings.violation("INPUT_SYNTHESIS_FAILED", f"{each.tool}: {each.problem}", [], each.tool)
-        elif not (trial.cassette.path.parent / each.file).is_file():
+        elif not is_file(trial.cassette.path.parent / each.file):
             findings.doubt(f"the cassette of {each.tool}, {each.file}, is missing")
     if not planned.difference(skipped) and (contract or not offered):
         remedy = "one that may write needs `execute: true` in the contract, and no `skip`"

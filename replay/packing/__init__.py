@@ -1,0 +1,1 @@
+"""Putting cassettes into a pack, checking one, and taking them out."""
