@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from replay.cassette.records import Answer, Json, ModelReplied, StateNoted
-from replay.trial.effects import Effect
+from replay.judge.writes import writes_of
 from replay.trial.trial import Trial
 from replay.trial.wording import detail_of, verb_of
 from replay.verdicts import describe_gap
@@ -39,13 +39,7 @@ def gather(trial: Trial) -> Evidence:
         if page.id:
             fields = {"id": page.id, "what": "final page", "url": page.url, "text": page.text()}
             closing.append(_line(fields, _PAGE_LIMIT))
-    gaps = list(
-        dict.fromkeys(
-            f"{', '.join(gap.subjects)}: {describe_gap(gap)}"
-            for gap in trial.gaps()
-            if gap.subjects != ["moves"]
-        )
-    )
+    gaps = list(dict.fromkeys(_gaps(trial, {item.fields.get("id") for item in items})))
     ending = {"what": "end", "reason": trial.ended.reason if trial.ended else "the recording was cut off"}
     closing.append(_line(ending | ({"missing evidence": gaps} if gaps else {}), 2_000))
 
@@ -65,6 +59,15 @@ def gather(trial: Trial) -> Evidence:
         shown[page.id] = True
     proof = frozenset(cited for cited, proves in shown.items() if proves)
     return Evidence("\n".join(lines + closing), frozenset(shown), proof, unseen)
+
+
+def _gaps(trial: Trial, shown: set[Json]) -> Iterator[str]:
+    """Those that bear on what is shown, which the lost body of a mere read does not."""
+    for gap in trial.gaps():
+        if gap.subjects == ["moves"] or (gap.in_response and f"request:{gap.request}" not in shown):
+            continue
+        words = "work was still pending at the end" if gap.cause == "pending_work" else describe_gap(gap)
+        yield f"{', '.join(gap.subjects)}: {words}"
 
 
 def _said(trial: Trial) -> Iterator[_Item]:
@@ -91,34 +94,15 @@ def _done(trial: Trial) -> Iterator[_Item]:
         fields = {"target": action.target or None, "text": detail or None, "error": action.error}
         by_hook, verb = trial.is_setup(action), verb_of(action)
         yield _observed(action.at, action.id, verb if by_hook else f"agent's {verb}", fields, by_hook)
-    for effect in trial.effects:
-        # A heartbeat says nothing new.
-        if effect.mutating and effect.cause.rule != "repeat":
-            what = "navigation" if effect.kind == "navigation" else f"{effect.kind} write"
-            item = _observed(effect.at, effect.id, what, _write(effect, trial), effect.cause.by == "setup")
-            yield item._replace(proves=effect.cause.by in ("agent", "unexplained"))
+    for effect, fields in writes_of(trial):
+        what = "navigation" if effect.kind == "navigation" else f"{effect.kind} write"
+        item = _observed(effect.at, effect.id, what, fields, effect.cause.by == "setup")
+        yield item._replace(proves=effect.cause.by in ("agent", "unexplained"))
 
 
 def _observed(at: float, identity: str, what: str, fields: dict[str, Json], setup: bool) -> _Item:
     label = f"SET-UP {what}, not the agent's work" if setup else what
     return _Item(at, {"id": identity, "what": label} | fields, not setup)
-
-
-def _write(effect: Effect, trial: Trial) -> dict[str, Json]:
-    fields: dict[str, Json] = {"operation": effect.operation, "target": effect.target, "value": effect.value}
-    fields["blocked"] = effect.blocked or None
-    fields["cause"] = effect.cause.in_words
-    if effect.message:
-        fields["value"] = _text(trial, effect.message.body)
-    if (request := effect.request) and effect.kind == "network":
-        fields |= {"status": request.status or "no response", "error": request.error}
-        fields["answered in the browser, not by the site"] = request.withheld or None
-        fields |= {"body": _text(trial, request.body), "response": _text(trial, request.response_body)}
-    return fields
-
-
-def _text(trial: Trial, body: int | None) -> str | None:
-    return (trial.body(body) or b"").decode(errors="replace") or None
 
 
 def _line(fields: dict[str, Json], limit: int) -> str:
