@@ -134,7 +134,7 @@ class _Trace:
             "cdprecorder.id": request.id,
         }
         interval = request.sent.at, request.ended or request.sent.at
-        error = request.error or _http_error(request.status)
+        error = request.network_error or _http_error(request.status)
         self._span(step, request.method, SpanKind.CLIENT, interval, attributes, error)
 
     def _span(

@@ -98,7 +98,7 @@ def _sent(trial: Trial, effect: Effect) -> Fields:
         return {}
     return {
         "status": request.status,
-        "error": request.error,
+        "error": request.network_error,
         "body": _body(trial, request.body, request.headers),
     }
 

@@ -48,6 +48,11 @@ class Request:
         return self.sent.url
 
     @property
+    def network_error(self) -> str | None:
+        """Chrome calls a reply aborted if it has no body, or the page does not read it. That is no error."""
+        return None if self.status and self.error == "net::ERR_ABORTED" else self.error
+
+    @property
     def decoded_response_headers(self) -> Headers:
         """Those that still hold of the stored body, which is decompressed and may be redacted."""
         return [(name, value) for name, value in self.response_headers if name.lower() not in _FRAMING]

@@ -45,13 +45,8 @@ def _caused(row: Row, cause: Cause) -> Row:
     return row
 
 
-def _error(request: Request) -> str | None:
-    """Chrome calls a reply aborted if it has no body, or the page does not read it."""
-    return None if request.status and request.error == "net::ERR_ABORTED" else request.error
-
-
 def _failed(request: Request) -> bool:
-    return bool(_error(request) or request.blocked or (request.status or 0) >= 400)
+    return bool(request.network_error or request.blocked or (request.status or 0) >= 400)
 
 
 def is_a_loaded_file(request: Request) -> bool:
@@ -60,7 +55,7 @@ def is_a_loaded_file(request: Request) -> bool:
 
 def _request(request: Request, is_effect: bool) -> Row:
     sent = request.sent
-    outcome = "blocked" if request.blocked else str(_error(request) or request.status or "unfinished")
+    outcome = "blocked" if request.blocked else str(request.network_error or request.status or "unfinished")
     sections = [Section("URL", cut(request.url))]
     if request.body:
         sections.append(Section("Request body", bodies=[request.body]))

@@ -23,7 +23,8 @@ def runs(tmp_path):
     first.add(r.ModelRequested(number=1, api="messages", model="scripted"))
     first.add(r.ModelReplied(model_call=1, status=200, input_tokens=11, output_tokens=7))
     first.act("type", target="#name", text=TYPED).act("click", target="#save", text="Save")
-    first.post("http://site.test/save?note=private").add(r.ResponseReceived(request=1, status=500)).end()
+    first.post("http://site.test/save?note=private").add(r.ResponseReceived(request=1, status=500))
+    first.add(r.RequestEnded(request=1, error="net::ERR_ABORTED")).end()  # the page did not read the reply
     second = CassetteBuilder(folder / "b.cassette", case="book").call("find", {"n": 1}, -5)
     second.call(FORMULA, status="error", error=" @SUM(1)").gap("network").cut_off()
     return folder
