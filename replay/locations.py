@@ -5,7 +5,9 @@ A pack stands for a folder: `nightly.cassettes/run.cassette` is the path of one 
 
 import os
 import re
-from collections.abc import Iterable, Sequence
+import stat
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any, BinaryIO, NamedTuple, cast
@@ -72,42 +74,57 @@ def in_pack(path: Path) -> InPack | None:
     if PACK_SUFFIX not in str(path):
         return None
     names: list[str] = []
-    for each in (path, *path.parents):
-        if each.name.endswith(PACK_SUFFIX) and _is_file(each):
-            return InPack(each, "/".join(reversed(names)))
-        names.append(each.name)
-    return None
+    while not (path.name.endswith(PACK_SUFFIX) and _is_file(path)):
+        if path.parent == path:
+            return None
+        path, names = path.parent, [path.name, *names]
+    return InPack(path, "/".join(names))
 
 
 def _is_file(path: Path) -> bool:
-    return path.is_file() if is_remote(path) else os.path.isfile(path)  # noqa: PTH113 - it never raises
+    try:
+        return stat.S_ISREG(path.stat().st_mode)  # over HTTP, `is_file` would start a download
+    except Exception:  # whatever reads it next says why
+        return False
 
 
 def open_pack(path: Path, *, afresh: bool = False) -> PackFile:
     """The latest few stay open for as long as their files stay the same, unless `afresh`."""
-    read = partial(_read_range, path)
-    header = read_header(str(path), read, lambda: path.stat().st_size)
+    with reading(path):
+        status = path.stat()
+    read = partial(_read_range, path, status.st_size)
+    header = read_header(str(path), read, status.st_size)
     if afresh:
         return PackFile(str(path), read, header)
     if is_remote(path):
-        return _kept_open(path, header, ())
-    status = path.stat()
-    return _kept_open(path.absolute(), header, (status.st_ino, status.st_size, status.st_mtime_ns))
+        return _kept_open(path, status.st_size, header, 0)
+    return _kept_open(path.absolute(), status.st_size, header, status.st_mtime_ns)
 
 
 @lru_cache(maxsize=4)
-def _kept_open(path: Path, header: Header, _version: tuple[int, ...]) -> PackFile:
-    return PackFile(str(path), partial(_read_range, path), header)
+def _kept_open(path: Path, size: int, header: Header, _changed: int) -> PackFile:
+    return PackFile(str(path), partial(_read_range, path, size), header)
 
 
-def _read_range(path: Path, offset: int, size: int) -> bytes:
-    try:
-        with open_for_ranges(path) as file:
-            size = min(size, file.seek(0, os.SEEK_END) - offset)
-            if size <= 0:
-                return b""
+def _read_range(path: Path, file_size: int, offset: int, size: int) -> bytes:
+    end = min(offset + size, file_size)
+    if end <= offset:
+        return b""
+    with reading(path):
+        if is_remote(path):
+            remote: Any = path
+            return cast(bytes, remote.fs.cat_file(remote.path, start=offset, end=end))
+        with path.open("rb") as file:
             file.seek(offset)
-            return file.read(size)
+            return file.read(end - offset)
+
+
+@contextmanager
+def reading(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except CassetteError:
+        raise
     except Exception as error:  # each remote store has errors of its own
         raise CassetteError(f"cannot read {path}: {cause_of(error)}") from None
 

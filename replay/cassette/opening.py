@@ -7,13 +7,13 @@ from pathlib import Path
 from replay.cassette.block_store import FileBlocks
 from replay.cassette.member import Member
 from replay.errors import CassetteError
-from replay.locations import cause_of, in_pack, open_for_ranges, open_pack
+from replay.locations import in_pack, open_for_ranges, open_pack, reading
 
 _HELD_WHOLE = 1 << 20  # a file up to this size is read in one go
 
 
 def open_blocks(path: Path) -> FileBlocks | Member:
-    try:
+    with reading(path):
         if inside := in_pack(path):
             pack = open_pack(inside.pack)
             if not inside.name:
@@ -23,7 +23,3 @@ def open_blocks(path: Path) -> FileBlocks | Member:
         if path.stat().st_size <= _HELD_WHOLE:
             return FileBlocks(path, partial(io.BytesIO, path.read_bytes()))
         return FileBlocks(path, partial(open_for_ranges, path))
-    except CassetteError:
-        raise
-    except Exception as error:  # each remote store has errors of its own
-        raise CassetteError(f"cannot read {path}: {cause_of(error)}") from None

@@ -3,7 +3,7 @@
 import os
 import struct
 import zlib
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import PureWindowsPath
 from typing import NamedTuple
@@ -54,9 +54,9 @@ def encode_index(entries: Mapping[str, Place], data_size: int) -> tuple[bytes, b
     return Header(FORMAT, len(index), zlib.crc32(index), data_size).encoded(), index
 
 
-def read_header(name: str, read: Read, size: Callable[[], int]) -> Header:
+def read_header(name: str, read: Read, size: int) -> Header:
     start = read(0, 64)
-    header = _parsed(start[:HEADER_SIZE]) or _parsed(read(max(size() - HEADER_SIZE, 0), HEADER_SIZE))
+    header = _parsed(start[:HEADER_SIZE]) or _parsed(read(max(size - HEADER_SIZE, 0), HEADER_SIZE))
     if header and header.format == FORMAT:
         return header
     if header:

@@ -8,7 +8,16 @@ from replay.cassette.member import Member
 from replay.cassette.opening import open_blocks
 from replay.errors import CassetteError, InputError
 from replay.judge.store import FOLDER, Rulings
-from replay.locations import SUFFIX, PathName, in_pack, location, locations, open_pack, require_cassette_name
+from replay.locations import (
+    PACK_SUFFIX,
+    SUFFIX,
+    PathName,
+    in_pack,
+    location,
+    locations,
+    open_pack,
+    require_cassette_name,
+)
 from replay.output_files import refuse_to_overwrite
 from replay.packing.drafts import local_draft_of
 from replay.packing.naming import named
@@ -58,6 +67,8 @@ def take_out(copies: list[Path], path: Path, rulings: Rulings, *, force: bool = 
 def verify_pack(path: PathName) -> list[str]:
     """Read every byte of a pack, and say what is wrong with it. Nothing is, if the list is empty."""
     file = location(path)
+    if file.is_dir() or ((inside := in_pack(file)) and inside.name):
+        raise InputError(f"{file} is not a pack; name the whole *{PACK_SUFFIX} file")
     opened = open_pack(file, afresh=True)
     problems = []
     for name in opened.entries:

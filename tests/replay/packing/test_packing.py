@@ -145,10 +145,11 @@ def test_a_remote_pack_is_read_by_range_and_only_as_far_as_the_checks_need(runs,
     store, url = fsspec.filesystem("memory"), "memory://packs/all.cassettes"
     original = held(runs / "3.cassette")
     assert len(pack(runs, url, force=True, delete=True).deleted) == 4
-    sizes, opened = [], type(store.open("/packs/all.cassettes"))
-    read = opened.read
+    sizes, fetch = [], type(store).cat_file
     monkeypatch.setattr(
-        opened, "read", lambda file, *most: sizes.append(len(data := read(file, *most))) or data
+        type(store),
+        "cat_file",
+        lambda *which, **span: sizes.append(len(data := fetch(*which, **span))) or data,
     )
     report = grade(load_suite(tmp_path / "suite.yaml"), "memory://packs")
     assert [(each.cassette, each.verdict) for each in report.trials][2:] == [
@@ -208,6 +209,7 @@ def test_bad_input_names_its_cause(runs, tmp_path):
         "can hold one cassette": lambda: unpack(target, tmp_path / "one.cassette"),
         "0.cassette exists": lambda: unpack(target, runs),
         "is not in a pack": lambda: unpack(runs / "0.cassette", tmp_path / "out"),
+        "is not a pack; name the whole": lambda: verify_pack(target / "0.cassette"),
         "No such file": lambda: verify_pack(tmp_path / "absent.cassettes"),
     }.items():
         with pytest.raises(InputError, match=cause):
