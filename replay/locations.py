@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any, BinaryIO, NamedTuple, cast
 
 from replay.errors import CassetteError, InputError
-from replay.pack_file.index import Header, read_header
+from replay.pack_file.index import HEADER_SIZE
 from replay.pack_file.reader import PackFile
 
 PathName = str | os.PathLike[str]
@@ -92,18 +92,20 @@ def open_pack(path: Path, *, afresh: bool = False) -> PackFile:
     """The latest few stay open for as long as their files stay the same, unless `afresh`."""
     with reading(path):
         status = path.stat()
-    read = partial(_read_range, path, status.st_size)
-    header = read_header(str(path), read, status.st_size)
     if afresh:
-        return PackFile(str(path), read, header)
-    if is_remote(path):
-        return _kept_open(path, status.st_size, header, 0)
-    return _kept_open(path.absolute(), status.st_size, header, status.st_mtime_ns)
+        return _opened(path, status.st_size)
+    if is_remote(path):  # not every store tells when a file changed, but another pack has another header
+        return _kept_open(path, status.st_size, _read_range(path, status.st_size, 0, HEADER_SIZE))
+    return _kept_open(path.absolute(), status.st_size, (status.st_ino, status.st_mtime_ns))
+
+
+def _opened(path: Path, size: int) -> PackFile:
+    return PackFile(str(path), partial(_read_range, path, size), size)
 
 
 @lru_cache(maxsize=4)
-def _kept_open(path: Path, size: int, header: Header, _changed: int) -> PackFile:
-    return PackFile(str(path), partial(_read_range, path, size), header)
+def _kept_open(path: Path, size: int, _version: object) -> PackFile:
+    return _opened(path, size)
 
 
 def _read_range(path: Path, file_size: int, offset: int, size: int) -> bytes:
@@ -114,7 +116,7 @@ def _read_range(path: Path, file_size: int, offset: int, size: int) -> bytes:
         if is_remote(path):
             remote: Any = path
             return cast(bytes, remote.fs.cat_file(remote.path, start=offset, end=end))
-        with path.open("rb") as file:
+        with path.open("rb", buffering=0) as file:
             file.seek(offset)
             return file.read(end - offset)
 

@@ -1,12 +1,13 @@
 """An open pack. It holds no file open, and reads by range."""
 
-from replay.pack_file.index import HEADER_SIZE, Header, read_index
+from replay.pack_file.index import HEADER_SIZE, read_header, read_index
 from replay.pack_file.parity import Parity, Read
 from replay.pack_file.pieces import Pieces
 
 
 class PackFile:
-    def __init__(self, name: str, read: Read, header: Header) -> None:
+    def __init__(self, name: str, read: Read, size: int) -> None:
+        header = read_header(name, read, size)
         self._read, self._header = read, header
         self.entries = read_index(name, read, header)
         self.pieces = Pieces(header.data_reader(read), header.data_size)

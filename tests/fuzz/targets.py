@@ -104,7 +104,7 @@ def read_pack(data):
         return data[offset : offset + size]
 
     with suppress(CassetteError):
-        opened = PackFile("fuzzed", read, index.read_header("fuzzed", read, len(data)))
+        opened = PackFile("fuzzed", read, len(data))
         opened.is_intact()
         for name in opened.entries:
             with suppress(CassetteError):
