@@ -12,7 +12,7 @@ from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any, BinaryIO, NamedTuple, cast
 
-from replay.errors import CassetteError, InputError
+from replay.errors import CassetteError, CdprecorderError, InputError
 from replay.pack_file.index import HEADER_SIZE
 from replay.pack_file.reader import PackFile
 
@@ -122,13 +122,17 @@ def _read_range(path: Path, file_size: int, offset: int, size: int) -> bytes:
 
 
 @contextmanager
-def reading(path: Path) -> Iterator[None]:
+def attempting(verb: str, path: Path, failure: type[InputError] = InputError) -> Iterator[None]:
+    """Names `path` in any failure of the work inside."""
     try:
         yield
-    except CassetteError:
+    except CdprecorderError:
         raise
     except Exception as error:  # each remote store has errors of its own
-        raise CassetteError(f"cannot read {path}: {cause_of(error)}") from None
+        raise failure(f"cannot {verb} {path}: {cause_of(error)}") from None
+
+
+reading = partial(attempting, "read", failure=CassetteError)
 
 
 def is_folder(path: Path) -> bool:

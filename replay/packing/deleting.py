@@ -10,10 +10,9 @@ from replay.cassette.member import Member
 from replay.cassette.opening import open_blocks
 from replay.errors import InputError, RecordingError
 from replay.judge.store import FOLDER
-from replay.locations import PACK_SUFFIX, SUFFIX, in_pack, is_remote, open_pack, same_file
+from replay.locations import PACK_SUFFIX, SUFFIX, attempting, in_pack, is_remote, open_pack, same_file
 from replay.output_files import claimed
 from replay.pack_file.reader import PackFile
-from replay.packing.drafts import changing
 
 
 def delete_sources(target: Path, members: Mapping[str, list[Path]]) -> tuple[list[Path], dict[Path, str]]:
@@ -29,7 +28,7 @@ def delete_sources(target: Path, members: Mapping[str, list[Path]]) -> tuple[lis
     packed_rulings: dict[Path, list[tuple[str, Member]]] = defaultdict(list)
     for file, names in by_file.items():
         try:
-            with nullcontext() if is_remote(file) else claimed(file), changing(file, "delete"):
+            with nullcontext() if is_remote(file) else claimed(file), attempting("delete", file):
                 copies_in_pack = _require_copies(file, names, target, written)
                 file.unlink()
         except InputError as error:

@@ -7,18 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from replay.errors import InputError
-from replay.locations import cause_of, is_remote
+from replay.locations import attempting, is_remote
 from replay.output_files import draft_of, is_stream, refuse_to_overwrite
-
-
-@contextmanager
-def changing(path: Path, verb: str) -> Iterator[None]:
-    try:
-        yield
-    except InputError:
-        raise
-    except Exception as error:  # each remote store has errors of its own
-        raise InputError(f"cannot {verb} {path}: {cause_of(error)}") from None
 
 
 @contextmanager
@@ -31,7 +21,7 @@ def local_draft_of(path: Path, *, force: bool) -> Iterator[Path]:
             yield draft
         return
     remote: Any = path
-    with changing(path, "write"), tempfile.TemporaryDirectory(prefix="cdprecorder-pack-") as folder:
+    with attempting("write", path), tempfile.TemporaryDirectory(prefix="cdprecorder-pack-") as folder:
         if not force:
             refuse_to_overwrite(path)
         yield Path(folder, "draft")
