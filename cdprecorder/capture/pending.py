@@ -51,10 +51,6 @@ class PendingWork:
         awaited += [now for request in self._requests() if now < request.sent + _ANSWER_SECONDS]
         return min((due for due in awaited if due <= deadline), default=None)
 
-    def dues(self, since: float) -> list[float]:
-        """Of the timers that work begun after `since` has set."""
-        return [each.due for each in self._timers if each.began >= since]
-
     def _turns_of(self, timer: _Timer) -> int:
         return self._turns[timer.tab, timer.place] if timer.by_loading else 0
 

@@ -18,7 +18,6 @@ from replay.trial.requests import header
 
 _FORMS_REMEMBERED = 4
 _BODIES_REMEMBERED = 2000
-_WHOLE = (HTTPStatus.OK, HTTPStatus.NOT_MODIFIED)
 _Key = TypeVar("_Key")
 _Value = TypeVar("_Value")
 
@@ -31,7 +30,7 @@ class RequestBodies:
         self._forms_awaited: dict[str, Callable[[], None]] = {}
         self._forms_open: dict[int, str] = {}
         self._latest: dict[tuple[str, int], int | None] = {}  # the body of an address, by its size
-        self._confirmable: dict[str, int | None] = {}  # the body of an address, which a 304 stands for
+        self._confirmable: dict[tuple[str, str], int | None] = {}  # the body that a 304 stands for
         self._served: dict[str, bytes] = {}
 
     def served(self, key: str, body: bytes) -> None:
@@ -110,7 +109,12 @@ class RequestBodies:
             keep(bytes(streamed or b""))
         elif served is not None:
             keep(served)
+        elif confirmed := self._confirmed(exchange):
+            ended.body = confirmed
+            self._writer.write(ended)
         else:
+            if _may_replace_the_cached(exchange) and not exchange.from_memory:
+                self._confirmable.pop(_address(exchange), None)  # a 304 may come before the new body does
             self._fetcher.fetch(target, "Network.getResponseBody", {"requestId": key}, exchange.size, keep)
 
     def _response_body(
@@ -124,9 +128,7 @@ class RequestBodies:
             data = None
         if data is None and exchange.from_memory and (earlier := self._latest.get(place)):
             return earlier
-        # A script may set the condition itself, and then the page gets no body.
-        is_confirmed = exchange.status == HTTPStatus.NOT_MODIFIED and exchange.type not in ("Fetch", "XHR")
-        if data is None and is_confirmed and (earlier := self._confirmable.get(exchange.url)):
+        if data is None and (earlier := self._confirmed(exchange)):
             return earlier
         if data is None and content:
             self._missed(target, ended.request, "response", "is Chrome's decoding of it, and not its bytes")
@@ -134,9 +136,16 @@ class RequestBodies:
         body = self._store(target, ended.request, "response", data, mime)
         if exchange.method == "GET":
             _remember(self._latest, place, body, _BODIES_REMEMBERED)
-            is_whole = exchange.status in _WHOLE and not (ended.error or ended.unfinished)
-            _remember(self._confirmable, exchange.url, body if is_whole else None, _BODIES_REMEMBERED)
+        if _may_replace_the_cached(exchange):
+            is_whole = exchange.status == HTTPStatus.OK and not (ended.error or ended.unfinished)
+            _remember(self._confirmable, _address(exchange), body if is_whole else None, _BODIES_REMEMBERED)
         return body
+
+    def _confirmed(self, exchange: Exchange) -> int | None:
+        """The body that a 304 stands for. A script may set the condition itself, and then the page gets none."""
+        if exchange.status == HTTPStatus.NOT_MODIFIED and exchange.type not in ("Fetch", "XHR"):
+            return self._confirmable.get(_address(exchange))
+        return None
 
     def _store(self, target: Target, number: int, side: str, data: bytes | None, mime: str) -> int | None:
         if data is not None and not too_large(len(data)):
@@ -149,6 +158,15 @@ class RequestBodies:
     def _missed(self, target: Target, number: int, side: str, problem: str) -> None:
         reason = f"the {side} body of request:{number} {problem}"
         self._writer.missed(["bodies"], reason, target.tab, number, in_response=side == "response")
+
+
+def _address(exchange: Exchange) -> tuple[str, str]:
+    """Each browser context has a cache of its own."""
+    return exchange.target.context, exchange.url
+
+
+def _may_replace_the_cached(exchange: Exchange) -> bool:
+    return exchange.method == "GET" and exchange.status != HTTPStatus.NOT_MODIFIED
 
 
 def _exact(text: str, exchange: Exchange, ended: RequestEnded) -> bytes | None:

@@ -2,7 +2,7 @@
 // A turn is one run of the page's code: for an input, for its loading, or for a callback that a turn asked for.
 // What a response or a message starts is left out, since it need not come in the same place again.
 /* global announcers, apply, clock, firstRun, getOwnPropertyDescriptor, hook, report, sinceStart, start */
-/* exported inTurn */
+/* exported framesAsked, inTurn */
 const [DATE, PERFORMANCE] = [0, 1];
 const MOST_TURNS = 50_000;
 const MOST_READINGS = 32; // different ones, of one clock in one turn
@@ -11,6 +11,7 @@ const getterOf = (owner, name) => owner && getOwnPropertyDescriptor(owner, name)
 const [eventNow, scriptNow] = [getterOf(globalThis, "event"), getterOf(globalThis.Document?.prototype, "currentScript")];
 const roots = new WeakMap(); // event or script → its turn, or null
 const waiting = { timer: new Map(), frame: new Map() }; // by the browser's id
+const framesToDraw = new Map(); // all that are asked for, in a turn or not
 let turnCount = 0;
 let turnsOver = [];
 let turnAtWork;
@@ -88,6 +89,11 @@ function inTurn(name, work, size, delay, ask) {
   return job;
 }
 
+function framesAsked() {
+  if (globalThis.document?.hidden) return [];
+  return Array.from(framesToDraw.values(), ({ job, size, set }) => ({ job, name: "requestAnimationFrame", size, wait: 0, began: set, set, due: set }));
+}
+
 function noteTurns() {
   const { setTimeout, setInterval, clearTimeout, cancelAnimationFrame } = globalThis;
   const owner = globalThis.WorkerGlobalScope?.prototype ?? globalThis;
@@ -95,6 +101,7 @@ function noteTurns() {
     const queue = name.startsWith("clear") ? waiting.timer : waiting.frame;
     hook(owner, name, (proceed, _, args) => {
       const job = queue.get(Number(args[0]));
+      if (queue === waiting.frame) framesToDraw.delete(Number(args[0]));
       if (job) {
         queue.delete(job.id);
         job.drop?.();
@@ -107,8 +114,11 @@ function noteTurns() {
   hook(globalThis, "requestAnimationFrame", (proceed, _, args) => {
     const [work] = args;
     if (typeof work !== "function") return proceed(...args);
-    const draw = (time) => work(reading(PERFORMANCE, time));
-    return inTurn("requestAnimationFrame", draw, sourceOf(work).length, 0, proceed).id;
+    const draw = (time) => (framesToDraw.delete(job.id), work(reading(PERFORMANCE, time)));
+    const size = sourceOf(work).length;
+    const job = inTurn("requestAnimationFrame", draw, size, 0, proceed);
+    framesToDraw.set(job.id, { job, size, set: clock() });
+    return job.id;
   });
 
   const RealDate = Date;

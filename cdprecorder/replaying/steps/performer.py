@@ -81,7 +81,7 @@ class Performer:
         self._hands.capture.actions.use(self._hands.tab)
         if self.start and not opening:
             await self.driver.recording.open_url(self.start)
-        self._readiness.stepped(0, 0)
+        self._readiness.opened()
         while opening in self._steps:
             await self._take(self._steps.popleft())
 
@@ -134,7 +134,7 @@ class Performer:
             self._acted |= step.kind != "navigate"
             await self._act(step, lambda: now() < deadline)
         self._ended, self._just_acted = end_of(step), isinstance(step, Action) and step.kind != "navigate"
-        self._readiness.stepped(self._ended, began)
+        self._readiness.stepped(step, began)
         await self.hook("after", step)
 
     def _phase_of(self, step: Step) -> Phase:

@@ -11,8 +11,10 @@ from cdprecorder.browser.tabs import LOAD_SECONDS
 from cdprecorder.event_loop import until
 from cdprecorder.replaying.steps.arrivals import Arrivals
 from cdprecorder.replaying.steps.hands import Hands, ask
+from cdprecorder.replaying.steps.timers import Timers
 from cdprecorder.replaying.steps.trees import LiveTrees, RecordedTrees, Tree
 from replay.trial.dom.tree import Text
+from replay.trial.steps import Step, end_of
 from replay.trial.trial import Trial
 
 _WORD = re.compile(r"(?<![\w-])[^\W\d_]{2,}(?![\w-])")
@@ -41,13 +43,18 @@ class Readiness:
     def __init__(self, trial: Trial, hands: Hands, then: RecordedTrees, now: LiveTrees) -> None:
         self._hands, self._then, self._live = hands, then, now
         self._arrivals, self._now = Arrivals(trial, hands.capture), hands.capture.writer.now
+        self._timers = Timers(trial, hands)
         self._ended_then = self._began = self._ended = 0.0  # of the last step
         self._brought: set[str] = set()  # the texts that steps brought up in the recording
         self._astray: set[str] = set()  # words that already differ, as those of a random tip do
         self._words: dict[str, Counter[str]] = {}  # by recorded tab, as the last step there found them
 
-    def stepped(self, ended_then: float, began: float) -> None:
-        self._ended_then, self._began, self._ended = ended_then, began, self._now()
+    def opened(self) -> None:
+        self._ended = self._now()
+
+    def stepped(self, step: Step, began: float) -> None:
+        self._ended_then, self._began, self._ended = end_of(step), began, self._now()
+        self._timers.stepped(step, began)
 
     async def wait(self, tab: str, moment: float) -> None:
         """For what the recorded `tab` had by `moment`. It leaves the recorded trees at that moment."""
@@ -61,7 +68,8 @@ class Readiness:
         before, words = self._words.get(tab, Counter()), _words(self._then.frames.get(tab))
         self._words[tab] = words
         pause = max(min(moment - last_cause, _REACTION_SECONDS), 0)
-        await self._for_timers(max(self._ended, self._arrivals.last_progress) + pause)
+        self._timers.answered(self._arrivals.last_expected, self._arrivals.last_progress)
+        await self._timers.wait(moment)
         least = {word: count for word, count in (soon & words).items() if count > before[word]}
         most = {word: count for word in before if (count := max(soon[word], words[word])) < before[word]}
         for word in self._astray:
@@ -86,13 +94,13 @@ class Readiness:
                 return True
             # What has no words, such as a highlight, may be on a timer of any step's.
             return _size(live) > _size(self._then.frames.get(tab)) and any(
-                due <= as_recorded + _GRACE_SECONDS for due in await self._timers(since=0)
+                due <= as_recorded + _GRACE_SECONDS for due in await self._dues(since=0)
             )
 
         if not await lingers():
             return
         # A timer that had not run by the recording's end may take away a notice that must still be there.
-        unrun = (due - _GRACE_SECONDS for due in await self._timers() if due > as_recorded)
+        unrun = (due - _GRACE_SECONDS for due in await self._dues() if due > as_recorded)
         deadline = min([self._now() + _NOTICE_SECONDS, *(max(each, as_recorded) for each in unrun)])
         while self._now() < deadline and await lingers():
             await asyncio.sleep(5 * _POLL_SECONDS)
@@ -119,20 +127,16 @@ class Readiness:
         arrivals.forgive()
 
     async def _for_timers(self, deadline: float) -> None:
-        """Those that the last step set, such as a debounce, if they had had the time to run."""
-        while self._now() < deadline and (dues := [due for due in await self._timers() if due <= deadline]):
+        """Those that the last step set, however long, if they had had the time to run."""
+        while self._now() < deadline and (dues := [due for due in await self._dues() if due <= deadline]):
             await asyncio.sleep(max(max(dues) - self._now(), 0) + _POLL_SECONDS / 4)
 
-    async def _timers(self, since: float | None = None) -> list[float]:
-        """When each is due of the last step's, or of all that steps have set `since`."""
-        capture = self._hands.capture
-        targets = [
-            each for each in capture.targets.values() if each.has_frames and each.tab == self._hands.tab
+    async def _dues(self, since: float | None = None) -> list[float]:
+        """When each timer is due of the last step's, or of all that steps have set `since`."""
+        since = self._began if since is None else since
+        return [
+            each.due for each in await self._timers.pending() if each.began >= since and not each.is_frame
         ]
-        capture.pending.ask(targets)
-        for target in targets:
-            await ask(target, "Runtime.evaluate", {"expression": "0"})
-        return capture.pending.dues(self._began if since is None else since)
 
     async def _for_words(self, least: dict[str, int], most: dict[str, int], patience: float) -> None:
         """Until the words that the last step brought are there, and those that it took away have gone."""

@@ -10,6 +10,7 @@ from cdprecorder import Trial
 from replay.cassette.blocks import MAX_BODY_BYTES
 from replay.cassette.records import Blob
 from tests.support.clients import until
+from tests.support.fed_capture import SITE, TAB, FedCapture, event
 from tests.support.site import never
 
 
@@ -134,6 +135,36 @@ def test_what_a_page_sends_as_it_closes_is_kept(recorded_client, site, cassette)
         f"{how}?{when}" for how in ("beacon", "fetch") for when in ("closed", "cross", "same")
     ]
     assert {trial.body(request.body) for request in farewells} == {b"last words"}
+
+
+def test_chrome_is_not_asked_for_a_body_that_a_304_confirms():
+    def load(key, status):
+        about = {"requestId": key, "type": "Script", "frameId": TAB}
+        request = {"method": "GET", "url": f"{SITE}/app.js", "headers": {}}
+        response = {"url": request["url"], "status": status, "mimeType": "text/javascript"}
+        event("Network.requestWillBeSent", **about, request=request)(fed)
+        event("Network.responseReceived", **about, response=response)(fed)
+        event("Network.loadingFinished", **about)(fed)
+
+    def asked():
+        return {
+            params["requestId"]: then
+            for method, params, then in fed.posted
+            if method.endswith("ResponseBody")
+        }
+
+    fed = FedCapture()
+    load("old", 200)
+    asked()["old"]({"body": "old"})
+    load("confirmed", 304)
+    load("new", 200)
+    load("confirmed early", 304)
+    asked()["new"]({"body": "new"})
+    asked()["confirmed early"](None)
+    trial = fed.end()
+    assert "confirmed" not in asked()
+    assert [trial.response_body(each) for each in trial.requests] == [b"old", b"old", b"new", b"new"]
+    assert not [gap for gap in trial.gaps() if gap.request]
 
 
 def test_a_file_that_the_site_confirms_leaves_no_gap(recorded_client, site, cassette):

@@ -173,6 +173,52 @@ def test_it_waits_for_responses_replies_timers_and_covers(recorded_page, site, r
     assert (run.returncode, said(site), len(run.new.actions)) == (0, [], 3), run.stdout
 
 
+def test_it_waits_for_the_timers_and_frames_of_earlier_steps(recorded_page, site, replay):
+    # As in a rich editor, a message stands between the keys and their timer. So the recording has no turn for it.
+    html = f"""{SAY}<input id=text><button id=slide>Slide</button><button id=look onclick="say(slid)">Look</button>
+        <button id=send onclick="say(copied)">Send</button><script>
+        var copied = '', slid = false, debounce;
+        const {{ port1, port2 }} = new MessageChannel();
+        text.oninput = () => port2.postMessage(0);
+        port1.onmessage = () => {{
+            clearTimeout(debounce);
+            debounce = setTimeout(() => setTimeout(() => copied = text.value, 100), 1500);
+        }};
+        const move = (left) => left ? requestAnimationFrame(() => move(left - 1)) : slid = true;
+        slide.onclick = () => move(20);
+        </script>"""
+    with recorded_page(site.page(html)) as page:
+        page.fill("#text", "Oslo")
+        page.click("#slide")
+        page.wait_for_function("slid")
+        page.click("#look")
+        page.wait_for_function("copied")
+        page.wait_for_timeout(2000)  # the agent's own pause
+        with page.expect_response(lambda response: response.request.post_data == "Oslo"):
+            page.click("#send")
+    replay()
+    assert said(site) == ["true", "Oslo"]
+
+
+def test_waiting_for_a_timer_brings_on_none_that_had_not_run(recorded_page, site, replay):
+    html = f"""{SAY}<button id=edit>Edit</button><button id=send onclick="say(first)">Send</button><script>
+        var first, draft;
+        edit.onclick = () => {{
+            setTimeout(() => first ??= 'check', 3000);
+            draft = setTimeout(() => first ??= 'the draft', 2500);
+        }}</script>"""
+    # In the recording the draft is still to come at the last step, however slow the machine.
+    no_draft = "<script>onclick = () => console[Symbol.for('cdprecorder')].putOff(draft, 600_000)</script>"
+    with recorded_page(site.page(html + no_draft)) as page:
+        page.click("#edit")
+        page.wait_for_function("first")
+        with page.expect_response("**/said"):
+            page.click("#send")
+    site.page(html)
+    replay()
+    assert said(site) == ["check"]
+
+
 def test_a_recorded_pause_is_not_waited_out(recorded_page, site, cassette, replay):
     html = "<script>setInterval(() => fetch('/poll'), 200)</script><button>One</button><button>Two</button>"
     with recorded_page(site.page(html)) as page:
