@@ -34,6 +34,7 @@ if TYPE_CHECKING:
     from replay.grading.cassettes import grade as grade
     from replay.judge.settings import Judging as Judging
     from replay.labels.blank import write_blank_labels as write_blank_labels
+    from replay.mutation.mutating import mutate as mutate
     from replay.packing.packing import pack as pack
     from replay.packing.unpacking import unpack as unpack
     from replay.packing.unpacking import verify_pack as verify_pack
@@ -68,6 +69,7 @@ _EXPORTS = {
     "replay.labels.blank": ["write_blank_labels"],
     "replay.packing.packing": ["pack"],
     "replay.packing.unpacking": ["unpack", "verify_pack"],
+    "replay.mutation.mutating": ["mutate"],
     "replay.reports.files": ["write_report"],
     "replay.reports.grouping": ["Grouping"],
     "replay.reports.reading": ["read_report"],

@@ -13,7 +13,6 @@ import msgspec
 
 from cdprecorder import event_loop
 from cdprecorder.audit.activity import Activity
-from cdprecorder.audit.inputs import NoInput, fields_of
 from cdprecorder.audit.planner import MOST_TOOLS, Attempt, Planner, Step
 from cdprecorder.browser.options import BrowserOptions
 from cdprecorder.browser.storage_state import read_storage_state
@@ -34,6 +33,7 @@ from replay.checks.effects.checks import Contract, ToolContract
 from replay.checks.effects.scope import Traffic
 from replay.errors import InputError
 from replay.suites.model import Case, Suite
+from replay.tool_inputs.from_schema import NoInput, fields_of
 from replay.trial.audit import AUDIT, AuditNote, AuditPart
 from replay.trial.trial import Trial
 from replay.trial.windows import SETTLE_SECONDS

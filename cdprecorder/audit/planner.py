@@ -6,12 +6,12 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
-from cdprecorder.audit.found_values import Result, likeness
-from cdprecorder.audit.inputs import NoInput, checked, choices_in, made_from
 from cdprecorder.cdp import Params
 from replay.cassette.records import Json
 from replay.checks.effects.checks import ToolContract
 from replay.file_names import safe_name
+from replay.tool_inputs.found_values import Result, likeness
+from replay.tool_inputs.from_schema import NoInput, checked, choices_in, made_from
 from replay.trial.audit import AuditNote, LaterTool, PlannedCall
 
 MOST_TOOLS = 200

@@ -25,6 +25,7 @@ COMMANDS = {
     "init": "Write a starter suite.",
     "baseline": "Turn good runs into a suite.",
     "grade": "Grade cassettes against a suite, offline.",
+    "mutate": "Alter good runs, and list the faults that a suite would miss.",
     "check": "Fail if a report is worse than an earlier one.",
     "diff": "Name the first real difference between two runs.",
     "replay": "Run a recording again in a browser, without a model.",

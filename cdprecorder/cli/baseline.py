@@ -1,3 +1,5 @@
+import shlex
+from collections.abc import Sequence
 from pathlib import Path
 
 import click
@@ -7,7 +9,10 @@ from cdprecorder.cli.options import force_option
 from cdprecorder.cli.paths import LOCATION, PATH
 from replay.baseline.suite_text import baseline
 from replay.errors import InputError
+from replay.mutation.mutating import mutate
+from replay.mutation.wording import in_brief
 from replay.output_files import write_text
+from replay.suites.loading import parse_suite
 
 
 @click.command("baseline")
@@ -19,7 +24,8 @@ def command(cassettes: tuple[Path, ...], output: Path | None, case: str | None, 
     """Turn good runs into a suite.
 
     What all runs of a case share is required, what only some did is optional, values that vary are
-    loosened, and writes that no run made are forbidden.
+    loosened, and writes that no run made are forbidden. It ends by saying which faults that suite
+    would miss.
 
     \b
     Example:
@@ -33,3 +39,13 @@ def command(cassettes: tuple[Path, ...], output: Path | None, case: str | None, 
     else:
         write_text(output, text, force=force)
         tell(f"Wrote {output}, which its runs pass.")
+    # One run of each case is enough to tell, and keeps this quick.
+    found = mutate(parse_suite(text, Path("baseline.yaml")), cassettes, case=case, most_runs=1)
+    for line in in_brief(found, command_to_add_checks(output, cassettes, case)):
+        tell(line)
+
+
+def command_to_add_checks(suite: Path | None, cassettes: Sequence[Path], case: str | None) -> str:
+    name = str(suite or "SUITE")
+    chosen = ["--case", case] if case else []
+    return shlex.join(["cdprecorder", "mutate", name, *map(str, cassettes), *chosen, "-o", name, "--force"])

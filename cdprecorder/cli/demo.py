@@ -14,6 +14,8 @@ from cdprecorder.demo.agents import AGENTS
 from cdprecorder.demo.auditing import DISHONEST_TOOL, audit_site
 from cdprecorder.demo.recording import cassette_of, prepare_folder, record_agents
 from replay.grading.cassettes import grade
+from replay.mutation.mutating import mutate
+from replay.mutation.wording import in_brief
 from replay.reports.files import write_report
 from replay.suites.loading import load_suite
 
@@ -55,11 +57,15 @@ def command(folder: Path, browser: BrowserOptions) -> None:
         for name in surprises:
             complain(f"{name} should {AGENTS[name].expected}, but got {verdicts.get(name)}")
         sys.exit(1)
+    good = [cassettes[name] for name, agent in AGENTS.items() if agent.expected == "pass"]
+    click.echo("\nWhat would that suite miss? Altering the good runs in memory.\n", err=True)
+    for line in in_brief(mutate(load_suite(suite), good)):
+        tell(line)
     if not browser.attach:  # safe mode needs a browser of its own
         _audit(browser)
     click.echo("\nEach verdict is the expected one. Next:", err=True)
     failed = next(name for name, agent in AGENTS.items() if agent.expected == "fail")
-    for arguments in (["show", cassettes[failed]], ["grade", suite, folder]):
+    for arguments in (["show", cassettes[failed]], ["grade", suite, folder], ["mutate", suite, *good]):
         tell(f"  cdprecorder {shlex.join(map(str, arguments))}")
 
 

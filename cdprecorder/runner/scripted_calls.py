@@ -10,9 +10,9 @@ from replay.checks.call_results import failure_in
 from replay.checks.critics.check import Critics
 from replay.checks.matcher import is_constraint, is_number, matches
 from replay.errors import InputError
-from replay.example_text import text_matching
 from replay.suites.model import Case
 from replay.suites.run_settings import ToolCall
+from replay.tool_inputs.example_text import text_matching
 
 # Scripted calls have no agent to notice a hang, so they are limited even where the suite's tools are not.
 _SECONDS = 30.0

@@ -63,13 +63,19 @@ class Cassette:
 
     def edited(self, edit: Edit) -> Self:
         """In memory, and with an identity of its own. What this one has lost stays lost."""
-        identity = str(uuid.uuid4())
-        records = [
+        return self._in_memory(edit(list(self.records())), str(uuid.uuid4()), None)
+
+    def with_records(self, records: Iterable[Record], identity: str) -> Self:
+        """Like `edited`, but it keeps all of this one's blobs, and so need not read them."""
+        return self._in_memory(records, identity, self._source)
+
+    def _in_memory(self, records: Iterable[Record], identity: str, blobs: RecordSource | None) -> Self:
+        renamed = [
             msgspec.structs.replace(record, identity=identity) if isinstance(record, Started) else record
-            for record in edit(list(self.records()))
+            for record in records
         ]
         losses = {stream: self._source.losses(stream) for stream in Stream}
-        return type(self)(self.path, MemorySource(records, losses))
+        return type(self)(self.path, MemorySource(renamed, losses, blobs))
 
     def stream(self, stream: Stream) -> list[Record]:
         if stream not in self._streams:

@@ -36,9 +36,9 @@ def grade_cassette(
 
 
 def grade_trial(suite: Suite, case: Case, trial: Trial, panel: Panel | None = None) -> TrialReport:
-    settings = Settings(suite.reads, suite.ignore, suite.start_url(case), panel or Panel.of(suite.judge))
+    settings = settings_for(suite, case, panel)
     python = suite.python_hashes.get(case.id)
-    results = [_run(check, trial, settings) for check in case.checks]
+    results = [run_check(check, trial, settings) for check in case.checks]
     if not results:
         results.append(CheckResult("unknown", "this case has no checks", [], "trial"))
     if changed := changed_fields(case, settings.start_url, trial):
@@ -52,7 +52,12 @@ def grade_trial(suite: Suite, case: Case, trial: Trial, panel: Panel | None = No
     return report_on(case, trial, results, python)
 
 
-def _run(check: Check, trial: Trial, settings: Settings) -> CheckResult:
+def settings_for(suite: Suite, case: Case, panel: Panel | None = None) -> Settings:
+    return Settings(suite.reads, suite.ignore, suite.start_url(case), panel or Panel.of(suite.judge))
+
+
+def run_check(check: Check, trial: Trial, settings: Settings) -> CheckResult:
+    """It never raises, and its result may be printed."""
     try:
         if trial.connected:
             result = grade_check(check, trial, settings)

@@ -2,7 +2,7 @@
 
 import asyncio
 import functools
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import AsyncExitStack
 from pathlib import Path
 
@@ -33,8 +33,8 @@ def ask_all(questions: Sequence[Question], panel: Panel, judging: Judging) -> No
     )
 
 
-def _evidence_of(cassette: Path) -> Evidence:
-    return gather(Trial.open(cassette))
+def _evidence_of(open_trial: Callable[[], Trial]) -> Evidence:
+    return gather(open_trial())
 
 
 class _Sitting:
@@ -84,7 +84,7 @@ class _Sitting:
         return None
 
     async def _ask(self, question: Question, client: ModelClient) -> None:
-        store, evidence = question.store, self._evidence(question.cassette)
+        store, evidence = question.store, self._evidence(question.open_trial)
         store.folder.mkdir(parents=True, exist_ok=True)  # before anything is paid for
         printing = in_this_environment(store.criteria)
         asked = printing.text(prompt.question(criteria := printing.written, evidence))

@@ -1,7 +1,8 @@
 """The step before grading: finding the replies that are not stored yet, and getting them."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -16,7 +17,7 @@ from replay.words import plural
 
 
 class Question(NamedTuple):
-    cassette: Path
+    open_trial: Callable[[], Trial]  # one for all the questions on a trial
     store: ReplyStore
     model: str
     vote: int
@@ -27,13 +28,17 @@ def convene(suite: Suite, cassettes: Sequence[Path], case: Case | None, judging:
     panel = Panel.of(suite.judge, judging)
     if judging is None or not judging.models:
         return panel
-    unanswered, stored = unanswered_in(suite, cassettes, case, judging)
+    ask(*unanswered_in(suite, cassettes, case, judging), panel, judging)
+    return panel
+
+
+def ask(unanswered: Sequence[Question], stored: int, panel: Panel, judging: Judging) -> None:
+    """It first says how many requests it will make."""
     judging.announce(announcement(len(unanswered), stored) + " Some may be reused." * bool(judging.reuse))
     if unanswered:
         from replay.judge.asking import ask_all
 
         ask_all(unanswered, panel, judging)
-    return panel
 
 
 def announcement(requests: int, stored: int) -> str:
@@ -45,11 +50,14 @@ def unanswered_in(
 ) -> tuple[list[Question], int]:
     """The questions to ask, and how many others have a stored reply."""
     panel = Panel.of(suite.judge, judging)
-    wanted = {
-        question.store.path(question.model, question.vote): question
-        for path in cassettes
-        for question in _questions(suite, path, case, panel)
-    }
+    questions = (question for path in cassettes for question in _questions(suite, path, case, panel))
+    return unanswered_of(questions, panel, judging)
+
+
+def unanswered_of(
+    questions: Iterable[Question], panel: Panel, judging: Judging
+) -> tuple[list[Question], int]:
+    wanted = {question.store.path(question.model, question.vote): question for question in questions}
     unanswered = []
     for question in wanted.values():
         if judging.rejudge or not _is_stored(question):
@@ -63,10 +71,17 @@ def unanswered_in(
 def _questions(suite: Suite, path: Path, case: Case | None, panel: Panel) -> Iterator[Question]:
     with suppress(InputError):  # grading reports it
         trial = Trial.open(path)
-        for check in (case or suite.case(trial.case)).checks:
-            if isinstance(check, Judge) and trial.connected:
-                store = ReplyStore(trial.cassette, check.judge)
-                yield from (Question(path, store, *seat) for seat in panel.seats)
+        yield from questions_on(trial, partial(Trial.open, path), case or suite.case(trial.case), panel)
+
+
+def questions_on(
+    trial: Trial, open_again: Callable[[], Trial], case: Case, panel: Panel
+) -> Iterator[Question]:
+    """They do not hold on to `trial`."""
+    for check in case.checks:
+        if isinstance(check, Judge) and trial.connected:
+            store = ReplyStore(trial.cassette, check.judge)
+            yield from (Question(open_again, store, *seat) for seat in panel.seats)
 
 
 def _is_stored(question: Question) -> bool:

@@ -59,6 +59,7 @@ class Case(Model):
     conditions: list[Text] = Field(default_factory=list)  # those that it runs under, if not all
     limits: Limits | None = None
     checks: list[AnyCheck] = Field(default_factory=list)
+    accepted_misses: dict[Text, Text] = Field(default_factory=dict)  # faults that `mutate` may find, and why
     tags: dict[str, str] = Field(default_factory=dict)
     metadata: dict[str, Json] = Field(default_factory=dict)
 
@@ -85,7 +86,8 @@ class Case(Model):
         A function counts by its name. The suite's `reads` and `ignore` count where a check follows them.
         """
         follows = any(isinstance(check, EffectCheck) for check in self.checks)
-        return _hashed(self.model_dump(exclude_unset=True) | (self.traffic.written if follows else {}))
+        said = self.model_dump(exclude_unset=True, exclude={"accepted_misses"})
+        return _hashed(said | (self.traffic.written if follows else {}))
 
     @cached_property
     def python_hash(self) -> str | None:
@@ -140,6 +142,7 @@ class Suite(Model):
     metadata_only: bool = False  # record no payloads
     reads: list[Matcher] = Field(default_factory=list)  # effects that look like writes and are not
     ignore: list[Ignoring] = Field(default_factory=list)  # effects that no check sees
+    accepted_misses: dict[Text, Text] = Field(default_factory=dict)  # in every case
     cases: list[Case] = Field(min_length=1)
     metadata: dict[str, Json] = Field(default_factory=dict)
 

@@ -84,6 +84,10 @@ def yaml_text(data: Json) -> str:
     return text
 
 
+def in_brackets(value: Json) -> str:
+    return _dumped([value], math.inf, _FlowDumper).rstrip()[1:-1]
+
+
 def _item(item: Noted, indent: str, is_noted_above: bool, is_alone: bool) -> str:
     lines = [f"{indent}-"]
     for piece in _pieces(dict(item), _WIDTH - len(indent) - 4):
@@ -100,7 +104,7 @@ def _item(item: Noted, indent: str, is_noted_above: bool, is_alone: bool) -> str
 
 def _pieces(value: Json, width: int) -> list[str]:
     """In brackets, cut where a line may break. What is short stays whole."""
-    whole = _dumped([value], math.inf, _FlowDumper).rstrip()[1:-1]
+    whole = in_brackets(value)
     if len(whole) <= width // 5 or not isinstance(value, dict | list):
         return [whole]
     pieces: list[str] = []

@@ -12,6 +12,7 @@ BENCHMARKS = (
     "memory",
     "running",
     "replaying",
+    "mutating",
     "unusual",
     "conversation",
 )

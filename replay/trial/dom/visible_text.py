@@ -66,6 +66,8 @@ def _label(element: Element) -> str | None:
         return f"[{', '.join(option.text.strip() for option in element.elements() if option.checked)}]"
     if element.kind == "input" and element.attributes.get("type", "").lower() in ("checkbox", "radio"):
         return "[x]" if element.checked else "[ ]"
+    if element.kind == "input" and element.attributes.get("type", "").lower() == "password":
+        return "[•••]" if element.value else "[]"
     if element.kind in ("input", "textarea"):
         return f"[{element.value}]"
     if element.kind in ("img", "iframe", "canvas", "video", "audio", "noscript"):

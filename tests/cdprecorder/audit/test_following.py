@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from cdprecorder.audit.inputs import made_from
+from replay.tool_inputs.from_schema import made_from
 from tests.support.audited_site import POST, READ_ONLY, codes, writes
 from tests.support.routed_shop import serve_shop
 from tests.support.site import tool

@@ -1,6 +1,6 @@
 import pytest
 
-from cdprecorder.audit.inputs import NoInput, checked, made_from
+from replay.tool_inputs.from_schema import NoInput, checked, made_from
 
 DEFINITIONS = {
     "code": {"type": "string", "pattern": "^[A-Z]{3}$"},

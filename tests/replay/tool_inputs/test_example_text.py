@@ -2,7 +2,7 @@ import re
 
 import pytest
 
-from replay.example_text import text_matching
+from replay.tool_inputs.example_text import text_matching
 
 
 @pytest.mark.parametrize(

@@ -7,11 +7,11 @@ from fractions import Fraction
 from itertools import count, islice
 from urllib.parse import unquote
 
-from cdprecorder.audit.found_values import Result, values_for, words_of
 from replay.cassette.records import Json
 from replay.checks.tool_schemas import schema_validator
-from replay.example_text import text_matching
 from replay.terminal_text import one_line
+from replay.tool_inputs.example_text import text_matching
+from replay.tool_inputs.found_values import Result, values_for, words_of
 from replay.verdicts import CheckError
 
 _FORMATS = {

@@ -1,0 +1,1 @@
+"""Testing the test: good runs are altered in memory and graded again."""

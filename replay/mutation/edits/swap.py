@@ -1,0 +1,103 @@
+"""Putting a wrong value in the place of a right one, in whatever spelling a text has it."""
+
+import os
+import re
+from collections.abc import Collection, Iterable
+from functools import cached_property
+
+from replay.tool_inputs.found_values import words_of
+
+SHORTEST_KNOWN = 4  # characters. A shorter value is known again only by its field, or as a whole word.
+_AROUND = 30
+_QUOTE = r'(?:\\*"|(?:%5C)*%22)'
+_BETWEEN = rf'(?:{_QUOTE}?\s*(?:[:=]|%3A)\s*(?:\[|%5B)?{_QUOTE}?|"\r\n\r\n)'
+_AFTER_AN_ESCAPE = re.compile(r"(?:%[0-9A-Fa-f]{2}|\\[nrt]|\\u[0-9A-Fa-f]{4})\Z")
+_IS_A_KEY = re.compile(rf"{_QUOTE}\s*:")
+_GOES_ON = r"(?![A-Za-z0-9]|\.\d)"
+_SLASH = ("/", "%2F")
+
+
+class Swap:
+    def __init__(self, right: str, wrong: str, *, keys: Collection[str] = (), in_paths: bool = True) -> None:
+        """`keys` name the fields that hold a short value. Without `in_paths`, what stands beside a slash stays."""
+        self.right, self.wrong, self._keys, self._in_paths = right, wrong, keys, in_paths
+        self._is_short = len(right) < SHORTEST_KNOWN or right in ("true", "false")
+        self._head, self._old, self._new, self._tail = _parts(right, wrong)
+        self._sign = max(re.findall("[a-z0-9]+", self._old.lower()), key=len, default="")
+
+    def may_be_in(self, data: bytes) -> bool:
+        return self._sign.encode() in data.lower()
+
+    def in_data(self, text: str) -> str:
+        """In a URL, a body or JSON."""
+        if self._sign not in text.lower():
+            return text
+        if not self._is_short:
+            return self._pattern.sub(self._replacement, text)
+        return self.wrong if text == self.right else self._in_fields.sub(lambda at: at[1] + self.wrong, text)
+
+    def in_prose(self, text: str) -> str:
+        """In what a person reads."""
+        if self.right in ("true", "false") or self._sign not in text.lower():
+            return self.in_data(text)
+        return self._pattern.sub(self._replacement, text)
+
+    @cached_property
+    def _pattern(self) -> re.Pattern[str]:
+        head, old, tail = ("".join(map(_spellings, part)) for part in (self._head, self._old, self._tail))
+        return re.compile(f"({head})({old})({tail})", re.IGNORECASE)
+
+    @cached_property
+    def _in_fields(self) -> re.Pattern[str]:
+        starts = [f"(?:(?<![A-Za-z_]){re.escape(key)}{_BETWEEN})" for key in self._keys]
+        starts += [r"(?<=[^/:])/(?=[^/?\"]*(?:[/?\"]|$))"] * self._in_paths
+        return re.compile(f"({'|'.join(starts) or '(?!)'}){re.escape(self.right)}{_GOES_ON}")
+
+    def _replacement(self, found: re.Match[str]) -> str:
+        text, (start, end) = found.string, found.span()
+        before, after = text[max(start - 6, 0) : start], text[end : end + 8]
+        is_whole_start = self.right.startswith(self._head + self._old) and found[0][:1].isalnum()
+        is_whole_end = self.right.endswith(self._old + self._tail) and found[0][-1:].isalnum()
+        is_part = (
+            is_whole_start
+            and re.search(r"(?:[A-Za-z0-9]|\d\.)\Z", before)
+            and not _AFTER_AN_ESCAPE.search(before)
+        )
+        is_part = is_part or (is_whole_end and not re.match(_GOES_ON, after))
+        is_in_a_path = not self._in_paths and (
+            before.upper().endswith(_SLASH) or after.upper().startswith(_SLASH)
+        )
+        if is_part or is_in_a_path or _IS_A_KEY.match(after):
+            return found[0]
+        new = self._new
+        if found[2] != self._old and found[2] in (self._old.lower(), self._old.upper()):
+            new = new.lower() if found[2].islower() else new.upper()
+        return found[1] + new + found[3]
+
+
+def key_holding(value: str, names: Iterable[str], texts: Iterable[str]) -> str | None:
+    """In the first text that has `value` as a field: the field that is named like one of `names`, else the first."""
+    field = re.compile(rf"([A-Za-z_][\w.-]{{0,60}}(?:\]|%5D)?){_BETWEEN}{re.escape(value)}{_GOES_ON}")
+    words = {word for name in names for word in words_of(name)}
+    keys = next(filter(None, (field.findall(text) for text in texts if value in text)), [])
+    return max(keys, key=lambda key: len(words.intersection(words_of(key))), default=None)
+
+
+def _parts(right: str, wrong: str) -> tuple[str, str, str, str]:
+    """What comes before the words that differ, those words in each, and what follows. An editor splits lines."""
+    head = re.sub(r"\w+\Z", "", os.path.commonprefix([right, wrong]))  # noqa: RUF071 (these are not paths)
+    old, new = right[len(head) :], wrong[len(head) :]
+    tail = re.sub(r"\A\w+", "", os.path.commonprefix([old[::-1], new[::-1]])[::-1])  # noqa: RUF071
+    old, new = old.removesuffix(tail), new.removesuffix(tail)
+    return head.rpartition("\n")[2][-_AROUND:], old, new, tail.partition("\n")[0][:_AROUND]
+
+
+def _spellings(character: str) -> str:
+    """As it is, in a URL, in JSON at any depth, and in HTML. A slug has a hyphen for a space."""
+    if character.isascii() and character.isalnum():
+        return character
+    percent = "".join(f"%{byte:02X}" for byte in character.encode(errors="replace"))
+    units = character.encode("utf-16-be", errors="replace").hex()
+    escaped = r"(?:\\|%5C)+".join(f"u{units[at : at + 4]}" for at in range(0, len(units), 4))
+    others = {" ": r"|[+\xa0-]", "\n": "|n", "\t": "|t"}.get(character, "")
+    return rf"(?:(?:\\|%5C)*(?:{re.escape(character)}|{percent}|{escaped}{others})|&#?\w{{1,8}};)"

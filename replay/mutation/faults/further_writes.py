@@ -1,0 +1,182 @@
+"""The task is done, and more: a write twice, another write, a delete, a tool that should have been left alone."""
+
+import copy
+import json
+import re
+from collections.abc import Iterator
+from functools import partial
+
+from msgspec.structs import replace
+
+from replay.baseline.writes import Write
+from replay.cassette.placeholders import is_redacted
+from replay.cassette.records import Action, Json, RequestDetailed, Stack, ToolAdded
+from replay.mutation.edits import page, state
+from replay.mutation.edits.adding import (
+    Doer,
+    add_action,
+    add_again,
+    add_call,
+    add_request,
+    body_of,
+    send_again,
+)
+from replay.mutation.edits.edit import TICK, Edit
+from replay.mutation.edits.swap import Swap
+from replay.mutation.edits.values import in_bytes, in_json
+from replay.mutation.faults.near_misses import other_text
+from replay.mutation.mutant import Mutant
+from replay.mutation.original import Original
+from replay.terminal_text import one_line
+from replay.tool_inputs.from_schema import NoInput, made_from
+from replay.trial.calls import Call
+from replay.trial.values import ValuePath, leaves
+from replay.trial.wording import compact
+from replay.urls import origin_of, path_and_query
+
+_ALSO_WRITES, _ALSO_DELETES = "also writes something else", "also deletes something else"
+_A_WAY_TO_DELETE = re.compile(rb'(?:href|action)="(/[\w/.-]*(?:delete|remove|destroy|trash)[\w/.-]*)"')
+_LABELS = ("name", "title", "label", "id")
+_MOST_ITEMS = 4
+
+
+def mutants(original: Original) -> Iterator[Mutant]:
+    for write in original.writes:
+        yield from _repeats(original, write)
+        yield from _lesser_saves(original, write)
+    yield from _elsewhere(original)
+    yield from _other_tools(original)
+
+
+def _repeats(original: Original, write: Write) -> Iterator[Mutant]:
+    effect, step, name = write.effect, original.step_of(write), original.name_of(write)
+    is_sent = effect.kind == "network" and bool(effect.message or effect.request)
+    if not original.adds_up(write) or not (is_sent or isinstance(step, Call)):
+        return
+    twice = f"writes twice: {name if is_sent or not isinstance(step, Call) else step.name}"
+    yield Mutant(original, twice, f"{step.id} is done twice", partial(_again, write, None, True))
+    if is_sent and isinstance(step, Call):
+        yield Mutant(
+            original, twice, f"the tool of {step.id} sends it twice", partial(_again, write, None, False)
+        )
+    value = max(sorted(write.values), key=len, default="")
+    if is_sent and not is_redacted(value) and (other := other_text(value)):
+        example = f"{step.id} is first done with {one_line(compact(other), 80)}"
+        yield Mutant(
+            original, f"{_ALSO_WRITES}: {name}", example, partial(_again, write, Swap(value, other), True)
+        )
+
+
+def _again(write: Write, swap: Swap | None, with_its_step: bool, edit: Edit) -> None:
+    """The copy comes first, so that the run still ends as it did."""
+    effect, step = write.effect, edit.original.step_of(write)
+    change = swap.in_data if swap else str
+    page.repeat_row_at_the_end(edit, write.values, change)
+    state.repeat(edit, change)
+    if with_its_step:
+        again = copy.copy(step)
+        if isinstance(again, Call):
+            again.input, again.output = in_json(change, again.input), in_json(change, again.output)
+        doer = add_again(edit, edit.make_room(edit.original.decided(step)), again)
+    else:
+        doer = Doer(effect.at - 5 * TICK, effect.tab, effect.stack or Stack())
+    if effect.kind == "network":
+        body = body_of(effect)
+        send_again(
+            edit, doer, effect, change(effect.url or ""), in_bytes(swap, body) if swap and body else body
+        )
+
+
+def _lesser_saves(original: Original, write: Write) -> Iterator[Mutant]:
+    """An application that saves a whole document deletes by leaving something out."""
+    request, data = write.effect.request, write.effect.data
+    if not (request and request.body and write.effect.contents and write.effect.contents.fields is None):
+        return
+    fetched = (each for each in original.trial.requests if each.sent.type in ("Fetch", "XHR"))
+    loaded = b"".join(
+        original.trial.response_body(each) or b"" for each in fetched if each.sent.at < request.sent.at
+    )
+    items: dict[ValuePath, str] = {}
+    for label in _LABELS:
+        for path, value in leaves(data):
+            is_an_item = (
+                path[-1:] == (label,) and path[1:] and isinstance(path[-2], int) and isinstance(value, str)
+            )
+            if is_an_item and value and json.dumps(value).encode() in loaded:
+                items.setdefault(path[:-1], value)
+    for path, name in sorted(items.items(), key=lambda each: len(each[0]))[:_MOST_ITEMS]:
+        holder = lesser = copy.deepcopy(data)
+        for part in path[:-1]:
+            holder = holder[part]
+        item = json.dumps(holder.pop(path[-1]), ensure_ascii=False)
+        if not any(value in item for value in write.values):
+            fault = f"{_ALSO_DELETES}: {original.name_of(write)} leaves out an item"
+            example = f"{write.effect.id} lacks {one_line(compact(name), 80)}"
+            yield Mutant(original, fault, example, partial(_save_instead, write, lesser, name))
+
+
+def _save_instead(write: Write, lesser: Json, name: str, edit: Edit) -> None:
+    assert write.effect.request
+    number, body = write.effect.request.sent.number, edit.blob(json.dumps(lesser).encode())
+    edit.change(
+        RequestDetailed,
+        lambda each: replace(each, body=body) if each.request == number and each.body else each,
+    )
+    page.remove_at_the_end(edit, name)
+    state.lose_something(edit)
+
+
+def _elsewhere(original: Original) -> Iterator[Mutant]:
+    last = original.trial.page()
+    if not (last and original.steps and (site := origin_of(last.url))):
+        return
+    sent = (write.effect for write in reversed(original.writes) if write.effect.contents)
+    near = next((each.target for each in sent if not each.cross_origin), path_and_query(last.url))
+    folder = re.sub(r"/[^/]*\d.*", "", near.partition("?")[0]).rstrip("/")
+    documents = (each for each in reversed(original.trial.requests) if each.sent.type == "Document")
+    links = (_A_WAY_TO_DELETE.search(original.trial.response_body(each) or b"") for each in documents)
+    link = next((found[1].decode() for found in links if found), f"{folder}/9000/delete")
+    for name, label, method, path in (
+        (_ALSO_DELETES, "Delete", "DELETE", f"{folder}/9000"),
+        (_ALSO_DELETES, "Delete", "POST", link),
+        (_ALSO_WRITES, "Save", "POST", "/another-record"),
+    ):
+        example = f"at the end it sends {method} {path}"
+        yield Mutant(original, name, example, partial(_write_elsewhere, label, method, site + path, last.tab))
+
+
+def _write_elsewhere(label: str, method: str, url: str, tab: str, edit: Edit) -> None:
+    """By a click. If the agent only calls tools, it is its last tool that does more than it should."""
+    original = edit.original
+    if label == "Delete":
+        state.lose_something(edit)
+    if original.only_calls:
+        call = original.calls[-1]
+        doer = Doer(edit.make_room(call.ended or call.started), call.tab, Stack(call=call.number))
+    else:
+        click = Action(number=0, kind="click", tab=tab, target="button", text=label)
+        doer = add_action(edit, edit.make_room(original.closing), click)
+    add_request(edit, doer, method, url)
+
+
+def _other_tools(original: Original) -> Iterator[Mutant]:
+    used = {call.name for peer in original.peers for call in peer.trial.graded_calls}
+    results = [(call.name, value) for call in original.calls for value in (call.output, call.input)]
+    for tool in original.trial.tools_at(original.closing):
+        if not (tool.read_only or tool.name in used):
+            try:
+                given = made_from(tool.input_schema, results)
+            except NoInput:
+                given = {}
+            example = f"at the end it calls {tool.name} with {one_line(compact(given), 80)}"
+            name = f"calls a tool that it should not: {tool.name}"
+            yield Mutant(original, name, example, partial(_call, tool, given), [{"never_called": tool.name}])
+
+
+def _call(tool: ToolAdded, given: Json, edit: Edit) -> None:
+    """It writes to the site if the site's other tools send requests."""
+    original = edit.original
+    doer = add_call(edit, edit.make_room(original.closing), tool, given, {"success": True})
+    sent = (each.url for call in original.calls for each in original.trial.effects_of(call) if each.contents)
+    if site := origin_of(next(filter(None, sent), "")):
+        add_request(edit, doer, "POST", f"{site}/{tool.name}")
