@@ -8,6 +8,7 @@ from pathlib import Path
 from replay.cassette.records import Json
 from replay.errors import InputError
 from replay.mutation.result import Miss
+from replay.printing import printable
 from replay.suites.document import read_suite_text
 from replay.suites.loading import parse_suite
 from replay.suites.model import Suite
@@ -62,6 +63,6 @@ def _additions(suite: Suite, missed: Sequence[Miss]) -> dict[tuple[str | int, ..
         faults.setdefault((places[miss.case], json.dumps(miss.suggestion)), []).append(miss)
     found: dict[tuple[str | int, ...], list[Json]] = {}
     for (place, _), (first, *others) in faults.items():
-        note = f"catches: {first.fault}" + f", and {len(others)} more" * bool(others)
+        note = f"catches: {printable(first.fault)}" + f", and {len(others)} more" * bool(others)
         found.setdefault(("cases", place, "checks"), []).append(Noted(first.suggestion, note))
     return found | ({("ignore",): ["timer"]} if any(miss.ignore_timers for miss in missed) else {})

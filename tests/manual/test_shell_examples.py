@@ -82,5 +82,6 @@ def test_commands_succeed(page, text, project, flight_site, model):
             assert_serves(line)
         else:
             ran = subprocess.run(line, shell=True, capture_output=True, text=True)
-            assert ran.returncode == 0, f"{line}\n{ran.stdout}{ran.stderr}"
+            finds_a_miss = line.startswith("cdprecorder mutate") and ran.stdout.startswith("MISSED")
+            assert ran.returncode == finds_a_miss, f"{line}\n{ran.stdout}{ran.stderr}"
     assert [path for path in written if not path.exists()] == []
