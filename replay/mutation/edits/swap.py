@@ -40,7 +40,13 @@ class Swap:
         """In what a person reads."""
         if self.right in ("true", "false") or self._sign not in text.lower():
             return self.in_data(text)
-        return self._pattern.sub(self._replacement, text)
+        return self._in_a_piece(text) or self._pattern.sub(self._replacement, text)
+
+    def _in_a_piece(self, text: str) -> str | None:
+        """An editor that colours its text gives each token a node. The changed word alone could be anyone's."""
+        head, found, tail = text.strip().partition(self._old)
+        is_a_piece = found and (head or tail) and self._head.endswith(head) and self._tail.startswith(tail)
+        return text.replace(self._old, self._new, 1) if is_a_piece else None
 
     @cached_property
     def _pattern(self) -> re.Pattern[str]:

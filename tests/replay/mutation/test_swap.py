@@ -50,6 +50,11 @@ def test_it_follows_a_slug_and_leaves_longer_words_and_keys(text, expected):
     assert Swap("Spring sale", "Sample sale").in_data(text) == expected
 
 
+def test_a_value_that_an_editor_splits_into_tokens_changes_on_the_page():
+    swap, tokens = Swap("total = 3 * 19.99", "total = 3 * 18.99"), ["total", " = 3 * ", "19.99", "19", "19.5"]
+    assert list(map(swap.in_prose, tokens)) == ["total", " = 3 * ", "18.99", "19", "19.5"]
+
+
 def test_a_number_is_not_found_inside_another():
     assert Swap("19.99", "18.99").in_data("119.99 19.991 1.19.99 [19.99]") == "119.99 19.991 1.19.99 [18.99]"
 
