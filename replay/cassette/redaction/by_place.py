@@ -28,8 +28,8 @@ from replay.cassette.redaction.compressed import edit_within
 from replay.cassette.redaction.dom import Attributes, State, edit_changes
 from replay.cassette.redaction.headers import HeaderRules
 from replay.cassette.redaction.known import KnownSecrets, Origin
-from replay.cassette.redaction.looks import is_noise
-from replay.cassette.redaction.names import Secrecy, field_secrecy, is_code, secrecy_under
+from replay.cassette.redaction.looks import can_be_paired, is_mixed, is_noise
+from replay.cassette.redaction.names import Secrecy, field_secrecy, is_code, secrecy_of_header, secrecy_under
 from replay.cassette.redaction.prose import shown_once
 from replay.cassette.redaction.schemas import password_properties
 from replay.cassette.redaction.text import TextRules
@@ -99,6 +99,9 @@ class ByPlace:
     def learn(self, headers: Headers, value: Json) -> Json:
         self._text.origin = Origin.AGENT
         self.headers.mask([(name, well_formed(text)) for name, text in headers])
+        for name, text in headers:  # the agent's own keys, which a person may have chosen
+            if secrecy_of_header(name) and is_mixed(text) and not is_noise(text) and " " not in text:
+                self._secrets.mask(well_formed(text), Secrecy.PASSWORD)
         return self.mask_json(value)
 
     def _mask_body(self, blob: Blob, data: bytes) -> bytes:
@@ -145,6 +148,9 @@ class ByPlace:
             self._too_deep = True
             return OMITTED
         if isinstance(value, list | tuple):
+            match value:
+                case [str(name), str(item)] if (named := _key_secrecy(name, item)) and can_be_paired(item):
+                    return [self.mask_json(name), self.mask_json(item, named)]
             return [self.mask_json(item, secrecy, depth + 1) for item in value]
         if isinstance(value, dict):
             # In `{"name": "password", "value": …}` and `{"token": {"value": …}}` the name is not the key.

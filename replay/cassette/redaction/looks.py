@@ -60,6 +60,11 @@ def looks_random(value: str) -> bool:
     return len(value) >= 20 or is_mixed(value) or is_noise(value)
 
 
+def can_be_paired(value: str) -> bool:
+    """With a secret's name before it in a list of two. Another name, as in a list of fields, cannot."""
+    return is_noise(value) or (len(value) >= 6 and is_mixed(value) and not is_no_secret(value))
+
+
 def is_mixed(value: str) -> bool:
     return any(map(str.isdigit, value)) and any(map(str.isalpha, value))
 

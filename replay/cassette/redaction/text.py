@@ -11,6 +11,7 @@ from urllib.parse import unquote, unquote_plus
 from replay.cassette.redaction.automaton import automaton_of
 from replay.cassette.redaction.known import KnownSecrets, Origin
 from replay.cassette.redaction.looks import (
+    can_be_paired,
     is_expression,
     is_mixed,
     is_no_secret,
@@ -95,7 +96,7 @@ _AFTER_NAME = re.compile(
     rb"""|(?: [\w:]+=(?:"[^"<>]*"|'[^'<>]*'))*+>(?P<element>[^<\n]++)</"""
     rb"|(?<=[Bb]earer) (?P<bearer>[\w.~+/=-]++)"
     rb"""|:\s*\$(?P<variable>\w+)"""
-    rb"""|",\s*"(?P<next>[\w.~+/=-]{16,}+)(?=")"""
+    rb"""|",\s*"(?P<next>[\w.~+/=-]{6,}+)(?=")"""
     rb"|(?P<joint>: (?:Basic|Token) |\**:\**(?:\s|\\n){0,4}+\**| (?:=|=>|->|-) "
     rb"|(?: for(?: (?!that|which|who)[\w.@-]+){1,4}?)? (?:is|was)(?: now)?:? | for(?: [\w.@-]+){1,4}?: | )"
     rb"""(?P<mark>\\?["'`]|\xe2\x80\x9c)?"""
@@ -239,8 +240,10 @@ class TextRules:
             return
         if form == "element" and data[start - 1 : start] not in (b"<", b":"):
             return
-        if form == "next" and not (data.endswith(b'["', 0, start) and is_noise(pair[form].decode())):
-            return  # only a list's first item names the second, as an event's name does
+        if form == "next":  # only a list's first item names the second, as an event's or a header's name does
+            fits = can_be_paired if data.startswith(b'"]', pair.end()) and not code else is_noise
+            if not (data.endswith(b'["', 0, start) and fits(pair[form].decode())):
+                return
         if form == "number":
             if secrecy is Secrecy.PASSWORD and not code and data[start : pair.end(1)] != b"pass":
                 quote = pair[0][len(pair[1]) :].partition(b'"')[0] + b'"'

@@ -90,6 +90,8 @@ ROUTES = {
     "log of a header": lambda s: logged(f"Authorization: Basic {s}"),
     "command": lambda s: sent(f"AUTH {s}"),
     "event": lambda s: sent(f'42["auth","{s}"]'),
+    "logged headers in pairs": lambda s: logged(json.dumps({"headers": [["x-api-key", s]]})),
+    "returned headers in pairs": lambda s: CallEnded(call=1, status="completed", output=[["x-api-key", s]]),
     "reset link with a query": lambda s: asked(f"/reset?u=7&t={s}"),
     "link to set a password": lambda s: asked(f"/set-password/{s}"),
     "log": lambda s: logged(f"token {s}"),
@@ -344,3 +346,11 @@ def test_redaction_keeps_the_structure_around_it():
     frame = b"\x02\0\0\0" + (S * 2).encode() + b"rest"
     [binary] = redacted(sent(frame, "application/octet-stream"), secrets=[S * 2])
     assert (len(binary.data), binary.data[-4:], S.encode() in binary.data) == (len(frame), b"rest", False)
+
+
+@pytest.mark.parametrize("header", ["x-api-key", "x-goog-api-key", "Authorization"])
+def test_a_short_model_key_that_a_provider_echoes_goes(header):
+    redactor = Redactor()
+    redactor.learn(headers=[(header, "sk-1234")])
+    (record,) = redactor.redact([logged("Incorrect: sk-1234.")], last=True)
+    assert record.text == "Incorrect: [redacted:1]."
