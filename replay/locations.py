@@ -56,7 +56,11 @@ def is_remote(path: object) -> bool:
 def open_for_ranges(path: Path) -> BinaryIO:
     """Without read-ahead, which would fetch megabytes for each block."""
     remote: Any = path
-    return cast(BinaryIO, remote.open("rb", cache_type="none")) if is_remote(path) else path.open("rb")
+    return (
+        cast(BinaryIO, remote.open("rb", cache_type="none"))
+        if is_remote(path)
+        else path.open("rb", buffering=0)
+    )
 
 
 def cause_of(error: Exception) -> str:

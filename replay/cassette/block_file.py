@@ -13,7 +13,7 @@ import msgspec
 
 from replay.cassette import blocks
 from replay.cassette.blocks import Block
-from replay.cassette.compression import Compressor, Decompressor, alone
+from replay.cassette.compression import Compressor, Decompressor, alone, lane_of
 from replay.cassette.records import Blob, Record, Stream
 from replay.output_files import refuse_to_overwrite, writing_to
 
@@ -33,7 +33,7 @@ class BlockFile:
     def append(self, stream: Stream, records: Sequence[Record]) -> None:
         first_blob = records[0].number if isinstance(records[0], Blob) else 0
         packed, sequence = msgspec.msgpack.encode(records), len(self.blocks)
-        payload, continues = self._compressor.compress(stream, sequence, packed)
+        payload, continues = self._compressor.compress(lane_of(records[0]), sequence, packed)
         self._put(
             Block(0, stream, sequence, continues, first_blob, len(packed), len(payload), zlib.crc32(payload)),
             payload,

@@ -1,22 +1,53 @@
 """Compression. Small blocks continue one zstd frame, so that each profits from those before it.
 
-Bodies and the DOM share their frames, since a page's tree repeats its HTML and its API's replies.
-The main stream shares nothing: damage to one of its blocks costs no other.
+Blocks that may share a frame are in one lane. The main stream has none: damage to one of its blocks costs no other.
 """
 
+import re
+import threading
+from collections import OrderedDict
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from itertools import accumulate
+from typing import Literal
 
 import zstandard
 
 from replay.cassette.blocks import MAX_BLOCK_BYTES, Block, DamagedBlock
-from replay.cassette.records import Stream
+from replay.cassette.records import Blob, Record, Stream
 
 # A frame takes no more blocks after this many bytes, which bounds the work of reading any one of them.
 _FRAME_BYTES = 1 << 20
-_LANES = {Stream.ACTIVITY: "activity", Stream.DOM: "content", Stream.BLOBS: "content"}
+_KEPT_BYTES = 8 << 20
+_SHORT_BODY_BYTES = 4096
+_ASSET = re.compile("script|css|font|image|video|audio|wasm")
 _THOROUGH = zstandard.ZstdCompressionParameters.from_level(9, window_log=21, hash_log=18, chain_log=17)
+
+
+Lane = Literal["activity", "content", "messages", "assets"]
+_LANES: dict[Stream, Lane] = {Stream.ACTIVITY: "activity", Stream.DOM: "content"}
+
+
+def lane_of(record: Record) -> Lane | None:
+    """A check reads what was sent and the short answers, so these are not behind megabytes of scripts.
+
+    Other bodies go with the DOM, since a page's tree repeats its HTML and its API's replies.
+    """
+    if not isinstance(record, Blob):
+        return _LANES.get(record.stream)
+    if not record.outgoing and _ASSET.search(record.mime):
+        return "assets"
+    return "messages" if record.outgoing or len(record.data) <= _SHORT_BODY_BYTES else "content"
+
+
+class _Context(threading.local):
+    """Making one costs more than decompressing a small block."""
+
+    def __init__(self) -> None:
+        self.decompressor = zstandard.ZstdDecompressor()
+
+
+_context = _Context()
 
 
 @dataclass
@@ -39,14 +70,14 @@ class Compressor:
         """No further block will continue this one."""
         self._frames = {lane: frame for lane, frame in self._frames.items() if frame.last != sequence}
 
-    def compress(self, stream: Stream, sequence: int, packed: bytes) -> tuple[bytes, int]:
+    def compress(self, lane: Lane | None, sequence: int, packed: bytes) -> tuple[bytes, int]:
         """The payload, and the sequence number of the block that it continues: its own if none."""
-        if len(packed) >= _FRAME_BYTES or stream not in _LANES:
+        if len(packed) >= _FRAME_BYTES or lane is None:
             return alone(packed), sequence
-        frame = self._frames.get(_LANES[stream])
+        frame = self._frames.get(lane)
         if frame is None or frame.size >= _FRAME_BYTES:
             compressor = zstandard.ZstdCompressor(compression_params=_THOROUGH).compressobj()
-            frame = self._frames[_LANES[stream]] = _Frame(compressor, sequence)
+            frame = self._frames[lane] = _Frame(compressor, sequence)
         continues, frame.last = frame.last, sequence
         frame.size += len(packed)
         payload = frame.compressor.compress(packed) + frame.compressor.flush(
@@ -56,7 +87,7 @@ class Compressor:
 
 
 class Decompressor:
-    """Keeps the frame that each lane last used, so that reading in either direction decompresses it once."""
+    """Keeps the latest frames, so that reading in either direction decompresses each once."""
 
     def __init__(self, blocks: Iterable[Block], read_payload: Callable[[Block], bytes]) -> None:
         self._by_sequence = {block.sequence: block for block in blocks}
@@ -64,7 +95,9 @@ class Decompressor:
         self._next = {
             block.continues: block for block in self._by_sequence.values() if not block.starts_frame
         }
-        self._kept: dict[str | None, dict[Block, bytes]] = {}
+        self._kept: OrderedDict[Block, bytes] = OrderedDict()
+        self._kept_bytes = 0
+        self._lock = threading.Lock()
 
     def verify(self, blocks: list[Block]) -> None:
         """Check the checksums of these blocks and of those that they need, without decompressing."""
@@ -92,10 +125,17 @@ class Decompressor:
         return chain[::-1]
 
     def read(self, block: Block) -> bytes:
-        lane = _LANES.get(block.stream)
-        if block not in self._kept.get(lane, ()):
-            self._kept[lane] = self._decompress(block)
-        return self._kept[lane][block]
+        with self._lock:
+            if block not in self._kept:
+                self._keep(self._decompress(block))
+            return self._kept[block]
+
+    def _keep(self, frame: dict[Block, bytes]) -> None:
+        for block, packed in frame.items():
+            self._kept_bytes += len(packed) - len(self._kept.pop(block, b""))
+            self._kept[block] = packed
+        while self._kept_bytes > _KEPT_BYTES and len(self._kept) > len(frame):
+            self._kept_bytes -= len(self._kept.popitem(last=False)[1])
 
     def _decompress(self, wanted: Block) -> dict[Block, bytes]:
         chain = self._frame_up_to(wanted)
@@ -111,7 +151,7 @@ class Decompressor:
             pass  # it is reported when that block is asked for
         ends = list(accumulate(block.packed_size for block in chain))
         try:
-            packed = zstandard.ZstdDecompressor().stream_reader(b"".join(payloads)).read(ends[-1])
+            packed = _context.decompressor.stream_reader(b"".join(payloads)).read(ends[-1])
         except zstandard.ZstdError as error:
             raise DamagedBlock(f"a block does not decompress ({error})") from None
         return {block: packed[end - block.packed_size : end] for block, end in zip(chain, ends, strict=True)}

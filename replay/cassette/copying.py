@@ -11,7 +11,7 @@ import msgspec
 from replay.cassette import blocks
 from replay.cassette.block_store import MISSING_BLOCK, BlockStore
 from replay.cassette.blocks import Block, DamagedBlock
-from replay.cassette.compression import Compressor
+from replay.cassette.compression import Compressor, Lane, lane_of
 from replay.cassette.member import Contents, MemberBlock
 from replay.cassette.records import Blob, Stream
 from replay.pack_file.pieces import Place
@@ -104,13 +104,19 @@ def write_member(pack: PackWriter, name: str, store: BlockStore, rulings: Mappin
     pack.entries[name] = pack.store(msgspec.msgpack.encode(contents), "contents")
 
 
+def _lane(packed: bytes) -> Lane | None:
+    with suppress(DamagedBlock):
+        return next(map(lane_of, blocks.decode(packed).records), None)
+    return None
+
+
 def write_cassette(file: BinaryIO, store: BlockStore) -> None:
     """In the format that it was recorded in. A block that is lost stays a gap."""
     compressor = Compressor()
     written: list[Block] = []
     file.write(blocks.preamble(store.format))
     for sequence, (stream, first_blob, packed, lost) in enumerate(_copies(store)):
-        payload, continues = (b"", sequence) if lost else compressor.compress(stream, sequence, packed)
+        payload, continues = (b"", sequence) if lost else compressor.compress(_lane(packed), sequence, packed)
         checksum = zlib.crc32(payload) ^ bool(lost)
         written.append(Block(0, stream, sequence, continues, first_blob, len(packed), len(payload), checksum))
         file.write(written[-1].header() + payload)

@@ -17,6 +17,7 @@ import msgspec
 
 from replay.cassette import blocks
 from replay.cassette.block_file import BlockFile
+from replay.cassette.compression import lane_of
 from replay.cassette.records import (
     SUBJECTS,
     Blob,
@@ -239,7 +240,7 @@ def _block_sized(records: Sequence[Record]) -> Iterator[list[Record]]:
     size = 0
     for record in records:
         weight = _packed_size(record)
-        if group and size + weight > _BLOCK_BYTES:
+        if group and (size + weight > _BLOCK_BYTES or lane_of(record) != lane_of(group[0])):
             yield group
             group, size = [], 0
         group.append(record)

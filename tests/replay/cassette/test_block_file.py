@@ -1,3 +1,4 @@
+import random
 import shutil
 
 from cdprecorder import Trial
@@ -19,3 +20,16 @@ def test_one_that_was_moved_is_not_written_twice(cassette):
     moved = cassette.rename(cassette.with_name("moved.cassette"))
     writer.close(Ended(reason="finished"))
     assert (Trial.open(moved).finished, cassette.exists()) == (True, False)
+
+
+def test_what_was_sent_is_read_without_the_scripts_around_it(cassette):
+    rng = random.Random(1)
+    with CassetteWriter(cassette) as writer:
+        script = writer.store(rng.randbytes(50_000), "text/javascript")
+        sent = writer.store(b'{"stock": 3}', "application/json", outgoing=True)
+        writer.store(rng.randbytes(50_000), "text/javascript")
+    data = bytearray(cassette.read_bytes())
+    data[25_000] ^= 1
+    cassette.write_bytes(data)
+    trial = Trial.open(cassette)
+    assert (trial.body(script), trial.body(sent)) == (None, b'{"stock": 3}')
