@@ -1,7 +1,11 @@
 """The list of calls that describes good runs."""
 
+from collections import defaultdict, deque
 from collections.abc import Callable, Sequence
 from graphlib import CycleError, TopologicalSorter
+from operator import attrgetter
+
+import msgspec
 
 from replay.baseline.good_run import GoodRun
 from replay.baseline.loosening import ANY, is_loose, loosened
@@ -40,16 +44,20 @@ def _paired(run: Sequence[Call], alike: dict[_Key, list[Call]]) -> dict[Call, _K
     """Pair each call with the same call of earlier runs: by name and input, else by name and position."""
     paired: dict[Call, _Key] = {}
     free = dict(alike)
-    for exact in (True, False):
-        for call in (call for call in run if call not in paired):
-            fits = (
-                key for key in free if key[0] == call.name and (not exact or free[key][0].input == call.input)
-            )
-            if key := next(fits, None):
-                paired[call] = key
-                del free[key]
+    for likeness in (_name_and_input, attrgetter("name")):
+        waiting: defaultdict[object, deque[_Key]] = defaultdict(deque)
+        for key, calls in free.items():
+            waiting[likeness(calls[0])].append(key)
+        for call in run:
+            if call not in paired and (keys := waiting[likeness(call)]):
+                paired[call] = keys.popleft()
+                del free[paired[call]]
     new = [call for call in run if call not in paired]
     return paired | {call: (call.name, len(alike) + at) for at, call in enumerate(new)}
+
+
+def _name_and_input(call: Call) -> tuple[str, bytes]:
+    return call.name, msgspec.json.encode(call.input, order="sorted")
 
 
 def _common_order(orders: Sequence[Sequence[_Key]]) -> list[_Key] | None:

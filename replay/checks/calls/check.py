@@ -66,12 +66,13 @@ class _Comparison:
         if doubt := self.evidence.misspelling(dict.fromkeys(single.name for single in check.singles)):
             return None, doubt, calls
         gaps = self.evidence.gaps("calls")
-        search = CallSearch(len(calls), self._surely_fits, check.extra_calls)
+        inputs = [call.input for call in calls]
+        search = CallSearch(inputs, self._surely_fits, check.extra_calls)
         matched = search.matches(check.calls)
         if matched and (check.extra_calls or not gaps):
             return True, self._summary(), calls
         if not matched and self.doubts:
-            search = CallSearch(len(calls), self._may_fit, check.extra_calls)
+            search = CallSearch(inputs, self._may_fit, check.extra_calls)
             if search.matches(check.calls):
                 expected, call = self.doubts[0]
                 return None, self._difference(expected, call), [call]

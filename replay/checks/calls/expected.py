@@ -5,6 +5,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from replay.cassette.records import CallStatus, Json
+from replay.checks.calls.input_index import InputIndex
 from replay.checks.matcher import Expected
 from replay.checks.strict_model import Model, Text, one_of
 
@@ -30,6 +31,23 @@ class Unordered(Model):
     @cached_property
     def singles(self) -> list[ExpectedCall]:
         return [node for node in self.unordered if isinstance(node, ExpectedCall)]
+
+    @cached_property
+    def slots(self) -> list[tuple[ExpectedCall, int]]:
+        """Each distinct single call, with its places in `singles` as a bit mask."""
+        alike: dict[str, tuple[ExpectedCall, int]] = {}
+        for slot, single in enumerate(self.singles):
+            first, mask = alike.get(written := single.model_dump_json(exclude_unset=True), (single, 0))
+            alike[written] = first, mask | 1 << slot
+        return list(alike.values())
+
+    def slots_for(self, given: Json) -> list[tuple[ExpectedCall, int]]:
+        """Those that a call with this input could fit."""
+        return [self.slots[position] for position in self._inputs.near(given)]
+
+    @cached_property
+    def _inputs(self) -> InputIndex:
+        return InputIndex([single.input for single, _ in self.slots])
 
     @cached_property
     def groups(self) -> "list[tuple[Ordered | Unordered, int]]":

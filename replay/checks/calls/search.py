@@ -6,9 +6,10 @@ groups inside an unordered group is ever searched.
 """
 
 import operator
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
+from replay.cassette.records import Json
 from replay.checks.calls.bipartite import Matching, bits
 from replay.checks.calls.expected import CallNode, ExpectedCall, Ordered, Unordered
 from replay.verdicts import CheckError
@@ -33,8 +34,11 @@ class _State(NamedTuple):
 
 
 class CallSearch:
-    def __init__(self, count: int, fits: Callable[[ExpectedCall, int], bool], extra_calls: bool) -> None:
-        self._count, self._fits, self._extra_calls = count, fits, extra_calls
+    def __init__(
+        self, inputs: Sequence[Json], fits: Callable[[ExpectedCall, int], bool], extra_calls: bool
+    ) -> None:
+        self._inputs, self._count = inputs, len(inputs)
+        self._fits, self._extra_calls = fits, extra_calls
         self._known_ends: dict[tuple[int, int], set[int]] = {}
         self._known_options: dict[tuple[int, int], int] = {}
         self._steps = 0
@@ -141,6 +145,6 @@ class CallSearch:
         """The single children that the call at `position` fits."""
         key = id(node), position
         if key not in self._known_options:
-            fitting = (slot for slot, single in enumerate(node.singles) if self._fits(single, position))
-            self._known_options[key] = sum(1 << slot for slot in fitting)
+            slots = node.slots_for(self._inputs[position])
+            self._known_options[key] = sum(mask for single, mask in slots if self._fits(single, position))
         return self._known_options[key]

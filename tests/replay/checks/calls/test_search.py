@@ -13,7 +13,7 @@ from replay.verdicts import CheckError
 
 def search(nodes, calls, extra_calls=False):
     """A call is a letter, and an expected call's name lists the letters that fit it."""
-    searcher = CallSearch(len(calls), lambda node, at: calls[at] in node.name, extra_calls)
+    searcher = CallSearch([None] * len(calls), lambda node, at: calls[at] in node.name, extra_calls)
     return searcher.matches(Calls(calls=nodes).calls), searcher
 
 
