@@ -14,6 +14,7 @@ from replay.labels.sheet import read_rows
 from replay.locations import PathName, is_folder, locations, require_cassettes
 from replay.reports.grouping import Grouping, group_of
 from replay.reports.model import Report
+from replay.reports.sharing import SharedValues
 from replay.reports.trial_report import TrialReport
 from replay.suites.model import Case, Suite
 from replay.terminal_text import one_line
@@ -50,7 +51,7 @@ def grade(
     graded = (
         on_this_machine(job, cassettes, jobs) if cluster is None else on_a_cluster(job, cassettes, cluster)
     )
-    trials = list(progress(graded, len(cassettes)))
+    trials = list(map(SharedValues().compacted, progress(graded, len(cassettes))))
     attach(labelled, trials)
     if has_folder:
         trials += list(_missing([chosen] if chosen else suite.cases, trials, grouping.by if grouping else ()))

@@ -11,7 +11,7 @@ from replay.output_files import write_text
 from replay.reports.model import Report
 
 # Each module is imported when it is used. It has `render(report)`, which gives text or UTF-8; or, if it
-# makes more than one file, `write(report, path)`.
+# makes more than one file or writes in pieces, `write(report, path)`.
 FORMATS = {
     ".json": "replay.reports.json_report",
     ".html": "replay.viewer.linked_report",
