@@ -127,7 +127,7 @@ class Evidence:
     def other_work(self) -> str:
         """For a pass that is about calls alone: a note, if the agent also wrote by other means."""
         trial = self._trial
-        acted = any(not isinstance(step, Call) for step in trial.agent_steps)
+        acted = any(not isinstance(step, Call) for step in trial.steps_after_opening)
         count = len(trial.writes_without_a_call) if acted else 0
         return f"; the agent also caused {plural(count, 'write')} without a tool" if count else ""
 

@@ -15,7 +15,13 @@ def all_hold(truths: Iterable[Truth]) -> Truth:
 
 
 def any_holds(truths: Iterable[Truth]) -> Truth:
-    return negated(all_hold(map(negated, truths)))
+    result: Truth = False
+    for truth in truths:
+        if truth:
+            return True
+        if truth is None:
+            result = None
+    return result
 
 
 def negated(truth: Truth) -> Truth:

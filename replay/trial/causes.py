@@ -18,6 +18,7 @@ from replay.trial.windows import Window, Windows
 
 _HABIT = 3  # times with no step at work, after which timing alone no longer blames a step for it
 _LONGEST_DELAY = 0.5  # between an effect and our hearing of it; more means that a clock was set
+_NO_STACK = Stack()
 
 Caused = Effect | ConsoleMessage
 
@@ -52,7 +53,7 @@ class Causes:
         self._repeats: dict[Signature, Repeats] = {}
 
     def of(self, caused: Caused) -> Cause:
-        stack = caused.stack or Stack()
+        stack = caused.stack or _NO_STACK
         cause = (
             self._by_call_on_stack(caused, stack)
             or self._by_phase(caused, stack)
@@ -85,6 +86,8 @@ class Causes:
 
     def _with_callers(self, steps: Sequence[Step]) -> tuple[str, ...]:
         """A tool answers for the tools that it calls."""
+        if len(steps) == 1 and not (isinstance(steps[0], Call) and steps[0].parent):
+            return (steps[0].id,)
         chain = {step.id: step for step in steps}
         for step in (pending := list(steps)):
             if (
@@ -206,7 +209,7 @@ class Causes:
             return Cause("setup", "timing", ids, True) if done else None
         if not self._is_a_move(steps[-1]):
             return None  # it only loaded the start page, whose timers are the page's
-        one_chain = any(self._with_callers([step]) == ids for step in steps)
+        one_chain = len(steps) == 1 or any(self._with_callers([step]) == ids for step in steps)
         if windows[-1].only_trails(began):
             # No stack leads through a worker's or a server's reply, so it may as well answer an earlier step.
             return Cause("agent", "timing", ids, one_chain, 0.0)

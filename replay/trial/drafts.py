@@ -4,7 +4,7 @@ import bisect
 import dataclasses
 import math
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -41,12 +41,15 @@ class Drafts:
         self.undrafted: dict[Effect, Effect] = {}
         # Of a save, as sent and as undrafted: the fields that only repeat a draft's answer.
         self.made_up_fields: dict[Effect, set[str]] = {}
-        self._traffic = [each for each in trial.effects if each.kind == "network" and each.request]
+        self._traffic = [
+            each for each in trial.effects_beyond_the_dom if each.kind == "network" and each.request
+        ]
         self._followed: set[tuple[str, Effect]] = set()
         if any(isinstance(step, Action) for step in self._steps.values()):
-            writes = [each for each in self._traffic if each.writes and _keys(each)]
-            saves = [each for each in writes if each.cause.by == "agent" and not each.on_timer]
-            for first in (each for each in writes if each.on_timer and not each.calls):
+            firsts = _with_fields(each for each in self._traffic if each.on_timer and not each.calls)
+            asked = (each for each in self._traffic if each.cause.by == "agent" and not each.on_timer)
+            saves = _with_fields(asked) if firsts else []
+            for first in firsts:
                 if first not in self.superseded:
                     later = bisect.bisect(saves, first.at, key=lambda each: each.at)
                     raced = [each for each in saves[later - 1 : later] if self._only_repeats(first, each)]
@@ -229,6 +232,10 @@ def _ids_in(effect: Effect) -> dict[str, str]:
         for key, value in fields.items()
         if _ID.fullmatch(key) and value not in _BLANK and re.fullmatch(r"\d{1,9}", str(value))
     }
+
+
+def _with_fields(effects: Iterable[Effect]) -> list[Effect]:
+    return [each for each in effects if each.writes and _keys(each)]
 
 
 def _text(body: bytes | None) -> str:

@@ -3,14 +3,16 @@
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cached_property
+from operator import attrgetter
 from typing import TYPE_CHECKING
 
 import msgspec
 
-from replay.cassette.records import EffectKind, EffectSeen, Json, Record, SocketMessage, Stack
+from replay.cassette.records import EffectKind, EffectSeen, Json, SocketMessage, Stack
 from replay.json_text import parsed
 from replay.trial.cause import UNEXPLAINED, Cause
-from replay.trial.requests import Request, header
+from replay.trial.requests import Request, header, header_names
 from replay.trial.values import in_message
 from replay.urls import origin_of, path_and_query
 
@@ -25,12 +27,13 @@ _CSRF_PARAMETER = re.compile(
     r"[?&][\w.%-]*(?:[cx]srf|nonce|authenticity|sesskey)[\w.%-]*=[^&]", re.IGNORECASE
 )
 _BOUNDARY = re.compile(r"boundary=(.+)")
+_TIME = attrgetter("at")
 
 Signature = tuple[str, str]
 ReadBody = Callable[[int | None], bytes | None]
 
 
-class Effect(msgspec.Struct, frozen=True, eq=False):
+class Effect(msgspec.Struct, frozen=True, eq=False, dict=True):
     id: str  # its evidence id: `request:N` or `effect:N`
     at: float
     tab: str
@@ -51,8 +54,7 @@ class Effect(msgspec.Struct, frozen=True, eq=False):
     stack: Stack | None = None
     cause: Cause = UNEXPLAINED
 
-    def __hash__(self) -> int:
-        return id(self)
+    __hash__ = object.__hash__
 
     @property
     def writes(self) -> bool | None:
@@ -102,21 +104,31 @@ class Effect(msgspec.Struct, frozen=True, eq=False):
     def payload(self) -> str | None:
         """Its body, message or value. None if that is not in the cassette."""
         if self.operation == "websocket.send":
-            data = self.read_body(self.message.body if self.message else None)
-        elif self.request and self.request.body:
-            data = self.read_body(self.request.body)
-        elif self.contents:
+            return self._message_text
+        if self.request and self.request.body:
+            return self._text_of(self.request.body)
+        if self.contents:
             return self.contents.text
-        else:
-            return "" if self.value is None else str(self.value)
+        return "" if self.value is None else str(self.value)
+
+    def _text_of(self, body: int | None) -> str | None:
+        data = self.read_body(body)
         return None if data is None else data.decode(errors="surrogateescape")
+
+    @cached_property
+    def _message_text(self) -> str | None:
+        return self._text_of(self.message.body if self.message else None)
+
+    @cached_property
+    def _message_data(self) -> Json:
+        return in_message(self.payload or "")
 
     @property
     def data(self) -> Json:
         """Its payload as a form's fields, else as JSON, else as text. Ask `payload` whether it is known."""
         if self.contents:
             return self.contents.value
-        return in_message(self.payload or "") if self.message else self.value
+        return self._message_data if self.message else self.value
 
     @property
     def answer(self) -> Json:
@@ -147,7 +159,7 @@ class Effect(msgspec.Struct, frozen=True, eq=False):
 
 def read_effects(
     requests: Sequence[Request],
-    records: Iterable[Record],
+    seen: Sequence[EffectSeen],
     contents_of: "Callable[[Request], RequestContents]",
     read_body: ReadBody,
 ) -> list[Effect]:
@@ -157,21 +169,8 @@ def read_effects(
         for request in filter(_is_effect, requests)
         for effect in _of_request(request, contents_of, read_body)
     ]
-    seen = [record for record in records if isinstance(record, EffectSeen)]
     messages, unseen = _sent_messages(requests, seen)
-    effects += [
-        Effect(
-            each.id, each.at, each.tab, each.kind, each.operation, each.target, read_body,
-            blocked=each.blocked,
-            method=each.method,
-            url=each.target if each.method else None,
-            value=each.value,
-            counts=each.counts,
-            message=messages.get(each.number),
-            stack=each.stack,
-        )
-        for each in seen
-    ]  # fmt: skip
+    effects += [_of_record(each, read_body, messages.get(each.number)) for each in seen]
     effects += [
         Effect(
             request.id, message.at, request.sent.tab, "network", "websocket.send", request.url, read_body,
@@ -179,7 +178,27 @@ def read_effects(
         )
         for request, message in unseen
     ]  # fmt: skip
-    return sorted(effects, key=lambda effect: effect.at)
+    return sorted(effects, key=_TIME)
+
+
+def with_dom_changes(
+    others: Sequence[Effect], seen: Iterable[EffectSeen], read_body: ReadBody
+) -> list[Effect]:
+    """In order of time. A change comes after any other effect of its moment."""
+    return sorted([*others, *(_of_record(each, read_body) for each in seen if each.kind == "dom")], key=_TIME)
+
+
+def _of_record(seen: EffectSeen, read_body: ReadBody, message: SocketMessage | None = None) -> Effect:
+    return Effect(
+        seen.id, seen.at, seen.tab, seen.kind, seen.operation, seen.target, read_body,
+        blocked=seen.blocked,
+        method=seen.method,
+        url=seen.target if seen.method else None,
+        value=seen.value,
+        counts=seen.counts,
+        message=message,
+        stack=seen.stack,
+    )  # fmt: skip
 
 
 def _sent_messages(
@@ -263,5 +282,5 @@ def _of_request(
             yield effect("network", sent.method, target)
     else:
         yield effect("network", sent.method, target)
-    if any(name.lower() == "set-cookie" for name, _ in request.response_headers):
+    if "set-cookie" in header_names(request.response_headers):
         yield effect("cookie", "response.set-cookie", sent.url)

@@ -4,6 +4,7 @@ import copy
 import re
 from functools import cached_property
 from typing import TYPE_CHECKING, Self
+from urllib.parse import unquote
 
 from replay.cassette.placeholders import is_redacted
 from replay.cassette.records import Json
@@ -16,6 +17,8 @@ from replay.trial.requests import Request, header
 
 if TYPE_CHECKING:
     from replay.trial.trial import Trial
+
+_GRAPHQL_ADDRESS = re.compile("graphql|gql", re.IGNORECASE)
 
 
 class RequestContents:
@@ -78,17 +81,23 @@ class RequestContents:
         """Empty if this is not GraphQL. None if it may be, and cannot be read."""
         payload: Json
         if self._request.method in READ_METHODS:
-            payload = urlencoded_fields(self._request.url.partition("?")[2])
+            query = self._request.url.partition("?")[2]
+            payload = urlencoded_fields(query) if _may_name_an_operation(unquote(query)) else None
         elif self._mime.startswith("application/graphql"):
             payload = {"query": self.text}
-        elif not any(key in (self.text or "") for key in ("query", "operationName")):
+        elif not _may_name_an_operation(self.text or ""):
             payload = None  # spares parsing it
         elif self.is_multipart:  # as files are uploaded to a GraphQL server
             payload = parsed((self.fields or {}).get("operations"))
         else:
             payload = self.value
-        found = [operation_in(entry) for entry in (payload if isinstance(payload, list) else [payload])]
+        found = list(map(operation_in, payload if isinstance(payload, list) else [payload]))
         if any(found):
             return [operation or Operation("", None) for operation in found]
-        hidden = self.text is None or is_redacted(self.text) or is_redacted(self._request.url)
-        return None if hidden and re.search("graphql|gql", self._request.url, re.IGNORECASE) else []
+        if not _GRAPHQL_ADDRESS.search(url := self._request.url):
+            return []
+        return None if self.text is None or is_redacted(self.text) or is_redacted(url) else []
+
+
+def _may_name_an_operation(text: str) -> bool:
+    return "query" in text or "operationName" in text

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from typing import Any, get_args
 
 from replay.cassette.records import (
     Headers,
-    Record,
     RequestDetailed,
     RequestEnded,
     RequestSent,
@@ -15,6 +15,8 @@ from replay.cassette.records import (
 )
 
 _FRAMING = frozenset({"content-encoding", "content-length", "transfer-encoding"})
+_Sequel = RequestDetailed | ResponseReceived | RequestEnded | SocketMessage | RequestWithheld
+_SEQUELS = frozenset(get_args(_Sequel))  # quicker than `isinstance`, for which most records are misses
 
 
 @dataclass(slots=True, eq=False)
@@ -63,41 +65,43 @@ def header(headers: Headers, name: str) -> str:
     return next((value for key, value in headers if key.lower() == name), "")
 
 
+def header_names(headers: Headers) -> set[str]:
+    """In lower case."""
+    return {name.lower() for name, _ in headers}
+
+
 def _merged(known: Headers, more: Headers) -> Headers:
-    names = {name.lower() for name, _ in more}
+    if not (known and more):
+        return known + more
+    names = header_names(more)
     return [header for header in known if header[0].lower() not in names] + more
 
 
-def read_requests(records: Iterable[Record]) -> list[Request]:
+def read_requests(records: Iterable[Any]) -> list[Request]:
     requests: dict[int, Request] = {}
     for record in records:
-        if isinstance(record, RequestSent):
+        if type(record) is RequestSent:
             requests[record.number] = Request(record, record.headers)
-        elif isinstance(record, RequestWithheld) and record.request in requests:
-            requests[record.request].withheld = True
-        elif isinstance(record, RequestDetailed | ResponseReceived | RequestEnded | SocketMessage) and (
-            request := requests.get(record.request)
-        ):
+        elif type(record) in _SEQUELS and (request := requests.get(record.request)):
             _extend(request, record)
     return list(requests.values())
 
 
-def _extend(
-    request: Request, record: RequestDetailed | ResponseReceived | RequestEnded | SocketMessage
-) -> None:
-    match record:
-        case RequestDetailed():
-            request.headers = _merged(request.headers, record.headers)
-            request.body = record.body or request.body
-        case ResponseReceived():
-            # The wire's headers come without a type, and say 304 where the page saw 200.
-            if record.mime or request.status is None:
-                request.status = record.status
-            request.responded = request.responded or record.at
-            request.mime = record.mime or request.mime
-            request.response_headers = _merged(request.response_headers, record.headers)
-        case RequestEnded():
-            request.ended = None if record.unfinished else record.at
-            request.response_body, request.error, request.blocked = record.body, record.error, record.blocked
-        case SocketMessage():
-            request.messages.append(record)
+def _extend(request: Request, record: _Sequel) -> None:
+    if isinstance(record, ResponseReceived):
+        # The wire's headers come without a type, and say 304 where the page saw 200.
+        if record.mime or request.status is None:
+            request.status = record.status
+        request.responded = request.responded or record.at
+        request.mime = record.mime or request.mime
+        request.response_headers = _merged(request.response_headers, record.headers)
+    elif isinstance(record, RequestDetailed):
+        request.headers = _merged(request.headers, record.headers)
+        request.body = record.body or request.body
+    elif isinstance(record, RequestEnded):
+        request.ended = None if record.unfinished else record.at
+        request.response_body, request.error, request.blocked = record.body, record.error, record.blocked
+    elif isinstance(record, SocketMessage):
+        request.messages.append(record)
+    else:
+        request.withheld = True

@@ -17,6 +17,7 @@ from replay.cassette.records import (
     Answer,
     ClientConnected,
     ConsoleMessage,
+    EffectSeen,
     Ended,
     Gap,
     Json,
@@ -38,7 +39,7 @@ from replay.trial.calls import Call, read_calls
 from replay.trial.cause import Cause
 from replay.trial.causes import Causes, Facts
 from replay.trial.drafts import Drafts
-from replay.trial.effects import Effect, read_effects
+from replay.trial.effects import Effect, read_effects, with_dom_changes
 from replay.trial.openings import count_openings
 from replay.trial.phases import agent_began, first_change_to
 from replay.trial.reach import reached_a_site
@@ -60,6 +61,7 @@ class Trial:
         self.cassette, self.start_url = cassette, start_url
         self._by_start: dict[str, Self] = {}
         self._last_page: Page | None = None
+        self._with_cause: dict[Effect, Effect] = {}
 
     @classmethod
     def open(cls, path: str | os.PathLike[str]) -> Self:
@@ -79,11 +81,15 @@ class Trial:
         return count_openings(self.agent_steps, self.navigations, [self.cassette.started.url, url])
 
     @cached_property
+    def steps_after_opening(self) -> list[Step]:
+        """The agent's, without those that only opened the start page."""
+        return self.agent_steps[self._openings(self.start_url) :]
+
+    @cached_property
     def first_move(self) -> float:
         """Until then the agent at most opened the start page. Never later than a step that may be missing."""
-        moves = self.agent_steps[self._openings(self.start_url) :]
         lost = (gap.at for gap in self.cassette.gaps(("calls", "actions", "moves")))
-        return min([*map(time_of, moves[:1]), *lost], default=math.inf)
+        return min([*map(time_of, self.steps_after_opening[:1]), *lost], default=math.inf)
 
     def records(self, kind: type[R]) -> list[R]:
         return self.cassette.of_kind(kind)
@@ -246,7 +252,20 @@ class Trial:
     @cached_property
     def effects(self) -> list[Effect]:
         """Every effect in order of time, each with its cause."""
-        return [msgspec.structs.replace(each, cause=self._causes.of(each)) for each in self._bare_effects]
+        return list(map(partial(self._explained, self._causes), self._bare_effects))
+
+    @cached_property
+    def effects_beyond_the_dom(self) -> list[Effect]:
+        """Most effects are changes to the DOM, and no other effect's cause depends on one."""
+        bare = self._bare_beyond_the_dom
+        return list(map(partial(self._explained, Causes(self._facts, bare)), bare))
+
+    def _explained(self, causes: Causes, bare: Effect) -> Effect:
+        """Both lists hold the same object for an effect. Each one's `causes` has to see all its effects."""
+        cause = causes.of(bare)
+        if bare not in self._with_cause:
+            self._with_cause[bare] = msgspec.structs.replace(bare, cause=cause)
+        return self._with_cause[bare]
 
     @cached_property
     def drafts(self) -> Drafts:
@@ -255,23 +274,33 @@ class Trial:
     @cached_property
     def writes_without_a_call(self) -> list[Effect]:
         """The agent's. Where nothing wrote, no cause has to be worked out."""
-        effects = self.effects if any(each.writes for each in self._bare_effects) else []
+        effects = (
+            self.effects_beyond_the_dom if any(each.writes for each in self._bare_beyond_the_dom) else []
+        )
         return [each for each in effects if each.cause.by == "agent" and not each.calls and each.writes]
 
     @cached_property
+    def _bare_beyond_the_dom(self) -> list[Effect]:
+        seen = [each for each in self.records(EffectSeen) if each.kind != "dom"]
+        return read_effects(self.requests, seen, partial(RequestContents, trial=self), self.body)
+
+    @cached_property
     def _bare_effects(self) -> list[Effect]:
-        activity = self.cassette.stream(Stream.ACTIVITY)
-        return read_effects(self.requests, activity, partial(RequestContents, trial=self), self.body)
+        return with_dom_changes(self._bare_beyond_the_dom, self.records(EffectSeen), self.body)
 
     @cached_property
     def _causes(self) -> Causes:
+        return Causes(self._facts, self._bare_effects)
+
+    @cached_property
+    def _facts(self) -> Facts:
         # No client can have moved before it connected.
         connected = min((client.at for client in self.records(ClientConnected)), default=0.0)
         gaps = self.cassette.gaps(("calls", "actions", "moves"))
         unknown = (max(gap.at, connected * (gap.cause == "not_covered")) for gap in gaps)
-        facts = Facts(
+        return Facts(
             steps=sorted([*self.steps, *(call for call in self.calls if call.parent)], key=time_of),
-            agent_steps=self.agent_steps[self._openings(self.start_url) :],
+            agent_steps=self.steps_after_opening,
             is_setup=self.is_setup,
             targets=self.records(TargetOpened),
             agent_from=self.agent_from,
@@ -280,7 +309,6 @@ class Trial:
             epoch=self.epoch,
             is_audit=self.audit is not None,
         )
-        return Causes(facts, self._bare_effects)
 
     @cached_property
     def epoch(self) -> float:

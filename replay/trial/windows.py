@@ -44,6 +44,9 @@ class Windows:
         following = [*map(time_of, moves[1:]), math.inf]
         self._moves = [_window(*each) for each in zip(moves, following, strict=False)]
         self.of_step = {window.step.id: window for window in self._moves}
+        self._timelines = [
+            (windows, [each.start for each in windows]) for windows in (self._moves, self._hovers) if windows
+        ]
         running: tuple[Window, ...] = ()
         for window in self._moves:
             window.overlaps = tuple(each for each in running if each.end > window.start)[-_MOST_LOOKED_BACK:]
@@ -51,10 +54,12 @@ class Windows:
 
     def at(self, moment: float, tab: str) -> list[Window]:
         """Several only where calls overlap. A hover has what no other step has."""
-        for windows in (self._moves, self._hovers):
-            end = bisect.bisect(windows, moment, key=lambda window: window.start)
-            earlier = windows[max(end - _MOST_LOOKED_BACK, 0) : end]
-            if not (latest := next((each for each in reversed(earlier) if self._is_near(each, tab)), None)):
+        for windows, starts in self._timelines:
+            if not (latest := self._latest_near(windows, bisect.bisect(starts, moment), tab)):
+                continue
+            if not latest.overlaps:
+                if moment <= latest.reach:
+                    return [latest]
                 continue
             near = [each for each in (*latest.overlaps, latest) if self._is_near(each, tab)]
             reaching = [each for each in near if moment <= each.reach]
@@ -66,6 +71,12 @@ class Windows:
                 calls = [each for each in reaching if isinstance(each.step, Call)]
                 return calls if reaching[-1] in calls else reaching[-1:]
         return []
+
+    def _latest_near(self, windows: Sequence[Window], end: int, tab: str) -> Window | None:
+        for position in reversed(range(max(end - _MOST_LOOKED_BACK, 0), end)):
+            if self._is_near(windows[position], tab):
+                return windows[position]
+        return None
 
     def _is_near(self, window: Window, tab: str) -> bool:
         # Shared and service workers belong to no tab, so any step may have set them going.

@@ -85,7 +85,7 @@ class Findings:
         effects = (
             self._of_call(call, rules, read_only)
             if call
-            else self.traffic.of_agent(self.trial, drafts=drafts)
+            else self.traffic.of_agent(self.trial, drafts=drafts, dom=rules.may_concern_the_dom)
         )
         # A call's effects can come on a timer, long after it has returned.
         start = call.started if call else 0
@@ -216,7 +216,7 @@ class Findings:
         def is_beside_the_point(gap: Gap) -> bool:
             if gap.request is None:
                 return gap.cause == "pending_work"
-            lost = (each for each in self.trial.effects if each.id == f"request:{gap.request}")
+            lost = (each for each in self.trial.effects_beyond_the_dom if each.id == f"request:{gap.request}")
             return gap.in_response or all(each.signature != effect.signature for each in lost)
 
         subjects: list[Subject] = ["calls", "actions", "network", "bodies", "effects"]

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Annotated, Any, ClassVar, Self, get_args
 
 from pydantic import BeforeValidator, Field, NonNegativeInt, PositiveInt, model_validator
@@ -34,6 +34,8 @@ _CARRIED = {"status", "body", "value", "response"}
 _REMOVES = re.compile("remove|delete|clear", re.IGNORECASE)
 _QUERY = re.compile(r"\?(?:\*|\w+=)")
 _OPERATION_NAME = re.compile(r"[^\s{}()]+")
+
+_Sort = tuple[tuple[str, ...], str | None, str | None]  # kinds, and globs for the operation and the method
 
 
 @dataclass(slots=True, eq=False)
@@ -131,12 +133,31 @@ class EffectMatcher(Model):
         beyond_it = self.model_fields_set & {"mutating", "cross_origin", "graphql", *_CARRIED}
         return "dom" in self.kinds and not beyond_it and self.method in (None, "*")
 
+    @property
+    def may_be_in_the_dom(self) -> bool:
+        """Whether its `place` can be that of a change to the DOM."""
+        return (
+            self.mutating is None
+            and self.cross_origin is None
+            and _is_of_sort(self._sort, "dom", "dom.mutate", None) is not False
+        )
+
     def fits(self, seen: Observed) -> Truth:
-        return seen.effect.kind in self.kinds and all_hold(self._truths(seen, loosely=False))
+        return self._fits(seen, False)
 
     def bans(self, seen: Observed) -> Truth:
         """Like `fits`, however the address or the body is spelt."""
-        return seen.effect.kind in self.kinds and all_hold(self._truths(seen, loosely=True))
+        return self._fits(seen, True)
+
+    def _fits(self, seen: Observed, loosely: bool) -> Truth:
+        effect = seen.effect
+        if (of_sort := _is_of_sort(self._sort, effect.kind, effect.operation, effect.method)) is False:
+            return False
+        return all_hold([of_sort, all_hold(self._truths(seen, loosely=loosely))])
+
+    @cached_property
+    def _sort(self) -> _Sort:
+        return tuple(self.kinds), self.operation, self.method
 
     def _truths(self, seen: Observed, *, loosely: bool) -> Iterator[Truth]:
         effect = seen.effect
@@ -148,8 +169,6 @@ class EffectMatcher(Model):
             # Origins that read the same are the same, but a placeholder can make them read differently.
             hidden = effect.cross_origin and is_redacted(origin_of(effect.url or ""))
             yield None if hidden else self.cross_origin is effect.cross_origin
-        for glob, text in ((self.operation, effect.operation), (self.method, effect.method)):
-            yield glob is None or glob_matches(glob, text or "")
         for glob, head, address in (
             (self.target, "", effect.target),
             (self.url, "", effect.url or effect.target),
@@ -239,6 +258,15 @@ class Ignored(EffectMatcher):
             and "timer" in self.kinds
             and all(glob_matches(glob, script) for glob in globs)
         )
+
+
+@lru_cache(maxsize=4096)
+def _is_of_sort(wanted: _Sort, kind: str, operation: str, method: str | None) -> Truth:
+    """Effects are of few sorts, and most are of another than a matcher's."""
+    kinds, globs, texts = wanted[0], wanted[1:], (operation, method or "")
+    return kind in kinds and all_hold(
+        glob is None or glob_matches(glob, text) for glob, text in zip(globs, texts, strict=True)
+    )
 
 
 def from_text(written: Any) -> Json:

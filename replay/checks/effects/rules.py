@@ -1,5 +1,6 @@
 """Rules on effects, as a suite states them."""
 
+from functools import cached_property
 from typing import Literal
 
 from pydantic import Field
@@ -20,6 +21,14 @@ class EffectRules(Model):
         """Whether an effect that the recording missed could break these rules."""
         capped = any(each.at_most is not None or each.last for each in (*self.require, *self.allow))
         return bool(self.forbid or self.strict or capped)
+
+    @cached_property
+    def may_concern_the_dom(self) -> bool:
+        """An allowance matters only where it has a cap, or where a change would otherwise be undeclared."""
+        capped = (each for each in self.allow if each.at_most is not None)
+        return self.strict is True or any(
+            each.may_be_in_the_dom for each in (*self.require, *self.forbid, *capped)
+        )
 
     @property
     def subjects(self) -> list[Subject]:

@@ -51,10 +51,10 @@ class Traffic:
             )
         )
 
-    def of_agent(self, trial: Trial, *, drafts: bool = False) -> list[Observed]:
-        """With `drafts`, it is as if the page had saved none."""
+    def of_agent(self, trial: Trial, *, drafts: bool = False, dom: bool = True) -> list[Observed]:
+        """With `drafts`, it is as if the page had saved none. Without `dom`, as if its DOM had not changed."""
         effects = []
-        for effect in trial.effects:
+        for effect in trial.effects if dom else trial.effects_beyond_the_dom:
             if effect.cause.by in _SET_ASIDE:
                 self._left_out[effect] = effect.cause.by
             elif drafts and effect in trial.drafts.superseded:

@@ -121,7 +121,7 @@ class Page:
     def text(self) -> str:
         """The visible text, with frames and shadow roots, and the values of fields in brackets."""
         self.pierced = True
-        return visible_text(self.document().root, self._frame_roots.get)
+        return visible_text(self.document().root, self._frame_roots)
 
     @property
     def _top_scope(self) -> Scope:
@@ -135,7 +135,7 @@ class Page:
 
     @property
     def _frame_roots(self) -> dict[Element, Element]:
-        return self._trees[1]
+        return self._trees[1] if self.document().frames else {}
 
     @cached_property
     def _trees(self) -> tuple[list[Scope], dict[Element, Element]]:

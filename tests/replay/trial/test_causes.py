@@ -8,6 +8,7 @@ import pytest
 
 from replay.cassette import records as r
 from replay.trial.form_fields import urlencoded_fields
+from replay.trial.trial import Trial
 from tests.replay.stories import BEGAN, SITE, WRITES, post, told, verdicts
 from tests.support.cassettes import MULTIPART, TAB, CassetteBuilder, in_parts
 
@@ -255,3 +256,20 @@ def test_the_work_grows_in_line_with_the_run(tmp_path, body):
         return pstats.Stats(profile).total_calls
 
     assert work(240) < 2.3 * work(120)
+
+
+def test_leaving_out_the_dom_changes_no_other_effect(run):
+    for story in ("beat=a click post", "type=Robert . post=Robert beat=a", "look . tool"):
+        told(run, story).effect("dom", "dom.mutate", target="p")
+    trial = run.end()
+    alone = Trial.open(trial.cassette.path).effects_beyond_the_dom
+    others = [each for each in trial.effects if each.kind != "dom"]
+    assert len(trial.effects) == len(others) + 3
+    assert [(each.id, each.cause) for each in alone] == [(each.id, each.cause) for each in others]
+    assert trial.effects_beyond_the_dom == others
+
+
+@pytest.mark.parametrize("matcher", ["dom", "*", {"operation": "dom.*"}, {"method": "*"}, {"blocked": False}])
+def test_a_matcher_that_can_fit_a_change_to_the_dom_sees_it(run, matcher):
+    trial = told(run, "click").effect("dom", "dom.mutate", target="p").end()
+    assert verdicts(trial, {"no_effect": matcher}) == "fail"
