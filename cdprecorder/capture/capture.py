@@ -81,6 +81,7 @@ class Capture:
         self._handlers: dict[str, list[Handler]] = {}
         own: Handlers = {
             "Runtime.bindingCalled": self._binding_called,
+            "Page.frameStartedNavigating": self._keep_async_stacks,
             "Page.frameNavigated": self._watch_new_document,
             "Debugger.paused": self._hook_worker,
             "Inspector.targetCrashed": self._crashed,
@@ -109,7 +110,7 @@ class Capture:
             post("Page.enable", {}, None)
             post("Page.getFrameTree", {}, partial(self.frames.seed, target))
         post("Runtime.enable", {}, partial(self._answered, target))
-        post("Runtime.setAsyncCallStackDepth", {"maxDepth": ASYNC_DEPTH}, None)
+        self._keep_async_stacks(target)
         post("Inspector.enable", {}, None)
         if not target.has_frames:
             (self._hook_worker if target.was_running else self._hook_worker_at_start)(target)
@@ -196,8 +197,13 @@ class Capture:
         for context in target.our_contexts.values():
             target.evaluate(expression, context)
 
+    def _keep_async_stacks(self, target: Target, _: Params | None = None) -> None:
+        """A new process forgets this. Chrome holds what is sent during a navigation for the document that it brings."""
+        target.post("Runtime.setAsyncCallStackDepth", {"maxDepth": ASYNC_DEPTH}, None)
+
     def _watch_new_document(self, target: Target, params: Params) -> None:
-        """If a frame's first, blank document hands its window on, Chrome runs no script for the next one."""
+        self._keep_async_stacks(target)  # in case the navigation had ended before Chrome got the first
+        # If a frame's first, blank document hands its window on, Chrome runs no script for the next one.
         if context := target.our_contexts.get(params["frame"]["id"]):
             target.evaluate(self._dom_script, context)
 
@@ -218,7 +224,7 @@ class Capture:
             target.post("Debugger.resume", {}, None)
         else:
             target.post("Debugger.disable", {}, None)
-            target.post("Runtime.setAsyncCallStackDepth", {"maxDepth": ASYNC_DEPTH}, None)
+            self._keep_async_stacks(target)
 
     def _answered(self, target: Target, _: Params | None) -> None:
         target.answering = True

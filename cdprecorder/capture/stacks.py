@@ -104,8 +104,8 @@ class Stacks:
             self._resumed.append(_Resumed(at + _AFTER_TIMER_SECONDS, functions, stack))
             self._waking[target] = _Resumed(at + _LONGEST_WAKING_SECONDS, functions, stack)
             place, began = place_of(trace.get("parent")), self.clock.ours(report.get("set") or report["time"])
-            # A loop's later turns lack the callers that its first one had.
-            for depth in range(min(len(place), 2), len(place) + 1):
+            # A loop's later turns lack the callers that its first one had. No stack at all is no place.
+            for depth in range(max(min(len(place), 2), 1), len(place) + 1):
                 self.first_slept.setdefault(place[:depth], began)
 
     def _rested(self, target: Target, _: Params) -> None:

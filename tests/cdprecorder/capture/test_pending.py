@@ -125,3 +125,12 @@ def test_a_loop_is_the_loadings_though_a_step_came_during_its_first_sleep(record
         page.click("#go")
         page.evaluate("() => slept")
     assert Trial.open(cassette).gaps() == []
+
+
+def test_a_page_in_another_process_keeps_the_stacks_of_its_timers(recorded_page, site, cassette):
+    other_site = saving_after(site, 30_000).replace("127.0.0.1", "localhost")
+    with recorded_page(site.page("<p>First</p>", "/first")) as page:
+        page.goto(other_site)
+        page.click("#go")
+    pending = [gap.source for gap in Trial.open(cassette).gaps() if gap.cause == "pending_work"]
+    assert pending == [other_site.rstrip("/") + "/app.js"]
