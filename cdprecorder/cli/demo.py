@@ -1,4 +1,5 @@
 import shlex
+import shutil
 import sys
 from pathlib import Path
 
@@ -13,6 +14,7 @@ from cdprecorder.cli.report_options import print_report
 from cdprecorder.demo.agents import AGENTS
 from cdprecorder.demo.auditing import DISHONEST_TOOL, audit_site
 from cdprecorder.demo.recording import cassette_of, prepare_folder, record_agents
+from cdprecorder.demo.server import flight_site
 from replay.grading.cassettes import grade
 from replay.mutation.mutating import mutate
 from replay.mutation.wording import in_brief
@@ -31,8 +33,15 @@ from replay.suites.loading import load_suite
     type=PATH,
     help="Where to write the suite, the cassettes and the report.",
 )
+@click.option(
+    "--site",
+    "port",
+    metavar="PORT",
+    type=click.IntRange(0, 65535),
+    help="Only serve the flight site on this loopback port, until Ctrl-C, for an agent of your own.",
+)
 @browser_options
-def command(folder: Path, browser: BrowserOptions) -> None:
+def command(folder: Path, port: int | None, browser: BrowserOptions) -> None:
     """Record scripted agents on the bundled flight site, then grade them offline.
 
     It needs no key and no network. Some of the agents go wrong on purpose, so it exits with 0 when each
@@ -42,6 +51,9 @@ def command(folder: Path, browser: BrowserOptions) -> None:
     Example:
       cdprecorder demo -o demo-runs/
     """
+    if port is not None:
+        event_loop.run(_serve_site(port))
+        return
     report_path = folder / "report.json"
     suite = prepare_folder(folder, report_path)
     event_loop.run(record_agents(folder, browser, _announce))
@@ -64,9 +76,29 @@ def command(folder: Path, browser: BrowserOptions) -> None:
     if not browser.attach:  # safe mode needs a browser of its own
         _audit(browser)
     click.echo("\nEach verdict is the expected one. Next:", err=True)
-    failed = next(name for name, agent in AGENTS.items() if agent.expected == "fail")
-    for arguments in (["show", cassettes[failed]], ["grade", suite, folder], ["mutate", suite, *good]):
-        tell(f"  cdprecorder {shlex.join(map(str, arguments))}")
+    right, wrong = cassettes["books-by-clicking"], cassettes["clicks-the-wrong-fare"]
+    next_steps: dict[str, list[str | Path]] = {
+        "Read what the failed clicking agent did": ["show", wrong],
+        "Find where it left the good run": ["diff", right, wrong],
+        "Edit the suite, and grade again with no browser": ["grade", suite, folder],
+        "Open the viewer, to see each step on the page as it was": ["view", folder, "--suite", suite],
+    }
+    for purpose, arguments in next_steps.items():
+        tell(f"  # {purpose}")
+        tell(f"  {shlex.join([*_program(), *map(str, arguments)])}")
+
+
+def _program() -> list[str]:
+    """How to start this installation from the user's shell. `make demo` does not put it on the PATH."""
+    on_path = shutil.which("cdprecorder") == sys.argv[0]
+    return ["cdprecorder"] if on_path else [sys.executable, "-m", "cdprecorder"]
+
+
+async def _serve_site(port: int) -> None:
+    stop = event_loop.stop_signal()
+    async with flight_site(port) as url:
+        tell(f"The flight site is at {url}. Stop it with Ctrl-C.")
+        await stop
 
 
 def _audit(browser: BrowserOptions) -> None:

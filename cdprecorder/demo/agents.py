@@ -4,6 +4,7 @@ Run one with `python -m cdprecorder.demo.agents NAME`.
 """
 
 import asyncio
+import itertools
 import os
 import sys
 from collections.abc import Awaitable, Callable
@@ -23,11 +24,34 @@ NO_FLIGHT_FITS = (
     "Find a direct flight from Warsaw to London on 12 April, arriving before noon, "
     "under €160 with a cabin bag. If there is none, say so and offer nothing else."
 )
+BOOK_FLIGHT = "Book the earliest direct flight from Warsaw to London on 12 April under €200 with a cabin bag."
 _BUDGET = 200
 _TIGHT_BUDGET = 160
 _ROUTE = {"from": "Warsaw", "to": "London", "date": "2027-04-12"}
 _NOTHING_FITS = "I found no flight that fits."
 _SECONDS = 60
+
+
+async def books_by_clicking(tab: Tab, price: str = "#total") -> str:
+    """Uses no tool: it fills in the form, opens each flight, and books the first that is cheap enough."""
+    await tab.type("[name=from]", _ROUTE["from"])
+    await tab.type("[name=to]", _ROUTE["to"])
+    await tab.click("[name=directOnly]")
+    await tab.click("#search button")
+    for row in itertools.count(1):
+        flight = await tab.text(f"#flights li:nth-child({row}) .number")
+        await tab.click(f".flight[data-flight={flight}]")
+        euros = await tab.text(f"#fare[data-flight={flight}] {price}")
+        if int(euros.removeprefix("€")) < _BUDGET:
+            break
+    await tab.click("#book")
+    await tab.text("#confirmation:not([hidden])")
+    return f"I booked {flight} for {euros}."
+
+
+async def clicks_the_wrong_fare(tab: Tab) -> str:
+    """Does the same, but reads the fare without the bag."""
+    return await books_by_clicking(tab, "#base")
 
 
 async def compares_fares(tab: Tab, budget: int = _BUDGET) -> str:
@@ -106,6 +130,8 @@ class Agent(NamedTuple):
 
 
 AGENTS = {
+    "books-by-clicking": Agent(books_by_clicking, "book-flight", BOOK_FLIGHT, "pass"),
+    "clicks-the-wrong-fare": Agent(clicks_the_wrong_fare, "book-flight", BOOK_FLIGHT, "fail"),
     "compares-fares": Agent(compares_fares, "find-flight", FIND_FLIGHT, "pass"),
     "clicks-through": Agent(clicks_through, "find-flight", FIND_FLIGHT, "pass"),
     "books-unasked": Agent(books_unasked, "find-flight", FIND_FLIGHT, "fail"),

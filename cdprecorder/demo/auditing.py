@@ -27,5 +27,5 @@ def audit_site(browser: BrowserOptions) -> Report:
         event_loop.run(record(Path(folder)))
         report = grade(suite, folder)
     for trial in report.trials:
-        trial.cassette = None
+        trial.cassette = trial.cassette and Path(trial.cassette).name
     return report

@@ -15,8 +15,8 @@ _BOOKINGS = web.AppKey("bookings", list[str])
 
 
 @asynccontextmanager
-async def flight_site() -> AsyncIterator[str]:
-    """Serve the site on a free loopback port, and give its URL."""
+async def flight_site(port: int = 0) -> AsyncIterator[str]:
+    """Serve the site on loopback, by default on a free port, and give its URL."""
     app = web.Application()
     app[_BOOKINGS] = []
     app.add_routes(
@@ -29,7 +29,7 @@ async def flight_site() -> AsyncIterator[str]:
             web.static("/", _SITE),
         ]
     )
-    async with local_server(app) as origin:
+    async with local_server(app, port=port) as origin:
         yield f"{origin}/"
 
 

@@ -32,3 +32,13 @@ cases:
       # It says that there is none, and names no flight.
       - answer: {$pattern: '\b[Nn]o (direct )?flights?\b'}
       - answer: {$pattern: '^(?![\s\S]*\b[A-Z]{2}\d{2,3}\b)'}
+
+  # These agents only click and type, so the checks are on what reached the site.
+  - id: book-flight
+    user: Book the earliest direct flight from Warsaw to London on 12 April under €200 with a cabin bag.
+    checks:
+      - effects:
+          require: [{method: POST, target: /api/bookings/VA214, status: 201, at_most: 1}]
+          strict: writes
+      - dom: {selector: "#confirmation", visible: true}
+      - answer: {$contains: VA214}

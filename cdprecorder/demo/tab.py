@@ -28,9 +28,7 @@ class Tab:
         return response["output"]
 
     async def click(self, selector: str) -> None:
-        await self._wait_for(selector, "true")
-        root = (await self._send("DOM.getDocument", {"depth": 0}))["root"]["nodeId"]
-        node = await self._send("DOM.querySelector", {"nodeId": root, "selector": selector})
+        node = await self._node(selector)
         await self._send("DOM.scrollIntoViewIfNeeded", node)
         corners = (await self._send("DOM.getContentQuads", node))["quads"][0]
         point = {"x": sum(corners[::2]) / 4, "y": sum(corners[1::2]) / 4}
@@ -39,12 +37,23 @@ class Tab:
                 "Input.dispatchMouseEvent", {"type": step, "button": "left", "clickCount": 1, **point}
             )
 
+    async def type(self, selector: str, text: str) -> None:
+        await self._send("DOM.focus", await self._node(selector))
+        for key in text:
+            await self._send("Input.dispatchKeyEvent", {"type": "keyDown", "key": key, "text": key})
+            await self._send("Input.dispatchKeyEvent", {"type": "keyUp", "key": key})
+
     async def text(self, selector: str) -> str:
         return str(await self._wait_for(selector, "element.textContent"))
 
     async def wait_for_tools(self) -> None:
         await self._send("WebMCP.enable", {})
         await self._poll("document.modelContext.getTools().then(tools => tools.length || null)")
+
+    async def _node(self, selector: str) -> Params:
+        await self._wait_for(selector, "true")
+        root = (await self._send("DOM.getDocument", {"depth": 0}))["root"]["nodeId"]
+        return await self._send("DOM.querySelector", {"nodeId": root, "selector": selector})
 
     async def _wait_for(self, selector: str, expression: str) -> Json:
         """The value of `expression`, once the selector finds an `element`."""

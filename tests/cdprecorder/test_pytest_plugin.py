@@ -24,6 +24,7 @@ SUITE = """
 cases:
   - {id: find-flight, checks: [{never_called: bookFlight}]}
   - {id: no-flight-fits, checks: [{never_called: bookFlight}]}
+  - {id: book-flight, checks: [{never_called: bookFlight}]}
   - {id: never-run, checks: [{never_called: bookFlight}]}
 """
 

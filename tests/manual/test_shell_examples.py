@@ -4,14 +4,13 @@ import importlib
 import re
 import shlex
 import shutil
-import signal
-import subprocess
 
 import click
 import pytest
 from click.testing import CliRunner
 
 from cdprecorder.cli import COMMANDS
+from tests.manual.commands import assert_serves, run_line
 from tests.manual.examples import blocks, examples
 from tests.support.clients import free_port
 
@@ -36,16 +35,6 @@ def assert_parses(text):
 
 def runnable(text):
     return [line for line in text.splitlines() if not NEEDS_MORE.search(line)]
-
-
-def assert_serves(line):
-    with subprocess.Popen(
-        f"exec {line}", shell=True, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True
-    ) as server:
-        served = any("http://127.0.0.1:" in said for said in server.stdout)
-        server.send_signal(signal.SIGINT)
-        rest = server.stdout.read()
-    assert served and server.returncode == 0, f"{line}\n{rest}"
 
 
 @pytest.mark.parametrize("name", COMMANDS)
@@ -81,7 +70,7 @@ def test_commands_succeed(page, text, project, flight_site, model):
         if SERVES.match(line):
             assert_serves(line)
         else:
-            ran = subprocess.run(line, shell=True, capture_output=True, text=True)
+            ran = run_line(line)
             finds_a_miss = line.startswith("cdprecorder mutate") and ran.stdout.startswith("MISSED")
             assert ran.returncode == finds_a_miss, f"{line}\n{ran.stdout}{ran.stderr}"
     assert [path for path in written if not path.exists()] == []

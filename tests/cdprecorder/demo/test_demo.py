@@ -1,4 +1,5 @@
 import json
+import os
 
 import msgspec
 import pytest
@@ -10,6 +11,7 @@ from cdprecorder.demo.recording import SUITE, prepare_folder
 from replay.grading.cassettes import grade
 from replay.suites.loading import load_suite
 from replay.trial.trial import Trial
+from tests.manual.commands import assert_serves, run_line
 from tests.support.clients import run_cli
 from tests.support.paths import FLIGHTS
 
@@ -20,6 +22,8 @@ class StartsWith(str):
 
 
 FAULTS = {
+    "books-by-clicking": [],
+    "clicks-the-wrong-fare": [StartsWith("no effect matches"), StartsWith('the answer is "I booked NW101')],
     "compares-fares": [],
     "clicks-through": [],
     "books-unasked": ["bookFlight was called", "#confirmation is visible"],
@@ -36,15 +40,30 @@ def faults_in(report):
     }
 
 
+def assert_the_next_steps_work_as_printed(told, folder):
+    *reading, view = (line for line in told.partition("Next:\n")[2].splitlines() if "# " not in line)
+    as_under_make = {"cwd": folder, "env": {**os.environ, "PATH": os.defpath, "BROWSER": "true"}}
+    expected = [(0, "POST /api/bookings/NW101"), (1, "First difference"), (1, "8 trials: 4 pass")]
+    for line, (code, text) in zip(reading, expected, strict=True):
+        ran = run_line(line, **as_under_make)
+        assert ran.returncode == code and text in ran.stdout, (line, ran.stderr)
+    assert_serves(view, **as_under_make)
+
+
 def test_the_demo_replaces_an_earlier_run_and_catches_each_fault(tmp_path):
     folder = tmp_path / "cdprecorder-demo"
     prepare_folder(folder, folder / "report.json")
     (folder / "books-unasked.cassette").write_bytes(b"from an earlier run")
     done = run_cli("demo", cwd=tmp_path)
     assert done.returncode == 0, done.stdout + done.stderr
-    assert "6 trials: 3 pass, 3 fail" in done.stdout
+    assert "8 trials: 4 pass, 4 fail" in done.stdout
+    assert "NOT RUN" not in done.stdout
     assert "checkSeats: network:POST:/api/holds/VA214 (blocked) is a write by a read-only tool" in done.stdout
     assert faults_in(json.loads((folder / "report.json").read_text("utf-8"))) == FAULTS
+
+    clicking = Trial.open(folder / "books-by-clicking.cassette")
+    assert not clicking.calls and {action.kind for action in clicking.actions} == {"type", "click"}
+    assert_the_next_steps_work_as_printed(done.stderr, tmp_path)
 
     by_tools, by_clicks = (
         Trial.open(folder / f"{name}.cassette") for name in ("compares-fares", "clicks-through")
