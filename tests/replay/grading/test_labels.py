@@ -47,7 +47,7 @@ def counts(agreement):
 def test_the_verdict_and_each_check_are_held_against_the_labels():
     labels = graded(SHEET).labels
 
-    assert (labels.trials, labels.unlabelled, counts(labels.verdict)) == (5, 1, [(1, 3), (1, 2)])
+    assert (labels.trials, labels.unlabelled, counts(labels.verdict)) == (5, 3, [(1, 3), (1, 2)])
     assert [(Path(each.cassette).stem, each.label, each.verdict) for each in labels.differences] == [
         ("clicks-through", "fail", "pass"),
         ("forgets-the-bag", "pass", "fail"),
@@ -153,5 +153,5 @@ def test_the_blank_sheet_is_filled_in_and_never_replaced():
     compared = run_cli("grade", "runs/suite.yaml", "runs", "--labels", "labels.csv")
     again = run_cli("grade", "runs/suite.yaml", "runs", "--blank-labels", "labels.csv")
 
-    assert (compared.returncode, compared.stdout.count("false alarm ")) == (1, 3)
+    assert (compared.returncode, compared.stdout.count("false alarm ")) == (1, 4)
     assert (again.returncode, Path("labels.csv").read_bytes()) == (2, filled)

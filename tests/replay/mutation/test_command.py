@@ -43,7 +43,7 @@ def test_the_stronger_suite_misses_nothing_and_keeps_every_line(tmp_path):
     assert "calls a tool that it should not: bookFlight" in [each["fault"] for each in found["caught_faults"]]
     assert (found["caught"], found["notes"]) == (
         len(found["caught_faults"]),
-        ["no run was given for no-flight-fits"],
+        ["no run was given for no-flight-fits, book-flight"],
     )
     lines = iter(stronger.read_text().splitlines())
     assert all(line in lines for line in (FLIGHTS / "suite.yaml").read_text().splitlines())
