@@ -21,7 +21,10 @@ with sync_playwright() as playwright:
         browser = playwright.chromium.launch(
             executable_path=os.environ["BROWSER"], args=[os.environ["RULES"]]
         )
-    page = browser.new_context().new_page()
+    context = browser.new_context()
+    if trace := os.environ.get("TRACE"):  # the path of a `trace.zip` to write
+        context.tracing.start(snapshots=True)
+    page = context.new_page()
     step(page.goto, url)
     step(page.get_by_label("User").fill, "ada")
     step(page.get_by_label("Password").fill, os.environ["STOCK_PASSWORD"])
@@ -31,4 +34,6 @@ with sync_playwright() as playwright:
         step(page.locator("#stock").fill, str(part + 1000))
         step(page.locator("#save").click)
         expect(page.locator("#notice")).to_have_text(f"Saved Part {part}")
+    if trace:
+        context.tracing.stop(path=trace)
     browser.close()
