@@ -19,7 +19,18 @@ _OF_A_TRIAL = (
     "tools",
     "model",
 )
-_OF_A_CHECK = ("kind", "message", "evidence", "actual", "critics", "harms", "violations", "code", "subject")
+_OF_A_CHECK = (
+    "kind",
+    "message",
+    "evidence",
+    "expected",
+    "actual",
+    "critics",
+    "harms",
+    "violations",
+    "code",
+    "subject",
+)
 
 
 class SharedValues:

@@ -196,7 +196,11 @@ def encoded_text(word: str) -> str:
 
 
 def random_words(trial: "Trial") -> set[str]:
-    sent = [(each.target, each.data) for each in trial.effects if each.kind == "network" and each.writes]
+    sent = [
+        (each.target, each.data)
+        for each in trial.effects_beyond_the_dom
+        if each.kind == "network" and each.writes
+    ]
     return set(_RANDOM.findall(json.dumps([[(call.input, call.output) for call in trial.calls], sent])))
 
 
