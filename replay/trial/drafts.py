@@ -5,7 +5,6 @@ import dataclasses
 import math
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from functools import cached_property
 from typing import TYPE_CHECKING
 
 import msgspec
@@ -44,6 +43,7 @@ class Drafts:
         self._traffic = [
             each for each in trial.effects_beyond_the_dom if each.kind == "network" and each.request
         ]
+        self._heard = _Heard(trial)
         self._followed: set[tuple[str, Effect]] = set()
         if any(isinstance(step, Action) for step in self._steps.values()):
             firsts = _with_fields(each for each in self._traffic if each.on_timer and not each.calls)
@@ -108,17 +108,7 @@ class Drafts:
     def _led_to(self, trail: "_Trail", effect: Effect) -> bool:
         """Whether those answers gave its address, which nothing before them had."""
         path = _path(effect)
-        return trail.names(path) and self._first_heard.get(path, math.inf) >= trail.first.at
-
-    @cached_property
-    def _first_heard(self) -> dict[str, float]:
-        heard: dict[str, float] = {}
-        for each in self._trial.requests:
-            is_read = each.sent.type in ("Document", "Fetch", "XHR")
-            named = _PATH.findall(_text(self._trial.response_body(each))) if is_read else []
-            for path in {path_and_query(each.url).partition("?")[0], *named}:
-                heard[path] = min(each.sent.at, heard.get(path, math.inf))
-        return heard
+        return trail.names(path) and not self._heard.before(trail.first.at, path)
 
     def _only_repeats(self, draft: Effect, save: Effect) -> bool:
         """Its timer was already running when the agent saved."""
@@ -138,6 +128,24 @@ class Drafts:
         same_host = (draft.url or "").removesuffix(draft.target) == (save.url or "").removesuffix(save.target)
         is_graphql = bool(draft.contents and draft.contents.operations)
         return _share_fields(draft, save) and same_host and not is_graphql and (is_typed or differs)
+
+
+class _Heard:
+    """The paths that were asked for, or that an answer named. Answers are read only as far as a question needs."""
+
+    def __init__(self, trial: "Trial") -> None:
+        self._trial = trial
+        self._unread = sorted(trial.requests, key=lambda each: each.sent.at, reverse=True)
+        self._first: dict[str, float] = {}
+
+    def before(self, moment: float, path: str) -> bool:
+        while self._unread and self._unread[-1].sent.at < moment:
+            request = self._unread.pop()
+            is_read = request.sent.type in ("Document", "Fetch", "XHR")
+            named = _PATH.findall(_text(self._trial.response_body(request))) if is_read else []
+            for each in {path_and_query(request.url).partition("?")[0], *named}:
+                self._first.setdefault(each, request.sent.at)
+        return self._first.get(path, math.inf) < moment
 
 
 class _Trail:

@@ -1,8 +1,13 @@
 """The fields of a form as it was sent. A name that is repeated gets a list."""
 
 from collections.abc import Iterable, Iterator
-from typing import TypeVar
+from functools import cache, lru_cache
+from typing import TYPE_CHECKING, TypeVar
 from urllib.parse import parse_qsl
+
+if TYPE_CHECKING:
+    from email.message import EmailMessage
+    from email.policy import EmailPolicy
 
 T = TypeVar("T")
 Fields = dict[str, str | list[str]]
@@ -22,10 +27,18 @@ def multipart_fields(data: bytes, content_type: str) -> Fields | None:
         return None
 
 
-def _parts(data: bytes, content_type: str) -> Iterator[tuple[str, str]]:
-    from email import message_from_bytes, policy
+@cache
+def _policy() -> "EmailPolicy[EmailMessage]":
+    """The parser reads a header again each time that it looks at it, which is nearly all of its work."""
+    from email.policy import HTTP
 
-    message = message_from_bytes(f"Content-Type: {content_type}\r\n\r\n".encode() + data, policy=policy.HTTP)
+    return HTTP.clone(header_factory=lru_cache(maxsize=1024)(HTTP.header_factory))
+
+
+def _parts(data: bytes, content_type: str) -> Iterator[tuple[str, str]]:
+    from email import message_from_bytes
+
+    message = message_from_bytes(f"Content-Type: {content_type}\r\n\r\n".encode() + data, policy=_policy())
     if message.defects or not message.is_multipart():
         raise ValueError("not a whole multipart body")
     for part in message.iter_parts():
