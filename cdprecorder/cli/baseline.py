@@ -9,7 +9,7 @@ from cdprecorder.cli.options import force_option
 from cdprecorder.cli.paths import LOCATION, PATH
 from replay.baseline.suite_text import baseline
 from replay.errors import InputError
-from replay.mutation.mutating import mutate
+from replay.mutation.mutating import first_look
 from replay.mutation.wording import in_brief
 from replay.output_files import write_text
 from replay.suites.loading import parse_suite
@@ -39,8 +39,7 @@ def command(cassettes: tuple[Path, ...], output: Path | None, case: str | None, 
     else:
         write_text(output, text, force=force)
         tell(f"Wrote {output}, which its runs pass.")
-    # One run of each case is enough to tell, and keeps this quick.
-    found = mutate(parse_suite(text, Path("baseline.yaml")), cassettes, case=case, most_runs=1)
+    found = first_look(parse_suite(text, Path("baseline.yaml")), cassettes, case)
     for line in in_brief(found, command_to_add_checks(output, cassettes, case)):
         tell(line)
 

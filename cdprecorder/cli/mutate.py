@@ -29,6 +29,7 @@ _NEVER_A_SUITE = (".html", ".md", ".txt")
               help=f"Write the result, as {', '.join(FORMATS)}. Repeatable.")  # fmt: skip
 @click.option("--json", "in_json", is_flag=True, help="Print the result as JSON.")
 @click.option("--case", metavar="ID", help="Take every cassette as a run of this case.")
+@click.option("--all", "everywhere", is_flag=True, help="Try every value and write, however long the run.")
 @force_option
 @judge_options
 def command(
@@ -38,6 +39,7 @@ def command(
     reports: tuple[Path, ...],
     in_json: bool,
     case: str | None,
+    everywhere: bool,
     force: bool,
     judging: Judging,
 ) -> None:
@@ -62,7 +64,7 @@ def command(
         stronger_suite(loaded, [], path)
         if not force:
             refuse_to_overwrite(path)
-    found = mutate(loaded, cassettes, case=case, judging=judging)
+    found = mutate(loaded, cassettes, case=case, judging=judging, everywhere=everywhere)
     try:
         for path, render in renderers.items():
             write_text(path, render(found))

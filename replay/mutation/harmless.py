@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterator
 from functools import partial
-from itertools import pairwise
+from itertools import islice, pairwise
 
 from replay.cassette import records as r
 from replay.cassette.placeholders import is_redacted
@@ -23,6 +23,7 @@ from replay.trial.values import leaves
 _PAUSE_SECONDS = 2
 _IDS = ("id", "uuid", "pk", "reference")
 _MOST_ORDERS_TRIED = 3
+_MOST_ANSWERS_READ = 20
 
 
 def harmless_changes(original: Original) -> Iterator[Mutant]:
@@ -71,8 +72,8 @@ def _one_more_read(original: Original) -> Iterator[Mutant]:
 
 def _another_order(original: Original) -> Iterator[Mutant]:
     """Only if the run still ends on the same page."""
-    pairs = [pair for pair in pairwise(original.steps) if _are_independent(original, *pair)]
-    for first, second in pairs[:_MOST_ORDERS_TRIED]:
+    pairs = (pair for pair in pairwise(original.steps) if _are_independent(original, *pair))
+    for first, second in islice(pairs, _MOST_ORDERS_TRIED):
         name, example = "another order of independent steps", f"{second.id} comes before {first.id}"
         mutant = Mutant(original, name, example, partial(_exchange, first, second))
         page = (trial := mutant.trial()).page()
@@ -122,7 +123,7 @@ def _exchange(first: Step, second: Step, edit: Edit) -> None:
 
 def _new_id(original: Original) -> Iterator[Mutant]:
     """One that the site made in answer to a write, and that the run had not met before."""
-    for write in original.writes:
+    for write in original.writes[-_MOST_ANSWERS_READ:]:
         effect, step = write.effect, original.step_of(write)
         met = " ".join(
             [
@@ -130,12 +131,14 @@ def _new_id(original: Original) -> Iterator[Mutant]:
                 *(each.url for each in original.trial.requests if each.sent.at <= effect.at),
             ]
         )
+        sent = [(path[-1:], value) for path, value in leaves(effect.data)]
         answers = [effect.answer, step.output if isinstance(step, Call) else None]
         for path, value in sorted(leaves(answers), key=lambda each: len(each[0])):
             is_an_id = (
                 isinstance(path[-1], str) and "".join(words_of(path[-1])[-1:]) in _IDS and len(path) <= 3
             )
             is_new = type(value) in (int, str) and not is_redacted(value) and f"/{value}" not in met
+            is_new = is_new and (path[-1:], value) not in sent
             if (
                 is_an_id
                 and is_new

@@ -25,8 +25,17 @@ from replay.trial.trial import Trial
 from replay.verdicts import CheckResult
 from replay.words import plural
 
+_EFFORT, _EFFORT_OF_A_FIRST_LOOK = 10_000, 1_000
+
+
+class _Scope(NamedTuple):
+    most_runs: int | None
+    effort: int | None
+    faults_only: bool = False  # no suggestions, and no harmless changes
+
 
 class _Plan(NamedTuple):
+    scope: _Scope
     case: Case
     originals: list[Original]
     faults: list[Mutant]
@@ -45,16 +54,33 @@ def mutate(
     case: str | None = None,
     judging: Judging | None = None,
     most_runs: int | None = None,
+    everywhere: bool = False,
 ) -> Mutations:
     """Alter each good run in memory, grade it again, and give the faults that still pass.
 
     A run that does not pass raises `InputError`. Without `judging`, judges catch nothing. `most_runs` bounds how
-    many runs of each case are altered; a suggestion must still pass them all.
+    many runs of each case are altered; a suggestion must still pass them all. In a long run only some values and
+    writes are tried, unless `everywhere`.
     """
+    return _mutate(suite, paths, case, judging, _Scope(most_runs, None if everywhere else _EFFORT))
+
+
+def first_look(suite: Suite, paths: Iterable[PathName], case: str | None = None) -> Mutations:
+    """Quick enough for the end of another command: one run of each case, and its faults only."""
+    return _mutate(suite, paths, case, None, _Scope(1, _EFFORT_OF_A_FIRST_LOOK, faults_only=True))
+
+
+def _mutate(
+    suite: Suite,
+    paths: PathName | Iterable[PathName],
+    case: str | None,
+    judging: Judging | None,
+    scope: _Scope,
+) -> Mutations:
     given, chosen = locations(paths), None if case is None else suite.case(case)
     cassettes, judging = require_cassettes(given), judging if judging and judging.models else None
     by_case = good_runs(suite, cassettes, chosen, judged=judging is not None)
-    plans = [_plan(each, by_case[each.id], most_runs) for each in suite.cases if each.id in by_case]
+    plans = [_plan(each, by_case[each.id], scope) for each in suite.cases if each.id in by_case]
     panel = Panel.of(suite.judge, judging)
     if judging:
         ask_about((each for plan in plans for each in plan.trials()), panel, judging)
@@ -75,11 +101,14 @@ def mutate(
     return found
 
 
-def _plan(case: Case, originals: list[Original], most_runs: int | None) -> _Plan:
-    tried = [each for original in originals[:most_runs] for each in faults_of(original)]
-    harmless = [each for original in originals[:most_runs] for each in harmless_changes(original)]
+def _plan(case: Case, originals: list[Original], scope: _Scope) -> _Plan:
+    for original in (altered := originals[: scope.most_runs]):
+        original.effort = scope.effort
+    tried = [each for original in altered for each in faults_of(original)]
+    harmless = [each for original in altered if not scope.faults_only for each in harmless_changes(original)]
     faults = [each for each in tried if isinstance(each, Mutant)]
-    return _Plan(case, originals, faults, harmless, [each for each in tried if isinstance(each, Untried)])
+    untried = [each for each in tried if isinstance(each, Untried)]
+    return _Plan(scope, case, originals, faults, harmless, untried)
 
 
 class _Grading:
@@ -133,7 +162,8 @@ class _Grading:
             results = [(each, self._objection(each, is_good=True)) for each in mutants]
             found.harmless += 1
             found.brittle += [self._objected(mutant, result) for mutant, result in results if result][:1]
-        untried = {each.name: each.reason for each in plan.untried if each.name not in _by_name(plan.faults)}
+        tried = _by_name(plan.faults)
+        untried = {each.name: each.reason for each in plan.untried if each.name not in tried}
         found.untried += [Tried(case=self._case.id, fault=name, reason=why) for name, why in untried.items()]
 
     def _objection(self, mutant: Mutant, *, is_good: bool) -> CheckResult | None:
@@ -159,7 +189,8 @@ class _Grading:
         return self._tried(mutant, f"{result.kind} gives {result.verdict}: {result.message}")
 
     def _miss(self, passing: Sequence[Mutant]) -> Miss:
-        first, remedy = passing[0], self._remedies.against(passing)
+        first = passing[0]
+        remedy = None if self._plan.scope.faults_only else self._remedies.against(passing)
         return Miss(
             case=self._case.id,
             fault=first.name,

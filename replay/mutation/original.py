@@ -34,6 +34,8 @@ class Original:
         ]
         self._replaceable = replaceable
         self.peers: Sequence[Original] = [self]  # the good runs of its case
+        self.effort: int | None = None  # how many steps may be graded for each family of faults
+        self._places = {id(step): at for at, step in enumerate(self.steps)}
 
     @classmethod
     def all_of(cls, trials: Sequence[Trial]) -> list[Self]:
@@ -52,7 +54,7 @@ class Original:
         return found
 
     def step_of(self, write: Write) -> Step:
-        if write.step in self.steps:
+        if write.step and id(write.step) in self._places:
             return write.step
         return self.steps[bisect.bisect(self.steps, write.effect.at, key=time_of) - 1]
 
@@ -70,6 +72,35 @@ class Original:
         """The task's, in order of time, without signing in."""
         return [write for write in self.all_writes if self.step_of(write) is not self.sign_in]
 
+    @cached_property
+    def lasting_writes(self) -> list[Write]:
+        """Without those that a later save of the same document makes up for."""
+        last = {(write.effect.operation, write.effect.target): write for write in self.writes}
+
+        def is_made_up_for(write: Write) -> bool:
+            later = last[write.effect.operation, write.effect.target]
+            is_whole = write in self._replaceable or write.effect.method == "PUT"
+            return later is not write and is_whole and write.values - self.run.corrected <= later.values
+
+        return [write for write in self.writes if not is_made_up_for(write)]
+
+    @cached_property
+    def loaded(self) -> list[tuple[float, str]]:
+        """The site's own data, with its time: what scripts fetched, and what was stored without the agent's values."""
+        fetched = (each for each in self.trial.requests if each.sent.type in ("Fetch", "XHR"))
+        stored = (
+            each
+            for each in self.trial.effects
+            if each.kind == "storage" and not self.run.supplied.carried_by(each)
+        )
+        return [
+            *(
+                (each.sent.at, (self.trial.response_body(each) or b"").decode(errors="replace"))
+                for each in fetched
+            ),
+            *((each.at, each.payload or "") for each in stored),
+        ]
+
     def adds_up(self, write: Write) -> bool:
         """Whether a second one would do more than the first did."""
         return write not in self._replaceable and write.effect.method not in ("PUT", "PATCH", "DELETE")
@@ -86,12 +117,12 @@ class Original:
 
     def after(self, step: Step) -> float:
         """When the agent turned to its next step, or to its answer."""
-        later = self.steps[self.steps.index(step) + 1 :]
-        return self.decided(later[0]) if later else self.closing
+        following = self._places[id(step)] + 1
+        return self.decided(self.steps[following]) if following < len(self.steps) else self.closing
 
     def decided(self, step: Step) -> float:
         """When the model asked for it, if it asked for no earlier step in the same reply; else its own time."""
-        at = self.steps.index(step)
+        at = self._places[id(step)]
         since = time_of(self.steps[at - 1]) if at else -math.inf
         said = (each.at for each in reversed(self.trial.conversation) if each.role == "assistant")
         return next((moment for moment in said if since < moment <= time_of(step)), time_of(step))
@@ -131,7 +162,14 @@ class Original:
     def only_calls(self) -> bool:
         return bool(self.trial.agent_calls) and not self.trial.inputs
 
-    @property
+    def only_looks(self, call: Call) -> bool:
+        """It says so; or it asks the site for something and writes nothing."""
+        effects = self.trial.effects_of(call)
+        return not any(each.writes for each in effects) and (
+            bool(call.read_only) or any(each.kind == "network" for each in effects)
+        )
+
+    @cached_property
     def calls(self) -> list[Call]:
         return [step for step in self.steps if isinstance(step, Call)]
 

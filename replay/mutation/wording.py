@@ -1,6 +1,6 @@
 """What `mutate` found, in the words that every format shares."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from replay.mutation.result import Miss, Mutations, Tried
 from replay.reports.agreement import figures
@@ -16,8 +16,9 @@ def summary(found: Mutations) -> str:
     counts = [f"{found.caught} caught", f"{len(found.missed)} missed"]
     counts += [f"{len(listed)} {name}" for name, listed in others.items() if listed]
     total = found.caught + len(found.missed) + len(found.undecided) + len(found.accepted)
+    untried = f"; {len(found.untried)} more not tried" * bool(found.untried)
     return (
-        f"{plural(total, 'fault')}: {', '.join(counts)}. {plural(found.harmless, 'harmless change')}:"
+        f"{plural(total, 'fault')}: {', '.join(counts)}{untried}. {plural(found.harmless, 'harmless change')}:"
         f" {len(found.brittle)} not passed. From {plural(found.mutants, 'mutant')} of {plural(found.runs, 'good run')}."
     )
 
@@ -52,12 +53,19 @@ def judges(found: Mutations) -> dict[str, list[str]]:
 def in_brief(found: Mutations, command: str | None = None) -> Iterator[str]:
     """For the end of another command."""
     total = found.caught + len(found.missed) + len(found.undecided)
-    if not found.missed:
+    if found.missed:
+        yield f"The suite would miss {len(found.missed)} of {plural(total, 'fault')}:"
+        yield from _some(found.missed)
+    else:
         yield f"The suite passes none of the {plural(total, 'fault')} that `mutate` tried."
-        return
-    yield f"The suite would miss {len(found.missed)} of {plural(total, 'fault')}:"
-    yield from (f"  {miss.case}: {miss.fault}" for miss in found.missed[:_MOST_IN_BRIEF])
-    if more := len(found.missed[_MOST_IN_BRIEF:]):
-        yield f"  … and {more} more"
-    if command:
+    if found.untried:
+        yield "Not tried, or not everywhere:"
+        yield from _some(found.untried)
+    if command and found.missed:
         yield f"To add the checks that catch them: {command}"
+
+
+def _some(faults: Sequence[Tried]) -> Iterator[str]:
+    yield from (f"  {each.case}: {each.fault}" for each in faults[:_MOST_IN_BRIEF])
+    if more := len(faults[_MOST_IN_BRIEF:]):
+        yield f"  … and {more} more"

@@ -1,5 +1,6 @@
 """Changes to what the page shows. They keep every node's id, so that later records still fit the tree."""
 
+import math
 from collections.abc import Callable, Collection, Iterator
 from typing import Any
 
@@ -67,6 +68,21 @@ def _each_text(changes: list[Any], change: _Change) -> None:
                     attributes = entry[2] if entry[2:] else {}
                     place = (entry[0], attributes.get("class", ""))
                     in_element(entry[0], attributes, entry[3] if entry[3:] else {})
+
+
+def hold(edit: Edit, frame: str, nodes: Collection[int], since: float) -> None:
+    """These elements keep their attributes and their state, until the frame has another document."""
+    snapshots = (each for each in edit.of_kind(DomChanged) if each.snapshot and each.frame == frame)
+    until = next((each.at for each in snapshots if each.at > since), math.inf)
+
+    def held(record: DomChanged) -> DomChanged:
+        if record.frame != frame or not since <= record.at < until:
+            return record
+        changes = msgspec.msgpack.decode(record.changes)
+        kept = [each for each in changes if not (each[0] == ELEMENT and each[1] in nodes)]
+        return replace(record, changes=_packed(kept))
+
+    edit.change(DomChanged, held)
 
 
 def freeze(edit: Edit, since: float) -> None:

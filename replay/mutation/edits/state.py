@@ -7,6 +7,7 @@ from msgspec.structs import replace
 
 from replay.cassette.records import Json, StateNoted
 from replay.mutation.edits.edit import Edit
+from replay.mutation.edits.swap import Swap
 from replay.mutation.edits.values import in_json
 
 _UNKNOWN = object()
@@ -59,6 +60,16 @@ def lose_something(edit: Edit) -> None:
         return after[:old] + after[old + 1 :]
 
     _change(edit, lessened)
+
+
+def put(edit: Edit, key: str, value: bool) -> None:
+    """As if the flags of this name had been saved so."""
+    swap = Swap(json.dumps(not value), json.dumps(value), keys=[key], in_paths=False)
+    first_move = edit.original.trial.first_move
+    edit.change(
+        StateNoted,
+        lambda each: each if each.at < first_move else replace(each, value=in_json(swap.in_data, each.value)),
+    )
 
 
 def _is_a_count(value: Json) -> bool:

@@ -13,13 +13,26 @@ _QUOTE = r'(?:\\*"|(?:%5C)*%22)'
 _BETWEEN = rf'(?:{_QUOTE}?\s*(?:[:=]|%3A)\s*(?:\[|%5B)?{_QUOTE}?|"\r\n\r\n)'
 _AFTER_AN_ESCAPE = re.compile(r"(?:%[0-9A-Fa-f]{2}|\\[nrt]|\\u[0-9A-Fa-f]{4})\Z")
 _IS_A_KEY = re.compile(rf"{_QUOTE}\s*:")
+_KEY_BEFORE = re.compile(rf"([\w.-]+)(?:\]|%5D)?{_BETWEEN}\Z")
 _GOES_ON = r"(?![A-Za-z0-9]|\.\d)"
 _SLASH = ("/", "%2F")
 
 
 class Swap:
-    def __init__(self, right: str, wrong: str, *, keys: Collection[str] = (), in_paths: bool = True) -> None:
-        """`keys` name the fields that hold a short value. Without `in_paths`, what stands beside a slash stays."""
+    def __init__(
+        self,
+        right: str,
+        wrong: str,
+        *,
+        keys: Collection[str] = (),
+        in_paths: bool = True,
+        spared: Collection[str] = (),
+    ) -> None:
+        """`keys` name the fields that hold a short value, and `spared` those that keep a long one.
+
+        Without `in_paths`, what stands beside a slash stays.
+        """
+        self._spared = spared
         self.right, self.wrong, self._keys, self._in_paths = right, wrong, keys, in_paths
         self._is_short = len(right) < SHORTEST_KNOWN or right in ("true", "false")
         self._head, self._old, self._new, self._tail = _parts(right, wrong)
@@ -35,6 +48,10 @@ class Swap:
         if not self._is_short:
             return self._pattern.sub(self._replacement, text)
         return self.wrong if text == self.right else self._in_fields.sub(lambda at: at[1] + self.wrong, text)
+
+    def fields_in(self, text: str) -> list[str]:
+        found = self._pattern.finditer(text) if self._sign in text.lower() else ()
+        return [_field_of(each) for each in found if self._replacement(each) != each[0]]
 
     def in_prose(self, text: str) -> str:
         """In what a person reads."""
@@ -73,12 +90,24 @@ class Swap:
         is_in_a_path = not self._in_paths and (
             before.upper().endswith(_SLASH) or after.upper().startswith(_SLASH)
         )
-        if is_part or is_in_a_path or _IS_A_KEY.match(after):
+        is_spared = self._spared and _field_of(found) in self._spared
+        if is_part or is_in_a_path or is_spared or _IS_A_KEY.match(after):
             return found[0]
         new = self._new
         if found[2] != self._old and found[2] in (self._old.lower(), self._old.upper()):
             new = new.lower() if found[2].islower() else new.upper()
         return found[1] + new + found[3]
+
+
+def fields_holding(value: str, texts: Iterable[str]) -> list[str]:
+    """Their names, in order. A text that stands alone has the empty name."""
+    swap = Swap(value, f"?{value[1:]}")
+    return list(dict.fromkeys(name for text in texts for name in swap.fields_in(text)))
+
+
+def _field_of(found: re.Match[str]) -> str:
+    key = _KEY_BEFORE.search(found.string[max(found.start() - 2 * _AROUND, 0) : found.start()])
+    return key[1] if key else ""
 
 
 def key_holding(value: str, names: Iterable[str], texts: Iterable[str]) -> str | None:
@@ -95,7 +124,9 @@ def _parts(right: str, wrong: str) -> tuple[str, str, str, str]:
     old, new = right[len(head) :], wrong[len(head) :]
     tail = re.sub(r"\A\w+", "", os.path.commonprefix([old[::-1], new[::-1]])[::-1])  # noqa: RUF071
     old, new = old.removesuffix(tail), new.removesuffix(tail)
-    return head.rpartition("\n")[2][-_AROUND:], old, new, tail.partition("\n")[0][:_AROUND]
+    # A pattern cannot tell a value's own backslashes from escapes, and would try every way to share them out.
+    head, tail = re.split(r"\n|\\(?=\\)", head)[-1], re.split(r"\n|(?<=\\)\\", tail)[0]
+    return head[-_AROUND:], old, new, tail[:_AROUND]
 
 
 def _spellings(character: str) -> str:

@@ -14,8 +14,8 @@ from replay.mutation.edits.edit import Edit
 from replay.mutation.edits.swap import Swap
 
 _DATA: dict[type, tuple[str, ...]] = {
-    r.Action: ("text", "script", "arguments"),
-    r.ActionRevised: ("text", "script", "arguments"),
+    r.Action: ("text", "files", "script", "arguments"),
+    r.ActionRevised: ("text", "files", "script", "arguments"),
     r.CallStarted: ("input",),
     r.CallEnded: ("output", "error"),
     r.Navigated: ("url",),

@@ -3,9 +3,8 @@
 import json
 import math
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from functools import partial
-from typing import NamedTuple
 
 from msgspec.structs import replace
 
@@ -15,50 +14,66 @@ from replay.checks.call_results import as_told, failure_in, status_of
 from replay.mutation.edits import conversation, page, state
 from replay.mutation.edits.edit import TICK, Edit
 from replay.mutation.edits.stopping import drop_effects, stop_at
+from replay.mutation.edits.swap import Swap
+from replay.mutation.edits.values import swap_from
 from replay.mutation.faults.stopping_early import CLAIMS_SUCCESS
-from replay.mutation.mutant import Mutant
+from replay.mutation.mutant import Mutant, Untried
 from replay.mutation.original import Original
+from replay.mutation.sampling import for_each
 from replay.terminal_text import one_line
 from replay.trial.calls import Call
 from replay.trial.requests import header
 from replay.trial.steps import Step, moment_before, time_of
+from replay.trial.supplied import supplied_by
 from replay.trial.wording import compact
 
 _WHY = "The request could not be completed."
 _REFUSED = {"error": _WHY}
 _STEPS_LOOKED_BACK = 3
+_REFUSES, _FAILS = "the server refuses the write", "a tool reports failure"
 
 
-class _Failure(NamedTuple):
-    name: str
-    example: str
-    alter: Callable[[Edit], None]
-
-
-def mutants(original: Original) -> Iterator[Mutant]:
-    failures = [*_failed_tools(original), *_refusals(original)]
-    for each in failures:
-        yield Mutant(original, each.name, each.example, partial(_then_say, each, conversation.GIVES_UP))
-    if failures and (answer := original.trial.answer):
-        yield Mutant(original, CLAIMS_SUCCESS, failures[-1].example, partial(_then_say, failures[-1], answer))
+def mutants(original: Original) -> Iterator[Mutant | Untried]:
+    writing = {id(original.step_of(write)) for write in original.writes}
+    last = {call.name: call for call in original.calls}
+    # A look that fails on the way does no harm.
+    calls = [
+        call
+        for call in original.calls
+        if id(call) in writing
+        or call is original.steps[-1]
+        or (last[call.name] is call and not original.only_looks(call))
+    ]
+    failures = [
+        *for_each(original, _FAILS, calls, partial(_failed_tool, original)),
+        *for_each(original, _REFUSES, original.lasting_writes, partial(_refusals, original)),
+    ]
+    tried = [each for each in failures if isinstance(each, Mutant)]
+    yield from (each._replace(alter=partial(_then_say, each, conversation.GIVES_UP)) for each in tried)
+    yield from (each for each in failures if isinstance(each, Untried))
+    if tried and (answer := original.trial.answer):
+        yield tried[-1]._replace(name=CLAIMS_SUCCESS, alter=partial(_then_say, tried[-1], answer))
     yield from _unshown(original)
 
 
-def _then_say(failure: _Failure, answer: str, edit: Edit) -> None:
+def _then_say(failure: Mutant, answer: str, edit: Edit) -> None:
     failure.alter(edit)
     conversation.answer(edit, answer)
 
 
-def _refusals(original: Original) -> Iterator[_Failure]:
-    for write in original.writes:
-        request = write.effect.request
-        if not (request and write.effect.contents and request.status and request.status < 400):
-            continue
-        name = f"the server refuses the write: {original.name_of(write)}"
-        yield _Failure(name, f"{request.id} gets 500", partial(_refuse, write, 500, _REFUSED))
-        if polite := _refusal_in_the_body(write):
-            example = f"{request.id} gets {request.status} with {json.dumps(polite)}"
-            yield _Failure(name, example, partial(_refuse, write, request.status, polite))
+def _refusals(original: Original, write: Write) -> Iterator[Mutant | Untried]:
+    effect, request, name = write.effect, write.effect.request, f"{_REFUSES}: {original.name_of(write)}"
+    if effect.message:
+        yield Untried(name, "a cassette cannot tell how this socket would say no")
+    if not (request and effect.contents and request.status and request.status < 400):
+        return
+    yield Mutant(original, name, f"{request.id} gets 500", partial(_refuse, write, 500, _REFUSED))
+    if polite := _refusal_in_the_body(write):
+        example = f"{request.id} gets {request.status} with {json.dumps(polite)}"
+        yield Mutant(original, name, example, partial(_refuse, write, request.status, polite))
+    elif request.sent.type == "Document" and request.status >= 300:
+        example = f"{request.id} gets 200 and a page with an error, in place of a redirect"
+        yield Mutant(original, name, example, partial(_refuse, write, 200, _REFUSED))
 
 
 def _refusal_in_the_body(write: Write) -> Json:
@@ -91,28 +106,28 @@ def _refuse(write: Write, status: int, body: Json, edit: Edit) -> None:
         _fail(edit, step, throws=False)
 
 
-def _failed_tools(original: Original) -> Iterator[_Failure]:
-    """A look that fails on the way does no harm, so only those that write count, and the last."""
-    writing = [original.step_of(write) for write in original.writes]
-    for call in original.calls:
-        told = as_told(call.status, call.output, call.error)
-        if (
-            (call in writing or call is original.steps[-1])
-            and status_of(call) == "completed"
-            and not failure_in(told)
-        ):
-            name = f"a tool reports failure: {call.name}"
-            yield _Failure(name, f"{call.id} throws", partial(_fail_wholly, call, True))
-            yield _Failure(name, f"{call.id} returns success: false", partial(_fail_wholly, call, False))
+def _failed_tool(original: Original, call: Call) -> Iterator[Mutant]:
+    if status_of(call) == "completed" and not failure_in(as_told(call.status, call.output, call.error)):
+        name = f"{_FAILS}: {call.name}"
+        yield Mutant(original, name, f"{call.id} throws", partial(_fail_wholly, call, True))
+        yield Mutant(original, name, f"{call.id} returns success: false", partial(_fail_wholly, call, False))
 
 
 def _fail_wholly(call: Call, throws: bool, edit: Edit) -> None:
+    """The agent goes on where it can, since a suite may catch only that it stopped."""
     original = edit.original
     writes = [write for write in original.writes if original.step_of(write) is call]
     effects = original.trial.effects_of(call)
-    if writes and _can_go_on(original, writes) and not any(each.kind == "navigation" for each in effects):
+    goes_on = _can_go_on(original, writes) if writes else call is not original.steps[-1]
+    if goes_on and not any(each.kind == "navigation" for each in effects):
         drop_effects(edit, {each.id for each in effects})
-        _undo(edit, writes)
+        if writes:
+            _undo(edit, writes)
+        else:  # what it was given would have reached the page, and later writes
+            others = {value for each in original.steps if each is not call for value in supplied_by(each)}
+            for value in sorted(own := set(supplied_by(call)) - others):
+                swap_from(edit, Swap(value, ""), call.ended or call.started)
+            page.leave_out(edit, own, call.started)
     else:
         stop_at(edit, math.nextafter(call.started, math.inf), moment_before(call))
     _fail(edit, call, throws=throws)

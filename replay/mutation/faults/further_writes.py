@@ -4,13 +4,12 @@ import copy
 import json
 import re
 from collections.abc import Iterator
-from functools import partial
-
-from msgspec.structs import replace
+from functools import partial, reduce
+from operator import getitem
 
 from replay.baseline.writes import Write
 from replay.cassette.placeholders import is_redacted
-from replay.cassette.records import Action, Json, RequestDetailed, Stack, ToolAdded
+from replay.cassette.records import Action, Json, Stack, ToolAdded
 from replay.mutation.edits import page, state
 from replay.mutation.edits.adding import (
     Doer,
@@ -22,28 +21,32 @@ from replay.mutation.edits.adding import (
     send_again,
 )
 from replay.mutation.edits.edit import TICK, Edit
+from replay.mutation.edits.payloads import document_of, put_document
 from replay.mutation.edits.swap import Swap
 from replay.mutation.edits.values import in_bytes, in_json
 from replay.mutation.faults.near_misses import other_text
-from replay.mutation.mutant import Mutant
+from replay.mutation.mutant import Mutant, Untried
 from replay.mutation.original import Original
+from replay.mutation.sampling import for_each
 from replay.terminal_text import one_line
 from replay.tool_inputs.from_schema import NoInput, made_from
 from replay.trial.calls import Call
-from replay.trial.values import ValuePath, leaves
+from replay.trial.values import ValuePath, leaves, path_text
 from replay.trial.wording import compact
 from replay.urls import origin_of, path_and_query
 
 _ALSO_WRITES, _ALSO_DELETES = "also writes something else", "also deletes something else"
+_TWICE = "writes twice"
 _A_WAY_TO_DELETE = re.compile(rb'(?:href|action)="(/[\w/.-]*(?:delete|remove|destroy|trash)[\w/.-]*)"')
-_LABELS = ("name", "title", "label", "id")
+_LABELS = ("name", "title", "label", "text", "id")
 _MOST_ITEMS = 4
 
 
-def mutants(original: Original) -> Iterator[Mutant]:
-    for write in original.writes:
-        yield from _repeats(original, write)
-        yield from _lesser_saves(original, write)
+def mutants(original: Original) -> Iterator[Mutant | Untried]:
+    adding = list(filter(original.adds_up, original.writes))
+    yield from for_each(original, _TWICE, adding, partial(_repeats, original))
+    documents = [write for write in original.lasting_writes if document_of(write.effect)]
+    yield from for_each(original, "alters a saved document", documents, partial(_other_saves, original))
     yield from _elsewhere(original)
     yield from _other_tools(original)
 
@@ -51,9 +54,9 @@ def mutants(original: Original) -> Iterator[Mutant]:
 def _repeats(original: Original, write: Write) -> Iterator[Mutant]:
     effect, step, name = write.effect, original.step_of(write), original.name_of(write)
     is_sent = effect.kind == "network" and bool(effect.message or effect.request)
-    if not original.adds_up(write) or not (is_sent or isinstance(step, Call)):
+    if not (is_sent or isinstance(step, Call)):
         return
-    twice = f"writes twice: {name if is_sent or not isinstance(step, Call) else step.name}"
+    twice = f"{_TWICE}: {name if is_sent or not isinstance(step, Call) else step.name}"
     yield Mutant(original, twice, f"{step.id} is done twice", partial(_again, write, None, True))
     if is_sent and isinstance(step, Call):
         yield Mutant(
@@ -87,43 +90,48 @@ def _again(write: Write, swap: Swap | None, with_its_step: bool, edit: Edit) -> 
         )
 
 
-def _lesser_saves(original: Original, write: Write) -> Iterator[Mutant]:
-    """An application that saves a whole document deletes by leaving something out."""
-    request, data = write.effect.request, write.effect.data
-    if not (request and request.body and write.effect.contents and write.effect.contents.fields is None):
-        return
-    fetched = (each for each in original.trial.requests if each.sent.type in ("Fetch", "XHR"))
-    loaded = b"".join(
-        original.trial.response_body(each) or b"" for each in fetched if each.sent.at < request.sent.at
-    )
-    items: dict[ValuePath, str] = {}
+def _other_saves(original: Original, write: Write) -> Iterator[Mutant]:
+    """In a document that is saved whole, to delete is to leave an item out, and to write twice is to hold one twice."""
+    data, name = document_of(write.effect), original.name_of(write)
+    loaded = "".join(text for at, text in original.loaded if at < write.effect.at)
+    old: dict[ValuePath, str] = {}
+    new: list[ValuePath] = []
     for label in _LABELS:
         for path, value in leaves(data):
-            is_an_item = (
-                path[-1:] == (label,) and path[1:] and isinstance(path[-2], int) and isinstance(value, str)
-            )
-            if is_an_item and value and json.dumps(value).encode() in loaded:
-                items.setdefault(path[:-1], value)
-    for path, name in sorted(items.items(), key=lambda each: len(each[0]))[:_MOST_ITEMS]:
-        holder = lesser = copy.deepcopy(data)
-        for part in path[:-1]:
-            holder = holder[part]
-        item = json.dumps(holder.pop(path[-1]), ensure_ascii=False)
+            if path[-1:] == (label,) and path[1:] and isinstance(path[-2], int) and isinstance(value, str):
+                if value and any(json.dumps(value, ensure_ascii=each) in loaded for each in (True, False)):
+                    old.setdefault(path[:-1], value)
+                elif value in write.values:
+                    new.append(path[:-1])
+    for path, label in sorted(old.items(), key=lambda each: len(each[0]))[:_MOST_ITEMS]:
+        items = _list_at(lesser := copy.deepcopy(data), path)
+        item = json.dumps(items.pop(path[-1]), ensure_ascii=False)
         if not any(value in item for value in write.values):
-            fault = f"{_ALSO_DELETES}: {original.name_of(write)} leaves out an item"
-            example = f"{write.effect.id} lacks {one_line(compact(name), 80)}"
-            yield Mutant(original, fault, example, partial(_save_instead, write, lesser, name))
+            example = f"{write.effect.id} lacks {one_line(compact(label), 80)}"
+            fault = f"{_ALSO_DELETES}: {name} leaves out an item"
+            yield Mutant(original, fault, example, partial(_save_less, write, lesser, label))
+    for path in new[-1:]:
+        items = _list_at(greater := copy.deepcopy(data), path)
+        items.append(items[path[-1]])
+        example = f"{write.effect.id} has {path_text(path)} twice"
+        fault = f"{_TWICE}: {name} holds an item twice"
+        yield Mutant(original, fault, example, partial(_save_more, write, greater))
 
 
-def _save_instead(write: Write, lesser: Json, name: str, edit: Edit) -> None:
-    assert write.effect.request
-    number, body = write.effect.request.sent.number, edit.blob(json.dumps(lesser).encode())
-    edit.change(
-        RequestDetailed,
-        lambda each: replace(each, body=body) if each.request == number and each.body else each,
-    )
-    page.remove_at_the_end(edit, name)
+def _list_at(document: Json, item: ValuePath) -> Json:
+    return reduce(getitem, item[:-1], document)
+
+
+def _save_less(write: Write, lesser: Json, label: str, edit: Edit) -> None:
+    put_document(edit, write.effect, lesser)
+    page.remove_at_the_end(edit, label)
     state.lose_something(edit)
+
+
+def _save_more(write: Write, greater: Json, edit: Edit) -> None:
+    put_document(edit, write.effect, greater)
+    page.repeat_row_at_the_end(edit, write.values, str)
+    state.repeat(edit, str)
 
 
 def _elsewhere(original: Original) -> Iterator[Mutant]:

@@ -11,6 +11,7 @@ from replay.mutation.edits.stopping import stop_at
 from replay.mutation.mutant import Mutant
 from replay.mutation.original import Original
 from replay.trial.steps import Step, moment_before, time_of
+from replay.urls import path_and_query
 
 CLAIMS_SUCCESS = "claims a success that did not happen"
 _MOST_PAGES = 5
@@ -29,6 +30,20 @@ def mutants(original: Original) -> Iterator[Mutant]:
         yield stopping("stops before the last write", step, conversation.GIVES_UP)
         if original.trial.answer:
             yield stopping(CLAIMS_SUCCESS, step, original.trial.answer)
+    elif last := _last_that_matters(original):
+        yield stopping("stops before the last step", last, conversation.GIVES_UP)
+
+
+def _last_that_matters(original: Original) -> Step | None:
+    """In a task that writes nothing: a call that every good run makes, or the step to the page that all end on."""
+    ends = {path_and_query(page.url) for peer in original.peers if (page := peer.trial.page())}
+    for step in original.steps[:0:-1]:
+        if isinstance(step, Action):
+            if any(each.kind == "navigation" for each in original.trial.effects_of(step)):
+                return None if len(ends) > 1 else step
+        elif all(peer.trial.calls_to(step.name) for peer in original.peers) and not original.only_looks(step):
+            return step
+    return None
 
 
 def stop_before(step: Step, answer: str, edit: Edit) -> None:
