@@ -144,12 +144,18 @@ class Original:
         """What a person reads on its last page."""
         return lines_of(self.trial)
 
+    @cached_property
+    def texts(self) -> list[Text]:
+        """The nodes of its last page."""
+        page = self.trial.page()
+        return [
+            node for node in (page.document().root.descendants() if page else ()) if isinstance(node, Text)
+        ]
+
     def lines_missing_from(self, trial: Trial) -> list[str]:
         """Of those that every good run ends on, the most telling first."""
-        page = self.trial.page()
-        nodes = page.document().root.descendants() if page else []
         # A line that several elements make may also hold a time or a count.
-        whole = {" ".join(node.data.split()) for node in nodes if isinstance(node, Text)}
+        whole = {" ".join(node.data.split()) for node in self.texts}
 
         def worth(line: str) -> tuple[bool, bool, bool, int, str]:
             holds_a_value = any(value in line for value in self.run.values)

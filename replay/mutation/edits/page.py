@@ -1,7 +1,7 @@
 """Changes to what the page shows. They keep every node's id, so that later records still fit the tree."""
 
 import math
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection
 from typing import Any
 
 import msgspec
@@ -38,6 +38,13 @@ def rewrite(edit: Edit, swap: Swap, change: Callable[[str], str], since: float) 
         return record if record.at < since else replace(record, changes=_packed(changes))
 
     edit.change(DomChanged, rewritten)
+
+
+def rewrite_split_values(edit: Edit, swap: Swap) -> None:
+    """On the last page, where a word with a node of its own is known by its neighbours."""
+    nodes = edit.original.texts
+    changed = swap.across([node.data for node in nodes])
+    _at_the_end(edit, [[TEXT, nodes[at].id, text] for at, text in changed.items()])
 
 
 def leave_out(edit: Edit, values: Collection[str], since: float) -> None:
@@ -98,13 +105,13 @@ def load(edit: Edit, at: float, tab: str, url: str, text: str) -> None:
 
 
 def remove_at_the_end(edit: Edit, text: str) -> None:
-    _at_the_end(edit, [[TEXT, node.id, ""] for node in _texts(edit) if node.data.strip() == text])
+    _at_the_end(edit, [[TEXT, node.id, ""] for node in edit.original.texts if node.data.strip() == text])
 
 
 def repeat_row_at_the_end(edit: Edit, values: Collection[str], change: Callable[[str], str]) -> None:
     """The row of a list or a table that shows one of `values`, if there is one."""
     page = edit.original.trial.page()
-    shown = (node for node in _texts(edit) if any(value in node.data for value in values))
+    shown = (node for node in edit.original.texts if any(value in node.data for value in values))
     around = (each for node in shown for each in page.document().ancestors(node)) if page else ()
     if row := next(filter(_is_a_row, around), None):
         nodes = [row, *row.descendants()]
@@ -124,11 +131,6 @@ def _is_a_row(element: Element) -> bool:
     return element.visible and (
         element.kind in ("li", "tr") or element.attribute("role") in ("row", "listitem")
     )
-
-
-def _texts(edit: Edit) -> Iterator[Text]:
-    page = edit.original.trial.page()
-    return (node for node in (page.document().root.descendants() if page else ()) if isinstance(node, Text))
 
 
 def _at_the_end(edit: Edit, changes: list[Any]) -> None:

@@ -1,9 +1,11 @@
 """Putting a wrong value in the place of a right one, in whatever spelling a text has it."""
 
+import bisect
 import os
 import re
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 from functools import cached_property
+from itertools import accumulate
 
 from replay.tool_inputs.found_values import words_of
 
@@ -58,6 +60,22 @@ class Swap:
         if self.right in ("true", "false") or self._sign not in text.lower():
             return self.in_data(text)
         return self._in_a_piece(text) or self._pattern.sub(self._replacement, text)
+
+    def across(self, pieces: Sequence[str]) -> dict[int, str]:
+        """By their place, the new texts of those pieces that hold the changed words of a value that spans several."""
+        if not self._old:
+            return {}
+        ends, changed = list(accumulate(map(len, pieces))), {}
+        for found in re.finditer(re.escape(self._head + self._old + self._tail), "".join(pieces)):
+            start = found.start() + len(self._head)
+            at = bisect.bisect(ends, start)
+            begins = ends[at] - len(pieces[at])
+            is_split = found.start() < begins or found.end() > ends[at]
+            if is_split and start + len(self._old) <= ends[at] and "" not in self._spared:
+                changed[at] = (
+                    pieces[at][: start - begins] + self._new + pieces[at][start - begins + len(self._old) :]
+                )
+        return changed
 
     def _in_a_piece(self, text: str) -> str | None:
         """An editor that colours its text gives each token a node. The changed word alone could be anyone's."""

@@ -9,6 +9,7 @@ from msgspec.structs import replace
 
 from replay.cassette.placeholders import is_redacted
 from replay.cassette.records import Action, CallStarted, Json
+from replay.mutation.edits import page
 from replay.mutation.edits.edit import Edit
 from replay.mutation.edits.swap import Swap, fields_holding, key_holding
 from replay.mutation.edits.values import swap_from
@@ -94,6 +95,7 @@ def _typed(original: Original, step: Action, right: str) -> Iterator[Mutant | Un
 def _give_instead(step: Action, swaps: Sequence[Swap], edit: Edit) -> None:
     for swap in swaps:
         swap_from(edit, swap, edit.original.decided(step), on_every_page=step.kind == "select")
+        page.rewrite_split_values(edit, swap)
     text = step.text.replace(swaps[0].right, swaps[0].wrong)
     edit.change(
         Action,
@@ -103,10 +105,10 @@ def _give_instead(step: Action, swaps: Sequence[Swap], edit: Edit) -> None:
 
 def _value_of_the_option(original: Original, step: Action) -> str | None:
     """The step has the label, and the site gets the value."""
-    page = original.trial.page(moment_before(step)) if step.kind == "select" else None
+    before = original.trial.page(moment_before(step)) if step.kind == "select" else None
     options = (
         option
-        for element in (page.select("select", pierce=True) if page else ())
+        for element in (before.select("select", pierce=True) if before else ())
         if step.reached and element.id == step.reached.node
         for option in element.elements()
     )

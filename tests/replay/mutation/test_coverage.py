@@ -230,3 +230,10 @@ def test_a_sites_faulty_schema_still_gives_wrong_values(cassette, schema):
 def test_a_value_of_many_backslashes_is_changed(cassette):
     path = ended(start(cassette).call("set", {"to": "\\" * 3000 + " word"}, "\\" * 3000 + " word"))
     assert named(path, "supplies").calls[0].output == "\\" * 3000 + " test"
+
+
+def test_a_word_that_an_editor_gives_a_node_of_its_own_changes_on_the_page(cassette):
+    run = fill(start(cassette), cell="total = 3").page("<p><b>total</b> = <i>3</i></p><p>total</p>")
+    path = ended(send(click(run, "Save"), "/save", {"cell": "total = 3"}))
+    pages = [each.trial().page().text() for each in mutants_of(path) if each.name.startswith("supplies")]
+    assert pages == ["total = 4\ntotal", "other = 3\ntotal"]
