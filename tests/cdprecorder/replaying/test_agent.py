@@ -1,4 +1,7 @@
-"""`replay -- AGENT` and `run --reuse`, on a real browser and a scripted model (a test double)."""
+"""`replay -- AGENT` and `run --reuse`, on a real browser and a scripted model (a test double).
+
+browser-use and Stagehand 3.7.3 run too, if BROWSER_USE_PYTHON and STAGEHAND_FOLDER say where they are.
+"""
 
 import json
 import os
