@@ -7,10 +7,10 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from cdprecorder.api.pytest_cases import case_tests as case_tests
+    from cdprecorder.api.record import Recorder as Recorder
+    from cdprecorder.api.record import record as record
     from cdprecorder.browser.options import BrowserOptions as BrowserOptions
-    from cdprecorder.pytest_cases import case_tests as case_tests
-    from cdprecorder.recorder import Recorder as Recorder
-    from cdprecorder.recorder import record as record
     from cdprecorder.runner.hooks import HookContext as HookContext
     from replay.cassette.reader import Cassette as Cassette
     from replay.checks.budget import Allowance as Allowance
@@ -50,8 +50,8 @@ if TYPE_CHECKING:
 
 _EXPORTS = {
     "cdprecorder.browser.options": ["BrowserOptions"],
-    "cdprecorder.pytest_cases": ["case_tests"],
-    "cdprecorder.recorder": ["Recorder", "record"],
+    "cdprecorder.api.pytest_cases": ["case_tests"],
+    "cdprecorder.api.record": ["Recorder", "record"],
     "cdprecorder.runner.hooks": ["HookContext"],
     "replay.cassette.reader": ["Cassette"],
     "replay.checks.budget": ["Allowance"],

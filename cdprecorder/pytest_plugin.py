@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import pytest
 
 if TYPE_CHECKING:
-    from cdprecorder.recorder import Recorder
+    from cdprecorder.api.record import Recorder
 
 _FAILED = pytest.StashKey[bool]()
 
@@ -45,7 +45,7 @@ def _cassette_of(item: pytest.Item) -> Path:
 @pytest.fixture
 def cdp_recorder(request: pytest.FixtureRequest, monkeypatch: pytest.MonkeyPatch) -> Iterator["Recorder"]:
     """A recorded browser, at `cdp_url` and in CDP_URL. Its cassette is kept if the test fails."""
-    from cdprecorder.recorder import record
+    from cdprecorder.api.record import record
 
     marker = request.node.get_closest_marker("cdp_recorder")
     path = _cassette_of(request.node)

@@ -11,8 +11,8 @@ from cdprecorder.capture.page_scripts import hook_call
 from cdprecorder.capture.stacks import CodePlace, place_of
 from cdprecorder.capture.target import Target
 from cdprecorder.capture.tools import Offered
-from cdprecorder.cdp import Params
-from cdprecorder.event_loop import until
+from cdprecorder.plumbing.cdp import Params
+from cdprecorder.plumbing.event_loop import until
 from cdprecorder.recording.recording import Recording
 from replay.trial.audit import LEAP_SECONDS
 

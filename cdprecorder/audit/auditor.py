@@ -11,7 +11,6 @@ from pathlib import Path
 
 import msgspec
 
-from cdprecorder import event_loop
 from cdprecorder.audit.activity import Activity
 from cdprecorder.audit.planner import MOST_TOOLS, Attempt, Planner, Step
 from cdprecorder.browser.options import BrowserOptions
@@ -20,8 +19,9 @@ from cdprecorder.capture.capture import Capture
 from cdprecorder.capture.sink import Sink
 from cdprecorder.capture.target import Target
 from cdprecorder.capture.tools import Offered
-from cdprecorder.cdp import Params
-from cdprecorder.event_loop import until
+from cdprecorder.plumbing import event_loop
+from cdprecorder.plumbing.cdp import Params
+from cdprecorder.plumbing.event_loop import until
 from cdprecorder.recording.driver import CallResult, Driver
 from cdprecorder.recording.observer import Observer
 from cdprecorder.recording.options import RecordOptions
@@ -173,7 +173,7 @@ class _Auditor:
 
     async def _record(self, attempt: Attempt) -> None:
         async with self._open(attempt.file, attempt) as page:
-            driver, capture, guard = page.driver, page.driver.capture, page.recording.watch.guard
+            driver, capture, guard = page.driver, page.driver.capture, page.recording.scope.guard
             if attempt.route:
                 page.recording.change_phase("setup")
             for step in attempt.route:
@@ -204,7 +204,7 @@ class _Auditor:
 
     async def _ready(self, page: _Page, step: Step) -> Offered | None:
         """Wait for the tool, let the page do what it does by itself, and then fence it in."""
-        driver, capture, guard = page.driver, page.driver.capture, page.recording.watch.guard
+        driver, capture, guard = page.driver, page.driver.capture, page.recording.scope.guard
         if step.tool not in driver.tools():
             await page.activity.run_older_timers(_REHEARSALS)
             await driver.wait_for_tool(step.tool, self._audit.seconds)
@@ -229,7 +229,7 @@ class _Auditor:
     async def _call(
         self, page: _Page, tool: Offered | None, step: Step, attempt: Attempt, *, setup: bool
     ) -> CallResult:
-        driver, guard = page.driver, page.recording.watch.guard
+        driver, guard = page.driver, page.recording.scope.guard
         if not tool:
             return await driver.call(step.tool, step.given or {}, 0, setup=setup)
         try:

@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
-from cdprecorder.cdp import Params
+from cdprecorder.plumbing.cdp import Params
 from replay.cassette.records import Json
 from replay.checks.effects.checks import ToolContract
 from replay.file_names import safe_name

@@ -10,7 +10,7 @@ from typing import Literal, Self
 import aiohttp
 from yarl import URL
 
-from cdprecorder.cdp import Params
+from cdprecorder.plumbing.cdp import Params
 from replay.errors import RecordingError
 
 Listener = Callable[[str, Params, str | None], None]

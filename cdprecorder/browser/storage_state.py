@@ -10,7 +10,7 @@ from msgspec import UNSET, UnsetType
 
 from cdprecorder.browser.connection import CommandFailed, Connection
 from cdprecorder.browser.tabs import in_context, load, new_tab, session_on
-from cdprecorder.cdp import Params, fulfilled
+from cdprecorder.plumbing.cdp import Params, fulfilled
 from replay.errors import InputError
 from replay.input_files import read_text
 

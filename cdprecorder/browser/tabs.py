@@ -5,7 +5,7 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 
 from cdprecorder.browser.connection import CommandFailed, Connection
-from cdprecorder.cdp import Params
+from cdprecorder.plumbing.cdp import Params
 from replay.errors import InputError
 from replay.urls import bare_url
 

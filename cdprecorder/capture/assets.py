@@ -6,7 +6,7 @@ from cdprecorder.capture.bodies import BodyFetcher, as_bytes, too_large
 from cdprecorder.capture.frames import subtrees
 from cdprecorder.capture.sink import Sink
 from cdprecorder.capture.target import Target
-from cdprecorder.cdp import Params
+from cdprecorder.plumbing.cdp import Params
 from replay.cassette.records import AssetKept
 
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from cdprecorder.capture.sink import Sink
 from cdprecorder.capture.target import Target
-from cdprecorder.cdp import Params
+from cdprecorder.plumbing.cdp import Params
 from replay.cassette.blocks import MAX_BODY_BYTES
 
 _IN_FLIGHT_BYTES = 8 << 20

@@ -8,7 +8,7 @@ from cdprecorder.capture.remote_objects import describe
 from cdprecorder.capture.sink import Sink
 from cdprecorder.capture.stacks import Stacks
 from cdprecorder.capture.target import Handlers, Target
-from cdprecorder.cdp import Params
+from cdprecorder.plumbing.cdp import Params
 from replay.cassette.records import CallEnded, CallStarted, CallStatus, CallTraced, Json
 
 _STATUSES: dict[str, CallStatus] = {"Completed": "completed", "Canceled": "cancelled"}

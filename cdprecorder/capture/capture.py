@@ -8,7 +8,6 @@ from functools import cache, partial
 
 from cdprecorder.capture.actions.tracker import ActionTracker
 from cdprecorder.capture.assets import keep_assets
-from cdprecorder.capture.blocking import Blocker
 from cdprecorder.capture.browser_clock import BrowserClock
 from cdprecorder.capture.calls import CallTracker
 from cdprecorder.capture.console import ConsoleTracker
@@ -22,7 +21,7 @@ from cdprecorder.capture.page_scripts import dom_script, hook_call, hooks_script
 from cdprecorder.capture.pending import PendingWork
 from cdprecorder.capture.prelude import Prelude
 from cdprecorder.capture.seeds import SeedTracker
-from cdprecorder.capture.sink import Sink
+from cdprecorder.capture.sink import Blocker, Sink
 from cdprecorder.capture.sockets import SocketTracker
 from cdprecorder.capture.stacks import ASYNC_DEPTH, Stacks
 from cdprecorder.capture.target import Handler, Handlers, Target
@@ -30,7 +29,7 @@ from cdprecorder.capture.time_zone import TimeZoneTracker
 from cdprecorder.capture.tools import ToolTracker
 from cdprecorder.capture.turns import TurnTracker
 from cdprecorder.capture.unannounced import Sighting
-from cdprecorder.cdp import Params
+from cdprecorder.plumbing.cdp import Params
 from replay.cassette.records import SUBJECTS, Gap, Json, Subject, TargetClosed, TargetOpened
 
 logger = logging.getLogger("cdprecorder")

@@ -5,7 +5,7 @@ from cdprecorder.capture.remote_objects import describe, describe_exception
 from cdprecorder.capture.sink import Sink
 from cdprecorder.capture.stacks import Stacks, page_frame
 from cdprecorder.capture.target import Handlers, Target
-from cdprecorder.cdp import Params
+from cdprecorder.plumbing.cdp import Params
 from replay.cassette.records import ConsoleMessage
 
 

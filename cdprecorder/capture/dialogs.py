@@ -2,7 +2,7 @@
 
 from cdprecorder.capture.sink import Sink
 from cdprecorder.capture.target import Handlers, Target
-from cdprecorder.cdp import Params
+from cdprecorder.plumbing.cdp import Params
 from replay.cassette.records import Action
 from replay.cassette.redaction.names import asked_for, secrecy_of
 

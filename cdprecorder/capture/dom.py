@@ -7,7 +7,7 @@ import msgspec
 
 from cdprecorder.capture.sink import Sink
 from cdprecorder.capture.target import Handlers, Target
-from cdprecorder.cdp import Params
+from cdprecorder.plumbing.cdp import Params
 from replay.cassette.dom_changes import FRAME
 from replay.cassette.records import DomChanged, EffectSeen, Json, PageShown
 

@@ -4,11 +4,10 @@ from collections import Counter, OrderedDict
 from dataclasses import dataclass, field
 from typing import get_args
 
-from cdprecorder.capture.blocking import Blocker
-from cdprecorder.capture.sink import Sink
+from cdprecorder.capture.sink import Blocker, Sink
 from cdprecorder.capture.stacks import Stacks
 from cdprecorder.capture.target import Handler, Handlers, Target
-from cdprecorder.cdp import Params
+from cdprecorder.plumbing.cdp import Params
 from replay.cassette.records import EffectKind, EffectSeen, Json, Stack
 
 # Chrome tells of a storage write after the page's hook has, and once for each page of that origin.

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from cdprecorder.capture.sink import Sink
 from cdprecorder.capture.target import Handlers, Target
-from cdprecorder.cdp import Params
+from cdprecorder.plumbing.cdp import Params
 from replay.cassette.records import FrameRemoved, Navigated
 from replay.urls import origin_of
 

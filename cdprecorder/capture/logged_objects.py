@@ -5,7 +5,7 @@ from functools import partial
 from cdprecorder.capture.page_scripts import logged_objects_script
 from cdprecorder.capture.sink import Sink
 from cdprecorder.capture.target import Target
-from cdprecorder.cdp import Params
+from cdprecorder.plumbing.cdp import Params
 from replay.cassette.records import ConsoleDetailed
 
 _MOST_MESSAGES = 200  # so that a page which logs all the time is not slowed

@@ -4,16 +4,15 @@ import math
 from collections import OrderedDict
 from collections.abc import Iterator
 
-from cdprecorder.capture.blocking import Blocker
 from cdprecorder.capture.bodies import BodyFetcher
 from cdprecorder.capture.exchange import Exchange, header_list, response_record
 from cdprecorder.capture.frames import FrameTracker
 from cdprecorder.capture.request_bodies import RequestBodies
-from cdprecorder.capture.sink import Sink
+from cdprecorder.capture.sink import Blocker, Sink
 from cdprecorder.capture.stacks import Stacks
 from cdprecorder.capture.target import Handlers, Target
 from cdprecorder.capture.unannounced import Sighting, Sightings, stand_in_key
-from cdprecorder.cdp import Params
+from cdprecorder.plumbing.cdp import Params
 from replay.cassette.blocks import MAX_BODY_BYTES
 from replay.cassette.records import (
     Gap,

@@ -9,7 +9,7 @@ from cdprecorder.capture.page_scripts import hook_call
 from cdprecorder.capture.sink import Sink
 from cdprecorder.capture.stacks import CodePlace, Stacks, page_frame, place_of
 from cdprecorder.capture.target import Handlers, Target
-from cdprecorder.cdp import Params
+from cdprecorder.plumbing.cdp import Params
 from replay.cassette.records import Gap
 
 _TURNS = 2  # of a timer that a page has run since it loaded, after which we have seen what it does

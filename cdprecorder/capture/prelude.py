@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from cdprecorder.capture.target import Target
-from cdprecorder.cdp import Params
+from cdprecorder.plumbing.cdp import Params
 
 
 class Prelude:

@@ -2,7 +2,7 @@
 
 import json
 
-from cdprecorder.cdp import Params
+from cdprecorder.plumbing.cdp import Params
 
 
 def describe(remote: Params) -> str:

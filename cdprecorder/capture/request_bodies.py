@@ -11,7 +11,7 @@ from cdprecorder.capture.exchange import Exchange, header_list
 from cdprecorder.capture.original_bytes import original_bytes
 from cdprecorder.capture.sink import Sink
 from cdprecorder.capture.target import Target
-from cdprecorder.cdp import Params
+from cdprecorder.plumbing.cdp import Params
 from replay.cassette.records import RequestDetailed, RequestEnded
 from replay.trial.readable import lacks_a_file
 from replay.trial.requests import header

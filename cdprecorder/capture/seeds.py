@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 from cdprecorder.capture.sink import Sink
 from cdprecorder.capture.target import Handlers, Target
-from cdprecorder.cdp import Params
+from cdprecorder.plumbing.cdp import Params
 from replay.cassette.records import RandomSeeded
 
 _SEED, _PLACE = re.compile(r"[0-9a-f]{32}"), re.compile(r"worker|top(\.-?\d+)*")

@@ -1,4 +1,4 @@
-"""Where a capture's records go, and whose clock it reads. A `CassetteWriter` is one."""
+"""What a capture is given: somewhere to write, and perhaps a safe mode."""
 
 from collections.abc import Sequence
 from typing import Protocol
@@ -7,6 +7,8 @@ from replay.cassette.records import Blob, Json, Numbered, Record, Subject
 
 
 class Sink(Protocol):
+    """Where its records go, and whose clock it reads. A `CassetteWriter` is one."""
+
     @property
     def behind(self) -> bool: ...
 
@@ -29,3 +31,11 @@ class Sink(Protocol):
         *,
         in_response: bool = False,
     ) -> None: ...
+
+
+class Blocker(Protocol):
+    """Says which attempts safe mode stopped, so that they can be marked."""
+
+    def stopped_request(self, method: str, url: str, *, failed: bool) -> bool: ...
+
+    def stops_effect(self, kind: str, operation: str, method: str | None) -> bool: ...

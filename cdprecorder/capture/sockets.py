@@ -8,7 +8,7 @@ from cdprecorder.capture.exchange import header_list, response_record
 from cdprecorder.capture.network import NetworkTracker
 from cdprecorder.capture.sink import Sink
 from cdprecorder.capture.target import Handlers, Target
-from cdprecorder.cdp import Params
+from cdprecorder.plumbing.cdp import Params
 from replay.cassette.records import RequestDetailed, SocketMessage
 
 _TEXT_OPCODE = 1

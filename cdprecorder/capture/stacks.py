@@ -9,7 +9,7 @@ import msgspec
 
 from cdprecorder.capture.browser_clock import BrowserClock
 from cdprecorder.capture.target import Handlers, Target
-from cdprecorder.cdp import Params
+from cdprecorder.plumbing.cdp import Params
 from replay.cassette.records import Stack
 
 HOOKS_URL = "cdprecorder://hooks.js"

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
-from cdprecorder.cdp import Params
+from cdprecorder.plumbing.cdp import Params
 
 Then = Callable[[Params | None], None]  # gets None if the command failed
 Post = Callable[[str, Params, Then | None], None]

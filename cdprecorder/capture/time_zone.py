@@ -2,7 +2,7 @@
 
 from cdprecorder.capture.sink import Sink
 from cdprecorder.capture.target import Target
-from cdprecorder.cdp import Params
+from cdprecorder.plumbing.cdp import Params
 from replay.cassette.records import TimeZoneSeen
 
 _ASK = "globalThis.Temporal?.Now.timeZoneId() ?? Intl.DateTimeFormat().resolvedOptions().timeZone"

@@ -7,7 +7,7 @@ from cdprecorder.capture.frames import FrameTracker
 from cdprecorder.capture.sink import Sink
 from cdprecorder.capture.stacks import page_frame
 from cdprecorder.capture.target import Handlers, Target, Then
-from cdprecorder.cdp import Params
+from cdprecorder.plumbing.cdp import Params
 from replay.cassette.records import Gap, Json, ToolAdded, ToolRemoved
 
 WEBMCP_OFF = "WebMCP is off in this browser; start it with --enable-features=WebMCP"

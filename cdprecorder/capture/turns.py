@@ -8,7 +8,7 @@ import msgspec
 from cdprecorder.capture.browser_clock import BrowserClock
 from cdprecorder.capture.sink import Sink
 from cdprecorder.capture.target import Handlers, Target
-from cdprecorder.cdp import Params
+from cdprecorder.plumbing.cdp import Params
 from replay.cassette.records import Turn, TurnsTaken
 
 _OWN_REPORT_MILLISECONDS = 50  # a turn's changes to the page are reported this soon after it

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from cdprecorder.capture.target import Target
-from cdprecorder.cdp import Params
+from cdprecorder.plumbing.cdp import Params
 
 # How long a page gets to announce a request that we have seen leave.
 _ANNOUNCE_SECONDS = 0.45

@@ -10,7 +10,6 @@ from typing import Any
 
 import click
 
-from cdprecorder import event_loop
 from cdprecorder.audit import results
 from cdprecorder.audit.auditor import Audit, contract_in, record_audit
 from cdprecorder.browser.options import BrowserOptions
@@ -21,6 +20,7 @@ from cdprecorder.cli.options import MILLISECONDS, force_option, jobs_option, sec
 from cdprecorder.cli.paths import PATH, new_run_folder
 from cdprecorder.cli.report_options import Reporting, report_options
 from cdprecorder.cli.sites import allow_remote_option, check_site
+from cdprecorder.plumbing import event_loop
 from replay.errors import InputError, RecordingError
 from replay.grading.cassettes import grade
 from replay.locations import find_cassettes

@@ -5,7 +5,6 @@ from pathlib import Path
 
 import click
 
-from cdprecorder import event_loop
 from cdprecorder.browser.options import BrowserOptions
 from cdprecorder.cli.browser_options import browser_options
 from cdprecorder.cli.messages import complain, tell
@@ -15,6 +14,7 @@ from cdprecorder.demo.agents import AGENTS
 from cdprecorder.demo.auditing import DISHONEST_TOOL, audit_site
 from cdprecorder.demo.recording import cassette_of, prepare_folder, record_agents
 from cdprecorder.demo.server import flight_site
+from cdprecorder.plumbing import event_loop
 from replay.grading.cassettes import grade
 from replay.mutation.mutating import mutate
 from replay.mutation.wording import in_brief

@@ -3,10 +3,10 @@ from collections.abc import Sequence
 
 import click
 
-from cdprecorder import event_loop
 from cdprecorder.browser.options import BrowserOptions
 from cdprecorder.cli.browser_options import browser_options
-from cdprecorder.doctor import examine
+from cdprecorder.cli.diagnosis import examine
+from cdprecorder.plumbing import event_loop
 from replay.terminal_text import one_line
 
 

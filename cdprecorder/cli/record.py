@@ -4,16 +4,16 @@ from typing import Any
 
 import click
 
-from cdprecorder import event_loop
-from cdprecorder.agent_process import check_program, run_agent
 from cdprecorder.browser.options import BrowserOptions
 from cdprecorder.cli.browser_options import browser_options
 from cdprecorder.cli.messages import complain, tell
 from cdprecorder.cli.options import cassette_options, force_option, prompt_option, safe_option
 from cdprecorder.cli.paths import PATH
-from cdprecorder.each_test import EachTest
+from cdprecorder.plumbing import event_loop
 from cdprecorder.recording.options import RecordOptions
-from cdprecorder.session import OldCassetteKept, open_session
+from cdprecorder.sessions.agent_process import check_program, run_agent
+from cdprecorder.sessions.each_test import EachTest
+from cdprecorder.sessions.session import OldCassetteKept, open_session
 from replay.trial.trial import NO_CLIENT
 
 _FAILURES = {"browser_died": "the browser died", "tab_crashed": "the tab crashed"}

@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING
 
 import click
 
-from cdprecorder import event_loop
 from cdprecorder.browser.options import BrowserOptions
 from cdprecorder.cli.browser_options import browser_options
 from cdprecorder.cli.diff_options import noise_option, suite_option
@@ -17,7 +16,8 @@ from cdprecorder.cli.messages import say, tell, warn
 from cdprecorder.cli.options import force_option
 from cdprecorder.cli.paths import LOCATION, PATH
 from cdprecorder.cli.sites import allow_remote_option, check_site
-from cdprecorder.replaying.agent import AgentReplay
+from cdprecorder.playback.agent import AgentReplay
+from cdprecorder.plumbing import event_loop
 from replay.diff import diff
 from replay.diff.good_runs import open_runs
 from replay.diff.terminal import diff_lines

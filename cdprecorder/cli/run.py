@@ -7,8 +7,6 @@ from typing import NoReturn, Unpack
 
 import click
 
-from cdprecorder import event_loop
-from cdprecorder.attempts import latest_at
 from cdprecorder.browser.options import BrowserOptions
 from cdprecorder.cli.browser_options import browser_options
 from cdprecorder.cli.judge_options import judge_options
@@ -19,6 +17,7 @@ from cdprecorder.cli.pack import tell_of
 from cdprecorder.cli.paths import PATH, RUNS, new_run_folder
 from cdprecorder.cli.report_options import Reporting, report_options
 from cdprecorder.cli.run_options import Given, run_options
+from cdprecorder.plumbing import event_loop
 from cdprecorder.recording.options import SAFE_CANNOT_ATTACH, RecordOptions
 from cdprecorder.runner.into_pack import gather_up, is_pack_name, spread_out, working_folder
 from cdprecorder.runner.progress import RunProgress
@@ -26,6 +25,7 @@ from cdprecorder.runner.run import allowed_jobs, run_trials, task_done_in
 from cdprecorder.runner.schedule import Planned, choose_cases, choose_conditions, schedule
 from cdprecorder.runner.scripted_calls import smoke_calls
 from cdprecorder.runner.setup import ModelAccess, Setup
+from cdprecorder.sessions.attempts import latest_at
 from replay.cassette.records import ModelReplied
 from replay.errors import InputError
 from replay.grading.cassettes import grade

@@ -6,15 +6,15 @@ from typing import Any
 
 import click
 
-from cdprecorder import event_loop
 from cdprecorder.browser.options import BrowserOptions
 from cdprecorder.cli.browser_options import browser_options
 from cdprecorder.cli.messages import tell
 from cdprecorder.cli.options import cassette_options
 from cdprecorder.cli.paths import PATH
-from cdprecorder.lobby import Lobby
+from cdprecorder.plumbing import event_loop
 from cdprecorder.proxy.endpoint import Endpoint
 from cdprecorder.recording.options import RecordOptions
+from cdprecorder.sessions.shared_browser import SharedBrowser
 from replay.errors import InputError
 from replay.output_files import writing_to
 
@@ -47,17 +47,17 @@ def command(
     with writing_to(output):
         output.mkdir(exist_ok=True)
     options = RecordOptions(**{**given, "secrets": [*given["secrets"], *filter(None, [token])]})
-    lobby = Lobby(output, options, browser, lambda path: tell(f"Recorded {path}"))
+    shared = SharedBrowser(output, options, browser, lambda path: tell(f"Recorded {path}"))
     opening = Endpoint.open(
-        lobby, host, port, token, model_tap=options.model_tap, allowed_origins=browser.allowed_origins
+        shared, host, port, token, model_tap=options.model_tap, allowed_origins=browser.allowed_origins
     )
-    event_loop.run(_serve(lobby, opening))
+    event_loop.run(_serve(shared, opening))
 
 
-async def _serve(lobby: Lobby, opening: AbstractAsyncContextManager[Endpoint]) -> None:
+async def _serve(shared: SharedBrowser, opening: AbstractAsyncContextManager[Endpoint]) -> None:
     stop = event_loop.stop_signal()
     async with opening as endpoint:
-        serving, ready = asyncio.create_task(lobby.run(stop)), asyncio.create_task(lobby.ready.wait())
+        serving, ready = asyncio.create_task(shared.run(stop)), asyncio.create_task(shared.ready.wait())
         await event_loop.first_of(serving, ready)
         if ready.done():
             click.echo("\n".join(f"{name}={value}" for name, value in endpoint.environment().items()))

@@ -103,7 +103,7 @@ def _write(output: Path, page: str) -> None:
 def _serve(pages: Mapping[str, Callable[[], str]]) -> None:
     import asyncio
 
-    from cdprecorder.viewer_server import serve_pages
+    from cdprecorder.cli.viewer_server import serve_pages
 
     with suppress(KeyboardInterrupt):
         asyncio.run(serve_pages(pages, _announce))

@@ -3,10 +3,10 @@
 import tempfile
 from pathlib import Path
 
-from cdprecorder import event_loop
 from cdprecorder.audit.auditor import Audit, contract_in, record_audit
 from cdprecorder.browser.options import BrowserOptions
 from cdprecorder.demo.server import flight_site
+from cdprecorder.plumbing import event_loop
 from replay.grading.cassettes import grade
 from replay.reports.model import Report
 from replay.suites.loading import load_suite

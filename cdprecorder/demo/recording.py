@@ -4,14 +4,14 @@ import sys
 from collections.abc import Callable
 from pathlib import Path
 
-from cdprecorder import event_loop
-from cdprecorder.agent_process import run_agent
 from cdprecorder.browser.options import BrowserOptions
 from cdprecorder.demo import agents
 from cdprecorder.demo.server import flight_site
+from cdprecorder.plumbing import event_loop
 from cdprecorder.recording.observer import Observer
 from cdprecorder.recording.options import RecordOptions
-from cdprecorder.session import open_session
+from cdprecorder.sessions.agent_process import run_agent
+from cdprecorder.sessions.session import open_session
 from replay.errors import InputError, RecordingError
 from replay.output_files import write_text
 

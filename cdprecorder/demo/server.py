@@ -8,7 +8,7 @@ from pathlib import Path
 from aiohttp import web
 
 from cdprecorder.demo.flights import FLIGHTS, Flight
-from cdprecorder.local_server import local_server
+from cdprecorder.plumbing.local_server import local_server
 
 _SITE = Path(__file__).parent / "site"
 _BOOKINGS = web.AppKey("bookings", list[str])

@@ -9,7 +9,7 @@ import aiohttp
 
 from cdprecorder.browser.connection import Connection
 from cdprecorder.browser.tabs import session_on
-from cdprecorder.cdp import Params
+from cdprecorder.plumbing.cdp import Params
 from replay.cassette.records import Json
 from replay.errors import RecordingError
 

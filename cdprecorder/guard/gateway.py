@@ -9,8 +9,8 @@ from contextlib import suppress
 
 from yarl import URL
 
-from cdprecorder.cdp import Params
 from cdprecorder.guard.hosts import Hosts
+from cdprecorder.plumbing.cdp import Params
 from replay.trial.effects import READ_METHODS
 
 _TLS_HANDSHAKE = b"\x16"

@@ -1,7 +1,7 @@
 """What a guarded context may send. The gateway stands behind these rulings."""
 
-from cdprecorder.cdp import FetchReply, Params, failed, fulfilled
 from cdprecorder.guard.gateway import Gateway
+from cdprecorder.plumbing.cdp import FetchReply, Params, failed, fulfilled
 from replay.trial.effects import READ_METHODS
 from replay.urls import origin_of
 

@@ -4,15 +4,17 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
 from cdprecorder.browser.storage_state import apply_storage_state, read_storage_state
+from cdprecorder.recording.client_scope import ClientScope
 from cdprecorder.recording.observer import Observer
 from cdprecorder.recording.recording import Recording
-from cdprecorder.recording.watch import Watch
-from cdprecorder.session import Session
+from cdprecorder.sessions.session import Session
 
 
 class _Branch(Recording):
     def __init__(self, observer: Observer, trunk: Recording) -> None:
-        super().__init__(observer, Watch(everything=True, capture=trunk.capture, guard=trunk.watch.guard))
+        super().__init__(
+            observer, ClientScope(everything=True, capture=trunk.capture, guard=trunk.scope.guard)
+        )
         self._trunk, self._awaits_timers = trunk, trunk._awaits_timers
 
     def client_connected(self, user_agent: str = "") -> None:
@@ -24,12 +26,12 @@ async def branch_of(trunk: Recording, observer: Observer) -> AsyncIterator[Sessi
     branch = _Branch(observer, trunk)
     if state := read_storage_state(observer.options.storage_state):
         await apply_storage_state(observer.connection, state, None)
-    if branch.watch.guard:
+    if branch.scope.guard:
         observer.guarded = True
         observer.connection.post("Browser.setDownloadBehavior", {"behavior": "deny"})
-    if trunk.watch.rule_on:
-        await branch.answer_requests(trunk.watch.rule_on)
-    await observer.begin(branch.watch)
+    if trunk.scope.rule_on:
+        await branch.answer_requests(trunk.scope.rule_on)
+    await observer.begin(branch.scope)
     try:
         yield Session(branch)
     finally:

@@ -9,12 +9,12 @@ import psutil
 
 from cdprecorder.browser.connection import CommandFailed
 from cdprecorder.browser.options import BrowserOptions
-from cdprecorder.event_loop import first_of, until
 from cdprecorder.launches.options import Launch
+from cdprecorder.plumbing.event_loop import first_of, until
 from cdprecorder.proxy.endpoint import Endpoint
 from cdprecorder.recording.observer import HOLD_SECONDS, Observer
 from cdprecorder.recording.recording import PENDING_SECONDS, Recording
-from cdprecorder.session import Session
+from cdprecorder.sessions.session import Session
 from replay.errors import CdprecorderError, RecordingError
 
 # Starts to record a new browser. It is also told which of a test runner's workers asked for it, if any.
@@ -98,16 +98,16 @@ class Browsers:
                     await recording.open_url(page)
             launched.socket_url.set_result(endpoint.environment()["CDP_WS_URL"])
             gone = asyncio.ensure_future(observer.connection.closed.wait())
-            asked = asyncio.ensure_future(recording.watch.asked_to_close.wait())
+            asked = asyncio.ensure_future(recording.scope.asked_to_close.wait())
             await first_of(launched.released, gone, asked)
             if not launched.released.done():
                 launched.released.set_result(None)
             # A browser with a window exits with its last tab.
-            self.died |= gone.done() and (not options.headed or bool(observer.tabs_of(recording.watch)))
+            self.died |= gone.done() and (not options.headed or bool(observer.tabs_of(recording.scope)))
             gone.cancel()
             asked.cancel()
             await recording.save_before_closing(None, observer.contexts(), seconds=PENDING_SECONDS)
-            if recording.watch.asked_to_close.is_set():
+            if recording.scope.asked_to_close.is_set():
                 await _close_in_good_order(recording)
             await recording.disconnect("the browser has closed")
 
@@ -119,9 +119,9 @@ async def _close_in_good_order(recording: Recording) -> None:
         async with asyncio.timeout(HOLD_SECONDS + _EXIT_SECONDS):
             processes = (await observer.connection.send("SystemInfo.getProcessInfo"))["processInfo"]
             process = psutil.Process(next(each["id"] for each in processes if each["type"] == "browser"))
-            for tab in observer.tabs_of(recording.watch):
+            for tab in observer.tabs_of(recording.scope):
                 observer.connection.post("Target.closeTarget", {"targetId": tab})
-            await until(lambda: not observer.tabs_of(recording.watch), HOLD_SECONDS)
+            await until(lambda: not observer.tabs_of(recording.scope), HOLD_SECONDS)
             await observer.armed()
             observer.connection.post("Browser.close")
             await until(lambda: process.status() == psutil.STATUS_ZOMBIE, None)

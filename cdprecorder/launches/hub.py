@@ -18,7 +18,6 @@ from aiohttp import web
 from yarl import URL
 
 from cdprecorder.browser.finder import find_browser
-from cdprecorder.event_loop import first_of
 from cdprecorder.launches.browsers import Browsers, Launched
 from cdprecorder.launches.options import Launch
 from cdprecorder.launches.webdriver import (
@@ -29,7 +28,8 @@ from cdprecorder.launches.webdriver import (
     find_driver,
     wanted_capabilities,
 )
-from cdprecorder.local_server import local_server
+from cdprecorder.plumbing.event_loop import first_of
+from cdprecorder.plumbing.local_server import local_server
 from cdprecorder.proxy.access import authorise, refuse_web_pages
 from replay.errors import CdprecorderError, InputError
 from replay.terminal_text import one_line

@@ -8,8 +8,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-from cdprecorder.cdp import Params
 from cdprecorder.launches.runners import Attempt
+from cdprecorder.plumbing.cdp import Params
 from cdprecorder.recording.options import RecordOptions
 from cdprecorder.recording.recording import Recording
 from replay.cassette.records import Ended
@@ -45,7 +45,7 @@ class Slicer:
         self._lock = asyncio.Lock()
         self._closed = False
         if not worker:
-            recording.watch.preparing = self._follow_contexts
+            recording.scope.preparing = self._follow_contexts
 
     async def cut(self, attempt: Attempt | None = None) -> None:
         start = time.time()

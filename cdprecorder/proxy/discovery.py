@@ -7,21 +7,21 @@ import aiohttp
 from aiohttp import web
 
 from cdprecorder.browser.tabs import new_tab
-from cdprecorder.cdp import Params
+from cdprecorder.plumbing.cdp import Params
 from cdprecorder.proxy.access import Route
-from cdprecorder.proxy.desk import Desk
+from cdprecorder.proxy.recording_router import RecordingRouter
 from cdprecorder.recording.recording import Recording
 
 
 class Discovery:
-    def __init__(self, desk: Desk, http: aiohttp.ClientSession, browser_path: str) -> None:
-        self._desk, self._http, self._browser_path = desk, http, browser_path
+    def __init__(self, router: RecordingRouter, http: aiohttp.ClientSession, browser_path: str) -> None:
+        self._router, self._http, self._browser_path = router, http, browser_path
 
     async def answer(self, request: web.BaseRequest, route: Route) -> web.Response:
         _, _, verb, target, *_ = [*route.path.split("/"), "", ""]
         opens_tab = verb == "new" and request.method == "PUT"
         recording = await (
-            self._desk.admit(route.client, None) if opens_tab else self._desk.preview(route.client)
+            self._router.admit(route.client, None) if opens_tab else self._router.preview(route.client)
         )
         address = f"{request.host}{route.prefix}"
         if opens_tab:
@@ -45,11 +45,11 @@ class Discovery:
     ) -> Params | list[Params]:
         if isinstance(found, dict):
             return {**found, "webSocketDebuggerUrl": f"ws://{address}{self._browser_path}"}
-        own = recording.observer.tabs_of(recording.watch)
+        own = recording.observer.tabs_of(recording.scope)
         return [
             self._entry(recording, entry, address)
             for entry in found
-            if not recording.watch.home or entry["id"] in own
+            if not recording.scope.home or entry["id"] in own
         ]
 
     def _entry(self, recording: Recording, entry: Params, address: str) -> Params:
@@ -61,7 +61,7 @@ class Discovery:
     async def _new_tab(self, recording: Recording, query: str, address: str) -> Params:
         """Chrome's own `/json/new` knows only the default context, and loads before we can watch."""
         connection, url = recording.observer.connection, unquote(query.partition("&")[0]) or "about:blank"
-        tab = await new_tab(connection, recording.watch.home)
+        tab = await new_tab(connection, recording.scope.home)
         await recording.claim(tab)
         if url != "about:blank":
             if recording.capture:

@@ -10,13 +10,13 @@ import aiohttp
 from aiohttp import hdrs, web
 
 from cdprecorder.browser.connection import open_socket
-from cdprecorder.local_server import local_server
+from cdprecorder.plumbing.local_server import local_server
 from cdprecorder.proxy.access import Route, authorise, is_allowed, is_loopback, refuse_web_pages
-from cdprecorder.proxy.desk import Desk
 from cdprecorder.proxy.discovery import Discovery
 from cdprecorder.proxy.link import ClientSocket, Link
 from cdprecorder.proxy.model_tap.tap import TAP_PATH, ModelTap
 from cdprecorder.proxy.notes import MAX_NOTE_BYTES, read_note
+from cdprecorder.proxy.recording_router import RecordingRouter
 from replay.errors import CdprecorderError, InputError
 from replay.terminal_text import one_line
 
@@ -30,7 +30,7 @@ logger = logging.getLogger("cdprecorder")
 class Endpoint:
     def __init__(
         self,
-        desk: Desk,
+        router: RecordingRouter,
         http: aiohttp.ClientSession,
         token: str | None,
         tap: ModelTap | None,
@@ -38,16 +38,16 @@ class Endpoint:
     ) -> None:
         self._origins = origins
         self._refused: set[str] = set()
-        self._desk, self._token, self._tap = desk, token, tap
+        self._router, self._token, self._tap = router, token, tap
         self._browser_path = f"/devtools/browser/{uuid.uuid4()}"
-        self._discovery = Discovery(desk, http, self._browser_path)
+        self._discovery = Discovery(router, http, self._browser_path)
         self.address = ""  # host, port and the token's prefix
 
     @classmethod
     @asynccontextmanager
     async def open(
         cls,
-        desk: Desk,
+        router: RecordingRouter,
         host: str = "127.0.0.1",
         port: int = 0,
         token: str | None = None,
@@ -59,9 +59,9 @@ class Endpoint:
             raise InputError(f"anyone who reaches {host} could drive the browser; set --token to bind there")
         async with (
             aiohttp.ClientSession() as http,
-            ModelTap.open(desk) if model_tap else nullcontext() as tap,
+            ModelTap.open(router) if model_tap else nullcontext() as tap,
         ):
-            endpoint = cls(desk, http, token, tap, allowed_origins)
+            endpoint = cls(router, http, token, tap, allowed_origins)
             async with local_server(endpoint._handle, host, port, decompress=False) as origin:
                 endpoint.address = origin.removeprefix("http://") + (f"/token/{token}" if token else "")
                 yield endpoint
@@ -123,7 +123,7 @@ class Endpoint:
             page or route.path == self._browser_path or (route.prefix and route.path == "/devtools/browser")
         ):
             raise web.HTTPNotFound
-        recording = await self._desk.admit(route.client, page)
+        recording = await self._router.admit(route.client, page)
         socket_url = recording.observer.browser.socket_url
         try:
             async with open_socket(socket_url.with_path(route.path) if page else socket_url) as browser:
@@ -135,12 +135,12 @@ class Endpoint:
                 await Link(client, browser, recording, page).run()
                 return client
         finally:
-            self._desk.left(recording)
+            self._router.left(recording)
 
     async def _take_note(self, request: web.BaseRequest, route: Route) -> web.Response:
         self._check_origin(request)
         if request.method != "POST":
             raise web.HTTPMethodNotAllowed(request.method, ["POST"])
         body = await request.clone(client_max_size=MAX_NOTE_BYTES).read()
-        await self._desk.note(route.client, read_note(body))
+        await self._router.note(route.client, read_note(body))
         return web.Response(status=204)

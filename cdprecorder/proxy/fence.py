@@ -1,8 +1,8 @@
 """Showing a client of a shared browser its own contexts as if they were the whole browser."""
 
-from cdprecorder.cdp import Params
+from cdprecorder.plumbing.cdp import Params
 from cdprecorder.proxy.commands import Command
-from cdprecorder.recording.watch import Watch
+from cdprecorder.recording.client_scope import ClientScope
 
 # These work on the default context unless they name another.
 SCOPED_COMMANDS = frozenset(
@@ -16,14 +16,14 @@ LISTINGS = frozenset({"Target.getTargets", "Target.getBrowserContexts"})
 
 
 class Fence:
-    def __init__(self, watch: Watch) -> None:
-        self._watch = watch
+    def __init__(self, scope: ClientScope) -> None:
+        self._scope = scope
         self._shown: set[str] = set()
 
     def scoped(self, command: Command) -> Command:
         arguments = command.arguments()
         return command.with_arguments(
-            {**arguments, "browserContextId": arguments.get("browserContextId") or self._watch.home}
+            {**arguments, "browserContextId": arguments.get("browserContextId") or self._scope.home}
         )
 
     def admits_event(self, params: Params) -> bool:
@@ -34,11 +34,11 @@ class Fence:
     def listing(self, result: Params) -> Params:
         if "targetInfos" in result:
             return {"targetInfos": list(filter(self._admits, result["targetInfos"]))}
-        own = self._watch.contexts - {self._watch.home}
+        own = self._scope.contexts - {self._scope.home}
         contexts = [context for context in result["browserContextIds"] if context in own]
-        return {"browserContextIds": contexts, "defaultBrowserContextId": self._watch.home}
+        return {"browserContextIds": contexts, "defaultBrowserContextId": self._scope.home}
 
     def _admits(self, info: Params) -> bool:
-        if info["type"] == "browser" or info.get("browserContextId") in self._watch.contexts:
+        if info["type"] == "browser" or info.get("browserContextId") in self._scope.contexts:
             self._shown.add(info["targetId"])
         return info["targetId"] in self._shown

@@ -15,7 +15,7 @@ from aiohttp import WSCloseCode, WSMsgType, web
 
 from cdprecorder.browser.connection import Socket
 from cdprecorder.capture.capture import HOOK_MARK
-from cdprecorder.cdp import Params
+from cdprecorder.plumbing.cdp import Params
 from cdprecorder.proxy import fence, shim
 from cdprecorder.proxy.acting import Meaning
 from cdprecorder.proxy.commands import Command, encode, read_command
@@ -49,7 +49,7 @@ class Link:
         self._client, self._browser, self._recording = client, browser, recording
         self._wiretap = Wiretap(recording, page)
         self._shim = shim.ToolIdShim()
-        self._fence = fence.Fence(recording.watch) if recording.watch.home else None
+        self._fence = fence.Fence(recording.scope) if recording.scope.home else None
         self._pending: dict[int, list[Command]] = {}  # ids may repeat across sessions
         self._asked_for_a_tab = 0.0
         self._contexts: set[str] = set()  # those that go with this socket
@@ -78,13 +78,13 @@ class Link:
         await self._client.close(code=WSCloseCode.GOING_AWAY, message=reason.encode()[:120], drain=False)
 
     async def _to_browser(self) -> None:
-        watch = self._recording.watch
+        scope = self._recording.scope
         with suppress(ConnectionError):
             while (frame := await self._client.receive()).type in _DATA:
                 data = frame.data
                 if command := read_command(data):
                     meaning, tab = self._wiretap.read(command), self._wiretap.tab_of(command)
-                    if tab and tab not in watch.tabs and meaning.uses_tab:
+                    if tab and tab not in scope.tabs and meaning.uses_tab:
                         await self._recording.claim(tab)
                     elif tab and meaning.move and meaning.move.is_unannounced:
                         await self._recording.sync_page(tab)
@@ -103,9 +103,9 @@ class Link:
         recording, method = self._recording, command.method
         if method == "WebMCP.invokeTool":
             return self._shim.invocation(command)
-        if recording.watch.preparing:
-            await recording.watch.preparing(method, command.small_arguments())
-        if guard := recording.watch.guard:
+        if recording.scope.preparing:
+            await recording.scope.preparing(method, command.small_arguments())
+        if guard := recording.scope.guard:
             if method == "Target.createBrowserContext":
                 return command.with_arguments(command.arguments() | guard.gateway.context_settings)
             if method.endswith(".setDownloadBehavior"):
@@ -118,19 +118,19 @@ class Link:
                 await recording.observer.armed()
             self._loop.call_soon(recording.observer.resume, session.target)
         elif method == "Target.setAutoAttach" and arguments.get("waitForDebuggerOnStart") and not session:
-            recording.watch.client_pauses_targets = True
+            recording.scope.client_pauses_targets = True
         elif method == "Target.setAutoAttach" and session and session.type == "page":
             await recording.let_frames_arrive(session.tab)
         elif method == "Target.sendMessageToTarget" and session and session.tab:
             if meaning.uses_tab:
                 await recording.claim(session.tab)
         elif method == "Target.createTarget":
-            recording.watch.creating += 1
+            recording.scope.creating += 1
             self._asked_for_a_tab = recording.capture.writer.now() if recording.capture else 0
         elif method in _CLOSING:
             tab = str(arguments.get("targetId", "")) or self._wiretap.tab_of(command)
             contexts = [str(arguments["browserContextId"])] if "browserContextId" in arguments else []
-            tab = tab if tab in recording.watch.tabs else ""
+            tab = tab if tab in recording.scope.tabs else ""
             # A page can refuse `Page.close`.
             await recording.save_before_closing(tab or None, contexts, for_good=method != "Page.close")
         if method == "Browser.close":
@@ -139,7 +139,7 @@ class Link:
             await self._client.send_frame(
                 encode({"id": command.id, "result": {}, **in_session}), WSMsgType.TEXT
             )
-            recording.watch.asked_to_close.set()
+            recording.scope.asked_to_close.set()
             return None
         return (
             self._fence.scoped(command)

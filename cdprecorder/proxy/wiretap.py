@@ -8,7 +8,7 @@ from cdprecorder.capture.actions.draft import Draft
 from cdprecorder.capture.actions.moves import move
 from cdprecorder.capture.capture import Capture
 from cdprecorder.capture.remote_objects import describe_exception
-from cdprecorder.cdp import Params
+from cdprecorder.plumbing.cdp import Params
 from cdprecorder.proxy.acting import Acting, Meaning, serves_a_stub
 from cdprecorder.proxy.commands import SMALL, Command, read_command
 from cdprecorder.proxy.routing import Routing
@@ -97,7 +97,7 @@ class Wiretap:
             self.routing.ruled(command, capture, tab)
             if serves_a_stub(command):
                 capture.actions.turn_back_from(tab)
-        if tab and tab not in self._recording.watch.tabs:
+        if tab and tab not in self._recording.scope.tabs:
             return
         capture.dom.unattended.discard(tab)
         (made, uses_tab), at = meaning, capture.writer.now()
@@ -134,7 +134,7 @@ class Wiretap:
         tab = acting.tab if acting else self.tab_of(command)
         if acting and acting.draft:
             capture.actions.answered(acting.draft, error or None)
-        elif not error or (tab and tab not in self._recording.watch.tabs):
+        elif not error or (tab and tab not in self._recording.scope.tabs):
             return
         elif command.method == "WebMCP.invokeTool" and acting:
             capture.calls.refused(tab, command.arguments(), error, acting.at)

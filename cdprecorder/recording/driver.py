@@ -7,8 +7,8 @@ from cdprecorder.capture.capture import Capture
 from cdprecorder.capture.page_scripts import hook_call
 from cdprecorder.capture.target import Target
 from cdprecorder.capture.tools import Offered
-from cdprecorder.cdp import Params
-from cdprecorder.event_loop import until
+from cdprecorder.plumbing.cdp import Params
+from cdprecorder.plumbing.event_loop import until
 from cdprecorder.recording.recording import Recording
 from replay.cassette.records import CallStatus, Json
 from replay.checks.call_results import FORM_SECONDS, as_told

@@ -9,7 +9,7 @@ from collections.abc import Callable
 from functools import partial
 
 from cdprecorder.browser.connection import Connection
-from cdprecorder.cdp import FetchReply, Params
+from cdprecorder.plumbing.cdp import FetchReply, Params
 
 _ALWAYS = ("Document", "Ping")
 # Each look costs a round trip, so these get one only while a page is being left.

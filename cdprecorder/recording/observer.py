@@ -15,10 +15,10 @@ from cdprecorder.browser.options import BrowserOptions
 from cdprecorder.browser.tabs import in_context
 from cdprecorder.capture.capture import Capture
 from cdprecorder.capture.target import Target, Then
-from cdprecorder.cdp import Params
 from cdprecorder.guard.guard import REFUSED, writes
+from cdprecorder.plumbing.cdp import Params
+from cdprecorder.recording.client_scope import ClientScope
 from cdprecorder.recording.interceptor import Interceptor, Release
-from cdprecorder.recording.watch import Watch
 from replay.errors import RecordingError
 from replay.urls import with_bare_urls
 
@@ -43,7 +43,7 @@ class _Attached:
     session: str
     paused: bool
     parent: "_Attached | None" = None
-    watch: Watch | None = None
+    scope: ClientScope | None = None
     recorded: tuple[Capture, Target] | None = None
 
 
@@ -51,10 +51,10 @@ class Observer:
     def __init__(self, browser: Browser, connection: Connection, options: BrowserOptions) -> None:
         self.browser, self.connection, self.options = browser, connection, options
         self.product = ""
-        self.guarded = False  # a guard has been here, so a write that no watch owns may be its page's
+        self.guarded = False  # a guard has been here, so a write that no scope owns may be its page's
         self.interceptor = Interceptor(connection, self._intercepted)
         self._held: list[tuple[Params, Release]] = []
-        self._watches: list[Watch] = []
+        self._scopes: list[ClientScope] = []
         self._sessions: dict[str, _Attached] = {}
         self._roots: dict[str, _Attached] = {}  # by target id
         self._attaching: set[str] = set()
@@ -86,9 +86,9 @@ class Observer:
     def deny_downloads(self, context: str) -> None:
         self.connection.post("Browser.setDownloadBehavior", {"behavior": "deny", "browserContextId": context})
 
-    def tabs_of(self, watch: Watch) -> list[str]:
+    def tabs_of(self, scope: ClientScope) -> list[str]:
         return [
-            key for key, root in self._roots.items() if root.info["type"] == "page" and watch.owns(root.info)
+            key for key, root in self._roots.items() if root.info["type"] == "page" and scope.owns(root.info)
         ]
 
     def contexts(self) -> set[str]:
@@ -104,18 +104,18 @@ class Observer:
         """Use no second one: as it detached, Chrome would stop keeping the tab's bodies for this one too."""
         return self._roots[tab].session if tab in self._roots else "closed"
 
-    async def begin(self, watch: Watch) -> None:
-        """Record what `watch` owns into its capture, from now on."""
-        self._watches.append(watch)
-        self._adopt(watch)
+    async def begin(self, scope: ClientScope) -> None:
+        """Record what `scope` owns into its capture, from now on."""
+        self._scopes.append(scope)
+        self._adopt(scope)
         await self.armed()
 
-    async def end(self, watch: Watch) -> None:
+    async def end(self, scope: ClientScope) -> None:
         """Stop recording. Fresh sessions take the place of the used ones, ready for another trial."""
-        self._watches.remove(watch)
-        owned = [attached for attached in self._sessions.values() if attached.watch is watch]
+        self._scopes.remove(scope)
+        owned = [attached for attached in self._sessions.values() if attached.scope is scope]
         for attached in owned:
-            attached.watch = attached.recorded = None
+            attached.scope = attached.recorded = None
         for root in owned:
             if not root.parent:
                 self._attaching.add(root.info["targetId"])
@@ -125,17 +125,17 @@ class Observer:
                 )
         await self._round_trip()
 
-    def claim(self, watch: Watch, tab: str | None) -> None:
+    def claim(self, scope: ClientScope, tab: str | None) -> None:
         """The client has acted on this tab, or created it. Tabs held in case they were its own go on."""
         if tab:
-            watch.tabs.add(tab)
-        self._adopt(watch)
+            scope.tabs.add(tab)
+        self._adopt(scope)
         held, self._held = self._held, []
         for paused, release in held:
             self._intercepted(paused, release)
         if not self._a_tab_may_be_claimed():
             for root in self._roots.values():
-                if not root.watch:
+                if not root.scope:
                     self._resume(root)
 
     def resume(self, target: str) -> None:
@@ -157,7 +157,7 @@ class Observer:
             self._attached(params, attached)
         elif method == "Target.detachedFromTarget":
             self._detached(self._sessions.get(params["sessionId"]))
-        elif attached and attached.recorded and attached.watch:
+        elif attached and attached.recorded and attached.scope:
             capture, target = attached.recorded
             capture.handle(target, method, params)
             if method == "Page.frameStartedNavigating" and "ameDocument" not in params["navigationType"]:
@@ -166,7 +166,7 @@ class Observer:
                 self.interceptor.navigated(params["frameId"])
             elif method == "Page.frameNavigated":
                 self.interceptor.navigated(params["frame"]["id"])
-                self._adopt(attached.watch)  # the workers of the new origin
+                self._adopt(attached.scope)  # the workers of the new origin
 
     def _may_leave(self, capture: Capture, frame: str) -> None:
         if capture.frames.has_page(frame):
@@ -180,21 +180,21 @@ class Observer:
         self._sessions[attached.session] = attached
         if not parent:
             self._roots[info["targetId"]] = attached
-        watch = parent.watch if parent else next((each for each in self._watches if each.owns(info)), None)
+        scope = parent.scope if parent else next((each for each in self._scopes if each.owns(info)), None)
         is_new = not parent and info["targetId"] not in self._attaching
         self._attaching.discard(info["targetId"])
-        if watch and watch.capture:
-            self._arm(attached, watch, watch.capture, missed_start=is_new and not attached.paused)
+        if scope and scope.capture:
+            self._arm(attached, scope, scope.capture, missed_start=is_new and not attached.paused)
         elif parent or not self._a_tab_may_be_claimed():
             self._resume(attached)
 
-    def _adopt(self, watch: Watch) -> None:
+    def _adopt(self, scope: ClientScope) -> None:
         for root in list(self._roots.values()):
-            if not root.watch and watch.capture and watch.owns(root.info):
-                self._arm(root, watch, watch.capture)
+            if not root.scope and scope.capture and scope.owns(root.info):
+                self._arm(root, scope, scope.capture)
 
     def _arm(
-        self, attached: _Attached, watch: Watch, capture: Capture, *, missed_start: bool = False
+        self, attached: _Attached, scope: ClientScope, capture: Capture, *, missed_start: bool = False
     ) -> None:
         info, parent = attached.info, attached.parent
         if info["url"].startswith(("devtools:", "chrome-extension:")):
@@ -208,16 +208,16 @@ class Observer:
         target = Target(
             info["targetId"], info["type"], tab, info["url"], partial(self._post, attached.session)
         )
-        attached.watch, attached.recorded = watch, (capture, target)
+        attached.scope, attached.recorded = scope, (capture, target)
         if info["type"] == "page":
-            watch.tabs.add(tab)
+            scope.tabs.add(tab)
         target.was_running, target.context = not attached.paused, info.get("browserContextId", "")
         capture.arm(target, opener=info.get("openerId"))
         target.post("Target.setAutoAttach", _ATTACH_TO_CHILDREN, None)
         if missed_start and info["url"] not in ("", "about:blank"):
             capture.missed(target, f"a {info['type']} started before it could be watched")
         # For these two the first resume wins, and ours must not take away the client's own chance to prepare.
-        if watch.client_pauses_targets and (info.get("canAccessOpener") or info["type"] == "shared_worker"):
+        if scope.client_pauses_targets and (info.get("canAccessOpener") or info["type"] == "shared_worker"):
             asyncio.get_running_loop().call_later(_CLIENT_RESUME_SECONDS, self._resume, attached)
         else:
             self._resume(attached)
@@ -256,15 +256,15 @@ class Observer:
 
     def _intercepted(self, paused: Params, release: Release) -> None:
         root = self._roots.get(paused["frameId"])
-        if root and not root.watch and self._a_tab_may_be_claimed():
+        if root and not root.scope and self._a_tab_may_be_claimed():
             self._held.append((paused, release))
             return
-        for capture in filter(None, (watch.capture for watch in self._watches)):
+        for capture in filter(None, (scope.capture for scope in self._scopes)):
             capture.guarded("a request", partial(capture.saw_leaving, paused))
         owners = (
-            watch
-            for watch in self._watches
-            if watch.everything or (watch.capture and paused["frameId"] in watch.capture.frames.owners)
+            scope
+            for scope in self._scopes
+            if scope.everything or (scope.capture and paused["frameId"] in scope.capture.frames.owners)
         )
         # On this connection the release follows the commands that arm the tab.
         if owner := next(owners, None):
@@ -280,4 +280,4 @@ class Observer:
 
     def _a_tab_may_be_claimed(self) -> bool:
         """Chrome announces a new tab before it tells the client that asked for it."""
-        return any(watch.creating and not watch.home for watch in self._watches)
+        return any(scope.creating and not scope.home for scope in self._scopes)

@@ -12,13 +12,13 @@ from cdprecorder.browser.tabs import load, new_tab
 from cdprecorder.capture.capture import Capture
 from cdprecorder.capture.page_scripts import hook_call
 from cdprecorder.capture.target import Target
-from cdprecorder.event_loop import until
 from cdprecorder.guard.gateway import Gateway
 from cdprecorder.guard.guard import Guard
 from cdprecorder.guard.hosts import Hosts
+from cdprecorder.plumbing.event_loop import until
+from cdprecorder.recording.client_scope import ClientScope, Rule
 from cdprecorder.recording.observer import HOLD_SECONDS, Observer
 from cdprecorder.recording.options import RecordOptions
-from cdprecorder.recording.watch import Rule, Watch
 from replay.cassette.records import ClientConnected, Ended, Phase, PhaseChanged
 from replay.cassette.redaction.redactor import Redactor
 from replay.cassette.writer import CassetteWriter
@@ -36,8 +36,10 @@ PENDING_SECONDS, PENDING_SECONDS_IN_A_COMMAND = 5.0, 1.0
 
 
 class Recording:
-    def __init__(self, observer: Observer, watch: Watch, storage_state: StorageState | None = None) -> None:
-        self.observer, self.watch = observer, watch
+    def __init__(
+        self, observer: Observer, scope: ClientScope, storage_state: StorageState | None = None
+    ) -> None:
+        self.observer, self.scope = observer, scope
         self.failed = asyncio.Event()  # the cassette cannot be written
         self.connected = False
         self.setting_up = False  # whoever connects now is not the agent
@@ -56,38 +58,38 @@ class Recording:
     ) -> "Recording":
         """A fenced client gets a browser context of its own, with one blank tab. A safe one is fenced."""
         fenced = fenced or safe
-        watch = Watch(everything=observer.browser.launched and not fenced)
-        recording = cls(observer, watch, storage_state)
+        scope = ClientScope(everything=observer.browser.launched and not fenced)
+        recording = cls(observer, scope, storage_state)
         if safe:
             await recording._guard()
         if fenced:
             settings = {
                 "disposeOnDetach": True,
-                **(watch.guard.gateway.context_settings if watch.guard else {}),
+                **(scope.guard.gateway.context_settings if scope.guard else {}),
             }
             created = await observer.connection.send("Target.createBrowserContext", settings)
-            watch.home = created["browserContextId"]
-            observer.keep_downloads_in_profile(watch.home)
+            scope.home = created["browserContextId"]
+            observer.keep_downloads_in_profile(scope.home)
             recording.created_context(created["browserContextId"])
-            await new_tab(observer.connection, watch.home)
+            await new_tab(observer.connection, scope.home)
         if storage_state:
-            await apply_storage_state(observer.connection, storage_state, watch.home)
+            await apply_storage_state(observer.connection, storage_state, scope.home)
         return recording
 
     async def _guard(self) -> None:
         gateway = Gateway(Hosts(self.observer.options.arguments(Path())))
         await gateway.start()
-        self.watch.guard, self.observer.guarded = Guard(gateway), True
-        await self.answer_requests(self.watch.guard.rule_on)
+        self.scope.guard, self.observer.guarded = Guard(gateway), True
+        await self.answer_requests(self.scope.guard.rule_on)
 
     def created_context(self, context: str) -> None:
-        self.watch.contexts.add(context)
-        if self.watch.guard:
+        self.scope.contexts.add(context)
+        if self.scope.guard:
             self.observer.deny_downloads(context)
 
     @property
     def capture(self) -> Capture | None:
-        return self.watch.capture
+        return self.scope.capture
 
     async def begin(self, path: Path, options: RecordOptions, *, timers: bool = False) -> None:
         """Start a trial's cassette. With `timers`, pages report theirs, and the caller waits for them."""
@@ -99,8 +101,8 @@ class Recording:
         fail = partial(asyncio.get_running_loop().call_soon_threadsafe, self.failed.set)
         writer = CassetteWriter(path, started, force=options.force, redactor=self.redactor, on_failure=fail)
         self.writer, self._phase, self._awaits_timers = writer, "agent", not timers
-        self.watch.capture = capture = Capture(
-            writer, guard=self.watch.guard, timers=timers, canvases=options.keep_screenshots
+        self.scope.capture = capture = Capture(
+            writer, guard=self.scope.guard, timers=timers, canvases=options.keep_screenshots
         )
         self._ticking = asyncio.create_task(self._tick(capture))
         self.connected = False
@@ -108,7 +110,7 @@ class Recording:
             self.client_connected()
         if options.prompt:
             capture.conversation.noted("user", options.prompt)
-        await self.observer.begin(self.watch)
+        await self.observer.begin(self.scope)
 
     async def open_url(self, url: str) -> None:
         """Load `url` in the current tab, or the blank one. In the user's own browser, that is a new one."""
@@ -116,8 +118,8 @@ class Recording:
         used = self.capture.actions.tab if self.capture else None
         tab = (
             used
-            or next(iter(self.observer.tabs_of(self.watch)), None)
-            or await new_tab(connection, self.watch.home)
+            or next(iter(self.observer.tabs_of(self.scope)), None)
+            or await new_tab(connection, self.scope.home)
         )
         await self.claim(tab)
         if self.capture:
@@ -125,13 +127,13 @@ class Recording:
         try:
             await load(connection, self.observer.session_of(tab), url)
         except InputError:
-            if self.watch.guard and (why := self.watch.guard.gateway.unreachable.get(origin_of(url))):
+            if self.scope.guard and (why := self.scope.guard.gateway.unreachable.get(origin_of(url))):
                 raise InputError(f"cannot open {bare_url(url)}: {why}") from None
             raise
 
     async def answer_requests(self, rule_on: Rule) -> None:
         """From now on `rule_on` decides each HTTP request, given its `Fetch.requestPaused` event."""
-        self.watch.rule_on = rule_on
+        self.scope.rule_on = rule_on
         self.observer.interceptor.see_everything()
         await self.observer.armed()
 
@@ -142,14 +144,14 @@ class Recording:
 
     async def claim(self, tab: str) -> None:
         """Start recording a tab that was open before, and wait until it is watched."""
-        self.observer.claim(self.watch, tab)
+        self.observer.claim(self.scope, tab)
         await self.observer.armed()
         await self.flush(tab)
 
     def created_tab(self, tab: str | None, url: str, asked: float | None = None) -> None:
-        """Follows an increase of `watch.creating`, made before the client's request went out."""
-        self.watch.creating -= 1
-        self.observer.claim(self.watch, tab)
+        """Follows an increase of `scope.creating`, made before the client's request went out."""
+        self.scope.creating -= 1
+        self.observer.claim(self.scope, tab)
         if tab and self.capture:
             self.capture.actions.use(tab)
             if not url.startswith("about:"):
@@ -263,9 +265,9 @@ class Recording:
             elif capture.actions.tab in capture.crashed_tabs:
                 ended.reason = "tab_crashed"
         self._ticking.cancel()
-        self.watch.capture = None
+        self.scope.capture = None
         await capture.conversation.close()
-        await self.observer.end(self.watch)
+        await self.observer.end(self.scope)
         if close:
             await asyncio.to_thread(writer.close, ended)
         return ended
@@ -275,9 +277,9 @@ class Recording:
 
     async def discard_tabs(self) -> None:
         """Dispose of a fenced client's contexts."""
-        if self.watch.guard:
-            await self.watch.guard.gateway.close()
-        for context in self.watch.contexts if self.watch.home else ():
+        if self.scope.guard:
+            await self.scope.guard.gateway.close()
+        for context in self.scope.contexts if self.scope.home else ():
             with suppress(CommandFailed):
                 await self.observer.connection.send(
                     "Target.disposeBrowserContext", {"browserContextId": context}

@@ -7,8 +7,6 @@ from contextlib import asynccontextmanager
 from replay.cassette.records import Ended, EndReason
 from replay.urls import with_bare_urls
 
-BEFORE_THE_AGENT = ", before the agent had started"
-
 
 class TrialStopped(Exception):
     def __init__(self, reason: EndReason, detail: str, exit_code: int | None = None) -> None:

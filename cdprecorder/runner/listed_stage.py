@@ -8,6 +8,7 @@ from pathlib import Path
 from cdprecorder.capture.conversation import Conversation
 from cdprecorder.recording.driver import CallResult
 from cdprecorder.recording.options import RecordOptions
+from cdprecorder.runner.mcp_settings import Listing
 from cdprecorder.runner.stage import Stage
 from replay.cassette.records import (
     NO_BROWSER,
@@ -28,7 +29,6 @@ from replay.suites.run_settings import ToolDefinition, ToolSource
 from replay.trial.calls import NO_SUCH_TOOL
 
 Execute = Callable[[str, Json], Awaitable[CallResult]]
-Listing = list[dict[str, Json]]  # in MCP's spelling
 
 
 def definition_of(tool: dict[str, Json]) -> ToolDefinition:

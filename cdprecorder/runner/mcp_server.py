@@ -17,8 +17,7 @@ from pydantic import ValidationError
 from cdprecorder.browser.keeper import kept_program
 from cdprecorder.recording.driver import CallResult
 from cdprecorder.runner.endings import broken
-from cdprecorder.runner.listed_stage import Listing
-from cdprecorder.runner.mcp_settings import filled_in
+from cdprecorder.runner.mcp_settings import Listing, filled_in
 from replay.cassette.records import Json
 from replay.suites.run_settings import ToolSource
 

@@ -1,14 +1,16 @@
-"""The `env` and `headers` of an MCP server, which often hold its credentials."""
+"""What is known of an MCP server without the `mcp` extra: its `env` and `headers`, which often hold credentials."""
 
 import os
 import re
 
+from replay.cassette.records import Json
 from replay.cassette.redaction.looks import is_common, looks_random
 from replay.cassette.redaction.names import secrecy_of
 from replay.cassette.redaction.variables import is_secret_variable
 from replay.errors import InputError
 from replay.suites.run_settings import ToolSource
 
+Listing = list[dict[str, Json]]  # a server's tools, in MCP's spelling
 _VARIABLE = re.compile(r"\$(?:([A-Za-z_]\w*)|\{([A-Za-z_]\w*)\})")
 
 

@@ -7,8 +7,8 @@ from pathlib import Path
 
 from cdprecorder.browser.options import BrowserOptions
 from cdprecorder.capture.remote_objects import describe_exception
-from cdprecorder.cdp import Params
-from cdprecorder.event_loop import until
+from cdprecorder.plumbing.cdp import Params
+from cdprecorder.plumbing.event_loop import until
 from cdprecorder.recording.driver import CallResult, Driver
 from cdprecorder.recording.observer import Observer
 from cdprecorder.recording.options import RecordOptions
@@ -17,7 +17,7 @@ from cdprecorder.runner.endings import broken
 from cdprecorder.runner.outages import WatchedConversation
 from cdprecorder.runner.settling import Settling
 from cdprecorder.runner.stage import Stage
-from cdprecorder.session import Session, open_session
+from cdprecorder.sessions.session import Session, open_session
 from replay.cassette.records import Json, Phase
 from replay.errors import InputError, RecordingError
 from replay.models.tools import Tool

@@ -4,12 +4,12 @@ import asyncio
 import signal
 from collections.abc import Sequence
 
-from cdprecorder.agent_process import run_agent
-from cdprecorder.replaying.task import variables_of
+from cdprecorder.playback.task import variables_of
 from cdprecorder.runner.endings import TrialStopped, broken, out_of
 from cdprecorder.runner.outages import WatchedConversation
 from cdprecorder.runner.page_stage import PageStage
 from cdprecorder.runner.schedule import Planned
+from cdprecorder.sessions.agent_process import run_agent
 from replay.cassette.records import ModelRequested, TaskGiven
 from replay.suites.run_settings import Limits
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from cdprecorder.replaying.recorded_model import FIRST_DIFFERENCE, RecordedModel
+from cdprecorder.playback.recorded_model import FIRST_DIFFERENCE, RecordedModel
 from cdprecorder.runner.schedule import Planned
 from cdprecorder.runner.setup import Setup
 from cdprecorder.runner.simulated_user import END

@@ -8,13 +8,12 @@ from contextlib import AsyncExitStack
 from functools import partial
 from pathlib import Path
 
-from cdprecorder import event_loop
-from cdprecorder.attempts import DECIDED, attempt_at, latest_at
-from cdprecorder.runner.elsewhere import Errand, on_this_machine, save
-from cdprecorder.runner.endings import BEFORE_THE_AGENT
+from cdprecorder.plumbing import event_loop
+from cdprecorder.runner.remote import RemoteTrial, on_this_machine, save
 from cdprecorder.runner.schedule import Planned
 from cdprecorder.runner.setup import Setup
 from cdprecorder.runner.trial import run_trial, warm_browser
+from cdprecorder.sessions.attempts import DECIDED, attempt_at, latest_at
 from replay.cassette.reader import Cassette
 from replay.errors import CassetteError, InputError
 from replay.spreading.parcel import Parcel
@@ -27,7 +26,7 @@ def task_done_in(path: Path, site_hash: str) -> str | None:
         ended = cassette.ended
     except CassetteError:
         return None
-    if not ended or ended.reason not in DECIDED or ended.detail.endswith(BEFORE_THE_AGENT):
+    if not ended or ended.reason not in DECIDED or ended.before_the_agent:
         return None
     if cassette.started.provenance.get("site_hash") != site_hash:
         raise InputError(f"{path} was recorded on another site; resume with its URL, or use another folder")
@@ -68,8 +67,8 @@ async def run_trials(
             try:
                 with attempt_at(path, force=setup.recording.force) as place:
                     if cluster and parcel:
-                        errand = Errand.of(parcel, setup, planned)
-                        data = await asyncio.wrap_future(cluster.submit(errand.run))
+                        remote_trial = RemoteTrial.of(parcel, setup, planned)
+                        data = await asyncio.wrap_future(cluster.submit(remote_trial.run))
                         await asyncio.to_thread(save, data, place)
                     else:
                         async with on_this_machine(place) as local:

@@ -8,8 +8,8 @@ from cdprecorder.capture.capture import Capture
 from cdprecorder.capture.exchange import Exchange
 from cdprecorder.capture.page_scripts import hook_call
 from cdprecorder.capture.target import Target
-from cdprecorder.cdp import Params
-from cdprecorder.event_loop import until
+from cdprecorder.plumbing.cdp import Params
+from cdprecorder.plumbing.event_loop import until
 
 _MOST_SECONDS = 3.0
 # A longer timer tends to hide a toast or end a session. A page that is changing its route gets more patience.

@@ -10,7 +10,6 @@ from functools import cached_property
 from pathlib import Path
 from urllib.parse import urljoin
 
-from cdprecorder.agent_process import check_program
 from cdprecorder.browser.options import BrowserOptions
 from cdprecorder.recording.options import RecordOptions
 from cdprecorder.runner.hooks import Hooks
@@ -18,6 +17,7 @@ from cdprecorder.runner.listed_stage import read_definitions
 from cdprecorder.runner.mcp_settings import credentials
 from cdprecorder.runner.schedule import Planned
 from cdprecorder.runner.scripted_calls import smoke_calls
+from cdprecorder.sessions.agent_process import check_program
 from replay.cassette.placeholders import PLACEHOLDER
 from replay.cassette.redaction.looks import is_common
 from replay.errors import InputError

@@ -9,8 +9,8 @@ from cdprecorder.browser.connection import CommandFailed, Connection
 from cdprecorder.browser.tabs import new_tab, session_on
 from cdprecorder.capture.capture import Capture
 from cdprecorder.capture.target import Target
-from cdprecorder.cdp import Params
-from cdprecorder.event_loop import until
+from cdprecorder.plumbing.cdp import Params
+from cdprecorder.plumbing.event_loop import until
 from replay.trial.windows import SETTLE_SECONDS
 from replay.urls import origin_of
 

@@ -6,9 +6,9 @@ from contextlib import AbstractAsyncContextManager, AsyncExitStack, nullcontext
 from dataclasses import replace
 from pathlib import Path
 
-from cdprecorder.event_loop import first_of
+from cdprecorder.plumbing.event_loop import first_of
 from cdprecorder.runner.builtin_agent import BuiltinAgent, default_system_prompt
-from cdprecorder.runner.endings import BEFORE_THE_AGENT, TimeRanOut, TrialStopped, broken, within
+from cdprecorder.runner.endings import TimeRanOut, TrialStopped, broken, within
 from cdprecorder.runner.hooks import HookContext
 from cdprecorder.runner.listed_stage import listed_stage
 from cdprecorder.runner.outages import WatchedClient, WatchedConversation
@@ -168,10 +168,12 @@ class _Trial:
             return stopped
         graded = self._limits.running_out == "grade"
         if not self._began:
-            detail = f"{stopped}{BEFORE_THE_AGENT}"
-            return (
+            detail = f"{stopped}, before the agent had started"
+            early = (
                 broken(f"a limit stopped the trial: {detail}") if graded else TrialStopped("budget", detail)
             )
+            early.ended.before_the_agent = True
+            return early
         if graded and self._setup.smoke:
             return TrialStopped("call_failed", f"no result within the limit: {stopped}")
         return stopped

@@ -22,6 +22,8 @@ def _from_1(records: list[Record]) -> list[Record]:
     for record in records:
         if isinstance(record, ClientConnected):
             clients.add(record.user_agent)
+        elif isinstance(record, Ended):
+            record.before_the_agent = record.detail.endswith(", before the agent had started")
         elif isinstance(record, Gap):
             if record.reason == "the tools ran without a browser":
                 record.cause = "no_browser"

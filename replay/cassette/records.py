@@ -116,6 +116,7 @@ class Ended(Record, kw_only=True):
     reason: EndReason
     exit_code: int | None = None
     detail: Text = ""
+    before_the_agent: bool = False  # a limit ran out before the agent had started
     # Format 1's phases: hooks ran before and after this interval.
     agent_from: float | None = None
     agent_until: float | None = None

@@ -10,7 +10,7 @@ from cdprecorder.capture.capture import HOOK_MARK, Capture
 from cdprecorder.capture.target import Target
 from cdprecorder.proxy.commands import encode, read_command
 from cdprecorder.proxy.wiretap import Wiretap
-from cdprecorder.recording.watch import Watch
+from cdprecorder.recording.client_scope import ClientScope
 from replay.cassette.memory_source import MemorySource
 from replay.cassette.reader import Cassette
 from replay.cassette.records import Blob, ClientConnected, Ended, Gap, Stream
@@ -59,7 +59,7 @@ class FedCapture:
         self.sink, self.posted, self.unanswered = ListSink(), [], []
         self.capture = Capture(self.sink, warn=_fail)
         self.target = Target(TAB, "page", TAB, "", lambda *command: self.posted.append(command))
-        recording = SimpleNamespace(capture=self.capture, watch=Watch(tabs={TAB}))
+        recording = SimpleNamespace(capture=self.capture, scope=ClientScope(tabs={TAB}))
         self.wiretap, self.commands = Wiretap(recording, TAB), 0
         self.capture.arm(self.target)
         self.target.answering = True

@@ -8,7 +8,7 @@ import msgspec
 
 from cdprecorder.capture.actions.moves import Move
 from cdprecorder.capture.actions.strokes import Strokes
-from cdprecorder.cdp import Params
+from cdprecorder.plumbing.cdp import Params
 from replay.cassette.records import Action, Reached
 from replay.cassette.redaction.names import UNSEEN_FIELD, field_secrecy
 

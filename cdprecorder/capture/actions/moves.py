@@ -6,7 +6,7 @@ from pathlib import PureWindowsPath
 from typing import Any, Literal, NamedTuple
 
 from cdprecorder.capture.actions.scripts import EMPTIES_A_FIELD, change_by_client, only_looks
-from cdprecorder.cdp import Params
+from cdprecorder.plumbing.cdp import Params
 from replay.cassette.records import Action, ActionKind, Json
 
 SCRIPTS = frozenset(

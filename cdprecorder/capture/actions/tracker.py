@@ -15,7 +15,7 @@ from cdprecorder.capture.frames import FrameTracker
 from cdprecorder.capture.sink import Sink
 from cdprecorder.capture.stacks import Stacks
 from cdprecorder.capture.target import Handlers, Target
-from cdprecorder.cdp import Params
+from cdprecorder.plumbing.cdp import Params
 from replay.cassette.records import Action, ActionRevised, Emulated, FailedCommand, TabUsed
 
 _HELD_SECONDS = 0.4  # most actions are whole by then, and are written just once

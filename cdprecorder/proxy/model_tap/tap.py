@@ -11,10 +11,10 @@ from aiohttp import hdrs, web
 from yarl import URL
 
 from cdprecorder.proxy.access import Route
-from cdprecorder.proxy.desk import Desk
 from cdprecorder.proxy.model_tap.exchange import ModelExchange
 from cdprecorder.proxy.model_tap.reuse import reused_reply
 from cdprecorder.proxy.model_tap.upstreams import Upstream, proxy_exemption, read_upstreams
+from cdprecorder.proxy.recording_router import RecordingRouter
 from replay.models.formats import reader_of
 from replay.models.wire_format import RequestHead, Writer
 
@@ -29,12 +29,14 @@ _HARMLESS = (
 
 
 class ModelTap:
-    def __init__(self, desk: Desk, http: aiohttp.ClientSession, upstreams: dict[str, Upstream]) -> None:
-        self._desk, self._http, self._upstreams = desk, http, upstreams
+    def __init__(
+        self, router: RecordingRouter, http: aiohttp.ClientSession, upstreams: dict[str, Upstream]
+    ) -> None:
+        self._router, self._http, self._upstreams = router, http, upstreams
 
     @classmethod
     @asynccontextmanager
-    async def open(cls, desk: Desk) -> AsyncIterator[Self]:
+    async def open(cls, router: RecordingRouter) -> AsyncIterator[Self]:
         upstreams = read_upstreams()
         async with aiohttp.ClientSession(
             connector=aiohttp.TCPConnector(limit=0),
@@ -43,7 +45,7 @@ class ModelTap:
             auto_decompress=False,
             skip_auto_headers=[hdrs.ACCEPT, hdrs.ACCEPT_ENCODING, hdrs.CONTENT_TYPE, hdrs.USER_AGENT],
         ) as http:
-            yield cls(desk, http, upstreams)
+            yield cls(router, http, upstreams)
 
     def environment(self, address: str) -> dict[str, str]:
         """Each URL ends as the upstream's does, because clients look for endings such as `/v1`."""
@@ -67,7 +69,7 @@ class ModelTap:
             path = wire.request_path(upstream.base_path)
         exchange = ModelExchange(request, upstream, path, tap_prefix=f"{route.prefix}{TAP_PATH}{name}")
 
-        speakers = await self._desk.speakers(route.client)
+        speakers = await self._router.speakers(route.client)
         conversations = [recording.capture.conversation for recording in speakers if recording.capture]
         for recording in speakers:
             headers = [*request.headers.items(), *upstream.headers.items()]

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from cdprecorder.capture.conversation import Conversation
-from cdprecorder.replaying.recorded_model import RecordedModel
+from cdprecorder.playback.recorded_model import RecordedModel
 from replay.cassette.records import Answer as AnswerNote
 from replay.cassette.records import Ended
 from replay.cassette.writer import CassetteWriter

@@ -10,7 +10,7 @@ from google.genai import errors, types
 import cdprecorder
 from cdprecorder import Trial
 from cdprecorder.capture.conversation import NoReply
-from cdprecorder.replaying.recorded_model import RecordedModel
+from cdprecorder.playback.recorded_model import RecordedModel
 from replay.cassette.records import Blob, ModelReplied, ModelRequested
 from replay.models.formats import reader_of, wire_format
 from replay.models.replies import read_reply

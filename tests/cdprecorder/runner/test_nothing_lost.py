@@ -9,7 +9,7 @@ import pytest
 from aiohttp import web
 
 from cdprecorder import Trial
-from cdprecorder.session import OldCassetteKept
+from cdprecorder.sessions.session import OldCassetteKept
 from replay.errors import InputError
 from tests.support.clients import CLI, run_cli, until
 from tests.support.processes import started

@@ -8,7 +8,7 @@ import pytest
 from aiohttp import web
 
 from cdprecorder import Trial
-from cdprecorder.replaying.recorded_model import RecordedModel
+from cdprecorder.playback.recorded_model import RecordedModel
 from replay.cassette.records import ModelRequested
 from replay.models import formats
 from replay.models.providers import PROVIDERS, Provider

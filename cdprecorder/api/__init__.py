@@ -1,0 +1,1 @@
+"""The live parts of the Python interface. Users import them from `cdprecorder`."""

@@ -1,0 +1,1 @@
+"""What all live work stands on: the event loop, loopback servers and CDP's types."""
