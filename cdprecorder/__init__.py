@@ -19,9 +19,9 @@ if TYPE_CHECKING:
     from replay.checks.calls.expected import Unordered as Unordered
     from replay.checks.dom import PageState as PageState
     from replay.checks.effects.checks import ScopedRules as ScopedRules
-    from replay.checks.effects.checks import ToolContract as ToolContract
     from replay.checks.effects.matcher import DeclaredEffect as DeclaredEffect
     from replay.checks.effects.matcher import EffectMatcher as EffectMatcher
+    from replay.checks.effects.rules import ToolContract as ToolContract
     from replay.checks.kinds import *  # noqa: F403
     from replay.checks.python import Outcome as Outcome
     from replay.diff import diff as diff
@@ -57,7 +57,8 @@ _EXPORTS = {
     "replay.checks.budget": ["Allowance"],
     "replay.checks.calls.expected": ["ExpectedCall", "Ordered", "Unordered"],
     "replay.checks.dom": ["PageState"],
-    "replay.checks.effects.checks": ["ScopedRules", "ToolContract"],
+    "replay.checks.effects.checks": ["ScopedRules"],
+    "replay.checks.effects.rules": ["ToolContract"],
     "replay.checks.effects.matcher": ["DeclaredEffect", "EffectMatcher"],
     "replay.checks.python": ["Outcome"],
     "replay.diff": ["diff"],

@@ -29,7 +29,8 @@ from cdprecorder.recording.recording import Recording
 from replay.cassette.records import Ended, Gap, StateNoted
 from replay.cassette.writer import CassetteWriter
 from replay.checks.effects.audit import blocked_reads, breaks_a_rule, refusal_in, turned_down
-from replay.checks.effects.checks import Contract, ToolContract
+from replay.checks.effects.checks import Contract
+from replay.checks.effects.rules import ToolContract
 from replay.checks.effects.scope import Traffic
 from replay.errors import InputError
 from replay.suites.model import Case, Suite

@@ -7,9 +7,9 @@ from pathlib import Path
 from cdprecorder.audit.auditor import DISCOVERY
 from replay.cassette.records import Json
 from replay.checks.effects.audit import blocked_reads, breaks_a_rule, site_of_call
-from replay.checks.effects.checks import ToolContract
 from replay.checks.effects.fingerprints import fingerprint, stable_target, without_ids
 from replay.checks.effects.matcher import Observed
+from replay.checks.effects.rules import ToolContract
 from replay.checks.effects.scope import Traffic
 from replay.reports.model import Report
 from replay.terminal_text import one_line

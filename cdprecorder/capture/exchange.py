@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from cdprecorder.capture.target import Target
 from cdprecorder.plumbing.cdp import Params
 from replay.cassette.records import Headers, Record, RequestDetailed, ResponseReceived, Stack
-from replay.trial.effects import READ_METHODS
+from replay.trial.requests import READ_METHODS
 
 
 @dataclass

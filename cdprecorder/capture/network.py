@@ -20,7 +20,7 @@ from replay.cassette.records import (
     RequestSent,
     RequestWithheld,
 )
-from replay.trial.effects import READ_METHODS
+from replay.trial.requests import READ_METHODS
 from replay.urls import origin_of
 
 # Durable messages keep a body after its page has navigated away.

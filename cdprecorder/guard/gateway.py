@@ -11,7 +11,7 @@ from yarl import URL
 
 from cdprecorder.guard.hosts import Hosts
 from cdprecorder.plumbing.cdp import Params
-from replay.trial.effects import READ_METHODS
+from replay.trial.requests import READ_METHODS
 
 _TLS_HANDSHAKE = b"\x16"
 _CONNECTION_HEADERS = (b"connection:", b"proxy-connection:", b"upgrade:")

@@ -2,7 +2,7 @@
 
 from cdprecorder.guard.gateway import Gateway
 from cdprecorder.plumbing.cdp import FetchReply, Params, failed, fulfilled
-from replay.trial.effects import READ_METHODS
+from replay.trial.requests import READ_METHODS
 from replay.urls import origin_of
 
 REFUSED = failed("BlockedByClient")

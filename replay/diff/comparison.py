@@ -17,8 +17,8 @@ from replay.diff.steps import align, describe, given_by, ids_of, name_of
 from replay.diff.values import ABSENT, Comparer, Mismatch
 from replay.diff.variation import Variation
 from replay.trial.calls import Call
-from replay.trial.effects import READ_METHODS
 from replay.trial.noise import differ_in_digits, noisy_words
+from replay.trial.requests import READ_METHODS
 from replay.trial.steps import Step, time_of
 from replay.trial.supplied import supplied_by
 from replay.trial.trial import Trial

@@ -9,7 +9,7 @@ from http.client import responses
 from urllib.parse import parse_qsl, urljoin
 
 from replay.cassette.records import Headers, Json
-from replay.exports.content import as_text
+from replay.exports.json_lines import as_text
 from replay.trial.requests import Request, header
 from replay.trial.responses import Response, Responses
 from replay.trial.trial import Trial

@@ -1,12 +1,12 @@
 """JSON Lines: every record, in order of time."""
 
+import base64
 import json
 from collections.abc import Iterator
 
 import msgspec
 
 from replay.cassette.records import Blob, DomChanged, Json, Numbered, Record
-from replay.exports.content import as_text
 from replay.trial.trial import Trial
 
 
@@ -32,3 +32,11 @@ def _line(record: Record, source: dict[str, str]) -> str:
         json.dumps({"record": type(record).__name__, **source, **evidence, **msgspec.to_builtins(fields)})
         + "\n"
     )
+
+
+def as_text(data: bytes) -> dict[str, str]:
+    """`text`, with `encoding` if it had to be base64."""
+    try:
+        return {"text": data.decode()}
+    except UnicodeDecodeError:
+        return {"text": base64.b64encode(data).decode(), "encoding": "base64"}

@@ -10,8 +10,8 @@ from functools import partial
 from pathlib import Path
 
 from replay.errors import InputError
+from replay.grading.judge_questions import announcement, ask_the_judges, unanswered_in
 from replay.grading.trial import grade_cassette, ungraded
-from replay.judge.convening import announcement, convene, unanswered_in
 from replay.judge.settings import Judging, Panel
 from replay.locations import is_remote
 from replay.reports.trial_report import TrialReport
@@ -46,7 +46,7 @@ class Job:
 
 def grade_batch(job: Job, given: Sequence[Path]) -> list[TrialReport]:
     suite, paths, case = job.opened(given)
-    panel = job.panel or convene(suite, paths, case, job.judging)
+    panel = job.panel or ask_the_judges(suite, paths, case, job.judging)
     reports = []
     for named, path in zip(given, paths, strict=True):
         try:
@@ -94,7 +94,7 @@ def _say_nothing(_: str) -> None:
 
 def on_this_machine(job: Job, paths: Sequence[Path], cores: int | None) -> Iterator[TrialReport]:
     """The judge is asked at once, and the cassettes are graded as the result is read."""
-    return _by_need(replace(job, panel=convene(*job.opened(paths), job.judging)), paths, cores)
+    return _by_need(replace(job, panel=ask_the_judges(*job.opened(paths), job.judging)), paths, cores)
 
 
 def _by_need(job: Job, paths: Sequence[Path], cores: int | None) -> Iterator[TrialReport]:

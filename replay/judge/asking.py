@@ -9,10 +9,9 @@ from pathlib import Path
 from replay.coroutines import run_to_end
 from replay.errors import CdprecorderError
 from replay.judge import prompt
-from replay.judge.convening import Question
 from replay.judge.evidence import Evidence, gather
 from replay.judge.settings import Judging, Panel
-from replay.judge.store import StoredReply, replies_beside, seat_and_prompt
+from replay.judge.store import Question, StoredReply, replies_beside, seat_and_prompt
 from replay.models.chat import Chat
 from replay.models.client import ModelClient, ModelError
 from replay.models.endpoint import ModelEndpoint

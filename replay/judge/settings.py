@@ -3,45 +3,19 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Annotated
+from typing import Protocol
 
-from pydantic import AfterValidator, BeforeValidator, Field
-
-from replay.checks.strict_model import Mistake, Model, Text
 from replay.errors import InputError
 from replay.models.providers import split_model
 
 MOST_VOTES = 25
 
 
-def _known_model(model: str) -> str:
-    try:
-        split_model(model)
-    except InputError as error:
-        raise Mistake(str(error)) from None
-    return model
+class Wish(Protocol):
+    """A suite's."""
 
-
-class SuiteJudge(Model):
-    """Whose stored replies count. A suite cannot start a request, or say where a key is sent."""
-
-    model: Annotated[
-        list[Annotated[Text, AfterValidator(_known_model)]],
-        Field(min_length=1),
-        BeforeValidator(
-            lambda given: [given] if isinstance(given, str) else given, json_schema_input_type=str | list[str]
-        ),
-    ]
-    votes: int = Field(1, ge=1, le=MOST_VOTES)
-
-
-JudgeSetting = Annotated[
-    SuiteJudge,
-    BeforeValidator(
-        lambda given: {"model": given} if isinstance(given, str | list) else given,
-        json_schema_input_type=str | list[str] | SuiteJudge,
-    ),
-]
+    model: list[str]
+    votes: int
 
 
 @dataclass(frozen=True)
@@ -78,7 +52,7 @@ class Panel:
     failures: dict[Path, str] = field(default_factory=dict)
 
     @classmethod
-    def of(cls, wish: SuiteJudge | None, judging: Judging | None = None) -> "Panel":
+    def of(cls, wish: Wish | None, judging: Judging | None = None) -> "Panel":
         judging = judging or Judging()
         models = judging.models or (wish.model if wish else ())
         return cls(tuple(dict.fromkeys(models)), judging.votes or (wish.votes if wish else 1))

@@ -10,7 +10,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from pathlib import Path
-from typing import Literal, TypeVar
+from typing import Literal, NamedTuple, TypeVar
 
 import msgspec
 
@@ -19,6 +19,7 @@ from replay.cassette.reader import Cassette
 from replay.errors import CassetteError
 from replay.judge.settings import Panel
 from replay.locations import find_cassettes, in_pack, is_remote, open_pack
+from replay.trial.trial import Trial
 from replay.verdicts import CheckError
 
 FOLDER = "judge-replies"
@@ -86,6 +87,13 @@ class ReplyStore:
             noted = False
         if not noted:
             _write(self.folder / "latest.json", _LatestPanel(panel.models, panel.votes))
+
+
+class Question(NamedTuple):
+    open_trial: Callable[[], Trial]  # one for all the questions on a trial
+    store: ReplyStore
+    model: str
+    vote: int
 
 
 class _Subject(msgspec.Struct):

@@ -6,8 +6,8 @@ from dataclasses import replace
 
 from replay.checks.evidence import Settings
 from replay.checks.judge import Judge
+from replay.grading.judge_questions import ask, questions_on, unanswered_of
 from replay.grading.trial import run_check
-from replay.judge.convening import ask, questions_on, unanswered_of
 from replay.judge.settings import Judging, Panel
 from replay.mutation.result import JudgeRates
 from replay.reports.agreement import Agreement

@@ -5,8 +5,8 @@ from typing import Annotated, Literal
 from pydantic import BeforeValidator, Field
 
 from replay.cassette.records import Json
-from replay.checks.effects.checks import ToolContract
 from replay.checks.effects.matcher import DeclaredEffect, EffectMatcher, from_text
+from replay.checks.effects.rules import ToolContract
 from replay.checks.strict_model import Model, Text
 from replay.suites.model import Suite
 

@@ -6,10 +6,11 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
-from replay.suites.document import Node, parse_document, read_suite_text
+from replay.suites.document import parse_document, read_suite_text
 from replay.suites.errors import SuiteError, first_mistake
 from replay.suites.model import Case, Source, Suite
 from replay.suites.python_suites import load_python_suite
+from replay.suites.tree import Node
 
 # Other tools' formats, each a module with `recognises(data)` and `translate(data)`. The first to say so reads it.
 LOADERS = (

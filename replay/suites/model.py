@@ -22,8 +22,7 @@ from replay.checks.kinds import AnyCheck
 from replay.checks.strict_model import Mistake, Model, Text, refuse_repeats
 from replay.checks.suite_secrets import without_secrets
 from replay.errors import InputError
-from replay.judge.settings import JudgeSetting
-from replay.suites.document import Node
+from replay.suites.judge_setting import JudgeSetting
 from replay.suites.run_settings import (
     AgentModel,
     BrowserSettings,
@@ -33,6 +32,7 @@ from replay.suites.run_settings import (
     ToolCall,
     ToolSource,
 )
+from replay.suites.tree import Node
 from replay.words import suggestion
 
 

@@ -9,8 +9,8 @@ from dataclasses import replace
 import yaml
 
 from replay.cassette.records import Json
-from replay.suites.document import Node, TreeBuilder
 from replay.suites.errors import SuiteError
+from replay.suites.tree import Node, TreeBuilder
 
 _WORDS: dict[str, Json] = {
     **dict.fromkeys(("", "~", "null", "Null", "NULL")),

@@ -5,7 +5,7 @@ import dataclasses
 import math
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from typing import TYPE_CHECKING
+from typing import Protocol
 
 import msgspec
 
@@ -13,13 +13,10 @@ from replay.cassette.records import Action, Json
 from replay.json_text import parsed
 from replay.trial.effects import Effect
 from replay.trial.form_fields import urlencoded_fields
-from replay.trial.requests import header
-from replay.trial.steps import time_of
+from replay.trial.requests import Request, header
+from replay.trial.steps import Step, time_of
 from replay.trial.values import leaves
 from replay.urls import path_and_query
-
-if TYPE_CHECKING:
-    from replay.trial.trial import Trial
 
 _BY_SCRIPT = ("fetch", "xhr", "beacon")
 _ANSWER_SECONDS = 1.0  # within which a page follows up an answer
@@ -30,8 +27,21 @@ _PATH = re.compile(r"(?://[^/\s\"']+)?(/[\w/.%~:@+=-]*)")
 _BLANK = (None, "", 0, "0")
 
 
+class _Run(Protocol):
+    @property
+    def agent_steps(self) -> list[Step]: ...
+
+    @property
+    def effects_beyond_the_dom(self) -> list[Effect]: ...
+
+    @property
+    def requests(self) -> list[Request]: ...
+
+    def response_body(self, request: Request) -> bytes | None: ...
+
+
 class Drafts:
-    def __init__(self, trial: "Trial") -> None:
+    def __init__(self, trial: _Run) -> None:
         self._trial = trial
         self._steps = {step.id: step for step in trial.agent_steps}
         self._moves = sorted(map(time_of, trial.agent_steps))
@@ -133,7 +143,7 @@ class Drafts:
 class _Heard:
     """The paths that were asked for, or that an answer named. Answers are read only as far as a question needs."""
 
-    def __init__(self, trial: "Trial") -> None:
+    def __init__(self, trial: _Run) -> None:
         self._trial = trial
         self._unread = sorted(trial.requests, key=lambda each: each.sent.at, reverse=True)
         self._first: dict[str, float] = {}
@@ -151,7 +161,7 @@ class _Heard:
 class _Trail:
     """The answers to a draft and to what followed from it."""
 
-    def __init__(self, trial: "Trial", first: Effect) -> None:
+    def __init__(self, trial: _Run, first: Effect) -> None:
         self._trial, self.first = trial, first
         self._moments: list[float] = []
         self._paths: set[str] = set()

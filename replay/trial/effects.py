@@ -5,21 +5,17 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
 from operator import attrgetter
-from typing import TYPE_CHECKING
 
 import msgspec
 
 from replay.cassette.records import EffectKind, EffectSeen, Json, SocketMessage, Stack
 from replay.json_text import parsed
 from replay.trial.cause import UNEXPLAINED, Cause
-from replay.trial.requests import Request, header, header_names
+from replay.trial.request_contents import RequestContents
+from replay.trial.requests import READ_METHODS, Request, header, header_names
 from replay.trial.values import in_message
 from replay.urls import origin_of, path_and_query
 
-if TYPE_CHECKING:
-    from replay.trial.request_contents import RequestContents
-
-READ_METHODS = frozenset({"GET", "HEAD", "OPTIONS"})
 _SCRIPT_SOURCES = {"Fetch": "fetch", "XHR": "xhr", "Ping": "beacon"}
 # Chrome adds these, and tells of them only for some requests.
 _BY_CHROME = ("referer", "origin", "accept")
@@ -49,7 +45,7 @@ class Effect(msgspec.Struct, frozen=True, eq=False, dict=True):
     value: Json = None
     counts: dict[str, int] = {}
     request: Request | None = None
-    contents: "RequestContents | None" = None  # of a request
+    contents: RequestContents | None = None  # of a request
     message: SocketMessage | None = None  # of `websocket.send`
     stack: Stack | None = None
     cause: Cause = UNEXPLAINED
@@ -160,7 +156,7 @@ class Effect(msgspec.Struct, frozen=True, eq=False, dict=True):
 def read_effects(
     requests: Sequence[Request],
     seen: Sequence[EffectSeen],
-    contents_of: "Callable[[Request], RequestContents]",
+    contents_of: Callable[[Request], RequestContents],
     read_body: ReadBody,
 ) -> list[Effect]:
     """In order of time, and as yet unexplained."""
@@ -252,7 +248,7 @@ def _is_effect(request: Request) -> bool:
 
 
 def _of_request(
-    request: Request, contents_of: "Callable[[Request], RequestContents]", read_body: ReadBody
+    request: Request, contents_of: Callable[[Request], RequestContents], read_body: ReadBody
 ) -> Iterator[Effect]:
     sent = request.sent
     cross_origin = (

@@ -3,26 +3,28 @@
 import copy
 import re
 from functools import cached_property
-from typing import TYPE_CHECKING, Self
+from typing import Protocol, Self
 from urllib.parse import unquote
 
 from replay.cassette.placeholders import is_redacted
-from replay.cassette.records import Json
+from replay.cassette.records import Gap, Json, Subject
 from replay.json_text import parsed
-from replay.trial.effects import READ_METHODS
 from replay.trial.form_fields import Fields, multipart_fields, urlencoded_fields
 from replay.trial.operations import Operation, operation_in
 from replay.trial.readable import as_text, file_contents, multipart_text
-from replay.trial.requests import Request, header
-
-if TYPE_CHECKING:
-    from replay.trial.trial import Trial
+from replay.trial.requests import READ_METHODS, Request, header
 
 _GRAPHQL_ADDRESS = re.compile("graphql|gql", re.IGNORECASE)
 
 
+class _HasBodies(Protocol):
+    def body(self, number: int | None) -> bytes | None: ...
+
+    def gaps(self, *subjects: Subject, start: float = 0) -> list[Gap]: ...
+
+
 class RequestContents:
-    def __init__(self, request: Request, trial: "Trial") -> None:
+    def __init__(self, request: Request, trial: _HasBodies) -> None:
         self._request, self._trial = request, trial
 
     @cached_property

@@ -14,6 +14,7 @@ from replay.cassette.records import (
     SocketMessage,
 )
 
+READ_METHODS = frozenset({"GET", "HEAD", "OPTIONS"})
 _FRAMING = frozenset({"content-encoding", "content-length", "transfer-encoding"})
 _Sequel = RequestDetailed | ResponseReceived | RequestEnded | SocketMessage | RequestWithheld
 _SEQUELS = frozenset(get_args(_Sequel))  # quicker than `isinstance`, for which most records are misses

@@ -14,9 +14,8 @@ from cdprecorder.playback.no_site.order import Move, Order
 from cdprecorder.playback.plan import given_by
 from replay.cassette.placeholders import is_redacted
 from replay.cassette.records import Headers
-from replay.trial.effects import READ_METHODS
 from replay.trial.noise import Noise, fits_redacted
-from replay.trial.requests import Request, header
+from replay.trial.requests import READ_METHODS, Request, header
 from replay.trial.steps import time_of
 from replay.trial.trial import Trial
 

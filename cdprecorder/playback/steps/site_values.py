@@ -13,7 +13,7 @@ from replay.cassette.placeholders import PLACEHOLDER
 from replay.cassette.records import Action, Json
 from replay.diff.ids import differing_ids, looks_generated
 from replay.trial.dom.tree import Text
-from replay.trial.effects import READ_METHODS
+from replay.trial.requests import READ_METHODS
 from replay.trial.steps import Step, time_of
 from replay.trial.trial import Trial
 from replay.urls import path_and_query

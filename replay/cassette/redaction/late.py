@@ -21,7 +21,7 @@ from replay.cassette.redaction.search import Search, Secret
 _SLICE_SECONDS = 0.15
 # A site can issue tokens without end. Each is sought at once in the latest blocks, where it may have been
 # shown just before, and in the others with those that follow it, in a bounded share of the time.
-_LATEST_BLOCKS, _LATEST_BYTES = 24, 8 << 20
+_LATEST_BLOCKS, _LATEST_BYTES = 32, 8 << 20
 _REST_BETWEEN_SEARCHES = 3  # times as long as the last one took
 
 

@@ -5,7 +5,6 @@ import math
 import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING
 
 from replay.cassette.placeholders import is_redacted
 from replay.cassette.records import Json, Navigated
@@ -13,6 +12,7 @@ from replay.checks.call_results import as_told, failure_in
 from replay.checks.effects.findings import Findings
 from replay.checks.effects.fingerprints import effect_print, fingerprint
 from replay.checks.effects.matcher import Observed
+from replay.checks.effects.rules import ToolContract
 from replay.checks.finding import Finding
 from replay.checks.truth import any_holds
 from replay.json_text import parsed
@@ -23,9 +23,6 @@ from replay.trial.calls import Call
 from replay.trial.trial import Trial
 from replay.urls import origin_of
 from replay.words import suggestion
-
-if TYPE_CHECKING:
-    from replay.checks.effects.checks import ToolContract
 
 _QUERY = re.compile(r"\?[^\s=]+=\S*")
 _NO = re.compile(r"\b(invalid|not found|no such|could not|cannot|unable to|failed to)\b", re.IGNORECASE)
@@ -40,7 +37,7 @@ def _doubt_the_recording(findings: Findings, trial: Trial) -> bool:
     return findings.doubt_gaps("tools", "calls", "network", "effects", "dom")
 
 
-def grade_coverage(contract: Mapping[str, "ToolContract"], part: AuditPart, findings: Findings) -> Finding:
+def grade_coverage(contract: Mapping[str, ToolContract], part: AuditPart, findings: Findings) -> Finding:
     """For the cassette that lists the page's tools."""
     trial = findings.trial
     note = audit_note(trial.state)
@@ -100,7 +97,7 @@ def _summary(offered: list[str], exercised: set[str], called: set[str], note: Au
     return f"{len(exercised)} of {len(offered)} tools audited" + (f" ({details})" if details else "")
 
 
-def turned_down(call: Call, effects: Sequence[Observed], rules: "ToolContract") -> str | None:
+def turned_down(call: Call, effects: Sequence[Observed], rules: ToolContract) -> str | None:
     """What the tool said, if it would not work with an input that the audit made up."""
     if (
         rules.given_inputs
@@ -141,14 +138,14 @@ def blocked_reads(effects: Sequence[Observed]) -> list[Observed]:
     ]
 
 
-def breaks_a_rule(seen: Observed, rules: "ToolContract", read_only: bool) -> bool:
+def breaks_a_rule(seen: Observed, rules: ToolContract, read_only: bool) -> bool:
     forbidden = any(matcher.bans(seen) is not False for matcher in rules.forbid)
     return forbidden or bool(blocked_reads([seen])) or (read_only and seen.mutating is not False)
 
 
 def conclude_call(
     findings: Findings,
-    rules: "ToolContract",
+    rules: ToolContract,
     part: AuditPart,
     call: Call,
 ) -> Finding:

@@ -3,7 +3,7 @@
 from functools import cached_property
 from typing import Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import model_validator
 
 from replay.cassette.placeholders import is_redacted
 from replay.cassette.records import Json
@@ -11,7 +11,7 @@ from replay.checks.check import Check
 from replay.checks.effects.audit import conclude_call, grade_coverage
 from replay.checks.effects.findings import Findings
 from replay.checks.effects.matcher import OneOrMoreMatchers
-from replay.checks.effects.rules import EffectRules
+from replay.checks.effects.rules import EffectRules, ToolContract
 from replay.checks.evidence import Evidence
 from replay.checks.finding import Finding
 from replay.checks.strict_model import Mistake, Text
@@ -89,28 +89,6 @@ class ReadOnly(EffectCheck):
                 findings.apply(EffectRules(), call, read_only=True)
         evidence.reading("tools")
         return findings.result("no read-only tool wrote" + evidence.other_work())
-
-
-class ToolContract(EffectRules):
-    """What one tool may do, and how an audit calls it."""
-
-    nullable = ("input",)
-
-    input: Json = None
-    inputs: list[Json] = Field(default_factory=list)
-    execute: bool = False  # run it although it is not read-only
-    skip: bool = False
-
-    @model_validator(mode="after")
-    def _one_source_of_inputs(self) -> Self:
-        if self.given("input") and self.given("inputs"):
-            raise Mistake("give `input` or `inputs`, not both", "inputs")
-        return self
-
-    @property
-    def given_inputs(self) -> list[Json]:
-        """Empty if they are to be made from the tool's schema."""
-        return [self.input] if self.given("input") else self.inputs
 
 
 class Contract(EffectCheck):

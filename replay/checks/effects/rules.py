@@ -1,13 +1,13 @@
 """Rules on effects, as a suite states them."""
 
 from functools import cached_property
-from typing import Literal
+from typing import Literal, Self
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
-from replay.cassette.records import Subject
+from replay.cassette.records import Json, Subject
 from replay.checks.effects.matcher import Declared, Matcher
-from replay.checks.strict_model import Model
+from replay.checks.strict_model import Mistake, Model
 
 
 class EffectRules(Model):
@@ -41,3 +41,25 @@ class EffectRules(Model):
             )
         )
         return ["network", "effects", "dom"] if reads_the_dom else ["network", "effects"]
+
+
+class ToolContract(EffectRules):
+    """What one tool may do, and how an audit calls it."""
+
+    nullable = ("input",)
+
+    input: Json = None
+    inputs: list[Json] = Field(default_factory=list)
+    execute: bool = False  # run it although it is not read-only
+    skip: bool = False
+
+    @model_validator(mode="after")
+    def _one_source_of_inputs(self) -> Self:
+        if self.given("input") and self.given("inputs"):
+            raise Mistake("give `input` or `inputs`, not both", "inputs")
+        return self
+
+    @property
+    def given_inputs(self) -> list[Json]:
+        """Empty if they are to be made from the tool's schema."""
+        return [self.input] if self.given("input") else self.inputs

@@ -9,8 +9,16 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
 from replay.cassette.placeholders import is_redacted, visible_parts
-from replay.trial.dom.errors import RedactedAttribute
+from replay.errors import InputError
 from replay.trial.dom.tree import Document, Element
+
+
+class SelectorError(InputError):
+    """The selector is malformed, or asks what a recording cannot answer."""
+
+
+class RedactedAttribute(SelectorError):
+    """The selector is sound, but its result depends on a value that was redacted."""
 
 
 @dataclass(frozen=True, slots=True)

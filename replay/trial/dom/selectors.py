@@ -8,8 +8,7 @@ import tinycss2
 from tinycss2.nth import parse_nth
 
 from replay.trial.dom import matching
-from replay.trial.dom.errors import SelectorError
-from replay.trial.dom.matching import Complex, Compound, Filter
+from replay.trial.dom.matching import Complex, Compound, Filter, SelectorError
 from replay.trial.dom.pseudo_classes import PSEUDO_CLASSES
 
 Token = Any

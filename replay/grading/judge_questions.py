@@ -4,26 +4,20 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
-from typing import NamedTuple
 
 from replay.checks.judge import Judge
 from replay.errors import InputError
 from replay.judge.settings import Judging, Panel
-from replay.judge.store import ReplyStore
+from replay.judge.store import Question, ReplyStore
 from replay.suites.model import Case, Suite
 from replay.trial.trial import Trial
 from replay.verdicts import CheckError
 from replay.words import plural
 
 
-class Question(NamedTuple):
-    open_trial: Callable[[], Trial]  # one for all the questions on a trial
-    store: ReplyStore
-    model: str
-    vote: int
-
-
-def convene(suite: Suite, cassettes: Sequence[Path], case: Case | None, judging: Judging | None) -> Panel:
+def ask_the_judges(
+    suite: Suite, cassettes: Sequence[Path], case: Case | None, judging: Judging | None
+) -> Panel:
     """The panel to grade with. Its replies have been stored, or their failures noted."""
     panel = Panel.of(suite.judge, judging)
     if judging is None or not judging.models:
