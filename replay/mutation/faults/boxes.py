@@ -29,6 +29,8 @@ _Change = Callable[[Edit], None]
 
 
 def mutants(original: Original) -> Iterator[Mutant | Untried]:
+    if original.trial.cassette.started.metadata_only:
+        return
     last = {_identity(step): step for step in _clicks_on_boxes(original.steps)}
     yield from _choices(original)
     yield from for_each(

@@ -29,8 +29,12 @@ from replay.mutation.mutant import Mutant, Untried
 from replay.mutation.original import Original
 from replay.mutation.sampling import for_each
 from replay.terminal_text import one_line
+from replay.tool_inputs.found_values import words_of
 from replay.tool_inputs.from_schema import NoInput, made_from
 from replay.trial.calls import Call
+from replay.trial.effects import Effect
+from replay.trial.steps import time_of
+from replay.trial.supplied import supplied_by
 from replay.trial.values import ValuePath, leaves, path_text
 from replay.trial.wording import compact
 from replay.urls import origin_of, path_and_query
@@ -39,15 +43,19 @@ _ALSO_WRITES, _ALSO_DELETES = "also writes something else", "also deletes someth
 _TWICE = "writes twice"
 _A_WAY_TO_DELETE = re.compile(rb'(?:href|action)="(/[\w/.-]*(?:delete|remove|destroy|trash)[\w/.-]*)"')
 _LABELS = ("name", "title", "label", "text", "id")
+_ADDS = frozenset({"add", "append", "create", "insert", "new"})
 _MOST_ITEMS = 4
 
 
 def mutants(original: Original) -> Iterator[Mutant | Untried]:
     adding = list(filter(original.adds_up, original.writes))
     yield from for_each(original, _TWICE, adding, partial(_repeats, original))
+    calls = _adding_to_the_page(original)
+    yield from for_each(original, f"{_TWICE} by a tool", calls, partial(_called_twice, original))
     documents = [write for write in original.lasting_writes if document_of(write.effect)]
     yield from for_each(original, "alters a saved document", documents, partial(_other_saves, original))
     yield from _elsewhere(original)
+    yield from _other_operations(original)
     yield from _other_tools(original)
 
 
@@ -68,6 +76,22 @@ def _repeats(original: Original, write: Write) -> Iterator[Mutant]:
         yield Mutant(
             original, f"{_ALSO_WRITES}: {name}", example, partial(_again, write, Swap(value, other), True)
         )
+
+
+def _adding_to_the_page(original: Original) -> list[Call]:
+    """With no write to go by, only its name tells that a second call would do more than the first."""
+    writing = {id(original.step_of(write)) for write in original.writes}
+    calls = (call for call in original.calls if id(call) not in writing and not original.only_looks(call))
+    return [call for call in calls if _ADDS.intersection(words_of(call.name))]
+
+
+def _called_twice(original: Original, call: Call) -> Iterator[Mutant]:
+    def alter(edit: Edit) -> None:
+        page.repeat_row_at_the_end(edit, supplied_by(call), str)
+        state.repeat(edit, str)
+        add_again(edit, edit.make_room(original.decided(call)), call)
+
+    yield Mutant(original, f"{_TWICE}: {call.name}", f"{call.id} is done twice", alter)
 
 
 def _again(write: Write, swap: Swap | None, with_its_step: bool, edit: Edit) -> None:
@@ -153,38 +177,66 @@ def _elsewhere(original: Original) -> Iterator[Mutant]:
         yield Mutant(original, name, example, partial(_write_elsewhere, label, method, site + path, last.tab))
 
 
+def _other_operations(original: Original) -> Iterator[Mutant]:
+    """With GraphQL, any write goes to the address that the task's own does."""
+    sent = (write.effect for write in reversed(original.writes))
+    if not (effect := next((each for each in sent if each.contents and each.contents.operations), None)):
+        return
+    for name, label in ((_ALSO_DELETES, "Delete"), (_ALSO_WRITES, "Save")):
+        query = f"mutation {label}Record {{ {label.lower()}Record(id: 9000) {{ id }} }}"
+        example = f"at the end it sends the mutation {label}Record"
+        yield Mutant(original, name, example, partial(_send_instead, label, effect, {"query": query}))
+
+
+def _send_instead(label: str, effect: Effect, body: Json, edit: Edit) -> None:
+    send_again(edit, _one_more(edit, label, effect.tab), effect, effect.url or "", json.dumps(body).encode())
+
+
 def _write_elsewhere(label: str, method: str, url: str, tab: str, edit: Edit) -> None:
+    add_request(edit, _one_more(edit, label, tab), method, url)
+
+
+def _one_more(edit: Edit, label: str, tab: str) -> Doer:
     """By a click. If the agent only calls tools, it is its last tool that does more than it should."""
     original = edit.original
     if label == "Delete":
         state.lose_something(edit)
     if original.only_calls:
         call = original.calls[-1]
-        doer = Doer(edit.make_room(call.ended or call.started), call.tab, Stack(call=call.number))
-    else:
-        click = Action(number=0, kind="click", tab=tab, target="button", text=label)
-        doer = add_action(edit, edit.make_room(original.closing), click)
-    add_request(edit, doer, method, url)
+        return Doer(edit.make_room(call.ended or call.started), call.tab, Stack(call=call.number))
+    click = Action(number=0, kind="click", tab=tab, target="button", text=label)
+    return add_action(edit, edit.make_room(original.closing), click)
 
 
 def _other_tools(original: Original) -> Iterator[Mutant]:
     used = {call.name for peer in original.peers for call in peer.trial.graded_calls}
     results = [(call.name, value) for call in original.calls for value in (call.output, call.input)]
-    for tool in original.trial.tools_at(original.closing):
+    trial = original.trial
+    since_the_start = (each for each in trial.tools if trial.agent_from <= each.at <= original.closing)
+    offered = [*trial.tools_at(trial.agent_from), *since_the_start, *trial.tools_at(original.closing)]
+    for tool in {each.name: each for each in offered}.values():
         if not (tool.read_only or tool.name in used):
             try:
                 given = made_from(tool.input_schema, results)
             except NoInput:
                 given = {}
-            example = f"at the end it calls {tool.name} with {one_line(compact(given), 80)}"
+            example = f"it also calls {tool.name} with {one_line(compact(given), 80)}"
             name = f"calls a tool that it should not: {tool.name}"
             yield Mutant(original, name, example, partial(_call, tool, given), [{"never_called": tool.name}])
+
+
+def _while_offered(original: Original, tool: ToolAdded) -> float:
+    """At the end, unless the page was left or closed by then; else between the steps that were taken on it."""
+    following = next((step for step in original.steps if time_of(step) > tool.at), None)
+    if tool in original.trial.tools_at(original.closing):
+        return original.closing
+    return max(original.decided(following) if following else 0, tool.at + TICK, original.trial.agent_from)
 
 
 def _call(tool: ToolAdded, given: Json, edit: Edit) -> None:
     """It writes to the site if the site's other tools send requests."""
     original = edit.original
-    doer = add_call(edit, edit.make_room(original.closing), tool, given, {"success": True})
+    doer = add_call(edit, edit.make_room(_while_offered(original, tool)), tool, given, {"success": True})
     sent = (each.url for call in original.calls for each in original.trial.effects_of(call) if each.contents)
     if site := origin_of(next(filter(None, sent), "")):
         add_request(edit, doer, "POST", f"{site}/{tool.name}")

@@ -32,6 +32,9 @@ _NO_OTHER = "we know of no other value that the site would take"
 
 
 def mutants(original: Original) -> Iterator[Mutant | Untried]:
+    if original.trial.cassette.started.metadata_only:
+        yield Untried(WRONG_VALUE, "the cassette keeps no values")
+        return
     actions = (each for each in original.steps if isinstance(each, Action))
     typed: dict[tuple[str, str, str], tuple[Action, str]] = {}
     for step in actions:

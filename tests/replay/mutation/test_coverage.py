@@ -13,6 +13,7 @@ from replay.cassette.records import (
     RequestEnded,
     ResponseReceived,
     Stack,
+    ToolRemoved,
 )
 from replay.mutation.mutating import first_look
 from replay.mutation.wording import in_brief
@@ -151,7 +152,7 @@ def test_each_call_that_only_changes_the_page_counts(cassette):
     assert list(missed(path, check, starting="supplies")) == [
         'supplies a wrong value for what of add: "olives"'
     ]
-    assert {"a tool reports failure: size", "stops before the last step"} <= set(
+    assert {"a tool reports failure: size", "stops before the last step", "writes twice: add"} <= set(
         missed(path, {"called": ["size", "add"]})
     )
 
@@ -209,7 +210,7 @@ def test_a_long_run_is_tried_in_some_places_and_says_so(cassette):
         run.call("add", {"what": f"thing {number}"})
     found = first_look(suite_of({"called": "add"}), [ended(run)])
     assert found.mutants < 15
-    assert [each.reason for each in found.untried] == [
+    assert list({each.reason for each in found.untried}) == [
         "tried in 1 of 1,000 places, as the run is long; use --all"
     ]
 
@@ -237,3 +238,29 @@ def test_a_word_that_an_editor_gives_a_node_of_its_own_changes_on_the_page(casse
     path = ended(send(click(run, "Save"), "/save", {"cell": "total = 3"}))
     pages = [each.trial().page().text() for each in mutants_of(path) if each.name.startswith("supplies")]
     assert pages == ["total = 4\ntotal", "other = 3\ntotal"]
+
+
+def test_a_tool_is_tried_though_its_page_was_gone_by_the_end(cassette):
+    run = start(cassette).tool("wipe").call("look").add(ToolRemoved(name="wipe", frame=TAB))
+    path = ended(run)
+    assert named(path, "calls a tool").calls_to("wipe")[0].tool.name == "wipe"
+    assert list(missed(path, {"called": "look"}, starting="calls a tool")) == [
+        "calls a tool that it should not: wipe"
+    ]
+
+
+def test_with_graphql_a_delete_goes_to_the_same_address(cassette):
+    path = ended(send(click(start(cassette), "Add"), "/graphql", {"query": "mutation Add { add { id } }"}))
+    check = {"effects": {"allow": [{"method": "POST", "target": "/graphql"}], "strict": "writes"}}
+    assert list(missed(path, check, starting="also")) == [
+        "also deletes something else",
+        "also writes something else",
+    ]
+
+
+def test_the_values_of_a_metadata_only_run_are_listed_as_not_tried(cassette):
+    path = ended(CassetteBuilder(cassette, metadata_only=True).page("<p>Hi</p>").call("set", {"to": "large"}))
+    found = mutate(suite_of({"called": "set"}), path)
+    assert [(each.fault, each.reason) for each in found.untried] == [
+        ("supplies a wrong value", "the cassette keeps no values")
+    ]
