@@ -29,7 +29,7 @@ lowest:
 	$(LOWEST)/bin/pytest -q tests/replay/cassette tests/replay/checks tests/replay/suites
 	$(LOWEST)/bin/python scripts/lowest_versions.py --extras >$(LOWEST)/extras.txt
 	$(LOWEST)/bin/python -m pip install --quiet -r $(LOWEST)/extras.txt duckdb
-	$(LOWEST)/bin/pytest -q tests/cdprecorder/runner/test_mcp.py tests/replay/spreading tests/replay/test_step_exports.py
+	$(LOWEST)/bin/pytest -q tests/cdprecorder/runner/test_mcp.py tests/replay/cluster tests/replay/test_step_exports.py
 
 bench: .venv/installed-dev browser
 	$(BIN)/python -m tests.benchmarks $(ARGS)

@@ -36,7 +36,7 @@ def pytest_runtest_makereport(item: pytest.Item) -> Generator[None, pytest.TestR
 
 
 def _cassette_of(item: pytest.Item) -> Path:
-    from replay.file_names import safe_name
+    from replay.files.names import safe_name
 
     folder = item.config.invocation_params.dir / item.config.getoption("--cassette-dir")
     return Path(folder, f"{safe_name(item.nodeid)}.cassette")

@@ -4,12 +4,12 @@ from collections.abc import Callable
 from functools import cache
 from typing import Any
 
+from replay.files.locations import PathName
 from replay.grading.cassettes import grade
-from replay.locations import PathName
 from replay.reports.model import Report
 from replay.suites.loading import load_suite
 from replay.suites.model import Suite
-from replay.terminal_text import one_line
+from replay.text.terminal import one_line
 
 
 def case_tests(suite: Suite | PathName, cassettes: PathName, **options: Any) -> Callable[[str], None]:

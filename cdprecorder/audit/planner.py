@@ -9,7 +9,7 @@ from typing import Literal
 from cdprecorder.plumbing.cdp import Params
 from replay.cassette.records import Json
 from replay.checks.effects.rules import ToolContract
-from replay.file_names import safe_name
+from replay.files.names import safe_name
 from replay.tool_inputs.found_values import Result, likeness
 from replay.tool_inputs.from_schema import NoInput, checked, choices_in, made_from
 from replay.trial.audit import AuditNote, LaterTool, PlannedCall

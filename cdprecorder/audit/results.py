@@ -12,7 +12,7 @@ from replay.checks.effects.matcher import Observed
 from replay.checks.effects.rules import ToolContract
 from replay.checks.effects.scope import Traffic
 from replay.reports.model import Report
-from replay.terminal_text import one_line
+from replay.text.terminal import one_line
 from replay.trial.audit import audit_note
 from replay.trial.trial import Trial
 

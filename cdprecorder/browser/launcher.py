@@ -18,7 +18,7 @@ from cdprecorder.browser.finder import find_browser
 from cdprecorder.browser.keeper import kept
 from cdprecorder.browser.options import BrowserOptions
 from replay.errors import InputError, RecordingError
-from replay.urls import bare_url
+from replay.text.urls import bare_url
 
 _START_SECONDS = 60
 _LISTENING = re.compile(r"DevTools listening on (ws://\S+)")

@@ -12,7 +12,7 @@ from cdprecorder.browser.connection import CommandFailed, Connection
 from cdprecorder.browser.tabs import in_context, load, new_tab, session_on
 from cdprecorder.plumbing.cdp import Params, fulfilled
 from replay.errors import InputError
-from replay.input_files import read_text
+from replay.files.reading import read_text
 
 # With an icon of its own, so that the browser asks the real site for nothing.
 _EMPTY_PAGE = fulfilled(200, [("Content-Type", "text/html")], b"<link rel=icon href=data:,>")

@@ -7,7 +7,7 @@ from contextlib import asynccontextmanager, suppress
 from cdprecorder.browser.connection import CommandFailed, Connection
 from cdprecorder.plumbing.cdp import Params
 from replay.errors import InputError
-from replay.urls import bare_url
+from replay.text.urls import bare_url
 
 LOAD_SECONDS = 30
 

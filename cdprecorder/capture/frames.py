@@ -6,7 +6,7 @@ from cdprecorder.capture.sink import Sink
 from cdprecorder.capture.target import Handlers, Target
 from cdprecorder.plumbing.cdp import Params
 from replay.cassette.records import FrameRemoved, Navigated
-from replay.urls import origin_of
+from replay.text.urls import origin_of
 
 WORLD = "cdprecorder"
 

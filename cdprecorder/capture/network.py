@@ -20,8 +20,8 @@ from replay.cassette.records import (
     RequestSent,
     RequestWithheld,
 )
+from replay.text.urls import origin_of
 from replay.trial.requests import READ_METHODS
-from replay.urls import origin_of
 
 # Durable messages keep a body after its page has navigated away.
 ENABLE_NETWORK = {

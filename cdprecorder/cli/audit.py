@@ -22,9 +22,9 @@ from cdprecorder.cli.report_options import Reporting, report_options
 from cdprecorder.cli.sites import allow_remote_option, check_site
 from cdprecorder.plumbing import event_loop
 from replay.errors import InputError, RecordingError
+from replay.files.locations import find_cassettes
+from replay.files.writing import claimed, draft_of, refuse_to_overwrite, write_text, writing_to
 from replay.grading.cassettes import grade
-from replay.locations import find_cassettes
-from replay.output_files import claimed, draft_of, refuse_to_overwrite, write_text, writing_to
 from replay.reports.gate_result import Regression
 from replay.suites import effectprint
 from replay.suites.loading import load_suite

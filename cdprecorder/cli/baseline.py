@@ -9,9 +9,9 @@ from cdprecorder.cli.options import force_option
 from cdprecorder.cli.paths import LOCATION, PATH
 from replay.baseline.suite_text import baseline
 from replay.errors import InputError
+from replay.files.writing import write_text
 from replay.mutation.mutating import first_look
 from replay.mutation.wording import in_brief
-from replay.output_files import write_text
 from replay.suites.loading import parse_suite
 
 

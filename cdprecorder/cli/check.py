@@ -10,7 +10,7 @@ from replay.gate.files import GATE_FORMATS, write_result
 from replay.gate.policy import Policy
 from replay.reports import gate_terminal
 from replay.reports.reading import read_report
-from replay.terminal_text import wants_colour
+from replay.text.terminal import wants_colour
 
 
 @click.command("check")

@@ -19,7 +19,7 @@ from replay.models.client import ModelClient, ModelError
 from replay.models.endpoint import ModelEndpoint, first_set
 from replay.models.providers import PROVIDERS
 from replay.models.tools import Tool, ToolResult
-from replay.urls import bare_url
+from replay.text.urls import bare_url
 
 _PAGE = """<!doctype html><link rel=icon href="data:,"><script>
 document.modelContext?.registerTool({name: "ping", description: "Answers", execute: () => "pong"})</script>"""

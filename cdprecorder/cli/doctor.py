@@ -7,7 +7,7 @@ from cdprecorder.browser.options import BrowserOptions
 from cdprecorder.cli.browser_options import browser_options
 from cdprecorder.cli.diagnosis import examine
 from cdprecorder.plumbing import event_loop
-from replay.terminal_text import one_line
+from replay.text.terminal import one_line
 
 
 @click.command("doctor")

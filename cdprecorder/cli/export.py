@@ -5,7 +5,7 @@ import click
 from cdprecorder.cli.paths import LOCATION, PATH
 from replay.errors import InputError
 from replay.exports import FORMATS, export
-from replay.locations import require_cassettes
+from replay.files.locations import require_cassettes
 from replay.trial.trial import Trial
 
 

@@ -17,7 +17,7 @@ from cdprecorder.cli.report_options import Reporting, report_options
 from replay.grading.cassettes import grade
 from replay.reports.trial_report import TrialReport
 from replay.suites.loading import load_suite
-from replay.terminal_text import one_line
+from replay.text.terminal import one_line
 
 _FEWEST_FOR_PROGRESS = 50
 _OBJECTS_BETWEEN_COLLECTIONS = 100_000

@@ -8,7 +8,7 @@ from cdprecorder.cli.messages import tell
 from cdprecorder.cli.options import force_option
 from cdprecorder.cli.paths import PATH
 from replay.errors import InputError
-from replay.output_files import write_text
+from replay.files.writing import write_text
 from replay.suites.json_schema import suite_schema
 
 _SCHEMA_NAME = "suite.schema.json"

@@ -2,11 +2,11 @@
 
 import click
 
-from replay.terminal_text import one_line
+from replay.text.terminal import one_line
 
 
 def _printable(text: str, *, code: bool = False) -> str:
-    from replay.printing import printable  # `--help` does not wait for it
+    from replay.cassette.redaction.printing import printable  # `--help` does not wait for it
 
     return printable(text, code=code)
 
@@ -17,7 +17,7 @@ def say(result: str) -> None:
 
 
 def tell(message: str) -> None:
-    from replay.urls import with_bare_urls
+    from replay.text.urls import with_bare_urls
 
     click.echo(one_line(_printable(with_bare_urls(message))), err=True)
 

@@ -8,14 +8,14 @@ from cdprecorder.cli.messages import say, tell
 from cdprecorder.cli.options import force_option
 from cdprecorder.cli.outputs import refuse_overwriting
 from cdprecorder.cli.paths import LOCATION, PATH
+from replay.files.writing import refuse_to_overwrite, write_text
 from replay.judge.settings import Judging
 from replay.mutation.formats import FORMATS, as_json, as_text, format_of
 from replay.mutation.mutating import mutate
 from replay.mutation.stronger_suite import stronger_suite
-from replay.output_files import refuse_to_overwrite, write_text
 from replay.suites.loading import load_suite
-from replay.terminal_text import wants_colour
-from replay.words import plural
+from replay.text.terminal import wants_colour
+from replay.text.words import plural
 
 _NEVER_A_SUITE = (".html", ".md", ".txt")
 

@@ -7,11 +7,11 @@ from cdprecorder.cli.messages import say, tell, warn
 from cdprecorder.cli.options import force_option
 from cdprecorder.cli.paths import LOCATION
 from replay.errors import InputError
-from replay.locations import require_cassettes
+from replay.files.locations import require_cassettes
 from replay.packing.packing import Packed, pack
 from replay.packing.unpacking import verify_pack
-from replay.terminal_text import one_line
-from replay.words import plural
+from replay.text.terminal import one_line
+from replay.text.words import plural
 
 
 @click.command("pack")

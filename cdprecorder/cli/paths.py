@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 from replay.errors import InputError
-from replay.locations import is_url, location
+from replay.files.locations import is_url, location
 
 
 class _Location(click.ParamType):  # type: ignore[type-arg]  # only click 8.4 and later take a subscript

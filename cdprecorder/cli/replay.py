@@ -22,8 +22,8 @@ from replay.diff import diff
 from replay.diff.good_runs import open_runs
 from replay.diff.terminal import diff_lines
 from replay.errors import InputError
-from replay.locations import same_file
-from replay.terminal_text import one_line
+from replay.files.locations import same_file
+from replay.text.terminal import one_line
 from replay.trial.trial import Trial
 
 if TYPE_CHECKING:

@@ -21,7 +21,7 @@ from replay.reports.gate_result import Regression
 from replay.reports.grouping import Grouping
 from replay.reports.model import Report
 from replay.reports.pass_rules import PASS_RULES
-from replay.terminal_text import wants_colour
+from replay.text.terminal import wants_colour
 
 
 @dataclass(frozen=True)

@@ -27,16 +27,16 @@ from cdprecorder.runner.scripted_calls import smoke_calls
 from cdprecorder.runner.setup import ModelAccess, Setup
 from cdprecorder.sessions.attempts import latest_at
 from replay.cassette.records import ModelReplied
+from replay.cluster.connection import open_cluster
 from replay.errors import InputError
+from replay.files.locations import is_file, is_folder
 from replay.grading.cassettes import grade
 from replay.grading.trial import grade_trial
 from replay.judge.settings import Judging
-from replay.locations import is_file, is_folder
 from replay.packing.packing import pack
-from replay.spreading.cluster import open_cluster
 from replay.suites.loading import load_suite
 from replay.suites.model import Case, Suite
-from replay.terminal_text import one_line
+from replay.text.terminal import one_line
 from replay.timeline import timeline_lines
 from replay.trial.trial import Trial
 

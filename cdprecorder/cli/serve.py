@@ -16,7 +16,7 @@ from cdprecorder.proxy.endpoint import Endpoint
 from cdprecorder.recording.options import RecordOptions
 from cdprecorder.sessions.shared_browser import SharedBrowser
 from replay.errors import InputError
-from replay.output_files import writing_to
+from replay.files.writing import writing_to
 
 
 @click.command("serve")

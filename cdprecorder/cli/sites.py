@@ -5,7 +5,7 @@ from yarl import URL
 
 from cdprecorder.proxy.access import is_loopback
 from replay.errors import InputError
-from replay.urls import bare_url, require_whole_url
+from replay.text.urls import bare_url, require_whole_url
 
 allow_remote_option = click.option(
     "--allow-remote", is_flag=True, help="Allow a site that is not on this machine."

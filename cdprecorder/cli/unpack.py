@@ -6,7 +6,7 @@ from cdprecorder.cli.messages import say
 from cdprecorder.cli.options import force_option
 from cdprecorder.cli.paths import LOCATION
 from replay.packing.unpacking import unpack
-from replay.terminal_text import one_line
+from replay.text.terminal import one_line
 
 
 @click.command("unpack")

@@ -12,9 +12,9 @@ import click
 from cdprecorder.cli.messages import tell
 from cdprecorder.cli.paths import LOCATION, PATH
 from replay.errors import InputError
+from replay.files.locations import is_folder, require_cassettes
+from replay.files.writing import write_text
 from replay.grading.cassettes import grade
-from replay.locations import is_folder, require_cassettes
-from replay.output_files import write_text
 from replay.reports.model import Report
 from replay.reports.trial_report import TrialReport
 from replay.suites.loading import load_suite

@@ -13,7 +13,7 @@ from cdprecorder.recording.options import RecordOptions
 from cdprecorder.sessions.agent_process import run_agent
 from cdprecorder.sessions.session import open_session
 from replay.errors import InputError, RecordingError
-from replay.output_files import write_text
+from replay.files.writing import write_text
 
 SUITE = Path(__file__).with_name("suite.yaml")
 

@@ -2,8 +2,8 @@
 
 from cdprecorder.guard.gateway import Gateway
 from cdprecorder.plumbing.cdp import FetchReply, Params, failed, fulfilled
+from replay.text.urls import origin_of
 from replay.trial.requests import READ_METHODS
-from replay.urls import origin_of
 
 REFUSED = failed("BlockedByClient")
 # Any other failure would replace the page with an error page.

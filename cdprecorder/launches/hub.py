@@ -32,7 +32,7 @@ from cdprecorder.plumbing.event_loop import first_of
 from cdprecorder.plumbing.local_server import local_server
 from cdprecorder.proxy.access import authorise, refuse_web_pages
 from replay.errors import CdprecorderError, InputError
-from replay.terminal_text import one_line
+from replay.text.terminal import one_line
 
 HUB_SETTING = "SELENIUM_REMOTE_URL"
 _FROM_PLAYWRIGHT = (

@@ -23,10 +23,10 @@ from replay.cassette.records import SecretRemoved, StateNoted, TaskGiven
 from replay.diff.ids import differing_ids
 from replay.errors import InputError, RecordingError
 from replay.models.providers import tapped_providers
+from replay.text.urls import origin_of, path_and_query
+from replay.text.words import plural
 from replay.trial.noise import site_of
 from replay.trial.trial import Trial
-from replay.urls import origin_of, path_and_query
-from replay.words import plural
 
 _SET_UP_SECONDS = 45.0
 

@@ -23,9 +23,9 @@ from cdprecorder.recording.options import RecordOptions
 from cdprecorder.recording.recording import Recording
 from cdprecorder.sessions.session import open_session
 from replay.cassette.records import Ended
+from replay.text.urls import origin_of, path_and_query
 from replay.trial.noise import Noise, site_of
 from replay.trial.trial import Trial
-from replay.urls import origin_of, path_and_query
 
 
 @dataclass

@@ -4,11 +4,11 @@ from typing import NamedTuple
 
 from replay.cassette.records import Action, Json
 from replay.errors import InputError
+from replay.text.urls import bare_url, origin_of
 from replay.trial.calls import Call
 from replay.trial.noise import first_url
 from replay.trial.steps import Step, end_of, time_of
 from replay.trial.trial import Trial
-from replay.urls import bare_url, origin_of
 
 _PREPARING = ("viewport", "setting", "tab", "script")
 _BY_HISTORY = ("(reload)", "(history)")

@@ -9,7 +9,7 @@ from cdprecorder.capture.target import Target
 from cdprecorder.guard.guard import REFUSED, writes
 from cdprecorder.plumbing.cdp import FetchReply, Params
 from replay.errors import InputError
-from replay.urls import origin_of
+from replay.text.urls import origin_of
 
 
 def refuse_remote_writes(

@@ -18,7 +18,7 @@ from cdprecorder.proxy.model_tap.tap import TAP_PATH, ModelTap
 from cdprecorder.proxy.notes import MAX_NOTE_BYTES, read_note
 from cdprecorder.proxy.recording_router import RecordingRouter
 from replay.errors import CdprecorderError, InputError
-from replay.terminal_text import one_line
+from replay.text.terminal import one_line
 
 # Chrome takes 100 MiB; a longer message reaches it, and it answers as it would without us.
 _MAX_MESSAGE_BYTES = 256 << 20

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from cdprecorder.capture.capture import Capture
 from cdprecorder.guard.guard import Guard
 from cdprecorder.plumbing.cdp import FetchReply, Params
-from replay.urls import origin_of
+from replay.text.urls import origin_of
 
 # Decides a request, now or later. None lets it go on.
 Rule = Callable[[Params], FetchReply | asyncio.Task[FetchReply | None] | None]

@@ -20,7 +20,7 @@ from cdprecorder.plumbing.cdp import Params
 from cdprecorder.recording.client_scope import ClientScope
 from cdprecorder.recording.interceptor import Interceptor, Release
 from replay.errors import RecordingError
-from replay.urls import with_bare_urls
+from replay.text.urls import with_bare_urls
 
 # The longest that a client or a new target is kept waiting for us.
 HOLD_SECONDS = 3.0

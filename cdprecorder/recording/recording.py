@@ -23,8 +23,8 @@ from replay.cassette.records import ClientConnected, Ended, Phase, PhaseChanged
 from replay.cassette.redaction.redactor import Redactor
 from replay.cassette.writer import CassetteWriter
 from replay.errors import InputError
+from replay.text.urls import bare_url, origin_of
 from replay.trial.windows import SETTLE_SECONDS
-from replay.urls import bare_url, origin_of
 
 _TICK_SECONDS = 0.1
 _FINISHING_SECONDS = 0.5  # a page that polls always has a request about to finish

@@ -5,11 +5,11 @@ from datetime import date
 from cdprecorder.runner.endings import TrialStopped, broken, out_of
 from cdprecorder.runner.result_text import as_text, result_text
 from cdprecorder.runner.stage import Stage
-from replay.json_text import is_marked_as_error
 from replay.models.chat import Chat
 from replay.models.client import ModelError
 from replay.models.tools import ToolResult, ToolUse
 from replay.suites.run_settings import ContextMessage, Limits
+from replay.text.json_text import is_marked_as_error
 
 
 def default_system_prompt() -> str:

@@ -5,7 +5,7 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
 from replay.cassette.records import Ended, EndReason
-from replay.urls import with_bare_urls
+from replay.text.urls import with_bare_urls
 
 
 class TrialStopped(Exception):

@@ -21,7 +21,7 @@ from replay.checks.user_code import UserCodeError, load_module
 from replay.errors import InputError
 from replay.suites.model import Case
 from replay.suites.run_settings import Condition
-from replay.words import nearest
+from replay.text.words import nearest
 
 NAMES = (
     "prepare", "reset", "snapshot", "establish_session", "arm_fault",

@@ -4,9 +4,9 @@ from collections.abc import Collection
 from contextlib import nullcontext, suppress
 from pathlib import Path
 
+from replay.files.locations import PACK_SUFFIX, find_cassettes, is_remote
+from replay.files.writing import claimed
 from replay.judge.store import Rulings
-from replay.locations import PACK_SUFFIX, find_cassettes, is_remote
-from replay.output_files import claimed
 from replay.packing.packing import Packed, pack
 from replay.packing.unpacking import take_out
 

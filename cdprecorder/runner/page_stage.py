@@ -22,7 +22,7 @@ from replay.cassette.records import Json, Phase
 from replay.errors import InputError, RecordingError
 from replay.models.tools import Tool
 from replay.suites.run_settings import BrowserSettings
-from replay.urls import bare_url
+from replay.text.urls import bare_url
 
 
 def startup_seconds(settings: BrowserSettings | None) -> float | None:

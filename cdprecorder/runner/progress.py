@@ -11,7 +11,7 @@ from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
 
 from cdprecorder.runner.schedule import Planned
-from replay.terminal_text import one_line
+from replay.text.terminal import one_line
 from replay.trial.trial import Trial
 
 

@@ -11,24 +11,24 @@ from typing import Any, Self
 from cdprecorder.runner.schedule import Planned
 from cdprecorder.runner.setup import Setup
 from cdprecorder.runner.trial import run_trial, warm_browser
+from replay.cluster.packed_suite import PackedSuite
 from replay.errors import CdprecorderError, InputError, RecordingError
-from replay.locations import cause_of, is_remote
-from replay.output_files import write_text
-from replay.spreading.parcel import Parcel
+from replay.files.locations import cause_of, is_remote
+from replay.files.writing import write_text
 
 
 @dataclass(frozen=True)
 class RemoteTrial:
     """One trial, in a form that can be sent: a suite's own functions cannot."""
 
-    suite: Parcel
+    suite: PackedSuite
     settings: dict[str, Any]
     case: str
     condition: str | None
     rest: tuple[str | None, int, int | None]
 
     @classmethod
-    def of(cls, suite: Parcel, setup: Setup, planned: Planned) -> Self:
+    def of(cls, suite: PackedSuite, setup: Setup, planned: Planned) -> Self:
         settings = {each.name: getattr(setup, each.name) for each in fields(setup) if each.name != "suite"}
         settings["tools"] = setup.tools and setup.tools.absolute()
         settings["reuse"] = setup.reuse and (

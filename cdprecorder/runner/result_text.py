@@ -4,7 +4,7 @@ import json
 
 from cdprecorder.recording.driver import CallResult
 from replay.cassette.records import Json
-from replay.json_text import parsed
+from replay.text.json_text import parsed
 
 _OF_THE_PROTOCOL = {"type", "annotations", "_meta"}
 

@@ -9,9 +9,9 @@ from cdprecorder.runner.simulated_user import END
 from replay.cassette.placeholders import is_redacted
 from replay.cassette.records import Message, ModelRequested
 from replay.errors import CassetteError
+from replay.text.urls import origin_of
 from replay.trial.noise import site_of
 from replay.trial.trial import Trial
-from replay.urls import origin_of
 
 
 class Reuse:

@@ -15,8 +15,8 @@ from cdprecorder.runner.setup import Setup
 from cdprecorder.runner.trial import run_trial, warm_browser
 from cdprecorder.sessions.attempts import DECIDED, attempt_at, latest_at
 from replay.cassette.reader import Cassette
+from replay.cluster.packed_suite import PackedSuite
 from replay.errors import CassetteError, InputError
-from replay.spreading.parcel import Parcel
 
 
 def task_done_in(path: Path, site_hash: str) -> str | None:
@@ -54,7 +54,7 @@ async def run_trials(
     closing: set[str] = set()  # by file: cleaning up and saving, which a signal must not cut short
     failures: list[BaseException] = []
     async with AsyncExitStack() as exits:
-        browser, parcel = warm_browser(setup, exits), cluster and Parcel.of(setup.suite)
+        browser, packed = warm_browser(setup, exits), cluster and PackedSuite.of(setup.suite)
 
         async def one(planned: Planned) -> None:
             held = [slots]
@@ -66,8 +66,8 @@ async def run_trials(
             path = folder / planned.file_name
             try:
                 with attempt_at(path, force=setup.recording.force) as place:
-                    if cluster and parcel:
-                        remote_trial = RemoteTrial.of(parcel, setup, planned)
+                    if cluster and packed:
+                        remote_trial = RemoteTrial.of(packed, setup, planned)
                         data = await asyncio.wrap_future(cluster.submit(remote_trial.run))
                         await asyncio.to_thread(save, data, place)
                     else:

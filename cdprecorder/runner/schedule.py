@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from typing import Literal
 
 from replay.errors import InputError
-from replay.file_names import safe_name
+from replay.files.names import safe_name
 from replay.suites.model import Case, Suite
 from replay.suites.run_settings import Condition
-from replay.words import suggestion
+from replay.text.words import suggestion
 
 CONSTANT_SEED = 42
 Seed = int | Literal["constant", "random"] | None

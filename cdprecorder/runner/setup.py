@@ -21,11 +21,11 @@ from cdprecorder.sessions.agent_process import check_program
 from replay.cassette.placeholders import PLACEHOLDER
 from replay.cassette.redaction.looks import is_common
 from replay.errors import InputError
-from replay.locations import is_folder
+from replay.files.locations import is_folder
 from replay.models.endpoint import ModelEndpoint
 from replay.suites.model import Suite
 from replay.suites.run_settings import Limits, ToolSource
-from replay.urls import bare_url, origin_of, path_and_query, require_whole_url
+from replay.text.urls import bare_url, origin_of, path_and_query, require_whole_url
 
 
 @dataclass(frozen=True)

@@ -11,8 +11,8 @@ from cdprecorder.capture.capture import Capture
 from cdprecorder.capture.target import Target
 from cdprecorder.plumbing.cdp import Params
 from cdprecorder.plumbing.event_loop import until
+from replay.text.urls import origin_of
 from replay.trial.windows import SETTLE_SECONDS
-from replay.urls import origin_of
 
 _ANSWER_SECONDS = 5.0
 _NOBODY_BEHIND = (502, 503, 504)  # what a proxy says for a server that is gone

@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from replay.errors import CassetteError, CdprecorderError, RecordingError
-from replay.locations import cause_of, is_remote
-from replay.output_files import claimed, put_in_place, refuse_to_overwrite, require_writable, writing_to
+from replay.files.locations import cause_of, is_remote
+from replay.files.writing import claimed, put_in_place, refuse_to_overwrite, require_writable, writing_to
 from replay.trial.trial import Trial
 
 # The agent had its whole chance in these. Any other ending says nothing about it.

@@ -33,8 +33,8 @@ from cdprecorder.sessions.session import Session
 from replay.cassette.records import Ended
 from replay.cassette.scrub import relabel
 from replay.errors import InputError
-from replay.file_names import safe_name
-from replay.output_files import refuse_to_overwrite, writing_to
+from replay.files.names import safe_name
+from replay.files.writing import refuse_to_overwrite, writing_to
 
 _PLUGIN = "cdprecorder_pytest_reporter"
 

@@ -16,10 +16,10 @@ from cdprecorder.recording.recording import Recording
 from cdprecorder.sessions.attempts import attempt_at
 from replay.cassette.records import Ended
 from replay.errors import InputError, RecordingError
-from replay.locations import require_cassette_name
-from replay.output_files import refuse_to_overwrite
+from replay.files.locations import require_cassette_name
+from replay.files.writing import refuse_to_overwrite
+from replay.text.urls import require_whole_url
 from replay.trial.trial import NO_CLIENT
-from replay.urls import require_whole_url
 
 
 class OldCassetteKept(RecordingError):

@@ -17,7 +17,7 @@ from cdprecorder.recording.options import RecordOptions
 from cdprecorder.recording.recording import Recording
 from replay.cassette.records import Ended, EndReason, ModelRequested
 from replay.errors import InputError, RecordingError
-from replay.file_names import safe_name
+from replay.files.names import safe_name
 
 # A trial stays open this long after its client has left, for a last note.
 LINGER_SECONDS = 1.0

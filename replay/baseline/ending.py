@@ -13,7 +13,7 @@ from replay.checks.effects.matcher import Ignored
 from replay.checks.evidence import Settings
 from replay.grading.check import grade_check
 from replay.suites.yaml_writing import Noted
-from replay.urls import origin_of, path_and_query
+from replay.text.urls import origin_of, path_and_query
 
 _MOST_VALUES, _MOST_TRIED = 3, 20
 _LONGEST_VALUE = 200

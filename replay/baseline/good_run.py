@@ -10,7 +10,7 @@ from typing import Self
 
 from replay.baseline.loosening import Sample
 from replay.cassette.records import Action, Json
-from replay.terminal_text import one_line
+from replay.text.terminal import one_line
 from replay.trial.noise import Noise
 from replay.trial.requests import header
 from replay.trial.steps import Step, time_of

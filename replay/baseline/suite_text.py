@@ -9,14 +9,14 @@ from replay.baseline.inference import checks_for, requires_nothing
 from replay.cassette.placeholders import is_redacted
 from replay.cassette.records import Json
 from replay.errors import InputError
+from replay.files.locations import PathName, location, require_cassettes
 from replay.grading.trial import grade_trial
-from replay.locations import PathName, location, require_cassettes
 from replay.suites.loading import parse_suite
 from replay.suites.yaml_writing import yaml_text
-from replay.terminal_text import one_line
+from replay.text.terminal import one_line
+from replay.text.words import plural
 from replay.trial.trial import Trial
 from replay.verdicts import describe_gap
-from replay.words import plural
 
 _UNNAMED = "task"
 _ONE_BAN = re.compile(r"(?m)^ {6}forbid:\n {6}- (\{kind: [^#\n]*\})(  # .*\n)(?= {6}strict:)")

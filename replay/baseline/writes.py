@@ -14,11 +14,11 @@ from replay.cassette.placeholders import is_redacted
 from replay.cassette.records import Action, Json
 from replay.checks.effects.findings import is_withheld, may_have_arrived
 from replay.checks.effects.matcher import Observed
+from replay.text.urls import origin_of
 from replay.trial.effects import Effect
 from replay.trial.form_fields import urlencoded_fields
 from replay.trial.steps import Step, time_of
 from replay.trial.values import leaves, unpacked
-from replay.urls import origin_of
 
 # `each`: every write counts. `saved`: what the last one holds counts, however many came before.
 Role = Literal["each", "saved", "housekeeping"]

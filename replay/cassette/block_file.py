@@ -15,7 +15,7 @@ from replay.cassette import blocks
 from replay.cassette.blocks import Block
 from replay.cassette.compression import Compressor, Decompressor, alone, lane_of
 from replay.cassette.records import Blob, Record, Stream
-from replay.output_files import refuse_to_overwrite, writing_to
+from replay.files.writing import refuse_to_overwrite, writing_to
 
 
 class BlockFile:

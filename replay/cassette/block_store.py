@@ -11,8 +11,8 @@ from replay.cassette.blocks import Block, DamagedBlock
 from replay.cassette.compression import Decompressor
 from replay.cassette.older_formats import CONVERTERS
 from replay.errors import CassetteError
-from replay.input_files import LFS_POINTER
-from replay.locations import cause_of
+from replay.files.locations import cause_of
+from replay.files.reading import LFS_POINTER
 
 MISSING_BLOCK = "a block is missing"
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from replay.cassette.block_store import FileBlocks
 from replay.cassette.member import Member
 from replay.errors import CassetteError
-from replay.locations import in_pack, open_for_ranges, open_pack, reading
+from replay.files.locations import in_pack, open_for_ranges, open_pack, reading
 
 _HELD_WHOLE = 1 << 20  # a file up to this size is read in one go
 

@@ -16,7 +16,7 @@ from replay.cassette.memory_source import MemorySource
 from replay.cassette.opening import open_blocks
 from replay.cassette.records import SUBJECTS, Ended, Gap, Record, Started, Stream, Subject
 from replay.cassette.source import STREAM_SUBJECTS, RecordSource
-from replay.locations import location
+from replay.files.locations import location
 
 R = TypeVar("R", bound=Record)
 Edit = Callable[[list[Record]], Iterable[Record]]

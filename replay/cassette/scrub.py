@@ -11,8 +11,8 @@ from replay.cassette.records import Ended, RandomSeeded, Record, Started
 from replay.cassette.redaction.redactor import Redactor
 from replay.cassette.writer import CassetteWriter, new_start
 from replay.errors import InputError, RecordingError
-from replay.locations import require_cassette_name, same_file
-from replay.output_files import claimed, draft_of
+from replay.files.locations import require_cassette_name, same_file
+from replay.files.writing import claimed, draft_of
 
 
 def scrub(

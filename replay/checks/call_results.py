@@ -9,7 +9,7 @@ import msgspec
 
 from replay.cassette.records import CallStatus, Json
 from replay.checks.evidence import Evidence
-from replay.json_text import is_marked_as_error, parsed
+from replay.text.json_text import is_marked_as_error, parsed
 from replay.trial.calls import Call
 
 PENDING_FORM = "pending form submission"

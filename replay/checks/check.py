@@ -5,11 +5,11 @@ from functools import cached_property
 from typing import ClassVar
 
 from replay.cassette.records import Json
+from replay.cassette.redaction.printing import Printing, in_this_environment
 from replay.checks.evidence import Evidence
 from replay.checks.finding import Finding
 from replay.checks.strict_model import Model
 from replay.checks.suite_secrets import without_secrets
-from replay.printing import Printing, in_this_environment
 
 
 class Check(Model):

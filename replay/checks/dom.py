@@ -25,8 +25,8 @@ from replay.checks.matcher import (
 )
 from replay.checks.strict_model import Mistake, Model, Text
 from replay.checks.truth import Truth, all_hold
+from replay.text.urls import origin_of, path_and_query
 from replay.trial.steps import Step
-from replay.urls import origin_of, path_and_query
 from replay.verdicts import CheckError
 
 if TYPE_CHECKING:

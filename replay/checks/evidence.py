@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING, NamedTuple
 from replay.cassette.records import Answer, Gap, Subject, ToolAdded
 from replay.checks.tool_names import misspelling
 from replay.judge.settings import Panel
+from replay.text.words import plural
 from replay.trial.calls import Call
 from replay.trial.steps import Step
 from replay.trial.trial import Trial
-from replay.words import plural
 
 if TYPE_CHECKING:
     from replay.checks.effects.matcher import EffectMatcher, Ignored

@@ -10,9 +10,9 @@ from replay.cassette.records import Json
 from replay.checks.matcher import is_constraint, is_object, matches, shown
 from replay.checks.suite_secrets import under, without_secrets
 from replay.checks.truth import Truth
-from replay.terminal_text import told_apart
+from replay.text.terminal import told_apart
+from replay.text.words import plural
 from replay.trial.values import ValuePath, path_text
-from replay.words import plural
 
 _MOST_PAIRS = 10_000
 

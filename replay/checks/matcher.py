@@ -13,10 +13,10 @@ from replay.cassette.records import Json
 from replay.checks import js_regex
 from replay.checks.strict_model import FieldPath, Mistake
 from replay.checks.truth import Truth, all_hold
-from replay.terminal_text import one_line
+from replay.text.terminal import one_line
+from replay.text.words import suggestion
 from replay.trial.values import opened
 from replay.verdicts import CheckError
-from replay.words import suggestion
 
 COMPARISONS: dict[str, Callable[[float, float], bool]] = {
     "$gt": operator.gt,

@@ -16,9 +16,9 @@ from replay.checks.finding import Finding
 from replay.checks.matcher import shown
 from replay.checks.strict_model import Mistake
 from replay.checks.watched_trial import watched
+from replay.text.words import suggestion
 from replay.trial.trial import Trial
 from replay.verdicts import CheckError
-from replay.words import suggestion
 
 
 @dataclass(frozen=True, slots=True)

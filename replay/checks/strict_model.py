@@ -13,7 +13,7 @@ from pydantic import (
     model_validator,
 )
 
-from replay.words import nearest, suggestion
+from replay.text.words import nearest, suggestion
 
 FieldPath = tuple[str | int, ...]
 # Starts the names of union members in pydantic's error locations, where they are not fields.

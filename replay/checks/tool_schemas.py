@@ -8,7 +8,7 @@ from typing import Any
 
 from replay.cassette.records import Json
 from replay.checks import js_regex
-from replay.terminal_text import one_line
+from replay.text.terminal import one_line
 from replay.verdicts import CheckError
 
 

@@ -9,7 +9,7 @@ from replay.checks.check import Check
 from replay.checks.evidence import Evidence
 from replay.checks.finding import Finding
 from replay.checks.tool_schemas import schema_validator
-from replay.terminal_text import one_line
+from replay.text.terminal import one_line
 from replay.trial.calls import Call
 from replay.verdicts import CheckError, Verdict, overall
 

@@ -15,7 +15,7 @@ from replay.diff.run import Run
 from replay.diff.steps import ids_of
 from replay.diff.values import Mismatch
 from replay.diff.variation import Variation
-from replay.locations import PathName, location
+from replay.files.locations import PathName, location
 from replay.trial.noise import Noise
 from replay.trial.trial import Trial
 

@@ -10,11 +10,11 @@ from replay.diff.routines import Group, Routines, failure_of, outcome_of
 from replay.diff.run import Run
 from replay.diff.steps import Pair, ids_of
 from replay.diff.values import LOST, Comparer, Mismatch
+from replay.text.urls import origin_of
 from replay.trial.calls import Call
 from replay.trial.effects import Effect
 from replay.trial.noise import differ_in_digits
 from replay.trial.steps import time_of
-from replay.urls import origin_of
 
 _NOT_COUNTED = "housekeeping is not counted"
 _REPLACING = ("PUT", "PATCH")

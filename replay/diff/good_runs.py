@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterable
 
 from replay.diff.result import Omission
-from replay.locations import PathName, is_remote, location, require_cassettes
+from replay.files.locations import PathName, is_remote, location, require_cassettes
 from replay.trial.trial import Trial
 
 

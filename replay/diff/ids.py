@@ -6,10 +6,10 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from replay.cassette.records import Json
-from replay.json_text import parsed
+from replay.text.json_text import parsed
+from replay.text.urls import path_and_query
 from replay.trial.form_fields import urlencoded_fields
 from replay.trial.noise import encoded_text
-from replay.urls import path_and_query
 
 _ID_KEY = re.compile(
     r"(?:^|[_-])(?i:id|uuid|ref|reference)$|[a-z](?:Id|ID|Ref|Reference)$|(?i:(?:order|booking|confirmation|ticket|tracking)_?(?:number|no|code))$|^confirmation$"

@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Sequence
 
 from replay.diff.result import Diff, Difference, Omission
-from replay.terminal_text import one_line
-from replay.words import plural
+from replay.text.terminal import one_line
+from replay.text.words import plural
 
 _MOST_LISTED = 100
 _MOST_OF_THE_REST = 10  # of the page, of housekeeping, and of what is set aside for one reason

@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 from replay.cassette.placeholders import is_redacted
 from replay.cassette.records import Json
 from replay.diff.ids import IdMap
-from replay.terminal_text import told_apart
+from replay.text.terminal import told_apart
 from replay.trial.noise import Noise, fits_redacted, has_digit, move_origin, noisy_words, ports_in
 from replay.trial.values import opened
 

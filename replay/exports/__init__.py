@@ -7,7 +7,7 @@ from replay.errors import InputError
 from replay.exports.har import har
 from replay.exports.json_lines import json_lines
 from replay.exports.tables import write_csv, write_parquet
-from replay.output_files import write_pieces
+from replay.files.writing import write_pieces
 from replay.trial.trial import Trial
 
 FORMATS = (".har", ".jsonl", ".csv", ".parquet", ".otlp")

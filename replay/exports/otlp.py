@@ -4,9 +4,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from replay.errors import InputError
-from replay.output_files import write_pieces
+from replay.files.writing import write_pieces
+from replay.text.urls import bare_url, path_and_query, require_whole_url
 from replay.trial.trial import Trial
-from replay.urls import bare_url, path_and_query, require_whole_url
 
 try:
     from opentelemetry.exporter.otlp.proto.common.trace_encoder import encode_spans

@@ -13,13 +13,13 @@ from opentelemetry.sdk.trace.sampling import ALWAYS_ON
 from opentelemetry.trace import INVALID_SPAN, Span, SpanKind, StatusCode, set_span_in_context
 
 from replay.cassette.records import Json, ModelReplied, ModelRequested
+from replay.cassette.redaction.printing import in_this_environment
 from replay.exports.steps import StepRow, step_rows
-from replay.printing import in_this_environment
+from replay.text.urls import bare_url
 from replay.trial.requests import Request
 from replay.trial.steps import Step, end_of, time_of
 from replay.trial.trial import Trial
 from replay.trial.wording import compact
-from replay.urls import bare_url
 
 _PROVIDERS = {"chat": "openai", "responses": "openai", "messages": "anthropic", "gemini": "gcp.gemini"}
 

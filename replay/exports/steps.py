@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 from typing import NamedTuple
 
 from replay.cassette.records import Json
-from replay.printing import in_this_environment
+from replay.cassette.redaction.printing import in_this_environment
 from replay.trial.calls import Call
 from replay.trial.steps import Step, moment_after, time_of
 from replay.trial.trial import Trial

@@ -10,7 +10,7 @@ from typing import get_args
 
 from replay.errors import InputError
 from replay.exports.steps import StepRow, step_rows
-from replay.output_files import draft_of
+from replay.files.writing import draft_of
 from replay.trial.trial import Trial
 
 _FORMULA = re.compile(r"(?!-\d+(?:\.\d+)?\Z)\s*[=+\-@＝＋－＠]|[\t\r\n]")

@@ -18,7 +18,7 @@ from replay.reports.grouping import CellKey, by_cell, require_tags
 from replay.reports.model import FORMAT, Report
 from replay.reports.stats import Stats
 from replay.reports.trial_report import TrialReport
-from replay.words import plural
+from replay.text.words import plural
 
 _Cells = dict[CellKey, list[TrialReport]]
 

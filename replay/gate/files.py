@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterable
 from pathlib import Path
 
-from replay.output_files import write_text
+from replay.files.writing import write_text
 from replay.reports import gate_markdown
 from replay.reports.files import FORMATS, format_of, write_report
 from replay.reports.gate_result import GateResult

@@ -9,15 +9,15 @@ from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
+from replay.cluster.packed_suite import PackedSuite
 from replay.errors import InputError
+from replay.files.locations import is_remote
 from replay.grading.judge_questions import announcement, ask_the_judges, unanswered_in
 from replay.grading.trial import grade_cassette, ungraded
 from replay.judge.settings import Judging, Panel
-from replay.locations import is_remote
 from replay.reports.trial_report import TrialReport
-from replay.spreading.parcel import Parcel
 from replay.suites.model import Case, Suite
-from replay.terminal_text import one_line
+from replay.text.terminal import one_line
 
 _SAMPLE_SECONDS = 0.02
 # Work that is left must be worth this much, or starting processes would cost more than it gains.
@@ -27,7 +27,7 @@ _BATCHES_PER_WORKER, _LARGEST_BATCH = 8, 200
 
 @dataclass(frozen=True)
 class Job:
-    suite: Suite | Parcel
+    suite: Suite | PackedSuite
     case: str | None
     panel: Panel | None = None  # None where each batch has to ask the judge for itself
     judging: Judging | None = None
@@ -36,10 +36,10 @@ class Job:
 
     def packed(self) -> "Job":
         """For a process that does not share this one's memory."""
-        return replace(self, suite=Parcel.of(self.suite)) if isinstance(self.suite, Suite) else self
+        return replace(self, suite=PackedSuite.of(self.suite)) if isinstance(self.suite, Suite) else self
 
     def opened(self, paths: Sequence[Path]) -> tuple[Suite, list[Path], Case | None]:
-        suite = self.suite.open() if isinstance(self.suite, Parcel) else self.suite
+        suite = self.suite.open() if isinstance(self.suite, PackedSuite) else self.suite
         paths = [self.start / path if self.start and not is_remote(path) else path for path in paths]
         return suite, paths, None if self.case is None else suite.case(self.case)
 
@@ -75,7 +75,7 @@ def _batches(paths: Sequence[Path], workers: int) -> list[Sequence[Path]]:
 
 
 def on_a_cluster(job: Job, paths: Sequence[Path], address: str) -> Iterator[TrialReport]:
-    from replay.spreading.cluster import open_cluster
+    from replay.cluster.connection import open_cluster
 
     judging = job.judging
     job = replace(job.packed(), judging=judging and replace(judging, announce=_say_nothing), start=Path.cwd())

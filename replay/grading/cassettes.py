@@ -5,19 +5,19 @@ from contextlib import suppress
 from pathlib import Path
 
 from replay.errors import InputError
+from replay.files.locations import PathName, is_folder, locations, require_cassettes
 from replay.grading.batches import Job, on_a_cluster, on_this_machine
 from replay.grading.places import find_places
 from replay.grading.trial import ungraded
 from replay.judge.settings import Judging
 from replay.labels.matching import attach, match
 from replay.labels.sheet import read_rows
-from replay.locations import PathName, is_folder, locations, require_cassettes
 from replay.reports.grouping import Grouping, group_of
 from replay.reports.model import Report
 from replay.reports.sharing import SharedValues
 from replay.reports.trial_report import TrialReport
 from replay.suites.model import Case, Suite
-from replay.terminal_text import one_line
+from replay.text.terminal import one_line
 from replay.trial.trial import Trial
 
 

@@ -10,9 +10,9 @@ from replay.errors import InputError
 from replay.judge.settings import Judging, Panel
 from replay.judge.store import Question, ReplyStore
 from replay.suites.model import Case, Suite
+from replay.text.words import plural
 from replay.trial.trial import Trial
 from replay.verdicts import CheckError
-from replay.words import plural
 
 
 def ask_the_judges(

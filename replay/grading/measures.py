@@ -11,7 +11,7 @@ from replay.checks.critics.check import Critics
 from replay.grading.quality import quality_of
 from replay.reports.trial_report import Audited, Thresholds, TrialReport
 from replay.suites.model import Case
-from replay.terminal_text import one_line
+from replay.text.terminal import one_line
 from replay.trial.trial import Trial
 from replay.verdicts import CheckResult, Verdict, overall
 

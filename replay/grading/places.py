@@ -4,7 +4,7 @@ from replay.checks.effects.checks import Contract
 from replay.reports.model import Place
 from replay.suites.model import Case, Suite
 from replay.suites.tree import Node
-from replay.terminal_text import one_line
+from replay.text.terminal import one_line
 
 _LISTS_OF_CASES = ("cases", "tasks", "tools")
 

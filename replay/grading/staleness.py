@@ -3,8 +3,8 @@
 from replay.cassette.records import Json, RequestSent
 from replay.checks.matcher import matches
 from replay.suites.model import Case
+from replay.text.urls import origin_of, path_and_query
 from replay.trial.trial import Trial
-from replay.urls import origin_of, path_and_query
 
 _FOR_A_MODEL = ("user", "scenario", "system", "messages")
 

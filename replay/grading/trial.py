@@ -5,6 +5,7 @@ from pathlib import Path
 import msgspec
 
 from replay.cassette.records import Json
+from replay.cassette.redaction.printing import Printing
 from replay.checks.check import Check
 from replay.checks.evidence import Settings
 from replay.errors import CdprecorderError, InputError
@@ -12,7 +13,6 @@ from replay.grading.check import grade_check
 from replay.grading.measures import report_on
 from replay.grading.staleness import changed_fields
 from replay.judge.settings import Panel
-from replay.printing import Printing
 from replay.reports.trial_report import TrialReport
 from replay.suites.model import Case, Suite
 from replay.trial.trial import NO_CLIENT, Trial

@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from contextlib import AsyncExitStack
 from pathlib import Path
 
+from replay.cassette.redaction.printing import in_this_environment
 from replay.coroutines import run_to_end
 from replay.errors import CdprecorderError
 from replay.judge import prompt
@@ -15,8 +16,7 @@ from replay.judge.store import Question, StoredReply, replies_beside, seat_and_p
 from replay.models.chat import Chat
 from replay.models.client import ModelClient, ModelError
 from replay.models.endpoint import ModelEndpoint
-from replay.printing import in_this_environment
-from replay.terminal_text import one_line
+from replay.text.terminal import one_line
 from replay.trial.trial import Trial
 
 _REFUSALS = (401, 403, 404)  # a wrong key or model, which no other request would get past

@@ -17,8 +17,8 @@ import msgspec
 from replay.cassette.member import Member
 from replay.cassette.reader import Cassette
 from replay.errors import CassetteError
+from replay.files.locations import find_cassettes, in_pack, is_remote, open_pack
 from replay.judge.settings import Panel
-from replay.locations import find_cassettes, in_pack, is_remote, open_pack
 from replay.trial.trial import Trial
 from replay.verdicts import CheckError
 

@@ -10,7 +10,7 @@ from contextlib import suppress
 
 from replay.cassette.placeholders import is_redacted
 from replay.cassette.records import Json
-from replay.json_text import parsed
+from replay.text.json_text import parsed
 from replay.trial.effects import Effect, Signature
 from replay.trial.supplied import Supplied
 from replay.trial.trial import Trial

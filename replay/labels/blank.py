@@ -6,8 +6,8 @@ from pathlib import Path
 
 from replay.errors import InputError
 from replay.exports.tables import inert
-from replay.locations import PathName
-from replay.output_files import write_text
+from replay.files.locations import PathName
+from replay.files.writing import write_text
 from replay.reports.model import Report
 
 

@@ -4,10 +4,10 @@ import os
 import unicodedata
 from collections.abc import Iterator, Mapping, Sequence
 
+from replay.files.locations import SUFFIX, is_url
 from replay.labels.sheet import Row
-from replay.locations import SUFFIX, is_url
 from replay.reports.trial_report import TrialReport
-from replay.words import nearest
+from replay.text.words import nearest
 
 
 def match(rows: Sequence[Row], cassettes: Sequence[str]) -> dict[str, Row]:

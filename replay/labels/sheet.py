@@ -10,9 +10,9 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from replay.errors import InputError
-from replay.input_files import read_text
+from replay.files.reading import read_text
 from replay.reports.trial_report import Label
-from replay.terminal_text import one_line
+from replay.text.terminal import one_line
 
 _SEPARATORS = ",;\t|"
 _MOST_MEGABYTES = 100

@@ -17,7 +17,7 @@ from replay.errors import CdprecorderError
 from replay.models.endpoint import ModelEndpoint, proxy_for
 from replay.models.formats import wire_format
 from replay.models.wire_format import MALFORMED, Writer
-from replay.terminal_text import one_line
+from replay.text.terminal import one_line
 
 _LONGEST_WAIT = 120
 _RATE_LIMIT_PATIENCE = 24  # times the usual waits, so that three of them outlast a limit for each minute

@@ -6,13 +6,13 @@ from pathlib import Path
 import click
 import msgspec
 
+from replay.cassette.redaction.printing import in_this_environment
 from replay.errors import InputError
 from replay.mutation import wording
 from replay.mutation.result import Mutations
-from replay.printing import in_this_environment
 from replay.reports import console, markdown_text
 from replay.reports.markdown_text import MOST_ROWS, code
-from replay.terminal_text import one_line
+from replay.text.terminal import one_line
 
 _LONGEST = 400
 

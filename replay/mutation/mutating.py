@@ -9,9 +9,9 @@ from replay.checks.check import Check
 from replay.checks.effects.globs import glob_matches
 from replay.checks.evidence import Settings
 from replay.checks.judge import Judge
+from replay.files.locations import PathName, locations, require_cassettes
 from replay.grading.trial import run_check, settings_for
 from replay.judge.settings import Judging, Panel
-from replay.locations import PathName, locations, require_cassettes
 from replay.mutation.faults import faults_of
 from replay.mutation.good_runs import good_runs
 from replay.mutation.harmless import harmless_changes
@@ -21,9 +21,9 @@ from replay.mutation.original import Original
 from replay.mutation.remedies import Remedies
 from replay.mutation.result import Miss, Mutations, Tried
 from replay.suites.model import Case, Suite
+from replay.text.words import plural
 from replay.trial.trial import Trial
 from replay.verdicts import CheckResult
-from replay.words import plural
 
 _EFFORT, _EFFORT_OF_A_FIRST_LOOK = 10_000, 1_000
 

@@ -11,12 +11,12 @@ from replay.baseline.loosening import target_shape
 from replay.baseline.writes import Write, arrived, series_of
 from replay.cassette.placeholders import is_placeholder
 from replay.cassette.records import Action, Answer
+from replay.text.urls import path_and_query
 from replay.trial.calls import Call
 from replay.trial.dom.tree import Text
 from replay.trial.steps import Step, end_of, is_hover, time_of
 from replay.trial.trial import Trial
 from replay.trial.values import leaves
-from replay.urls import path_and_query
 
 _LONGEST_SENTENCE = 90
 

@@ -14,6 +14,7 @@ from replay.baseline.inference import checks_for
 from replay.baseline.loosening import ANY, loosened
 from replay.baseline.write_matchers import holds_any
 from replay.cassette.records import Json
+from replay.cassette.redaction.printing import in_this_environment
 from replay.checks.call_results import as_told
 from replay.checks.check import Check
 from replay.checks.effects.matcher import Ignored
@@ -22,7 +23,6 @@ from replay.checks.matcher import is_object
 from replay.grading.trial import run_check
 from replay.mutation.mutant import Mutant
 from replay.mutation.original import Original
-from replay.printing import in_this_environment
 from replay.suites.model import Case
 from replay.trial.trial import Trial
 from replay.trial.values import opened

@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from replay.cassette.records import Json
+from replay.cassette.redaction.printing import printable
 from replay.errors import InputError
 from replay.mutation.result import Miss
-from replay.printing import printable
 from replay.suites.document import read_suite_text
 from replay.suites.loading import parse_suite
 from replay.suites.model import Suite

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from replay.mutation.result import Miss, Mutations, Tried
 from replay.reports.agreement import figures
 from replay.suites.yaml_writing import in_brackets
-from replay.words import plural
+from replay.text.words import plural
 
 NO_REMEDY = "no check that we tried passes every good run and fails this; write one, or accept the miss"
 _MOST_IN_BRIEF = 8

@@ -12,7 +12,7 @@ import msgspec
 import zstandard
 
 from replay.errors import CassetteError
-from replay.input_files import LFS_POINTER
+from replay.files.reading import LFS_POINTER
 from replay.pack_file.parity import Parity, Read
 from replay.pack_file.pieces import Place
 

@@ -9,9 +9,9 @@ from replay.cassette.copying import fingerprint
 from replay.cassette.member import Member
 from replay.cassette.opening import open_blocks
 from replay.errors import InputError, RecordingError
+from replay.files.locations import PACK_SUFFIX, SUFFIX, attempting, in_pack, is_remote, open_pack, same_file
+from replay.files.writing import claimed
 from replay.judge.store import FOLDER
-from replay.locations import PACK_SUFFIX, SUFFIX, attempting, in_pack, is_remote, open_pack, same_file
-from replay.output_files import claimed
 from replay.pack_file.reader import PackFile
 
 

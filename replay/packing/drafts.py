@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from replay.errors import InputError
-from replay.locations import attempting, is_remote
-from replay.output_files import draft_of, is_stream, refuse_to_overwrite
+from replay.files.locations import attempting, is_remote
+from replay.files.writing import draft_of, is_stream, refuse_to_overwrite
 
 
 @contextmanager

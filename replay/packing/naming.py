@@ -9,7 +9,7 @@ from pathlib import Path
 from replay.cassette.copying import fingerprint
 from replay.cassette.opening import open_blocks
 from replay.errors import InputError
-from replay.locations import SUFFIX, in_pack, is_remote, require_cassettes, same_file
+from replay.files.locations import SUFFIX, in_pack, is_remote, require_cassettes, same_file
 from replay.pack_file.index import is_safe_name
 
 

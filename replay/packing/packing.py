@@ -10,8 +10,8 @@ from replay.cassette.copying import fingerprint, write_member
 from replay.cassette.member import Member
 from replay.cassette.opening import open_blocks
 from replay.errors import InputError, RecordingError
+from replay.files.locations import PACK_SUFFIX, PathName, in_pack, location, locations, open_pack, same_file
 from replay.judge.store import Rulings
-from replay.locations import PACK_SUFFIX, PathName, in_pack, location, locations, open_pack, same_file
 from replay.pack_file.writer import PackWriter
 from replay.packing.deleting import delete_sources
 from replay.packing.drafts import local_draft_of

@@ -7,8 +7,7 @@ from replay.cassette.copying import fingerprint, write_cassette
 from replay.cassette.member import Member
 from replay.cassette.opening import open_blocks
 from replay.errors import CassetteError, InputError
-from replay.judge.store import FOLDER, Rulings
-from replay.locations import (
+from replay.files.locations import (
     PACK_SUFFIX,
     SUFFIX,
     PathName,
@@ -18,7 +17,8 @@ from replay.locations import (
     open_pack,
     require_cassette_name,
 )
-from replay.output_files import refuse_to_overwrite
+from replay.files.writing import refuse_to_overwrite
+from replay.judge.store import FOLDER, Rulings
 from replay.packing.drafts import local_draft_of
 from replay.packing.naming import named
 

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import msgspec
 
 from replay.reports.trial_report import Audited, TrialReport
+from replay.text.words import natural_order
 from replay.verdicts import CheckResult, Verdict, overall, severity
-from replay.words import natural_order
 
 
 class AuditedTool(msgspec.Struct):

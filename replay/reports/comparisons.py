@@ -7,7 +7,7 @@ from typing import NamedTuple
 from replay.reports.estimates import percent, within_noise
 from replay.reports.grouping import Grouping, group_of
 from replay.reports.model import Group, Report, groups_of
-from replay.words import natural_order
+from replay.text.words import natural_order
 
 _MOST_TAGS, _MOST_VALUES = 6, 20
 

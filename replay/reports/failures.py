@@ -8,8 +8,8 @@ import msgspec
 
 from replay.reports.causes import cause_of, in_words
 from replay.reports.trial_report import TrialReport
+from replay.text.words import natural_order
 from replay.verdicts import Verdict, severity
-from replay.words import natural_order
 
 _NEIGHBOURS = 20  # on each side in time, among which the nearest passing run is sought
 

@@ -6,8 +6,8 @@ from pathlib import Path
 from types import ModuleType
 
 from replay.errors import InputError
-from replay.locations import PathName
-from replay.output_files import write_text
+from replay.files.locations import PathName
+from replay.files.writing import write_text
 from replay.reports.model import Report
 
 # Each module is imported when it is used. It has `render(report)`, which gives text or UTF-8; or, if it

@@ -8,7 +8,7 @@ from replay.reports import gate_wording as wording
 from replay.reports.console import as_text, part, table, verdict_word
 from replay.reports.gate_result import GateResult
 from replay.reports.wording import label
-from replay.terminal_text import one_line
+from replay.text.terminal import one_line
 
 _MOST_LINES = 40  # of each part
 _MOST_CHARACTERS = 600

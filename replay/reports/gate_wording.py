@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from replay.reports import wording
 from replay.reports.gate_result import ComparedCell, GateResult, Regression, Sensitivity
 from replay.reports.stats import Stats
-from replay.words import plural
+from replay.text.words import plural
 
 
 def headline(result: GateResult) -> str:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from replay.errors import InputError
 from replay.reports.pass_rules import PassRule
 from replay.reports.trial_report import TrialReport
-from replay.words import suggestion
+from replay.text.words import suggestion
 
 CellKey = tuple[str | None, str | None]  # a case and a group
 

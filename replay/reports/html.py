@@ -12,8 +12,8 @@ from replay.reports.examples import examples
 from replay.reports.model import Cell, Report
 from replay.reports.templating import template
 from replay.reports.trial_report import TrialReport
-from replay.terminal_text import one_line
-from replay.words import plural
+from replay.text.terminal import one_line
+from replay.text.words import plural
 
 # Expected and actual values are what makes a page large. Past this, a trial keeps its messages and evidence.
 _MOST_IN_FULL = 1_000

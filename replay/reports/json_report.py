@@ -5,7 +5,7 @@ from pathlib import Path
 
 import msgspec
 
-from replay.output_files import write_pieces
+from replay.files.writing import write_pieces
 from replay.reports.model import Report
 
 _TRIALS = b'\n  "trials": ['

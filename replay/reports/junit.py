@@ -8,7 +8,7 @@ from replay.reports.failures import Failure, by_cause
 from replay.reports.gate_result import GateResult
 from replay.reports.model import Cell, Report
 from replay.reports.trial_report import TrialReport
-from replay.terminal_text import one_line
+from replay.text.terminal import one_line
 from replay.verdicts import Verdict
 
 # `unknown` is no `skipped`, which CI shows as green.

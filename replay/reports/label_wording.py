@@ -2,7 +2,7 @@
 
 from replay.reports import agreement
 from replay.reports.labelled import CheckAgreement, Disagreement, Labelled
-from replay.words import plural
+from replay.text.words import plural
 
 TITLE = "Agreement with the labels"
 _MOST_NAMES = 3

@@ -9,8 +9,8 @@ import msgspec
 from replay.reports.agreement import Agreement
 from replay.reports.causes import cause_of
 from replay.reports.trial_report import Label, TrialReport
+from replay.text.words import natural_order
 from replay.verdicts import Verdict, overall
-from replay.words import natural_order
 
 _MOST_CHARACTERS = 200
 _Key = tuple[str, str | None, int | None]  # a kind, and the case and position of one check

@@ -9,7 +9,7 @@ from replay.reports.examples import examples
 from replay.reports.labelled import Labelled
 from replay.reports.markdown_text import MARKS, MOST_ROWS, code, table
 from replay.reports.model import Report
-from replay.words import plural
+from replay.text.words import plural
 
 
 def render(report: Report) -> str:

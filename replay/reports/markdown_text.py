@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Mapping, Sequence
 
-from replay.terminal_text import one_line
+from replay.text.terminal import one_line
 from replay.verdicts import Verdict
 
 MARKS: dict[Verdict, str] = {

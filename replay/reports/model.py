@@ -16,8 +16,8 @@ from replay.reports.labelled import Labelled, against_labels
 from replay.reports.pass_rules import PASS_RULES, PassRule
 from replay.reports.stats import Amount, Stats
 from replay.reports.trial_report import TrialReport
+from replay.text.words import natural_order, suggestion
 from replay.verdicts import Verdict, overall
-from replay.words import natural_order, suggestion
 
 FORMAT = 1
 

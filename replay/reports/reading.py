@@ -7,8 +7,7 @@ from pathlib import Path
 import msgspec
 
 from replay.errors import InputError
-from replay.input_files import read_text
-from replay.json_text import parsed
+from replay.files.reading import read_text
 from replay.reports.audited_tools import mark_an_older_audit
 from replay.reports.gate_result import GateResult
 from replay.reports.grouping import Grouping
@@ -16,6 +15,7 @@ from replay.reports.model import FORMAT, Place, Report
 from replay.reports.pass_rules import PassRule
 from replay.reports.sharing import SharedValues
 from replay.reports.trial_report import TrialReport
+from replay.text.json_text import parsed
 from replay.verdicts import overall
 
 _MOST_MEGABYTES = 2_000

@@ -11,7 +11,7 @@ from replay.reports.gate_result import GateResult
 from replay.reports.json_report import as_json
 from replay.reports.model import Place, Report
 from replay.reports.trial_report import TrialReport
-from replay.terminal_text import one_line
+from replay.text.terminal import one_line
 from replay.verdicts import Violation
 
 

@@ -5,7 +5,7 @@ import shlex
 
 import jinja2
 
-from replay.terminal_text import one_line
+from replay.text.terminal import one_line
 
 
 @functools.cache

@@ -14,9 +14,9 @@ from replay.reports.examples import examples
 from replay.reports.labelled import Labelled
 from replay.reports.model import Report
 from replay.reports.trial_report import TrialReport
-from replay.terminal_text import one_line
+from replay.text.terminal import one_line
+from replay.text.words import plural
 from replay.verdicts import CheckResult
-from replay.words import plural
 
 _MOST_TRIALS_IN_FULL = 10  # beyond this, what passed is only counted
 _MOST_PROBLEMS = 20

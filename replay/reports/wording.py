@@ -7,8 +7,8 @@ from replay.reports.estimates import percent
 from replay.reports.failures import Failure
 from replay.reports.model import Cell, Difference, Group, Report
 from replay.reports.stats import Amount, Score, Stats
+from replay.text.words import plural
 from replay.verdicts import CheckResult, Verdict
-from replay.words import plural
 
 NOT_GRADED = "(not graded)"
 NOT_RUN = "not run"

@@ -4,10 +4,10 @@ import json
 import re
 from pathlib import Path
 
-from replay.input_files import read_text
+from replay.files.reading import read_text
 from replay.suites.errors import SuiteError
 from replay.suites.tree import MOST_CHARACTERS, Node, TreeBuilder
-from replay.terminal_text import well_formed
+from replay.text.terminal import well_formed
 
 _MOST_MEGABYTES = 40  # a character takes up to four bytes
 _JSON_TOKEN = re.compile(r'"[^"\\]*(?:\\.[^"\\]*)*"|[\[\]{}\n]|[^\s\[\]{},:]+')

@@ -7,7 +7,7 @@ from pydantic import ValidationError
 from replay.checks.matcher import shown
 from replay.checks.strict_model import UNION_TAG, FieldPath, Mistake
 from replay.errors import InputError
-from replay.words import suggestion
+from replay.text.words import suggestion
 
 _TYPE_WORDS = {
     "string_type": "text",

@@ -9,7 +9,7 @@ from replay.cassette.records import Json
 from replay.checks.matcher import LOOSE_OPERANDS, Expected
 from replay.checks.strict_model import Mistake, Model, Text, one_of
 from replay.suites.model import Suite
-from replay.words import nearest
+from replay.text.words import nearest
 
 # WebMCP Evals has only a limit on steps, and grades a run that reaches it like any other.
 LIMITS = {

@@ -33,7 +33,7 @@ from replay.suites.run_settings import (
     ToolSource,
 )
 from replay.suites.tree import Node
-from replay.words import suggestion
+from replay.text.words import suggestion
 
 
 @dataclass(frozen=True, slots=True)

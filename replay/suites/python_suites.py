@@ -9,7 +9,7 @@ from pydantic import ValidationError
 from replay.checks import user_code
 from replay.suites.errors import SuiteError, first_mistake
 from replay.suites.model import Suite
-from replay.words import suggestion
+from replay.text.words import suggestion
 
 F = TypeVar("F", bound=Callable[[], Any])
 _MARK = "is_eval_suite"

@@ -10,7 +10,7 @@ import yaml
 
 from replay.cassette.records import Json
 from replay.suites.yaml_document import plain_value
-from replay.terminal_text import one_line
+from replay.text.terminal import one_line
 
 _LONGEST_ONE_LINER = 100
 _WIDTH = 120

@@ -13,7 +13,7 @@ from replay.cassette.records import (
     ModelRequested,
 )
 from replay.errors import InputError
-from replay.json_text import parsed
+from replay.text.json_text import parsed
 from replay.timeline.details import logged_objects
 from replay.timeline.summary import (
     call_summary,

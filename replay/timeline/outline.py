@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from replay.cassette.records import Json
-from replay.terminal_text import one_line
+from replay.text.terminal import one_line
 from replay.trial.wording import compact
 
 _MOST_CHARACTERS = 4000

@@ -6,7 +6,8 @@ from collections.abc import Iterable, Iterator
 import click
 
 from replay.cassette.records import Action, Answer, ConsoleMessage, GaveUp, StateNoted, ToolAdded, ToolRemoved
-from replay.terminal_text import one_line, wants_colour
+from replay.text.terminal import one_line, wants_colour
+from replay.text.words import plural
 from replay.timeline.details import why_it_gave_up
 from replay.timeline.housekeeping import housekeeping
 from replay.timeline.turns import turn_lines
@@ -15,7 +16,6 @@ from replay.trial.effects import Effect
 from replay.trial.steps import Step
 from replay.trial.trial import NO_CLIENT, Trial
 from replay.trial.wording import compact, describe_action
-from replay.words import plural
 
 _WIDTH = 200
 _INDENT = " " * 22

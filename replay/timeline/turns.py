@@ -3,9 +3,9 @@
 from collections.abc import Iterator, Sequence
 
 from replay.cassette.records import Message
+from replay.text.words import plural
 from replay.trial.spoken import data_in, moves_of, step_in, without_reasoning
 from replay.trial.wording import compact
-from replay.words import plural
 
 _SHORT = 3  # lines, of a message that is shown whole even if it is said again
 _MOST_NEW = 2 / 3  # with more it is another text, which shares lines by chance

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from itertools import islice
 
 from replay.cassette.records import Json
-from replay.json_text import parsed
+from replay.text.json_text import parsed
 
 Result = tuple[str, Json]  # with the name of the tool that gave it
 _MOST_VALUES = 5000  # of one result

@@ -9,7 +9,7 @@ from urllib.parse import unquote
 
 from replay.cassette.records import Json
 from replay.checks.tool_schemas import schema_validator
-from replay.terminal_text import one_line
+from replay.text.terminal import one_line
 from replay.tool_inputs.example_text import text_matching
 from replay.tool_inputs.found_values import Result, values_for, words_of
 from replay.verdicts import CheckError

@@ -10,13 +10,13 @@ from typing import Protocol
 import msgspec
 
 from replay.cassette.records import Action, Json
-from replay.json_text import parsed
+from replay.text.json_text import parsed
+from replay.text.urls import path_and_query
 from replay.trial.effects import Effect
 from replay.trial.form_fields import urlencoded_fields
 from replay.trial.requests import Request, header
 from replay.trial.steps import Step, time_of
 from replay.trial.values import leaves
-from replay.urls import path_and_query
 
 _BY_SCRIPT = ("fetch", "xhr", "beacon")
 _ANSWER_SECONDS = 1.0  # within which a page follows up an answer

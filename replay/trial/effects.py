@@ -9,12 +9,12 @@ from operator import attrgetter
 import msgspec
 
 from replay.cassette.records import EffectKind, EffectSeen, Json, SocketMessage, Stack
-from replay.json_text import parsed
+from replay.text.json_text import parsed
+from replay.text.urls import origin_of, path_and_query
 from replay.trial.cause import UNEXPLAINED, Cause
 from replay.trial.request_contents import RequestContents
 from replay.trial.requests import READ_METHODS, Request, header, header_names
 from replay.trial.values import in_message
-from replay.urls import origin_of, path_and_query
 
 _SCRIPT_SOURCES = {"Fetch": "fetch", "XHR": "xhr", "Ping": "beacon"}
 # Chrome adds these, and tells of them only for some requests.

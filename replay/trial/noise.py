@@ -11,9 +11,9 @@ from urllib.parse import unquote
 
 from replay.cassette.placeholders import PLACEHOLDER, could_have_been, is_redacted
 from replay.cassette.records import Json
+from replay.text.urls import origin_of
 from replay.trial.calls import Call
 from replay.trial.supplied import supplied_by
-from replay.urls import origin_of
 
 if TYPE_CHECKING:
     from replay.trial.trial import Trial

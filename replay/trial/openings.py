@@ -4,8 +4,8 @@ from collections.abc import Iterable, Sequence
 from itertools import takewhile
 
 from replay.cassette.records import Action, Navigated
+from replay.text.urls import origin_of, path_and_query
 from replay.trial.steps import Step, time_of
-from replay.urls import origin_of, path_and_query
 
 
 def count_openings(steps: Sequence[Step], pages: Sequence[Navigated], urls: Iterable[str | None]) -> int:

@@ -2,7 +2,7 @@
 
 from replay.cassette.reader import Cassette
 from replay.cassette.records import Navigated, RequestSent, ResponseReceived, ToolAdded
-from replay.urls import origin_of
+from replay.text.urls import origin_of
 
 
 def reached_a_site(cassette: Cassette) -> bool:

@@ -8,7 +8,7 @@ from urllib.parse import unquote
 
 from replay.cassette.placeholders import is_redacted
 from replay.cassette.records import Gap, Json, Subject
-from replay.json_text import parsed
+from replay.text.json_text import parsed
 from replay.trial.form_fields import Fields, multipart_fields, urlencoded_fields
 from replay.trial.operations import Operation, operation_in
 from replay.trial.readable import as_text, file_contents, multipart_text

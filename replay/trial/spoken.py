@@ -5,7 +5,7 @@ import re
 from typing import NamedTuple
 
 from replay.cassette.records import Json, Message
-from replay.json_text import parsed
+from replay.text.json_text import parsed
 
 _NAMES = "think|thinking|thought|reasoning|scratchpad"
 _REASONING_TAGS = [

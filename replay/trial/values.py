@@ -5,8 +5,8 @@ import re
 from collections.abc import Iterator
 
 from replay.cassette.records import Json
-from replay.json_text import parsed
-from replay.terminal_text import well_formed
+from replay.text.json_text import parsed
+from replay.text.terminal import well_formed
 from replay.trial.form_fields import gathered
 
 ValuePath = tuple[str | int, ...]

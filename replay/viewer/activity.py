@@ -3,12 +3,12 @@
 from collections.abc import Iterator
 
 from replay.cassette.records import ConsoleMessage, Json
+from replay.text.urls import origin_of, path_and_query
 from replay.timeline.details import logged_objects
 from replay.trial.cause import Cause
 from replay.trial.effects import Effect
 from replay.trial.requests import Request
 from replay.trial.trial import Trial
-from replay.urls import origin_of, path_and_query
 from replay.viewer.rows import Row, Section, Tone, brief, cut, took, value_section
 
 _FILES = frozenset({"Script", "Stylesheet", "Image", "Font", "Media", "Manifest", "Preflight"})

@@ -8,8 +8,8 @@ from pathlib import Path
 from urllib.parse import quote
 
 from replay.errors import CassetteError
-from replay.file_names import safe_name
-from replay.output_files import write_text
+from replay.files.names import safe_name
+from replay.files.writing import write_text
 from replay.reports.trial_report import TrialReport
 from replay.trial.trial import Trial
 from replay.viewer.html import render

@@ -12,7 +12,7 @@ from replay.cassette.records import Json
 from replay.diff import diff
 from replay.reports.templating import template
 from replay.reports.trial_report import TrialReport
-from replay.terminal_text import one_line
+from replay.text.terminal import one_line
 from replay.trial.dom.pseudo_classes import PSEUDO_CLASSES
 from replay.trial.dom.tree import collector_paused
 from replay.trial.trial import Trial

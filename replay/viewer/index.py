@@ -14,9 +14,9 @@ from replay.reports.html import shared_parts
 from replay.reports.model import Report
 from replay.reports.templating import template
 from replay.reports.trial_report import TrialReport
+from replay.text.words import natural_order, plural
 from replay.trial.trial import Trial
 from replay.verdicts import Verdict
-from replay.words import natural_order, plural
 
 _MOST_CHOICES = 500  # a tag with more values is left to the search
 

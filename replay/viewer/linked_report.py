@@ -3,8 +3,8 @@
 from pathlib import Path
 
 from replay.errors import InputError
-from replay.locations import location
-from replay.output_files import write_text
+from replay.files.locations import location
+from replay.files.writing import write_text
 from replay.reports.html import render
 from replay.reports.model import Report
 from replay.reports.trial_report import TrialReport

@@ -15,7 +15,7 @@ from replay.cassette.records import (
 )
 from replay.reports.html import value_text
 from replay.reports.trial_report import TrialReport
-from replay.terminal_text import one_line
+from replay.text.terminal import one_line
 from replay.trial.trial import Trial
 from replay.verdicts import CheckResult
 from replay.viewer import bodies

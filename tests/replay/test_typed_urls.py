@@ -1,7 +1,7 @@
 import pytest
 
 from replay.errors import InputError
-from replay.urls import bare_url, require_whole_url, with_bare_urls
+from replay.text.urls import bare_url, require_whole_url, with_bare_urls
 
 
 @pytest.mark.parametrize(

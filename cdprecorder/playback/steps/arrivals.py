@@ -9,9 +9,9 @@ from cdprecorder.capture.capture import Capture
 from cdprecorder.capture.target import Target
 from cdprecorder.plumbing.cdp import Params
 from replay.cassette.placeholders import PLACEHOLDER
+from replay.text.urls import path_and_query
 from replay.trial.requests import Request
 from replay.trial.trial import Trial
-from replay.urls import path_and_query
 
 Key = tuple[str, str]
 

@@ -14,7 +14,7 @@ from cdprecorder.plumbing.cdp import Params
 from cdprecorder.plumbing.event_loop import until
 from replay.cassette.records import Action, Json
 from replay.errors import InputError
-from replay.urls import bare_url
+from replay.text.urls import bare_url
 
 _SETTINGS = (
     "Emulation.",

@@ -12,7 +12,7 @@ from cdprecorder.plumbing.cdp import Params
 from cdprecorder.recording.driver import Driver
 from replay.cassette.placeholders import could_have_been, is_redacted
 from replay.cassette.records import Action
-from replay.urls import origin_of
+from replay.text.urls import origin_of
 
 _METHOD = "Page.handleJavaScriptDialog"
 

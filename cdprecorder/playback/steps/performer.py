@@ -25,11 +25,11 @@ from cdprecorder.plumbing.event_loop import until
 from cdprecorder.recording.driver import Driver
 from replay.cassette.records import Action, Navigated, Phase
 from replay.errors import InputError
+from replay.text.urls import origin_of
 from replay.trial.calls import Call
 from replay.trial.steps import Step, end_of, moment_before, time_of
 from replay.trial.trial import Trial
 from replay.trial.wording import describe_action, verb_of
-from replay.urls import origin_of
 
 # `waiting`: the page is about to be given time for what came before the step. `before`: the step is about to be
 # taken. `after`: it has been. After the last step comes `waiting` with no step.

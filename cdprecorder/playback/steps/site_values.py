@@ -12,11 +12,11 @@ from cdprecorder.playback.values import NUMBERED_THING, Translator
 from replay.cassette.placeholders import PLACEHOLDER
 from replay.cassette.records import Action, Json
 from replay.diff.ids import differing_ids, looks_generated
+from replay.text.urls import path_and_query
 from replay.trial.dom.tree import Text
 from replay.trial.requests import READ_METHODS
 from replay.trial.steps import Step, time_of
 from replay.trial.trial import Trial
-from replay.urls import path_and_query
 
 _VALUE = re.compile(r"\[redacted:\d+\]|(?<![\w-])(?=[\w-]*\d)[\w-]+")
 _NAMES_A_CODE = re.compile(r"(?i)code|token|nonce|\bpin\b|otp")

@@ -33,7 +33,7 @@ from replay.cassette.redaction.names import Secrecy, field_secrecy, is_code, sec
 from replay.cassette.redaction.prose import shown_once
 from replay.cassette.redaction.schemas import password_properties
 from replay.cassette.redaction.text import TextRules
-from replay.terminal_text import well_formed
+from replay.text.terminal import well_formed
 
 _MEDIA = re.compile(r"(image|font|audio|video)/(?!svg)|application/(wasm|pdf|zip|(x-)?font)")
 _LARGEST_PARSED = 4 << 20

@@ -8,7 +8,7 @@ import msgspec
 from replay.cassette.holdings import Holds, holdings
 from replay.cassette.placeholders import OMITTED
 from replay.cassette.records import CallEnded, Ended, Gap, Json, Message, Record, Started
-from replay.json_text import is_marked_as_error
+from replay.text.json_text import is_marked_as_error
 
 _QUERY = re.compile(r"(?<=.[?#]).+|(?<=^data:).+|(?<=^javascript:).+", re.DOTALL)
 

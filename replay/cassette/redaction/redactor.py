@@ -13,7 +13,7 @@ from replay.cassette.redaction.payloads import without_payloads
 from replay.cassette.redaction.pieces import Cut, Pieces, cut_from
 from replay.cassette.redaction.search import Search, Secret
 from replay.cassette.redaction.variables import custom_headers, is_secret_variable, secrets_in
-from replay.terminal_text import well_formed
+from replay.text.terminal import well_formed
 
 
 class Redactor:

@@ -13,8 +13,8 @@ from replay.checks.critics import scores
 from replay.checks.matcher import is_number, shown
 from replay.checks.python import function_at
 from replay.checks.strict_model import Mistake, Model
+from replay.text.words import suggestion
 from replay.verdicts import CheckError
-from replay.words import suggestion
 
 FUZZY_WEIGHTS = {"minimal": 1, "very_low": 2, "low": 3, "medium": 4, "high": 5, "very_high": 6, "critical": 7}
 Kind = Literal["binary", "numeric", "similarity", "datetime", "custom"]

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from functools import lru_cache
 from urllib.parse import unquote
 
+from replay.text.urls import origin_of, path_and_query
 from replay.trial.effects import Effect
-from replay.urls import origin_of, path_and_query
 
 ADDRESSED_KINDS = frozenset({"network", "form", "navigation", "download"})
 _STARTS = ("/", "http://", "https://", "ws://", "wss://", "peer")  # WebRTC's target is `peer`

@@ -15,14 +15,14 @@ from replay.checks.effects.matcher import Observed
 from replay.checks.effects.rules import ToolContract
 from replay.checks.finding import Finding
 from replay.checks.truth import any_holds
-from replay.json_text import parsed
-from replay.locations import is_file
-from replay.terminal_text import one_line
+from replay.files.locations import is_file
+from replay.text.json_text import parsed
+from replay.text.terminal import one_line
+from replay.text.urls import origin_of
+from replay.text.words import suggestion
 from replay.trial.audit import AuditNote, AuditPart, audit_note
 from replay.trial.calls import Call
 from replay.trial.trial import Trial
-from replay.urls import origin_of
-from replay.words import suggestion
 
 _QUERY = re.compile(r"\?[^\s=]+=\S*")
 _NO = re.compile(r"\b(invalid|not found|no such|could not|cannot|unable to|failed to)\b", re.IGNORECASE)

@@ -10,8 +10,8 @@ from replay.cassette.placeholders import is_placeholder, is_redacted
 from replay.cassette.records import Json
 from replay.checks.matcher import COMPARISONS, is_constraint, is_number, is_object, matches, opened_for
 from replay.checks.truth import Truth, all_hold, any_holds
-from replay.json_text import parsed
-from replay.terminal_text import well_formed
+from replay.text.json_text import parsed
+from replay.text.terminal import well_formed
 from replay.trial.effects import Effect
 
 _BINARY = re.compile("[\0-\x08\ufffd]")

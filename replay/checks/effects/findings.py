@@ -20,11 +20,11 @@ from replay.checks.finding import Finding
 from replay.checks.matcher import shown
 from replay.checks.suite_secrets import under
 from replay.checks.truth import Truth, all_hold, any_holds, negated
+from replay.text.words import plural
 from replay.trial.calls import Call
 from replay.trial.effects import Effect
 from replay.trial.steps import end_of
 from replay.verdicts import Violation, describe_gap
-from replay.words import plural
 
 _MOST_IN_A_MESSAGE = 3
 _OFFENCES = {

@@ -5,9 +5,9 @@ import json
 import re
 from collections.abc import Iterable
 
+from replay.text.urls import origin_of
 from replay.trial.effects import Effect
 from replay.trial.noise import path_without_ids
-from replay.urls import origin_of
 
 _PORT = re.compile(r":\d+$")
 

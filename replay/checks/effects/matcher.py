@@ -23,10 +23,10 @@ from replay.checks.matcher import Expected, ExpectedCount, matches, shown
 from replay.checks.strict_model import Mistake, Model, Text
 from replay.checks.suite_secrets import without_secrets
 from replay.checks.truth import Truth, all_hold, any_holds, negated
+from replay.text.urls import origin_of
+from replay.text.words import suggestion
 from replay.trial.effects import Effect
 from replay.trial.request_contents import RequestContents
-from replay.urls import origin_of
-from replay.words import suggestion
 
 EFFECT_KINDS: tuple[str, ...] = get_args(EffectKind)
 _NOT_MATCHED = {"at_most", "at_least", "any_cause", "last"}

@@ -8,7 +8,7 @@ from replay.checks.effects.bodies import read_as
 from replay.checks.effects.matcher import EffectMatcher, Observed
 from replay.checks.effects.subjects import name_of_effect
 from replay.checks.explaining import Fault, faults, field_name
-from replay.terminal_text import one_line
+from replay.text.terminal import one_line
 from replay.trial.effects import Effect
 from replay.trial.steps import Step, time_of
 from replay.trial.supplied import supplied_by

@@ -7,9 +7,9 @@ from collections.abc import Collection, Iterable
 
 from replay.cassette.placeholders import PLACEHOLDER
 from replay.cassette.records import Action
+from replay.text.urls import origin_of, path_and_query
 from replay.trial.effects import Effect
 from replay.trial.trial import Trial
-from replay.urls import origin_of, path_and_query
 
 _MOST_SIBLINGS = 3
 

@@ -7,10 +7,10 @@ from dataclasses import dataclass, field
 
 from replay.checks.effects.matcher import EffectMatcher, Observed
 from replay.checks.truth import all_hold, any_holds, negated
+from replay.text.words import plural
 from replay.trial.calls import Call
 from replay.trial.effects import Effect
 from replay.trial.trial import Trial
-from replay.words import plural
 
 _SET_ASIDE = {
     "page": "by the page itself",

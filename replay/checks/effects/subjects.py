@@ -2,9 +2,9 @@
 
 import re
 
+from replay.cassette.redaction.printing import printable
 from replay.checks.effects.fingerprints import stable_target
 from replay.checks.effects.matcher import EffectMatcher
-from replay.printing import printable
 from replay.trial.effects import Effect
 from replay.trial.noise import path_without_ids
 

@@ -1,8 +1,8 @@
 """The words that effects are described in. A matcher with any other would never match, and so never fail."""
 
 from replay.checks.effects.globs import glob_matches
+from replay.text.words import nearest, suggestion
 from replay.trial.effects import Effect
-from replay.words import nearest, suggestion
 
 _METHODS = ("GET", "HEAD", "OPTIONS", "POST", "PUT", "PATCH", "DELETE", "WEBSOCKET")
 _RARE_METHODS = ("COPY", "LOCK", "MKCOL", "MOVE", "PROPFIND", "PROPPATCH", "PURGE", "QUERY", "REPORT")

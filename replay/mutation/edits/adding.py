@@ -8,10 +8,10 @@ from replay.cassette import records as r
 from replay.cassette.records import Json, Record, Stack
 from replay.mutation.edits.conversation import around_a_call
 from replay.mutation.edits.edit import Edit
+from replay.text.urls import origin_of
 from replay.trial.calls import Call
 from replay.trial.effects import Effect
 from replay.trial.steps import Step
-from replay.urls import origin_of
 
 
 class Doer(NamedTuple):

@@ -8,10 +8,10 @@ from msgspec.structs import replace
 
 from replay.cassette import records as r
 from replay.cassette.records import Json, Record
-from replay.json_text import parsed
 from replay.mutation.edits import page
 from replay.mutation.edits.edit import Edit
 from replay.mutation.edits.swap import Swap
+from replay.text.json_text import parsed
 
 _DATA: dict[type, tuple[str, ...]] = {
     r.Action: ("text", "files", "script", "arguments"),

@@ -17,7 +17,7 @@ from replay.mutation.faults.wrong_values import DISAGREE, NOT_CARRIED, WRONG_VAL
 from replay.mutation.mutant import Mutant, Untried
 from replay.mutation.original import Original
 from replay.mutation.sampling import for_each
-from replay.terminal_text import one_line
+from replay.text.terminal import one_line
 from replay.tool_inputs.found_values import words_of
 from replay.trial.dom.tree import Element
 from replay.trial.steps import Step, moment_before

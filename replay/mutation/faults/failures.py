@@ -20,7 +20,7 @@ from replay.mutation.faults.stopping_early import CLAIMS_SUCCESS
 from replay.mutation.mutant import Mutant, Untried
 from replay.mutation.original import Original
 from replay.mutation.sampling import for_each
-from replay.terminal_text import one_line
+from replay.text.terminal import one_line
 from replay.trial.calls import Call
 from replay.trial.requests import header
 from replay.trial.steps import Step, moment_before, time_of

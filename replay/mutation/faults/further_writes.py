@@ -28,7 +28,8 @@ from replay.mutation.faults.near_misses import other_text
 from replay.mutation.mutant import Mutant, Untried
 from replay.mutation.original import Original
 from replay.mutation.sampling import for_each
-from replay.terminal_text import one_line
+from replay.text.terminal import one_line
+from replay.text.urls import origin_of, path_and_query
 from replay.tool_inputs.found_values import words_of
 from replay.tool_inputs.from_schema import NoInput, made_from
 from replay.trial.calls import Call
@@ -37,7 +38,6 @@ from replay.trial.steps import time_of
 from replay.trial.supplied import supplied_by
 from replay.trial.values import ValuePath, leaves, path_text
 from replay.trial.wording import compact
-from replay.urls import origin_of, path_and_query
 
 _ALSO_WRITES, _ALSO_DELETES = "also writes something else", "also deletes something else"
 _TWICE = "writes twice"

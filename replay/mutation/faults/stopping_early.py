@@ -10,8 +10,8 @@ from replay.mutation.edits.edit import Edit
 from replay.mutation.edits.stopping import stop_at
 from replay.mutation.mutant import Mutant
 from replay.mutation.original import Original
+from replay.text.urls import path_and_query
 from replay.trial.steps import Step, moment_before, time_of
-from replay.urls import path_and_query
 
 CLAIMS_SUCCESS = "claims a success that did not happen"
 _MOST_PAGES = 5

@@ -17,7 +17,7 @@ from replay.mutation.faults.near_misses import near_misses, other_text, other_te
 from replay.mutation.mutant import Mutant, Untried
 from replay.mutation.original import Original
 from replay.mutation.sampling import for_each
-from replay.terminal_text import one_line
+from replay.text.terminal import one_line
 from replay.tool_inputs.found_values import words_of
 from replay.trial.calls import Call
 from replay.trial.effects import Effect

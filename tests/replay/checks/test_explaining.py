@@ -5,7 +5,7 @@ from hypothesis import assume, given
 from hypothesis import strategies as st
 
 from replay.checks.explaining import explain
-from replay.terminal_text import told_apart
+from replay.text.terminal import told_apart
 
 TRICKY = st.text("ae\u00e9\u0301\u0430 \u00a0\u200b\u2009\ufb01fi\n", max_size=4)
 

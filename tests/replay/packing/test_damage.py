@@ -5,7 +5,7 @@ import random
 import pytest
 
 from cdprecorder import Cassette, CassetteError, pack, unpack, verify_pack
-from replay.locations import open_pack
+from replay.files.locations import open_pack
 from replay.pack_file.parity import PAGE, Parity
 
 

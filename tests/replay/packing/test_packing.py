@@ -20,8 +20,8 @@ from cdprecorder import (
 )
 from replay.cassette.records import Blob
 from replay.cassette.scrub import scrub
+from replay.files.writing import claimed
 from replay.judge.store import replies_beside
-from replay.output_files import claimed
 from replay.pack_file.writer import PackWriter
 from replay.packing import packing
 from tests.support.cassette_bytes import everything_in

@@ -9,7 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from replay.errors import InputError
-from replay.output_files import claimed, write_pieces, write_text
+from replay.files.writing import claimed, write_pieces, write_text
 from tests.support.clients import CLI
 from tests.support.paths import ROOT
 

@@ -8,7 +8,7 @@ import psutil
 import pytest
 
 import cdprecorder
-from replay.spreading.parcel import Parcel
+from replay.cluster.packed_suite import PackedSuite
 from tests.support.cassettes import CassetteBuilder
 from tests.support.clients import run_cli
 from tests.support.cluster import dask_cluster
@@ -106,10 +106,10 @@ def test_a_scheduler_that_dies_midway_gets_one_line(job, tmp_path):
 
 
 def test_a_suite_travels_with_its_python_to_a_worker_that_lacks_the_files(job, tmp_path):
-    parcel = Parcel.of(cdprecorder.load_suite(tmp_path / "suite.yaml"))
-    assert [name for name, _ in parcel.files] == ["suite.yaml", "checks.py", "limits.py"]
+    packed = PackedSuite.of(cdprecorder.load_suite(tmp_path / "suite.yaml"))
+    assert [name for name, _ in packed.files] == ["suite.yaml", "checks.py", "limits.py"]
     (tmp_path / "checks.py").unlink()
-    suite = parcel.open()
+    suite = packed.open()
     assert (suite.source.file.parent != tmp_path, suite.cases[0].checks[1].function.__name__) == (
         True,
         "small",

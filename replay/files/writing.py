@@ -8,8 +8,8 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from replay.cassette.redaction.printing import printable
 from replay.errors import InputError
-from replay.printing import printable
 
 _MOST_LINKS = 40
 

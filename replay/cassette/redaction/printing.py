@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, TypeVar, cast
 from replay.cassette.records import Json
 from replay.cassette.redaction.names import STEMS
 from replay.cassette.redaction.variables import secrets_in
-from replay.terminal_text import well_formed
+from replay.text.terminal import well_formed
 
 if TYPE_CHECKING:
     from replay.cassette.redaction.search import Search

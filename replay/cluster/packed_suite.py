@@ -14,7 +14,7 @@ from replay.suites.model import Suite
 
 
 @dataclass(frozen=True)
-class Parcel:
+class PackedSuite:
     folder: Path
     name: str  # as given to `load_suite`
     files: tuple[tuple[str, bytes], ...]  # by path within the folder
@@ -62,15 +62,15 @@ _kept: list[tempfile.TemporaryDirectory[str]] = []  # removed when the worker ex
 
 
 @lru_cache(maxsize=8)
-def _opened(parcel: Parcel) -> Suite:
+def _opened(packed: PackedSuite) -> Suite:
     """Where the same files are at the same place, they are used, with whatever else they need beside them."""
-    folder = parcel.folder
+    folder = packed.folder
     if not all(
-        (folder / name).is_file() and (folder / name).read_bytes() == data for name, data in parcel.files
+        (folder / name).is_file() and (folder / name).read_bytes() == data for name, data in packed.files
     ):
         _kept.append(tempfile.TemporaryDirectory(prefix="cdprecorder-suite-"))
         folder = Path(_kept[-1].name)
-        for name, data in parcel.files:
+        for name, data in packed.files:
             (folder / name).parent.mkdir(parents=True, exist_ok=True)
             (folder / name).write_bytes(data)
-    return load_suite(folder / parcel.name)
+    return load_suite(folder / packed.name)

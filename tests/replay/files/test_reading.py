@@ -5,7 +5,7 @@ import pytest
 
 from cdprecorder import InputError, load_suite
 from cdprecorder.browser.storage_state import read_storage_state
-from replay.input_files import read_text
+from replay.files.reading import read_text
 from replay.reports.reading import read_report
 
 

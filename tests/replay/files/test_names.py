@@ -1,4 +1,4 @@
-from replay.file_names import safe_name
+from replay.files.names import safe_name
 
 
 def test_any_name_gives_a_safe_and_distinct_file_name():

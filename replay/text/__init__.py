@@ -1,0 +1,1 @@
+"""Small helpers for text: words, URLs, JSON, and what is safe on a terminal."""
