@@ -22,7 +22,7 @@ def checks_for(trials: Sequence[Trial], warn: Callable[[str], None]) -> list[Jso
     # Of an agent that only clicks and looks, what it made the page load is the sign that it did its job.
     if requires_nothing(checks) and (reads := _shared_reads(runs)):
         checks.append({"effects": {"require": reads}})
-    return checks + ending_checks(runs, writes.values, warn)
+    return checks + ending_checks(runs, writes.values, warn, alone=requires_nothing(checks))
 
 
 def requires_nothing(checks: Sequence[Json]) -> bool:

@@ -187,3 +187,21 @@ def test_a_value_in_a_list_that_varies_is_still_required(tmp_path):
         "pass",
         "fail",
     ]
+
+
+def test_where_only_the_page_tells_it_must_show_every_value_and_the_result(tmp_path):
+    def booked(name, *, submits=True, **changes):
+        editor = Editor(tmp_path / f"{name}.cassette")
+        fields = {"guest": "Ada Byron", "day": "Monday", "time": "19:30", "seat": "Terrace"} | changes
+        for field, value in fields.items():
+            editor.type(field, value)
+        form = "".join(f'<input value="{value}"></input>' for value in fields.values())
+        editor.run.page(form).wait(2)
+        if submits:
+            editor.press().run.page(f"{form}<p>Sent at 10:41</p><p>See you soon</p>")
+        return editor.end()
+
+    good = [booked("a"), booked("b")]
+    later = booked("same"), booked("wrong", guest="Bob Ray"), booked("early", submits=False)
+    assert [graded(tmp_path, good, each).verdict for each in later] == ["pass", "fail", "fail"]
+    assert "10:41" not in baseline(good[:1])
