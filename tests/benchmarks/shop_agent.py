@@ -1,4 +1,4 @@
-"""A scripted Playwright agent: `shop_agent.py URL [TRACE.zip]`. Prints the seconds that its work took."""
+"""A scripted Playwright agent: `shop_agent.py URL`. Prints the seconds that its work took."""
 
 import os
 import sys
@@ -6,7 +6,7 @@ import time
 
 from playwright.sync_api import sync_playwright
 
-url, trace = sys.argv[1], sys.argv[2:]
+url, trace = sys.argv[1], os.environ.get("TRACE")  # the path of a `trace.zip` to write
 with sync_playwright() as playwright:
     browser = playwright.chromium.connect_over_cdp(os.environ["CDP_URL"])
     context = browser.new_context()
@@ -21,6 +21,6 @@ with sync_playwright() as playwright:
         page.fill("#note", f"note {number}")
         page.click("#save")
     if trace:
-        context.tracing.stop(path=trace[0])
+        context.tracing.stop(path=trace)
     context.close()  # a recorder collects what it still needs here
     print(time.perf_counter() - start)

@@ -1,4 +1,7 @@
-"""A scripted agent that clicks: `stockroom_agent.py URL [SECONDS_A_STEP]`. With no `CDP_URL`, it launches a browser."""
+"""A scripted agent that clicks: `stockroom_agent.py URL [SECONDS_A_STEP]`. With no `CDP_URL`, it launches a browser.
+
+Prints the seconds that its work took.
+"""
 
 import os
 import sys
@@ -22,6 +25,7 @@ with sync_playwright() as playwright:
             executable_path=os.environ["BROWSER"], args=[os.environ["RULES"]]
         )
     context = browser.new_context()
+    start = time.perf_counter()
     if trace := os.environ.get("TRACE"):  # the path of a `trace.zip` to write
         context.tracing.start(snapshots=True)
     page = context.new_page()
@@ -36,4 +40,5 @@ with sync_playwright() as playwright:
         expect(page.locator("#notice")).to_have_text(f"Saved Part {part}")
     if trace:
         context.tracing.stop(path=trace)
+    print(time.perf_counter() - start)
     browser.close()
