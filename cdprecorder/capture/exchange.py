@@ -27,6 +27,8 @@ class Exchange:
     mime: str | None = None  # None until the response
     charset: str = ""
     from_memory: bool = False  # the page's own cache answered
+    received_at: float | None = None  # by the network; a cache gives the time of the response that it kept
+    from_disk: bool = False  # the browser's cache answered
     from_worker: bool = False  # a service worker did
     twin: "Exchange | None" = field(
         default=None, repr=False, compare=False

@@ -20,6 +20,7 @@ _FORMS_REMEMBERED = 4
 _BODIES_REMEMBERED = 2000
 _Key = TypeVar("_Key")
 _Value = TypeVar("_Value")
+_Response = tuple[str, str, float | None, int]
 
 
 class RequestBodies:
@@ -31,6 +32,7 @@ class RequestBodies:
         self._forms_open: dict[int, str] = {}
         self._latest: dict[tuple[str, int], int | None] = {}  # the body of an address, by its size
         self._confirmable: dict[tuple[str, str], int | None] = {}  # the body that a 304 stands for
+        self._cached: dict[_Response, int] = {}  # the body that a cache would give again
         self._served: dict[str, bytes] = {}
 
     def served(self, key: str, body: bytes) -> None:
@@ -75,6 +77,8 @@ class RequestBodies:
 
     def follow(self, exchange: Exchange, key: str, response: Params) -> None:
         exchange.charset = response.get("charset", "")
+        exchange.received_at = response.get("responseTime")
+        exchange.from_disk = response.get("fromDiskCache", False)
         exchange.from_worker = response.get("fromServiceWorker", False)
         if exchange.from_worker and header(header_list(response.get("headers")), "content-length") == "0":
             exchange.bodiless = True
@@ -109,7 +113,7 @@ class RequestBodies:
             keep(bytes(streamed or b""))
         elif served is not None:
             keep(served)
-        elif confirmed := self._confirmed(exchange):
+        elif confirmed := self._confirmed(exchange) or self._from_a_cache(exchange, ended):
             ended.body = confirmed
             self._writer.write(ended)
         else:
@@ -137,9 +141,16 @@ class RequestBodies:
         if exchange.method == "GET":
             _remember(self._latest, place, body, _BODIES_REMEMBERED)
         if _may_replace_the_cached(exchange):
-            is_whole = exchange.status == HTTPStatus.OK and not (ended.error or ended.unfinished)
+            is_whole = _is_whole(exchange, ended)
             _remember(self._confirmable, _address(exchange), body if is_whole else None, _BODIES_REMEMBERED)
+            if body and is_whole and exchange.received_at and not exchange.from_worker:
+                _remember(self._cached, _response(exchange), body, _BODIES_REMEMBERED)
         return body
+
+    def _from_a_cache(self, exchange: Exchange, ended: RequestEnded) -> int | None:
+        """Each page of a site takes the same large scripts from the cache, and one copy is enough to ask for."""
+        is_cached = (exchange.from_memory or exchange.from_disk) and not exchange.from_worker
+        return self._cached.get(_response(exchange)) if is_cached and _is_whole(exchange, ended) else None
 
     def _confirmed(self, exchange: Exchange) -> int | None:
         """The body that a 304 stands for. A script may set the condition itself, and then the page gets none."""
@@ -163,6 +174,14 @@ class RequestBodies:
 def _address(exchange: Exchange) -> tuple[str, str]:
     """Each browser context has a cache of its own."""
     return exchange.target.context, exchange.url
+
+
+def _response(exchange: Exchange) -> _Response:
+    return *_address(exchange), exchange.received_at, exchange.size
+
+
+def _is_whole(exchange: Exchange, ended: RequestEnded) -> bool:
+    return exchange.status == HTTPStatus.OK and not (ended.error or ended.unfinished)
 
 
 def _may_replace_the_cached(exchange: Exchange) -> bool:

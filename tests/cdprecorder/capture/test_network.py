@@ -167,6 +167,21 @@ def test_chrome_is_not_asked_for_a_body_that_a_304_confirms():
     assert not [gap for gap in trial.gaps() if gap.request]
 
 
+def test_chrome_is_not_asked_again_for_a_response_that_its_cache_kept():
+    fed = FedCapture()
+    for key, time, cached in [("first", 1.5, False), ("again", 1.5, True), ("another", 2.5, True)]:
+        about = {"requestId": key, "type": "Script", "frameId": TAB}
+        request = {"method": "GET", "url": f"{SITE}/app.js", "headers": {}}
+        response = {"url": request["url"], "status": 200, "responseTime": time, "fromDiskCache": cached}
+        event("Network.requestWillBeSent", **about, request=request)(fed)
+        event("Network.responseReceived", **about, response=response)(fed)
+        event("Network.loadingFinished", **about)(fed)
+        if fed.posted[-1][1] == {"requestId": key}:
+            fed.posted[-1][2]({"body": key})
+    trial = fed.end()
+    assert [trial.response_body(each) for each in trial.requests] == [b"first", b"first", b"another"]
+
+
 def test_a_file_that_the_site_confirms_leaves_no_gap(recorded_client, site, cassette):
     def script(request):
         headers = {"ETag": '"1"', "Cache-Control": "no-cache"}
