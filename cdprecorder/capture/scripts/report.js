@@ -17,7 +17,8 @@ if (firstRun) defineProperty(console, INSTALLED, { value: announcers });
 else for (const announce of announcers) announce();
 
 // Only a console trace carries the async stack that names the call. The proxy hides these from the agent.
-const { trace } = console.context("cdprecorder");
+const { debug, trace } = console.context("cdprecorder");
+const STACKLESS = { __proto__: null, rested: true, seed: true, turns: true }; // an async stack can run to 20 kB
 const TRACED_PER_TASK = 50;
 let sent = 0;
 let overflow = [];
@@ -25,7 +26,8 @@ let overflow = [];
 function report(kind, fields) {
   const message = stringify({ report: kind, ...fields });
   if (sent++ === 0) defer(() => (sent = 0));
-  if (sent <= TRACED_PER_TASK || kind !== "effect") trace(`__cdprecorder__[${message}]`);
+  if (STACKLESS[kind]) debug(`__cdprecorder__[${message}]`);
+  else if (sent <= TRACED_PER_TASK || kind !== "effect") trace(`__cdprecorder__[${message}]`);
   else if (overflow.push(message) === 1) defer(sendOverflow);
 }
 
@@ -34,10 +36,10 @@ function sendOverflow() {
   overflow = [];
 }
 
-// Replaces a method or a setter by `around(original, self, args)`. A proxy keeps its name, length and source.
+// Replaces a method, a setter or a lone getter by `around(original, self, args)`. A proxy keeps its name, length and source.
 function hook(owner, name, around) {
   const descriptor = owner && getOwnPropertyDescriptor(owner, name);
-  const part = descriptor?.set ? "set" : "value";
+  const part = descriptor?.set ? "set" : descriptor?.get ? "get" : "value";
   if (typeof descriptor?.[part] !== "function") return;
   const wrapped = new Proxy(descriptor[part], {
     apply: (original, self, args) => around((...given) => apply(original, self, given), self, args),

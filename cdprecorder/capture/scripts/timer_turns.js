@@ -2,7 +2,7 @@
 // A turn is one run of the page's code: for an input, for its loading, or for a callback that a turn asked for.
 // What a response or a message starts is left out, since it need not come in the same place again.
 /* global announcers, apply, clock, firstRun, getOwnPropertyDescriptor, hook, report, sinceStart, start */
-/* exported framesAsked, inTurn */
+/* exported framesAsked, getterOf, inTurn */
 const [DATE, PERFORMANCE] = [0, 1];
 const MOST_TURNS = 50_000;
 const MOST_READINGS = 32; // different ones, of one clock in one turn

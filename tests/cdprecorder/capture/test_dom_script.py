@@ -110,6 +110,25 @@ def test_an_element_hidden_from_afar_is_hidden_after_that_call(trial_of, css, sc
     ]
 
 
+def test_a_rule_that_a_script_holds_on_to_is_followed(site, trial_of):
+    site["/a.css"] = "p { top: 0 }"
+    trial = trial_of(
+        "<link rel=stylesheet href=/a.css><script>rule = document.styleSheets[0].rules[0]</script><p>Text",
+        "",
+        "rule.style.display = 'none'",
+    )
+    assert texts_after_calls(trial) == ["Text", ""]
+    assert trial.page().select("link[href='/a.css']")[0].state == {"css": "p { top: 0px; display: none; }"}
+
+
+def test_a_page_that_builds_itself_is_not_sent_twice(trial_of):
+    build = "document.body.append(Object.assign(document.createElement('p'), {textContent: 'x'.repeat(1e5)}))"
+    trial = trial_of("<b id=note></b>", build, "note.append('done')")
+    assert trial.page().select("#note")[0].text == "done"
+    sent = [each for each in trial.cassette.records() if isinstance(each, DomChanged)]
+    assert len([each for each in sent if len(each.changes) > 1e5]) == 1
+
+
 def test_rules_that_scripts_built_are_kept(trial_of):
     page = trial_of(
         "<style id=plain>b { color: red }</style><style id=built>i { color: red }</style><div id=host></div>",

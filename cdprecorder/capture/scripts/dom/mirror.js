@@ -20,7 +20,7 @@ const [getAttribute, getAttributeNames, hasAttributes, checkVisibility, matches]
 
 // The mirror: what the cassette holds for each node. Parents come before their children.
 const texts = new Map(); // node → id
-const branches = new Map(); // element, shadow root or document → { id, node, name, parent, hidden, state }
+const branches = new Map(); // element, shadow root or document → { id, node, name, parent, hidden, state, size }
 const stateful = new Set(); // the branches whose state can change without a mutation
 const frameOwners = new Map(); // id → element
 const idOf = (node) => branches.get(node)?.id ?? texts.get(node);

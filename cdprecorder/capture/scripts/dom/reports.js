@@ -24,14 +24,31 @@ function countTargets(records) {
   return targets;
 }
 
-// Returns the weight of the report, in units of about what one node costs a reader.
+const NODE_LENGTH = 24; // weights are in units of about what one node costs a reader
+
+function weighTree() {
+  let length = 0;
+  for (const text of texts.keys()) length += text.length;
+  for (const { size } of branches.values()) length += size;
+  return texts.size + branches.size + length / NODE_LENGTH;
+}
+
+// Whether a reader would be better off with a new snapshot. Changes that have built the tree up are not in its way.
+function isOutweighed() {
+  const outweighs = (times) => changesWeight > times * Math.max(treeWeight, texts.size + branches.size) + 1000;
+  if (!outweighs(2)) return false;
+  treeWeight = Math.max(treeWeight, weighTree());
+  return outweighs(1.5);
+}
+
+// Returns the weight of the report.
 function send(isSnapshot, targets) {
   const time = performance.timeOrigin + performance.now();
   const report = JSON.stringify({ dom: changes, time, snapshot: isSnapshot, targets, ...(owners.length && { owners }) });
   changes = [];
   owners = [];
   globalThis.cdprecorderReport(report);
-  return 4 + report.length / 24;
+  return 4 + report.length / NODE_LENGTH;
 }
 
 function sendView(betweenSteps) {
@@ -46,7 +63,7 @@ function snapshot(targets = {}) {
   for (const collection of [texts, branches, stateful, frameOwners, sheetIndexes, watched]) collection.clear();
   changes = [];
   owners = [];
-  const root = { id: DOCUMENT, node: doc, name: "#document", parent: null, hidden: false, state: {} };
+  const root = { id: DOCUMENT, node: doc, name: "#document", parent: null, hidden: false, state: {}, size: 0 };
   branches.set(doc, root);
   insert(root, 0, [...doc.childNodes].filter(isKept));
   refresh(root, false);
@@ -69,8 +86,7 @@ function flush(more, records = observer.takeRecords()) {
   more();
   if (!changes.length) return;
   const targets = parsed ? countTargets(records) : {};
-  const outweighed = changesWeight > 2 * Math.max(treeWeight, texts.size + branches.size) + 1000;
-  if (outweighed) snapshot(targets);
+  if (isOutweighed()) snapshot(targets);
   else changesWeight += send(false, targets);
 }
 

@@ -10,6 +10,12 @@ const SHEET_OWNERS = new Set(["style", "link", "svg style"]);
 const sheetIndexes = new Map(); // adopted sheet → its place in the document's `sheets`
 const originals = new WeakMap(); // sheet of a <style> or <link> → its fingerprint before any script
 const cssCache = new WeakMap();
+const reachedSheets = new WeakSet(); // those whose rules a script has had in its hands
+let mayHaveMissedScripts = doc.readyState !== "loading" || Boolean(doc.documentElement);
+// `document.open()` empties the document and drops every listener, so a script could then reach a sheet untold.
+new MutationObserver((records) => (mayHaveMissedScripts ||= records.some((each) => each.removedNodes.length)))
+  .observe(doc, { childList: true });
+const isAsWritten = (sheet) => !mayHaveMissedScripts && Boolean(sheet.ownerNode) && !reachedSheets.has(sheet);
 const rulesText = (sheet, text = (rule) => rule.cssText) => Array.from(sheet.cssRules, text).join("\n");
 const fingerprint = (sheet) => (sheet.cssRules.length > SMALL_SHEET ? sheet.cssRules.length : rulesText(sheet));
 
@@ -31,10 +37,23 @@ function originalFingerprint(element, sheet) {
   return fingerprint(copy);
 }
 
+// Told just before the script gets the rules.
+function noteReached(element) {
+  const { sheet } = element;
+  if (!sheet || !isAsWritten(sheet)) return;
+  reachedSheets.add(sheet);
+  try {
+    originals.set(sheet, fingerprint(sheet));
+  } catch {
+    originals.set(sheet, null);
+  }
+}
+
 function sheetState(element) {
   const sheet = element.sheet;
   if (!sheet) return {};
   if (sheet.disabled) return { css: "" };
+  if (isAsWritten(sheet)) return {};
   if (!originals.has(sheet)) originals.set(sheet, originalFingerprint(element, sheet));
   if (originals.get(sheet) === null) return {};
   const print = fingerprint(sheet);
@@ -106,13 +125,17 @@ const STATE_READERS = new Map([
   ["#document", documentState],
 ]);
 
-function attributesOf({ node, name }) {
+// Also notes their length, as the branch's `size`.
+function attributesOf(branch) {
+  const { node, name } = branch;
+  branch.size = 0;
   if (name[0] === "#" || !hasAttributes(node)) return null;
   const attributes = { __proto__: null };
   for (const key of getAttributeNames(node)) {
     // getAttribute lowers the case of its argument, which only setAttributeNS gets around.
     const value = getAttribute(node, key) ?? [...attributeList(node)].find((each) => each.name === key).value;
     attributes[key] = value.toWellFormed();
+    branch.size += key.length + value.length;
   }
   return attributes;
 }

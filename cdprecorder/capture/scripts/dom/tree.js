@@ -30,10 +30,10 @@ function walk(root, visit) {
   }
 }
 
+// What the mirror holds below a node that it lacks was moved there, and so has a removal of its own.
 function forget(node) {
-  if (texts.delete(node)) return;
   const branch = branches.get(node);
-  if (!branch) return;
+  if (texts.delete(node) || !branch) return false;
   branches.delete(node);
   stateful.delete(branch);
   watched.delete(branch);
@@ -42,7 +42,7 @@ function forget(node) {
 }
 
 function addBranch(node, name, parent) {
-  const branch = { id: nextId++, node, name, parent, hidden: false, state: null };
+  const branch = { id: nextId++, node, name, parent, hidden: false, state: null, size: 0 };
   branches.set(node, branch);
   const entry = [name, 0];
   const attributes = attributesOf(branch);

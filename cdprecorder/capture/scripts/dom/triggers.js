@@ -2,7 +2,7 @@
 /* global branches, catchUp, catchUpSoon, changesWeight:writable, checkNearby, doc, flush, frameOwners, idOf, ifAffordable,
    insertShadowRoot, label, left:writable, observer, parsed:writable, pollState, restyled:writable, SHEET_OWNERS,
    snapshot, stale:writable, unchecked, closedHosts, fieldLabel, isMasked, noteIfScrolled, noteSource, noteView, refresh,
-   sendView */
+   noteReached, sendView */
 
 let calledSinceInput = false;
 let typedInto = null;
@@ -51,6 +51,7 @@ const LISTENERS = [
   [["DOMContentLoaded"], finishParsing],
   [["scroll", "resize", "focusin", "focusout", "pointerover", "pointerdown"], noteView],
   [["cdprecorder:css"], (event) => noteSource(String(event.detail))],
+  [["cdprecorder:sheet"], (event) => noteReached(event.composedPath()[0])],
   [["pointerdown", "keydown", "beforeinput"], beforeInput],
   [["input", "change", "reset"], afterInput],
   [["pointerover", "pointerup", "focusin", "focusout", "beforetoggle", "hashchange"], markStale],

@@ -1,5 +1,5 @@
 // Which elements are hidden, at a bounded cost to the page.
-/* global assignedSlot, branches, changes, checkVisibility, doc, flush, HIDE, idOf, left, matches, pollState,
+/* global assignedSlot, branches, changes, checkVisibility, doc, flush, HIDE, idOf, isAsWritten, left, matches, pollState,
    sendView, shadowRoot, SHEET_OWNERS, sheetIndexes, SHOW, stateful, walk */
 
 const WITH_VISIBILITY = { visibilityProperty: true };
@@ -10,7 +10,7 @@ const BURST_MS = 10;
 // `:checked + .panel`. Watching their subjects saves checking every element at each step.
 
 const ALWAYS_WATCHED = ["[popover]", "summary", "slot > *", '[style*="var("]'];
-const DECIDING_PROPERTIES = ["display", "visibility", "content-visibility", "all"];
+const DECIDING_PROPERTIES = ["display", "visibility", "content-visibility"]; // `all` shows in each
 
 // For each selector in the list, a simple one that fits its subject by its own name or attributes.
 function subjectsOf(selectorText) {
@@ -39,6 +39,22 @@ function addSubjects(rules, subjects, outer = null, conditional = false) {
     const dependent = conditional || rule instanceof CSSContainerRule || rule instanceof CSSScopeRule;
     if (inner?.length) addSubjects(inner, subjects, selector, dependent);
   }
+}
+
+const knownSubjects = new WeakMap(); // by sheet
+
+function subjectsIn(sheet) {
+  if (isAsWritten(sheet) && knownSubjects.has(sheet)) return knownSubjects.get(sheet);
+  const subjects = new Set();
+  addSubjects(sheet.cssRules, subjects);
+  if (!importsAnother(sheet)) knownSubjects.set(sheet, subjects); // an imported one may still be on its way
+  return subjects;
+}
+
+function importsAnother({ cssRules }) {
+  let first = 0;
+  while (cssRules[first] instanceof CSSLayerStatementRule) first++;
+  return cssRules[first] instanceof CSSImportRule;
 }
 
 function currentSheets() {
@@ -96,7 +112,7 @@ function watchAmong(candidates) {
 function startWatching() {
   const subjects = new Set(ALWAYS_WATCHED);
   try {
-    for (const sheet of sheets) addSubjects(sheet.cssRules, subjects);
+    for (const sheet of sheets) for (const subject of subjectsIn(sheet)) subjects.add(subject);
   } catch {
     subjects.add("*");
   }
