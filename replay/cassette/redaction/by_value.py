@@ -74,6 +74,8 @@ def _scrub_dom(record: DomChanged, search: Search) -> bool:
                 holder.update(clean)
 
     def scrub_texts(texts: list[str], code: list[bool]) -> list[str]:
+        if not search.may_find("".join(texts).encode()):
+            return texts
         texts = [search.scrub_text(text, code=each) for text, each in zip(texts, code, strict=True)]
         return _across_nodes(texts, search)
 

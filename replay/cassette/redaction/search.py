@@ -95,8 +95,10 @@ class Search:
     def find(self, data: bytes, *, code: bool = False) -> list[Replacement]:
         places = [(entry, 0, len(data)) for entry in self._unanchored]
         for tier in self._tiers:
-            hits = tier.automaton.find_matches_as_indexes(data, overlapping=True)
-            places += [(entry, start, end) for index, start, end in hits for entry in tier.entries[index]]
+            if hits := tier.automaton.find_matches_as_indexes(data, overlapping=True):
+                places += [(entry, start, end) for index, start, end in hits for entry in tier.entries[index]]
+        if not places:  # as for nearly every text
+            return []
         spans = [
             (span, secret.value)
             for (needle, secret), start, end in places
