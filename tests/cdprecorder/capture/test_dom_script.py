@@ -94,6 +94,8 @@ def test_display_contents_is_visible_unless_something_hides_it(trial_of):
         ("body:has(.busy) :is(p, li) { display: none }", "box.className = 'busy'"),
         ("p { color: red }", "document.styleSheets[0].cssRules[0].style.display = 'none'"),
         ("", "document.styleSheets[0].insertRule('p { display: none }')"),
+        ("p { display: block !important }</style><style>p { display: none }",
+         "document.styleSheets[0].disabled = true"),
         ("", "document.styleSheets[0].ownerNode.append('p { display: none }')"),
         ("", "document.adoptedStyleSheets[document.adoptedStyleSheets.push(new CSSStyleSheet()) - 1]"
              ".replaceSync('p { display: none }')"),

@@ -11,6 +11,7 @@ const sheetIndexes = new Map(); // adopted sheet → its place in the document's
 const originals = new WeakMap(); // sheet of a <style> or <link> → its fingerprint before any script
 const cssCache = new WeakMap();
 const reachedSheets = new WeakSet(); // those whose rules a script has had in its hands
+const reachedOwners = new WeakSet();
 let mayHaveMissedScripts = doc.readyState !== "loading" || Boolean(doc.documentElement);
 // `document.open()` empties the document and drops every listener, so a script could then reach a sheet untold.
 new MutationObserver((records) => (mayHaveMissedScripts ||= records.some((each) => each.removedNodes.length)))
@@ -42,6 +43,7 @@ function noteReached(element) {
   const { sheet } = element;
   if (!sheet || !isAsWritten(sheet)) return;
   reachedSheets.add(sheet);
+  reachedOwners.add(element);
   try {
     originals.set(sheet, fingerprint(sheet));
   } catch {
@@ -160,7 +162,10 @@ function refresh(branch, attributesChanged) {
   restyled ||= SHEET_OWNERS.has(branch.name) || branch.name[0] === "#";
 }
 
-function pollState() {
-  for (const branch of stateful) refresh(branch, false);
+// A page can have hundreds of sheets. One that no script has reached can only be disabled, which can wait.
+function pollState({ everySheet = mayHaveMissedScripts } = {}) {
+  for (const branch of stateful) {
+    if (everySheet || !SHEET_OWNERS.has(branch.name) || reachedOwners.has(branch.node)) refresh(branch, false);
+  }
   refresh(branches.get(doc), false); // last, as it lists the sheets that shadow roots adopted
 }

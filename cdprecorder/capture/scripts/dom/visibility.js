@@ -150,7 +150,7 @@ function checkAll() {
 }
 
 function catchUp() {
-  pollState();
+  pollState({ everySheet: true });
   const latest = currentSheets();
   if (restyled || latest.length !== sheets.length || latest.some((sheet, index) => sheet !== sheets[index])) {
     sheets = latest;
