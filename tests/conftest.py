@@ -134,3 +134,8 @@ def recorded_client(recording):
             yield client
 
     return record
+
+
+def pytest_make_parametrize_id(val, argname):
+    """Bytes may hold a time, as gzip's do, and workers that name a test differently run none."""
+    return argname if isinstance(val, bytes) else None
