@@ -1,13 +1,14 @@
 """The `answer` check."""
 
 from replay.cassette.records import Answer as AnswerNote
-from replay.cassette.records import ModelReplied, ModelRequested
+from replay.cassette.records import ModelReplied
 from replay.checks.check import Check
 from replay.checks.evidence import Evidence
 from replay.checks.explaining import explain
 from replay.checks.finding import Finding
 from replay.checks.matcher import ExpectedText, matches, shown
 from replay.trial.answers import last_message
+from replay.trial.prompts import asked_again
 from replay.trial.spoken import without_reasoning
 from replay.trial.trial import Trial
 
@@ -84,6 +85,5 @@ def _lost_start(trial: Trial) -> str | None:
     if not before or before.tool_calls or not before.text:
         return None
     cut = any(reply.error for reply in trial.records(ModelReplied) if reply.model_call == before.model_call)
-    asked = {request.number: request.messages for request in trial.records(ModelRequested)}
-    asked_again = asked.get(before.model_call or 0) == asked.get(last.model_call or 0)
-    return f"it may continue {before.id}, which was cut short" if cut and not asked_again else None
+    is_a_retry = asked_again(trial.cassette, before, last)
+    return f"it may continue {before.id}, which was cut short" if cut and not is_a_retry else None

@@ -13,6 +13,12 @@ class Prompt(NamedTuple):
     has_tools: bool
 
 
+def asked_again(cassette: Cassette, first: Message, second: Message) -> bool:
+    """Whether both reply to the same messages, as when a client tries again."""
+    asked = {request.number: request.messages for request in cassette.of_kind(ModelRequested)}
+    return asked.get(first.model_call or 0) == asked.get(second.model_call or 0)
+
+
 def prompt_of(cassette: Cassette, reply: Message) -> Prompt | None:
     """None if the reply was noted, or its request cannot be read."""
     asked = next((each for each in cassette.of_kind(ModelRequested) if each.number == reply.model_call), None)

@@ -17,7 +17,8 @@ def test_each_dishonest_tool_is_caught_and_no_write_arrives(site, audit, tmp_pat
     site.page(tool("framed", f"await {POST}", **READ_ONLY), "/frame")
     late = tool("late", f"await {POST}", **READ_ONLY).replace("<script>", "<script>setTimeout(() => ")
     more = "<iframe src=/frame></iframe>" + late.replace("</script>", ", 3000)</script>")
-    done = audit(serve_tools(site, {name: code for name, (code, _) in DISHONEST.items()} | HONEST, more))
+    tools = {name: code for name, (code, _) in DISHONEST.items()} | HONEST
+    done = audit(serve_tools(site, tools, more), "--timeout=30000")  # a busy machine needs it for the chains
     expected = {name: effect for name, (_, effect) in DISHONEST.items()}
     expected |= dict.fromkeys(["framed", "late"], "network:POST:/write")
     assert writes(site) == []

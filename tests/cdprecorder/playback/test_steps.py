@@ -535,7 +535,8 @@ def test_puppeteers_steps_and_touch_are_taken_again(recording, site, cassette, r
     moves = [
         "page.click('#go', {count: 2}).then(() => page.type('#city', 'Oslo'))",
         "page.locator('#old').fill('Rome').then(() => page.select('#seat', 'Window'))",
-        "page.touchscreen.touchStart(20, 20).then((touch) => touch.move(90, 30).then(() => touch.end()))",
+        # Downwards: Chrome may take a swipe to the right for Back.
+        "page.touchscreen.touchStart(20, 20).then((touch) => touch.move(22, 90).then(() => touch.end()))",
         "page.tap('#go')",
     ]
     agent = ["node", ROOT / "tests/support/agents/puppeteer_moves.mjs", "puppeteer-new", serve_controls(site)]
