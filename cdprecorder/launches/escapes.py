@@ -9,6 +9,7 @@ from pathlib import PurePath
 import psutil
 
 _LOOK_SECONDS = 0.05
+_IDLE_SECONDS = 0.3  # while no process is new. No browser starts, works and ends within that.
 _LOOKS = 10  # at each new process, since it may yet become another program
 # A browser is known by the processes that it starts for pages, whatever its own name is.
 _PAGE_PROCESS = re.compile(
@@ -46,7 +47,8 @@ class Escapes:
         while not (browser := self._look()):
             if self._stopped.is_set():
                 return None
-            self._stopped.wait(_LOOK_SECONDS)
+            is_idle = min(self._looks.values()) >= _LOOKS
+            self._stopped.wait(_IDLE_SECONDS if is_idle else _LOOK_SECONDS)
         process, line = browser
         if self._kills:
             with suppress(psutil.Error):
