@@ -22,28 +22,26 @@ def main():
         browser = f"--browser-arg={LOOPBACK_ONLY}"
 
         def record(name, thinking):
-            return seconds_to_run(
-                CDPRECORDER, "record", "-o", name, browser, "--", *AGENT, url, thinking, **there
-            )
+            command = CDPRECORDER, "record", "-o", name, "--force", browser, "--", *AGENT, url, thinking
+            return seconds_to_run(*command, **there)
 
-        record("scripted.cassette", "0")
         record("noise.cassette", "0.1")
         peers = {
-            "scripted.cassette": (timed(*AGENT, url, runs=5, **there), "the script, unrecorded", 1),
-            "thinking.cassette": ([record("thinking.cassette", "2")], "the recorded run", 1 / 2),
+            "scripted.cassette": [
+                (timed(*AGENT, url, **there), "the script, unrecorded", 1),
+                ([record("scripted.cassette", "0") for _ in range(3)], "the recorded run", 1),
+            ],
+            "thinking.cassette": [([record("thinking.cassette", "2")], "the recorded run", 1 / 2)],
         }
-        for cassette, (theirs, name, target) in peers.items():
+        for cassette, beside in peers.items():
             for where, options in (("against the site", ["--url", url]), ("with no site", [])):
-                replay = [
-                    CDPRECORDER,
-                    "replay",
-                    cassette,
-                    *options,
-                    "-o",
-                    "again.cassette",
-                    "--force",
-                    browser,
-                ]
-                replay += ["--noise", "noise.cassette"]
-                work = f"Replaying 16 steps of a {Path(cassette).stem} agent {where}"
-                compare(work, timed(*replay, runs=5, **there), theirs, name, target)
+                options += ["-o", "again.cassette", "--force", "--noise", "noise.cassette", browser]
+                ours = timed(CDPRECORDER, "replay", cassette, *options, **there)
+                for theirs, name, target in beside:
+                    compare(
+                        f"Replaying 16 steps of a {Path(cassette).stem} agent {where}",
+                        ours,
+                        theirs,
+                        name,
+                        target,
+                    )
