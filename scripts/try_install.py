@@ -11,7 +11,16 @@ import replay
 from cdprecorder.cli import COMMANDS
 
 # Programs, and what needs pytest or an extra.
-_NOT_IMPORTED = ("__main__", ".keeper", ".js_regex_worker", ".pytest_plugin", ".pytest_cases", ".mcp_server")
+_NOT_IMPORTED = (
+    "__main__",
+    ".keeper",
+    ".js_regex_worker",
+    ".pytest_plugin",
+    ".pytest_cases",
+    ".mcp_server",
+    ".exports.otlp",
+    ".exports.spans",
+)
 
 
 def run(*arguments: str, folder: str) -> None:

@@ -8,11 +8,12 @@ _DIRECT = urllib.request.build_opener(urllib.request.ProxyHandler({}))
 _WORKER = str(os.getpid())
 _failed: set[str] = set()
 
-# So that each browser can be told from those of the other workers.
-os.environ["CDPRECORDER_WORKER"] = _WORKER
-os.environ["SELENIUM_REMOTE_URL"] = (
-    f"{os.environ['SELENIUM_REMOTE_URL'].partition('/clients/')[0]}/clients/{_WORKER}"
-)
+
+def pytest_load_initial_conftests() -> None:
+    """So that each browser can be told from those of the other workers."""
+    os.environ["CDPRECORDER_WORKER"] = _WORKER
+    hub = os.environ["SELENIUM_REMOTE_URL"].partition("/clients/")[0]
+    os.environ["SELENIUM_REMOTE_URL"] = f"{hub}/clients/{_WORKER}"
 
 
 def _tell(**news: object) -> None:
