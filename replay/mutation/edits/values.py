@@ -23,7 +23,7 @@ _DATA: dict[type, tuple[str, ...]] = {
     r.RequestSent: ("url",),
     r.EffectSeen: ("target", "value"),
     r.ConsoleMessage: ("text",),
-    r.ConsoleDetailed: ("text",),
+    r.ConsoleDetailed: ("objects",),
 }
 _WITH_DATA = ("Document", "Fetch", "XHR", "Ping", "EventSource", "WebSocket")  # not the site's own files
 _FROM_THE_USER = re.compile(rb'"role": ?"(?:user|system|developer)"')

@@ -6,6 +6,7 @@ import pytest
 
 from cdprecorder import Outcome, Suite, Trial, mutate
 from replay.cassette.records import Answer, Message, ModelRequested, StateNoted, Stream
+from replay.mutation.edits.values import _DATA
 from replay.mutation.faults import faults_of
 from replay.mutation.harmless import harmless_changes
 from replay.mutation.mutant import Mutant
@@ -167,3 +168,7 @@ def test_a_suite_that_fails_a_harmless_change_is_brittle_but_a_budget_is_not(cas
         "a new id",
     ]
     assert mutate(suite_of({"budget": {"calls": 3, "seconds": 1}}), path).brittle == []
+
+
+def test_each_field_that_a_wrong_value_reaches_exists():
+    assert [(kind, name) for kind, names in _DATA.items() for name in names if not hasattr(kind, name)] == []
