@@ -150,7 +150,8 @@ class ByPlace:
         if isinstance(value, list | tuple):
             match value:
                 case [str(name), str(item)] if (named := _key_secrecy(name, item)) and can_be_paired(item):
-                    return [self.mask_json(name), self.mask_json(item, named)]
+                    stricter = next(each for each in Secrecy if each in (secrecy, named))
+                    return [self.mask_json(name, secrecy), self.mask_json(item, stricter)]
             return [self.mask_json(item, secrecy, depth + 1) for item in value]
         if isinstance(value, dict):
             # In `{"name": "password", "value": …}` and `{"token": {"value": …}}` the name is not the key.

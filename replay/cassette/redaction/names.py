@@ -7,6 +7,8 @@ from functools import lru_cache
 
 
 class Secrecy(enum.Enum):
+    """The strictest first."""
+
     PASSWORD = enum.auto()  # chosen by a person, so it may look like anything
     TOKEN = enum.auto()
     IF_RANDOM = enum.auto()  # `session` can be a credential or "morning"

@@ -22,7 +22,8 @@ from replay.cassette.records import (
     RequestSent,
     ResponseReceived,
 )
-from replay.cassette.redaction.known import SharedSecrets
+from replay.cassette.redaction.by_place import ByPlace
+from replay.cassette.redaction.known import KnownSecrets, SharedSecrets
 from replay.cassette.redaction.redactor import Redactor
 from tests.support.redaction import S, redacted, said
 
@@ -354,3 +355,10 @@ def test_a_short_model_key_that_a_provider_echoes_goes(header):
     redactor.learn(headers=[(header, "sk-1234")])
     (record,) = redactor.redact([logged("Incorrect: sk-1234.")], last=True)
     assert record.text == "Incorrect: [redacted:1]."
+
+
+def test_a_pair_under_a_secret_key_is_masked_as_any_list_there_is():
+    by_place = ByPlace(KnownSecrets())
+    first, second = "my-secret-token", "Tr0ub4dor3xQ9zLm27"
+    masked = json.dumps(by_place.mask_json({"password": [first, second]}))
+    assert (first in masked, second in masked) == (False, False)
