@@ -60,7 +60,8 @@ def command(folder: Path, port: int | None, browser: BrowserOptions) -> None:
     click.echo("The browser and the site have stopped. Grading from the cassettes alone.\n", err=True)
 
     cassettes = {name: cassette_of(name, folder) for name in AGENTS}
-    report = grade(load_suite(suite), cassettes.values())
+    loaded = load_suite(suite)
+    report = grade(loaded, cassettes.values())
     write_report(report, report_path)
     print_report(report)
 
@@ -71,7 +72,7 @@ def command(folder: Path, port: int | None, browser: BrowserOptions) -> None:
         sys.exit(1)
     good = [cassettes[name] for name, agent in AGENTS.items() if agent.expected == "pass"]
     click.echo("\nWhat would that suite miss? Altering the good runs in memory.\n", err=True)
-    for line in in_brief(mutate(load_suite(suite), good)):
+    for line in in_brief(mutate(loaded, good)):
         tell(line)
     if not browser.attach:  # safe mode needs a browser of its own
         _audit(browser)

@@ -8,7 +8,7 @@ from replay.checks.explaining import explain
 from replay.checks.finding import Finding
 from replay.checks.matcher import ExpectedText, matches, shown
 from replay.trial.answers import last_message
-from replay.trial.prompts import asked_again
+from replay.trial.prompts import asked_again, was_cut
 from replay.trial.spoken import without_reasoning
 from replay.trial.trial import Trial
 
@@ -84,6 +84,6 @@ def _lost_start(trial: Trial) -> str | None:
     before = next((each for each in earlier if each.number < last.number), None)
     if not before or before.tool_calls or not before.text:
         return None
-    cut = any(reply.error for reply in trial.records(ModelReplied) if reply.model_call == before.model_call)
+    cut = was_cut(trial.cassette, before)
     is_a_retry = asked_again(trial.cassette, before, last)
     return f"it may continue {before.id}, which was cut short" if cut and not is_a_retry else None

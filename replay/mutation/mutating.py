@@ -143,7 +143,8 @@ class _Grading:
             found.notes.append(
                 f"the judges of {self._case.id} were not asked, so they catch nothing; use --judge-model"
             )
-        for name, mutants in _by_name(plan.faults).items():
+        tried = _by_name(plan.faults)
+        for name, mutants in tried.items():
             results = [(each, self._objection(each, is_good=False)) for each in mutants]
             passing = [each for each, result in results if not result]
             mutant, result = next(((a, b) for a, b in results if b and b.verdict != "fail"), results[0])
@@ -162,7 +163,6 @@ class _Grading:
             results = [(each, self._objection(each, is_good=True)) for each in mutants]
             found.harmless += 1
             found.brittle += [self._objected(mutant, result) for mutant, result in results if result][:1]
-        tried = _by_name(plan.faults)
         untried = {each.name: each.reason for each in plan.untried if each.name not in tried}
         found.untried += [Tried(case=self._case.id, fault=name, reason=why) for name, why in untried.items()]
 

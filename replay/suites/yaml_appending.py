@@ -8,8 +8,7 @@ import yaml
 
 from replay.cassette.records import Json
 from replay.suites.yaml_writing import Noted, in_brackets, yaml_text
-
-_Path = tuple[str | int, ...]
+from replay.trial.values import ValuePath, value_at
 
 
 @dataclass
@@ -42,12 +41,12 @@ class _Span:
             yield from child.walk()
 
 
-def appended(text: str, data: Json, path: _Path, items: Sequence[Json]) -> str:
+def appended(text: str, data: Json, path: ValuePath, items: Sequence[Json]) -> str:
     """`data` is what the text says. The list is made if there is none."""
     text = _unshared(text, data, path)
     holder = _along(_spans(text), path[:-1])[-1]
     if not (listed := holder.child(path[-1])):
-        inherited = _value_at(data, path[:-1]).get(path[-1], [])  # by `<<`
+        inherited = value_at(data, path[:-1]).get(path[-1], [])  # by `<<`
         if holder.in_brackets:
             return _in_brackets(text, holder, f"{path[-1]}: {in_brackets([*inherited, *map(_plain, items)])}")
         # The suite's own fields go before its last one, which is mostly its cases.
@@ -73,7 +72,7 @@ def _plain(item: Json) -> Json:
     return dict(item) if isinstance(item, dict) else item
 
 
-def _unshared(text: str, data: Json, path: _Path) -> str:
+def _unshared(text: str, data: Json, path: ValuePath) -> str:
     """An alias on the way, or of something on the way, is written out. Else the items would be added there too."""
     while True:
         root = _spans(text)
@@ -91,14 +90,10 @@ def _unshared(text: str, data: Json, path: _Path) -> str:
             return text
         alias = aliases[-1]
         at = len(way) - 1 if alias is way[-1] else way.index(names[alias.anchor or ""])
-        text = text[: alias.start] + in_brackets(_value_at(data, path[:at])) + text[alias.end :]
+        text = text[: alias.start] + in_brackets(value_at(data, path[:at])) + text[alias.end :]
 
 
-def _value_at(data: Json, path: _Path) -> Json:
-    return _value_at(data[path[0]], path[1:]) if path else data
-
-
-def _along(root: _Span, path: _Path) -> list[_Span]:
+def _along(root: _Span, path: ValuePath) -> list[_Span]:
     """As far as it is written out."""
     way = [root]
     for key in path:

@@ -3,8 +3,8 @@
 from typing import NamedTuple
 
 from replay.cassette.reader import Cassette
-from replay.cassette.records import Action, CallStarted, Message, ModelReplied, ToolAdded
-from replay.trial.prompts import asked_again, prompt_of
+from replay.cassette.records import Action, CallStarted, Message, ToolAdded
+from replay.trial.prompts import asked_again, prompt_of, was_cut
 from replay.trial.spoken import data_in, moves_of, step_in, without_reasoning
 
 # An agent that has finished may still look at the page, scroll it, or close its tab.
@@ -92,10 +92,9 @@ def _doubt(cassette: Cassette, last: Message, before: Message | None) -> str | N
     same = other.instructions == prompt.instructions
     if prompt.goes_on and (same or not _has_examples(cassette, before, last)):
         return None
-    was_cut = any(
-        each.error for each in cassette.of_kind(ModelReplied) if each.model_call == before.model_call
-    )
-    if _for_the_user(cassette, before) and not (same and was_cut and asked_again(cassette, before, last)):
+    if _for_the_user(cassette, before) and not (
+        same and was_cut(cassette, before) and asked_again(cassette, before, last)
+    ):
         # A program may look at the site before it has the agent judged.
         after_a_loop = other.goes_on and other.has_tools and not prompt.has_tools
         if after_a_loop or not ((same and prompt.instructions) or _worked(cassette, before.at)):

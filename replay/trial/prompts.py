@@ -4,13 +4,17 @@ import json
 from typing import NamedTuple
 
 from replay.cassette.reader import Cassette
-from replay.cassette.records import Json, Message, ModelRequested
+from replay.cassette.records import Json, Message, ModelReplied, ModelRequested
 
 
 class Prompt(NamedTuple):
     instructions: str  # the system prompt
     goes_on: bool  # it carries earlier replies of the model
     has_tools: bool
+
+
+def was_cut(cassette: Cassette, reply: Message) -> bool:
+    return any(each.error for each in cassette.of_kind(ModelReplied) if each.model_call == reply.model_call)
 
 
 def asked_again(cassette: Cassette, first: Message, second: Message) -> bool:

@@ -16,6 +16,10 @@ _OPENING = re.compile(r'\{\s*["}]|\[\s*["{]')
 _MOST_FALSE_STARTS = 100
 
 
+def value_at(value: Json, path: ValuePath) -> Json:
+    return value_at(value[path[0]], path[1:]) if path else value
+
+
 def opened(value: Json) -> Json:
     """The object or list that a text holds. Anything else stays as it is."""
     return parsed(value) if isinstance(value, str) and value.lstrip()[:1] in ("{", "[") else value

@@ -22,24 +22,18 @@ class EffectRules(Model):
         capped = any(each.at_most is not None or each.last for each in (*self.require, *self.allow))
         return bool(self.forbid or self.strict or capped)
 
+    @property
+    def _binding(self) -> list[Matcher]:
+        """An allowance matters only where it has a cap, or where a change would otherwise be undeclared."""
+        return [*self.require, *self.forbid, *(each for each in self.allow if each.at_most is not None)]
+
     @cached_property
     def may_concern_the_dom(self) -> bool:
-        """An allowance matters only where it has a cap, or where a change would otherwise be undeclared."""
-        capped = (each for each in self.allow if each.at_most is not None)
-        return self.strict is True or any(
-            each.may_be_in_the_dom for each in (*self.require, *self.forbid, *capped)
-        )
+        return self.strict is True or any(each.may_be_in_the_dom for each in self._binding)
 
     @property
     def subjects(self) -> list[Subject]:
-        reads_the_dom = self.strict is True or any(
-            each.reads_the_dom
-            for each in (
-                *self.require,
-                *self.forbid,
-                *(each for each in self.allow if each.at_most is not None),
-            )
-        )
+        reads_the_dom = self.strict is True or any(each.reads_the_dom for each in self._binding)
         return ["network", "effects", "dom"] if reads_the_dom else ["network", "effects"]
 
 

@@ -21,7 +21,7 @@ from replay.text.terminal import one_line
 from replay.tool_inputs.found_values import words_of
 from replay.trial.dom.tree import Element
 from replay.trial.steps import Step, moment_before
-from replay.trial.values import ValuePath, leaves
+from replay.trial.values import ValuePath, leaves, value_at
 from replay.trial.wording import compact
 
 _BOXES = ("checkbox", "switch", "menuitemcheckbox", "radio", "menuitemradio")
@@ -117,12 +117,10 @@ def _undoing(
     if not (flag := _flag_of(original, step, names, not was_ticked)):
         return
     for write in later:
-        holder = document = copy.deepcopy(document_of(write.effect))
+        document = copy.deepcopy(document_of(write.effect))
         if dict(leaves(document)).get(flag) is not (not was_ticked):
             continue
-        for part in flag[:-1]:
-            holder = holder[part]
-        holder[flag[-1]] = was_ticked
+        value_at(document, flag[:-1])[flag[-1]] = was_ticked
         yield partial(put_document, effect=write.effect, document=document)
         yield partial(state.put, key=str(flag[-1]), value=was_ticked)
 

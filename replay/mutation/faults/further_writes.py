@@ -4,8 +4,7 @@ import copy
 import json
 import re
 from collections.abc import Iterator
-from functools import partial, reduce
-from operator import getitem
+from functools import partial
 
 from replay.baseline.writes import Write
 from replay.cassette.placeholders import is_redacted
@@ -36,7 +35,7 @@ from replay.trial.calls import Call
 from replay.trial.effects import Effect
 from replay.trial.steps import time_of
 from replay.trial.supplied import supplied_by
-from replay.trial.values import ValuePath, leaves, path_text
+from replay.trial.values import ValuePath, leaves, path_text, value_at
 from replay.trial.wording import compact
 
 _ALSO_WRITES, _ALSO_DELETES = "also writes something else", "also deletes something else"
@@ -128,22 +127,18 @@ def _other_saves(original: Original, write: Write) -> Iterator[Mutant]:
                 elif value in write.values:
                     new.append(path[:-1])
     for path, label in sorted(old.items(), key=lambda each: len(each[0]))[:_MOST_ITEMS]:
-        items = _list_at(lesser := copy.deepcopy(data), path)
+        items = value_at(lesser := copy.deepcopy(data), path[:-1])
         item = json.dumps(items.pop(path[-1]), ensure_ascii=False)
         if not any(value in item for value in write.values):
             example = f"{write.effect.id} lacks {one_line(compact(label), 80)}"
             fault = f"{_ALSO_DELETES}: {name} leaves out an item"
             yield Mutant(original, fault, example, partial(_save_less, write, lesser, label))
     for path in new[-1:]:
-        items = _list_at(greater := copy.deepcopy(data), path)
+        items = value_at(greater := copy.deepcopy(data), path[:-1])
         items.append(items[path[-1]])
         example = f"{write.effect.id} has {path_text(path)} twice"
         fault = f"{_TWICE}: {name} holds an item twice"
         yield Mutant(original, fault, example, partial(_save_more, write, greater))
-
-
-def _list_at(document: Json, item: ValuePath) -> Json:
-    return reduce(getitem, item[:-1], document)
 
 
 def _save_less(write: Write, lesser: Json, label: str, edit: Edit) -> None:

@@ -22,7 +22,7 @@ from replay.tool_inputs.found_values import words_of
 from replay.trial.calls import Call
 from replay.trial.effects import Effect
 from replay.trial.steps import Step, moment_before, time_of
-from replay.trial.values import ValuePath, leaves, path_text
+from replay.trial.values import ValuePath, leaves, path_text, value_at
 from replay.trial.wording import compact
 
 WRONG_VALUE = "supplies a wrong value"
@@ -149,10 +149,8 @@ def _passed(original: Original, call: Call, path: ValuePath, right: Json) -> Ite
 
 def _pass_instead(call: Call, path: ValuePath, wrong: Json, swap: Swap, edit: Edit) -> None:
     swap_from(edit, swap, edit.original.decided(call))
-    holder = given = copy.deepcopy(call.input)
-    for part in path[:-1]:
-        holder = holder[part]
-    holder[path[-1]] = wrong
+    given = copy.deepcopy(call.input)
+    value_at(given, path[:-1])[path[-1]] = wrong
     edit.change(CallStarted, lambda each: replace(each, input=given) if each.number == call.number else each)
 
 
