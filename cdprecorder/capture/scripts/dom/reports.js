@@ -1,8 +1,8 @@
 // Sends a snapshot, then changes, in the format that replay/cassette/dom_changes.py describes.
 /* global branches, catchUpSoon, changes:writable, changesWeight:writable, checkAll, checkWatched, currentSheets, doc,
-   DOCUMENT, frameOwners, getAttribute, ifAffordable, insert, isKept, left, listen, localName, mirror, nodeName,
+   DOCUMENT, frameOwners, getAttribute, insert, isKept, left, listen, localName, mirror, nodeName,
    nodeType, OBSERVED, owners:writable, parsed, pollState, refresh, sheetIndexes, sheets:writable, stateful, texts,
-   forgetView, treeWeight:writable, viewReport, watched, watchedSelector:writable */
+   forgetView, treeWeight:writable, viewReport, watched, watchedSelector:writable, whenIdle */
 
 function label(node) {
   if (nodeType(node) !== Node.ELEMENT_NODE) return nodeName(node);
@@ -91,7 +91,8 @@ function flush(more, records = observer.takeRecords()) {
 }
 
 const observer = new MutationObserver((records) => {
-  flush(() => ifAffordable(lookAround), records);
+  flush(() => {}, records);
+  whenIdle(lookAround);
 });
 
 // As `catchUp`, but it leaves a check of every element to the timer or the next sync.

@@ -5,6 +5,7 @@
 const WITH_VISIBILITY = { visibilityProperty: true };
 const DUTY = 0.02; // the share of time that unasked checks of visibility and state may take
 const BURST_MS = 10;
+const LONGEST_WAIT_MS = 250; // for the page to be idle
 
 // Rules that show or hide an element though neither it nor an ancestor has changed, such as
 // `:checked + .panel`. Watching their subjects saves checking every element at each step.
@@ -72,6 +73,7 @@ let restyled = false; // something happened that could affect any element
 let credit = BURST_MS;
 let creditedAt = 0;
 let timer = 0;
+const looksWanted = new Set();
 
 function isHidden({ node, parent }) {
   if (checkVisibility(node, WITH_VISIBILITY)) return false;
@@ -176,14 +178,26 @@ function ifAffordable(work) {
   credit -= performance.now() - now;
 }
 
+// A look makes the browser work out styles. A page that is at work would have to wait for that, and then change them.
+function whenIdle(look) {
+  const isAsked = looksWanted.size > 0;
+  looksWanted.add(look);
+  if (!isAsked) requestIdleCallback(takeLooks, { timeout: LONGEST_WAIT_MS });
+}
+
+function takeLooks() {
+  const looks = [...looksWanted];
+  looksWanted.clear();
+  flush(() => looks.forEach(ifAffordable));
+  sendView(false);
+}
+
 function catchUpSoon(delay) {
   clearTimeout(timer);
   timer = setTimeout(() => {
-    if (left) return;
-    if (document !== doc) return;
+    if (left || document !== doc) return;
     // A script can set a value or a rule at any time, with no event to tell of it.
     catchUpSoon(250);
-    flush(() => ifAffordable(catchUp));
-    sendView(false);
+    whenIdle(catchUp);
   }, delay);
 }
