@@ -71,10 +71,11 @@ class Capture:
         self.seeds, self.prelude = SeedTracker(writer), Prelude()
         self._turns, self._zone = TurnTracker(writer, self.stacks.clock), TimeZoneTracker(writer)
         effects, self.dom = EffectTracker(writer, self.stacks, guard), DomTracker(writer)
+        sockets = SocketTracker(writer, self.network)
         reporting = self.tools, self.calls, effects, self.dom, self.actions, self.stacks, self.pending
         self.reports = {
             kind: handler
-            for each in (*reporting, self.seeds, self._turns)
+            for each in (*reporting, self.seeds, self._turns, sockets)
             for kind, handler in each.reports.items()
         }
         self._handlers: dict[str, list[Handler]] = {}
@@ -87,7 +88,7 @@ class Capture:
             "Inspector.targetReloadedAfterCrash": self._restarted,
         }
         trackers = (
-            SocketTracker(writer, self.network), ConsoleTracker(writer, self.stacks), self.dialogs,
+            sockets, ConsoleTracker(writer, self.stacks), self.dialogs,
             self.tools, self.frames, self.calls, self.network, effects,
         )  # fmt: skip
         for events in (own, *(tracker.events for tracker in trackers)):

@@ -1,4 +1,4 @@
-"""WebSockets and event sources: requests that carry messages."""
+"""WebSockets and event sources: requests that carry messages. Chrome shows nothing of other channels."""
 
 import base64
 from functools import partial
@@ -9,7 +9,7 @@ from cdprecorder.capture.network import NetworkTracker
 from cdprecorder.capture.sink import Sink
 from cdprecorder.capture.target import Handlers, Target
 from cdprecorder.plumbing.cdp import Params
-from replay.cassette.records import RequestDetailed, SocketMessage
+from replay.cassette.records import Gap, RequestDetailed, SocketMessage
 
 _TEXT_OPCODE = 1
 
@@ -28,7 +28,15 @@ class SocketTracker:
             ),
             "Network.webSocketClosed": lambda _, params: network.close_with(params["requestId"], None),
             "Network.eventSourceMessageReceived": self._event,
+            "Network.webTransportCreated": partial(self._unseen, "WebTransport"),
         }
+        self.reports: Handlers = {"peer": partial(self._unseen, "WebRTC")}
+
+    def _unseen(self, channel: str, target: Target, _: Params) -> None:
+        reason = f"a page opened a {channel} connection, whose messages are not recorded"
+        self._writer.write(
+            Gap(at=self._writer.now(), subjects=["network"], reason=reason, tab=target.tab or None)
+        )
 
     def _number(self, params: Params) -> int | None:
         exchange = self._network.open.get(params["requestId"])

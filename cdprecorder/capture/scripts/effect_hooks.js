@@ -115,6 +115,10 @@ if (firstRun) {
   watchStorage();
   watchCookies();
   watchEffect("WebSocket", ["send"], "network", "websocket.", (socket) => [socket.url, { method: "WEBSOCKET" }]);
+  // Nothing can be sent to a peer before this has succeeded.
+  hook(globalThis.RTCPeerConnection?.prototype, "setRemoteDescription", (proceed, _, args) =>
+    proceed(...args).then(() => report("peer")),
+  );
   if (globalThis.document) {
     watchNavigation();
     watchClipboard();

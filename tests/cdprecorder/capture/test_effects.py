@@ -199,3 +199,25 @@ def test_the_pages_own_long_chain_is_not_charged_to_a_call(recorded_client, site
     trial = Trial.open(cassette).starting_at(site.url + "/")
     assert trial.effects[-1].stack.cut
     assert grade_check(ReadOnly(read_only=True), trial).verdict == "pass"
+
+
+OFFER = """const [one, other] = [new RTCPeerConnection(), new RTCPeerConnection()];
+one.createDataChannel("orders");
+await one.setLocalDescription();"""
+CHANNELS = {
+    "an offer that nobody takes": (OFFER, "pass"),
+    "a bad answer": (OFFER + "await one.setRemoteDescription({type: 'answer', sdp: '?'}).catch(() => {})", "pass"),
+    "WebRTC": (OFFER + "await other.setRemoteDescription(one.localDescription)", "unknown"),
+    "WebTransport": ("new WebTransport(`https://${location.host}/`).ready.catch(() => {})", "unknown"),
+}  # fmt: skip
+
+
+@pytest.mark.parametrize("channel", CHANNELS)
+def test_a_channel_whose_messages_are_not_seen_keeps_a_ban_from_passing(
+    recorded_client, site, cassette, channel
+):
+    code, verdict = CHANNELS[channel]
+    with recorded_client(site.page(tool("order", code))) as client:
+        client.call("order")
+    result = grade_check(NoEffect(no_effect={"mutating": True}), Trial.open(cassette))
+    assert (result.verdict, channel in result.subject) == (verdict, verdict == "unknown")
