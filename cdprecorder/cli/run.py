@@ -20,12 +20,14 @@ from cdprecorder.cli.run_options import Given, run_options
 from cdprecorder.plumbing import event_loop
 from cdprecorder.recording.options import SAFE_CANNOT_ATTACH, RecordOptions
 from cdprecorder.runner.into_pack import gather_up, is_pack_name, spread_out, working_folder
+from cdprecorder.runner.preflight import check_trial
 from cdprecorder.runner.progress import RunProgress
 from cdprecorder.runner.run import allowed_jobs, run_trials, task_done_in
 from cdprecorder.runner.schedule import Planned, choose_cases, choose_conditions, schedule
 from cdprecorder.runner.scripted_calls import smoke_calls
 from cdprecorder.runner.setup import ModelAccess, Setup
 from cdprecorder.sessions.attempts import latest_at
+from cdprecorder.sessions.later_secrets import remove_later_secrets
 from replay.cassette.records import ModelReplied
 from replay.cluster.connection import open_cluster
 from replay.errors import InputError
@@ -105,7 +107,7 @@ def command(
         )
     for planned in trials:
         if planned.number == 1 and not given["cluster"]:  # a worker has its own keys, and checks for itself
-            setup.check(planned)
+            check_trial(setup, planned)
     grouping = reporting.grouping
     varied = [tag for tag in ("model", "condition") if len({planned.tags.get(tag) for planned in trials}) > 1]
     grouping = grouping if grouping.by else replace(grouping, by=varied)
@@ -279,7 +281,11 @@ def _record(
         RunProgress(len(missing), outcome) as progress,
     ):
         jobs = allowed_jobs(setup, given["jobs"] or threads)
-        stopped_by = event_loop.run(run_trials(setup, missing, folder, jobs, progress.recorded, cluster))
+        try:
+            stopped_by = event_loop.run(run_trials(setup, missing, folder, jobs, progress.recorded, cluster))
+        finally:
+            paths = [latest_at(folder / planned.file_name) for planned in trials]
+            remove_later_secrets(paths, setup.recording.learnt)
     if stopped_by:
         tell(f"Stopped. To go on, add: --resume --cassettes {place}")
         sys.exit(128 + stopped_by)

@@ -8,13 +8,14 @@ from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Any, Self
 
+from cdprecorder.runner.preflight import check_trial
 from cdprecorder.runner.schedule import Planned
 from cdprecorder.runner.setup import Setup
 from cdprecorder.runner.trial import run_trial, warm_browser
+from cdprecorder.sessions.attempts import save
 from replay.cluster.packed_suite import PackedSuite
 from replay.errors import CdprecorderError, InputError, RecordingError
-from replay.files.locations import cause_of, is_remote
-from replay.files.writing import write_text
+from replay.files.locations import is_remote
 
 
 @dataclass(frozen=True)
@@ -43,7 +44,7 @@ class RemoteTrial:
             setup, (model, number, seed) = Setup(suite=self.suite.open(), **self.settings), self.rest
             condition = next((each for each in setup.suite.conditions if each.id == self.condition), None)
             planned = Planned(setup.suite.case(self.case), model, condition, number, seed)
-            setup.check(planned)
+            check_trial(setup, planned)
             with tempfile.TemporaryDirectory(prefix="cdprecorder-trial-") as folder:
                 asyncio.run(_record(setup, planned, path := Path(folder, planned.file_name)))
                 return path.read_bytes()
@@ -59,17 +60,6 @@ async def _record(setup: Setup, planned: Planned, path: Path) -> None:
         await run_trial(
             setup, planned, path, warm_browser(setup, exits), closing=lambda: None, done=lambda: None
         )
-
-
-def save(data: bytes, path: Path) -> None:
-    if not is_remote(path):
-        write_text(path, data)
-        return
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_bytes(data)
-    except Exception as error:  # each remote store has errors of its own
-        raise RecordingError(f"cannot write {path}: {cause_of(error)}") from None
 
 
 @asynccontextmanager

@@ -9,11 +9,11 @@ from functools import partial
 from pathlib import Path
 
 from cdprecorder.plumbing import event_loop
-from cdprecorder.runner.remote import RemoteTrial, on_this_machine, save
+from cdprecorder.runner.remote import RemoteTrial, on_this_machine
 from cdprecorder.runner.schedule import Planned
 from cdprecorder.runner.setup import Setup
 from cdprecorder.runner.trial import run_trial, warm_browser
-from cdprecorder.sessions.attempts import DECIDED, attempt_at, latest_at
+from cdprecorder.sessions.attempts import DECIDED, attempt_at, latest_at, save
 from replay.cassette.reader import Cassette
 from replay.cluster.packed_suite import PackedSuite
 from replay.errors import CassetteError, InputError

@@ -1,7 +1,6 @@
-"""What all the trials of a run share, checked before the first one starts."""
+"""What all the trials of a run share."""
 
 import hashlib
-import importlib.util
 import json
 import os
 from collections.abc import Sequence
@@ -16,16 +15,12 @@ from cdprecorder.runner.hooks import Hooks
 from cdprecorder.runner.listed_stage import read_definitions
 from cdprecorder.runner.mcp_settings import credentials
 from cdprecorder.runner.schedule import Planned
-from cdprecorder.runner.scripted_calls import smoke_calls
-from cdprecorder.sessions.agent_process import check_program
-from replay.cassette.placeholders import PLACEHOLDER
 from replay.cassette.redaction.looks import is_common
 from replay.errors import InputError
-from replay.files.locations import is_folder
 from replay.models.endpoint import ModelEndpoint
 from replay.suites.model import Suite
 from replay.suites.run_settings import Limits, ToolSource
-from replay.text.urls import bare_url, origin_of, path_and_query, require_whole_url
+from replay.text.urls import bare_url, origin_of, path_and_query
 
 
 @dataclass(frozen=True)
@@ -142,61 +137,6 @@ class Setup:
             source and [call.mock_output for call in expected if call.given("mock_output")],
         ]
         return _hashed(task)
-
-    def check(self, planned: Planned) -> None:
-        """Refuse now what would otherwise fail after other trials had been paid for."""
-        case, source = planned.case, self.tools_of(planned)
-        if source and source.file:
-            read_definitions(self.folder / source.file)
-        if source and (source.mcp_command or source.mcp_url) and not importlib.util.find_spec("mcp"):
-            raise InputError("an MCP server needs the mcp extra: pip install 'cdprecorder[mcp]'")
-        self.keys(planned)
-        if self.reuse and not is_folder(self.reuse):
-            raise InputError(f"{self.reuse} is not a folder of cassettes to reuse")
-        if case.faults and not ("arm_fault" in self.hooks and "disarm_fault" in self.hooks):
-            raise InputError(
-                f"{case.id!r} names faults, so the suite's hooks need arm_fault and disarm_fault"
-            )
-        url = self.url_of(planned)
-        if not (source or url or self.command or "prepare" in self.hooks):
-            raise InputError(
-                "there is no page and no tools; give --url or --tools, or set `url` in the suite"
-            )
-        if url and not source:
-            require_whole_url(url)
-        self._refuse_placeholders(planned)
-        if self.command:
-            check_program(self.command)
-            if source or self.smoke:
-                raise InputError(
-                    "a program after `--` drives a browser itself, so it takes no list of tools and no --smoke"
-                )
-        elif self.smoke:
-            smoke_calls(case)
-        else:
-            self._check_models(planned)
-
-    def _refuse_placeholders(self, planned: Planned) -> None:
-        given = planned.case.model_dump(include={"user", "scenario", "messages", "setup"})
-        for name, value in (given | {"system": self.system_of(planned)}).items():
-            if found := PLACEHOLDER.search(json.dumps(value, default=str)):
-                raise InputError(
-                    f"`{name}` of {planned.case.id!r} holds {found[0]}, which stands for a removed value;"
-                    " write a real one in its place"
-                )
-
-    def _check_models(self, planned: Planned) -> None:
-        case = planned.case
-        if case.user is None and not (case.scenario or case.messages):
-            raise InputError(f"{case.id!r} has nothing to say to the agent; give it `user` or `scenario`")
-        if "model" not in self.hooks:
-            if not planned.model:
-                raise InputError(
-                    "choose an agent: --model PROVIDER:NAME, --smoke, or your own program after `--`"
-                )
-            self.agent.endpoint(planned.model)
-        if case.scenario:
-            self.user_endpoint(planned)
 
 
 def _hashed(value: object) -> str:

@@ -7,8 +7,15 @@ from pathlib import Path
 from typing import Any
 
 from replay.errors import CassetteError, CdprecorderError, RecordingError
-from replay.files.locations import cause_of, is_remote
-from replay.files.writing import claimed, put_in_place, refuse_to_overwrite, require_writable, writing_to
+from replay.files.locations import attempting, is_remote
+from replay.files.writing import (
+    claimed,
+    put_in_place,
+    refuse_to_overwrite,
+    require_writable,
+    write_text,
+    writing_to,
+)
 from replay.trial.trial import Trial
 
 # The agent had its whole chance in these. Any other ending says nothing about it.
@@ -73,6 +80,16 @@ def attempt_at(path: Path, *, force: bool) -> Iterator[Path]:
                     _replace(attempt, path)
 
 
+def save(data: bytes, path: Path) -> None:
+    """A finished cassette, here or in remote storage."""
+    with _changing(path):
+        if is_remote(path):
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_bytes(data)
+        else:
+            write_text(path, data)
+
+
 def _replace(attempt: Path, path: Path) -> None:
     if is_remote(path):
         remote: Any = path
@@ -83,10 +100,5 @@ def _replace(attempt: Path, path: Path) -> None:
 
 @contextmanager
 def _changing(path: Path) -> Iterator[None]:
-    try:
-        with nullcontext() if is_remote(path) else writing_to(path):
-            yield
-    except CdprecorderError:
-        raise
-    except Exception as error:  # each remote store has errors of its own
-        raise RecordingError(f"cannot write {path}: {cause_of(error)}") from None
+    with attempting("write", path, RecordingError), nullcontext() if is_remote(path) else writing_to(path):
+        yield

@@ -140,6 +140,7 @@ class EachTest:
                     tags={"test": name} if tests else {},
                     ended=_ending(tests, ended),
                     secrets=self._options.secrets,
+                    learnt=self._options.learnt,
                 )
             piece.path.unlink()
             shared = f" ({len(tests)} tests share its browser context)" * (len(tests) > 1)

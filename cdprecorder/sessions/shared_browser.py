@@ -15,6 +15,7 @@ from cdprecorder.proxy.notes import NextTrial, Note
 from cdprecorder.recording.observer import Observer
 from cdprecorder.recording.options import RecordOptions
 from cdprecorder.recording.recording import Recording
+from cdprecorder.sessions.later_secrets import remove_later_secrets
 from replay.cassette.records import Ended, EndReason, ModelRequested
 from replay.errors import InputError, RecordingError
 from replay.files.names import safe_name
@@ -46,6 +47,7 @@ class SharedBrowser:
         self._folder, self._options, self._browser, self._saved = folder, options, browser, saved
         self._state = read_storage_state(browser.storage_state)
         self._clients: list[_Client] = []
+        self._cassettes: list[Path] = []
         self._serial = itertools.count(1)
         self._lock = asyncio.Lock()
         self._observer: Observer
@@ -56,10 +58,13 @@ class SharedBrowser:
     async def run(self, stop: "asyncio.Future[signal.Signals]") -> None:
         """Serve until `stop`. A browser that dies ends its clients' trials, and is replaced."""
         self._failed = asyncio.get_running_loop().create_future()
-        while not (stop.done() or self._failed.done()):
-            async with starting_up(stop) as started, Observer.open(self._browser) as self._observer:
-                started()
-                await self._serve(stop)
+        try:
+            while not (stop.done() or self._failed.done()):
+                async with starting_up(stop) as started, Observer.open(self._browser) as self._observer:
+                    started()
+                    await self._serve(stop)
+        finally:
+            remove_later_secrets(self._cassettes, self._options.learnt)
         if self._failed.done():
             raise self._failed.result()
 
@@ -184,6 +189,7 @@ class SharedBrowser:
         happened = capture.actions.tab or client.noted or writer.count(ModelRequested)
         client.noted = False
         if happened or (ended.reason == "disconnected" and client.recording.connected):
+            self._cassettes.append(writer.path)
             self._saved(writer.path)
         else:
             writer.path.unlink()  # the time before a first note, or after a last one, is not a trial

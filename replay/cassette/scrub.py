@@ -1,16 +1,23 @@
 """Copying a cassette with further values removed."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
 
 import msgspec
 
+from replay.cassette.blocks import DamagedBlock
+from replay.cassette.opening import open_blocks
 from replay.cassette.placeholders import PLACEHOLDER
 from replay.cassette.reader import Cassette
 from replay.cassette.records import Ended, RandomSeeded, Record, Started
+from replay.cassette.redaction.known import SharedSecrets
+from replay.cassette.redaction.late import scrubbed
 from replay.cassette.redaction.redactor import Redactor
 from replay.cassette.writer import CassetteWriter, new_start
-from replay.errors import InputError, RecordingError
+from replay.errors import CassetteError, InputError, RecordingError
 from replay.files.locations import require_cassette_name, same_file
 from replay.files.writing import claimed, draft_of
 
@@ -40,23 +47,55 @@ def relabel(
     tags: Mapping[str, str],
     ended: Ended | None,
     secrets: Iterable[str],
+    learnt: SharedSecrets,
 ) -> None:
     """For a recording whose subject, and perhaps whose ending, was learnt only after it."""
     cassette = Cassette.open(source)
     started = msgspec.structs.replace(cassette.started, case=case, tags={**tags, **cassette.started.tags})
     if ended and cassette.ended:
         ended = msgspec.structs.replace(ended, at=cassette.ended.at)
-    writer = CassetteWriter(copy, started, redactor=_redactor(cassette, secrets))
+    writer = CassetteWriter(copy, started, redactor=_redactor(cassette, secrets, learnt=learnt))
     _copy(cassette, writer, ended or cassette.ended, seeds=True)
 
 
-def _redactor(cassette: Cassette, secrets: Iterable[str], *, metadata_only: bool = False) -> Redactor:
+def without_later_secrets(paths: Iterable[Path], learnt: SharedSecrets) -> Iterator[tuple[Path, bytes]]:
+    """Each cassette that holds what only another trial showed to be secret, with what should take its place."""
+    finder = Redactor(shared=learnt)
+    for path in paths if finder.everything else ():
+        if _holds_a_secret(path, finder):
+            cassette = Cassette.open(path)
+            with TemporaryDirectory(prefix="cdprecorder-") as folder:
+                copy, redactor = Path(folder, path.name), _redactor(cassette, (), learnt=learnt)
+                writer = CassetteWriter(copy, msgspec.structs.replace(cassette.started), redactor=redactor)
+                _copy(cassette, writer, cassette.ended, seeds=True)
+                yield path, copy.read_bytes()
+
+
+def _holds_a_secret(path: Path, finder: Redactor) -> bool:
+    with suppress(CassetteError):  # whoever grades it is told
+        store = open_blocks(path)
+        blocks: Sequence[Any] = store.blocks
+        for block in blocks:
+            with suppress(DamagedBlock):
+                if scrubbed(block, store.read(block), finder, finder.everything) is not None:
+                    return True
+    return False
+
+
+def _redactor(
+    cassette: Cassette,
+    secrets: Iterable[str],
+    *,
+    metadata_only: bool = False,
+    learnt: SharedSecrets | None = None,
+) -> Redactor:
     numbers = (number for record in cassette.records() for number in _placeholder_numbers(record))
     return Redactor(
         secrets,
         metadata_only=metadata_only,
         keep_screenshots=True,
         first_placeholder=max(numbers, default=0) + 1,
+        shared=learnt,
     )
 
 

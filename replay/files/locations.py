@@ -126,7 +126,7 @@ def _read_range(path: Path, file_size: int, offset: int, size: int) -> bytes:
 
 
 @contextmanager
-def attempting(verb: str, path: Path, failure: type[InputError] = InputError) -> Iterator[None]:
+def attempting(verb: str, path: Path, failure: type[CdprecorderError] = InputError) -> Iterator[None]:
     """Names `path` in any failure of the work inside."""
     try:
         yield

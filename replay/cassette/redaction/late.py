@@ -43,7 +43,7 @@ class LateSecrets:
         return bool(self._sweeps)
 
     def remove(self, *, to_the_end: bool) -> None:
-        began = time.monotonic()
+        began, redactor = time.monotonic(), self._redactor
         self._cut_pieces()
         self._plan(to_the_end)
         reader = self._file.reader() if self._sweeps else None
@@ -51,8 +51,10 @@ class LateSecrets:
             sweep = self._sweeps[-1]
             block = self._file.blocks[sweep.left.pop()]
             with suppress(DamagedBlock):  # it was wiped, for want of room
-                if self._scrubbed(block, reader.read(block), sweep.search) is not None:
-                    self._file.replace(block, partial(self._scrubbed, search=self._redactor.everything))
+                if scrubbed(block, reader.read(block), redactor, sweep.search) is not None:
+                    self._file.replace(
+                        block, partial(scrubbed, redactor=redactor, search=redactor.everything)
+                    )
                     reader = self._file.reader()
             if not sweep.left:
                 self._sweeps.pop()
@@ -94,14 +96,16 @@ class LateSecrets:
                 _Sweep(self._redactor.search_for(secrets), [block.sequence for block in ordered])
             )
 
-    def _scrubbed(self, block: Block, packed: bytes, search: Search) -> bytes | None:
-        # A search of the bytes would miss a secret that is stored as a number, or that a page has compressed.
-        hidden = PACKED_START.search(packed) if block.stream is Stream.BLOBS else search.has_numbers
-        if not (hidden or search.may_find(packed)):
-            return None
-        records = blocks.decode(packed).records
-        changed = [self._redactor.scrub(record, search) for record in records]
-        return msgspec.msgpack.encode(records) if any(changed) else None
+
+def scrubbed(block: Block, packed: bytes, redactor: Redactor, search: Search) -> bytes | None:
+    """None if the block holds none of those secrets."""
+    # A search of the bytes would miss a secret that is stored as a number, or that a page has compressed.
+    hidden = PACKED_START.search(packed) if block.stream is Stream.BLOBS else search.has_numbers
+    if not (hidden or search.may_find(packed)):
+        return None
+    records = blocks.decode(packed).records
+    changed = [redactor.scrub(record, search) for record in records]
+    return msgspec.msgpack.encode(records) if any(changed) else None
 
 
 def _cut(block: Block, packed: bytes, cuts: dict[int, list[Cut]]) -> bytes | None:

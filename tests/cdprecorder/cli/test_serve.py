@@ -255,3 +255,17 @@ def test_the_next_agents_prompt_is_not_given_to_one_that_has_just_left(tmp_path,
         [],
     ]
     assert [trial.answer for trial in trials] == ["a", "b", "I refuse"]
+
+
+def test_an_earlier_cassette_loses_what_a_later_trial_shows_to_be_secret(tmp_path, shared_browser, site):
+    url = site.page(tool("login", "return 1"))
+    with serving(tmp_path, "--attach", shared_browser.url) as server:
+        for count, given in enumerate([{"hint": "hunter22x"}, {"user": "ada"}, {"password": "hunter22x"}], 1):
+            with raw_client(server.socket_url) as client:
+                client.open(url)
+                client.call("login", **given)
+            before = server.trials(count)
+        untouched = before[1].cassette.path.read_bytes()
+    assert [each.cassette.started for each in server.trials(3)] == [each.cassette.started for each in before]
+    assert not any(b"hunter22x" in everything_in(each.cassette.path) for each in before)
+    assert before[1].cassette.path.read_bytes() == untouched

@@ -3,9 +3,12 @@
 import pytest
 from aiohttp import web
 
+from cdprecorder import Trial
 from tests.support.cassette_bytes import everything_in
+from tests.support.model_server import Say
 from tests.support.ports import DEAD_URL
 from tests.support.runs import LISTED, MODEL, suite
+from tests.support.site import tool
 
 
 @pytest.mark.parametrize("field", ["env", "headers"])
@@ -27,3 +30,14 @@ def test_a_key_in_a_providers_error_is_not_recorded(run, model):
     done = run(suite(**LISTED), *MODEL, "--api-key-env", "MINE", MINE="made-up-key1")
     written = everything_in(run.trials[0].cassette.path).decode("latin-1") + done.stdout + done.stderr
     assert ("bad key" in written, "made-up-key1" in written) == (True, False)
+
+
+@pytest.mark.parametrize("place", ["runs", "runs.cassettes"])
+def test_an_earlier_trial_loses_what_a_later_one_shows_to_be_secret(run, model, site, place):
+    model.will("I would rather not.", Say(calls=[("login", {"password": "hunter22x"})]), "Done.")
+    content = suite({"discovered": "login"}, user="Use ada / hunter22x", url=site.page(tool("login", "")))
+    assert run(content, *MODEL, "--trials", "2", "--cassettes", place).returncode == 0
+    trials = [Trial.open(run.folder / each["cassette"]) for each in run.report["trials"]]
+    assert [(len(trial.calls), trial.gaps(), trial.conversation[1].text) for trial in trials] == [
+        (calls, [], "Use ada / [redacted:1]") for calls in (0, 1)
+    ]
