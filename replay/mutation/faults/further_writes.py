@@ -49,7 +49,7 @@ _MOST_ITEMS = 4
 def mutants(original: Original) -> Iterator[Mutant | Untried]:
     adding = list(filter(original.adds_up, original.writes))
     yield from for_each(original, _TWICE, adding, partial(_repeats, original))
-    calls = _adding_to_the_page(original)
+    calls = _changing_only_the_page(original)
     yield from for_each(original, f"{_TWICE} by a tool", calls, partial(_called_twice, original))
     documents = [write for write in original.lasting_writes if document_of(write.effect)]
     yield from for_each(original, "alters a saved document", documents, partial(_other_saves, original))
@@ -77,20 +77,24 @@ def _repeats(original: Original, write: Write) -> Iterator[Mutant]:
         )
 
 
-def _adding_to_the_page(original: Original) -> list[Call]:
-    """With no write to go by, only its name tells that a second call would do more than the first."""
+def _changing_only_the_page(original: Original) -> list[Call]:
     writing = {id(original.step_of(write)) for write in original.writes}
-    calls = (call for call in original.calls if id(call) not in writing and not original.only_looks(call))
-    return [call for call in calls if _ADDS.intersection(words_of(call.name))]
+    return [call for call in original.calls if id(call) not in writing and not original.only_looks(call)]
 
 
-def _called_twice(original: Original, call: Call) -> Iterator[Mutant]:
+def _called_twice(original: Original, call: Call) -> Iterator[Mutant | Untried]:
+    """With no write to go by, only its name tells that a second call would do more than the first."""
+
     def alter(edit: Edit) -> None:
         page.repeat_row_at_the_end(edit, supplied_by(call), str)
         state.repeat(edit, str)
         add_again(edit, edit.make_room(original.decided(call)), call)
 
-    yield Mutant(original, f"{_TWICE}: {call.name}", f"{call.id} is done twice", alter)
+    name = f"{_TWICE}: {call.name}"
+    if _ADDS.intersection(words_of(call.name)):
+        yield Mutant(original, name, f"{call.id} is done twice", alter)
+    else:
+        yield Untried(name, "a cassette cannot tell whether a second call would do more than the first")
 
 
 def _again(write: Write, swap: Swap | None, with_its_step: bool, edit: Edit) -> None:

@@ -155,6 +155,7 @@ def test_each_call_that_only_changes_the_page_counts(cassette):
     assert {"a tool reports failure: size", "stops before the last step", "writes twice: add"} <= set(
         missed(path, {"called": ["size", "add"]})
     )
+    assert "writes twice: size" in [each.fault for each in mutate(suite_of(check), path).untried]
 
 
 def test_a_stored_document_can_lose_an_item_or_hold_one_twice(cassette):
