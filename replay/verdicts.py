@@ -1,6 +1,5 @@
 """The four verdicts, and the result of one check."""
 
-import re
 from collections.abc import Collection, Sequence
 from typing import Literal, get_args
 
@@ -11,7 +10,7 @@ from replay.cassette.records import Gap, Json
 Verdict = Literal["pass", "fail", "unknown", "error"]
 VERDICTS: tuple[Verdict, ...] = get_args(Verdict)
 _PRECEDENCE: tuple[Verdict, ...] = ("fail", "error", "unknown", "pass")
-_GAP = re.compile(r"(the recording has a gap) from .*?( \(.*\))|work was still pending at the end")
+_PENDING = "work was still pending at the end"
 
 
 class CheckError(Exception):
@@ -60,15 +59,14 @@ def severity(verdict: Verdict) -> int:
     return _PRECEDENCE.index(verdict)
 
 
-def gap_in(message: str) -> str | None:
-    """The gap that `describe_gap` put in a message, without its times."""
-    found = _GAP.search(message)
-    return ("".join(found.groups("")) or found[0]) if found else None
+def gap_subject(gap: Gap) -> str:
+    """What is the same in every trial that has such a gap."""
+    return _PENDING if gap.cause == "pending_work" else f"the recording has a gap ({gap.reason})"
 
 
 def describe_gap(gap: Gap) -> str:
     if gap.cause == "pending_work":
         remedy = "if its work does not matter, add to the suite: ignore: [timer]"
-        return f"work was still pending at the end ({gap.reason}); {remedy}"
+        return f"{_PENDING} ({gap.reason}); {remedy}"
     until = "on" if gap.until is None else f"to {gap.until:.1f} s"
     return f"the recording has a gap from {gap.at:.1f} s {until} ({gap.reason})"

@@ -1,8 +1,9 @@
 """What `audit` makes of its cassettes besides a report: a list of tools, a contract, and what has changed."""
 
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 from cdprecorder.audit.auditor import DISCOVERY
 from replay.cassette.records import Json
@@ -84,12 +85,17 @@ def _prints(report: Report) -> dict[str, tuple[set[str], set[str]]]:
     return found
 
 
-def changes(before: Report, after: Report) -> Iterator[str]:
+class Change(NamedTuple):
+    headline: str
+    effects: Sequence[str] = ()  # each after `+` or `-`
+
+
+def changes(before: Report, after: Report) -> Iterator[Change]:
     old, new = _prints(before), _prints(after)
     for tool in sorted(old.keys() | new.keys()):
         if tool not in old or tool not in new:
-            yield one_line(f"{tool} is {'new' if tool in new else 'no longer audited'}")
+            yield Change(one_line(f"{tool} is {'new' if tool in new else 'no longer audited'}"))
         elif old[tool][0] != new[tool][0]:
-            yield one_line(f"{tool} has changed")
-            yield from (f"  + {one_line(effect)}" for effect in sorted(new[tool][1] - old[tool][1]))
-            yield from (f"  - {one_line(effect)}" for effect in sorted(old[tool][1] - new[tool][1]))
+            gained = [f"+ {one_line(effect)}" for effect in sorted(new[tool][1] - old[tool][1])]
+            lost = [f"- {one_line(effect)}" for effect in sorted(old[tool][1] - new[tool][1])]
+            yield Change(one_line(f"{tool} has changed"), gained + lost)

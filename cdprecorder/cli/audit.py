@@ -126,21 +126,11 @@ def command(
         suite = load_suite(path)
     report = grade(suite, folder, case=case.id, grouping=reporting.grouping)
     changed = list(results.changes(reporting.gate.baseline, report)) if reporting.gate else []
-    code = reporting.deliver(report, _as_regressions(changed))
+    told = [[change.headline, *change.effects] for change in changed]
+    code = reporting.deliver(report, [Regression("tool_effects_changed", "; ".join(each)) for each in told])
     if reporting.gate:
-        click.echo("\n" + ("\n".join(changed) or "No tool's effects have changed."))
+        click.echo("\n" + ("\n".join(map("\n  ".join, told)) or "No tool's effects have changed."))
     sys.exit(code)
-
-
-def _as_regressions(changes: list[str]) -> list[Regression]:
-    """One for each tool. An indented line is an effect of the tool above it."""
-    found: list[Regression] = []
-    for line in changes:
-        if found and line.startswith(("  + ", "  - ")):
-            found[-1].message += f"; {line.strip()}"
-        else:
-            found.append(Regression("tool_effects_changed", line))
-    return found
 
 
 def _stated_seconds(suite: Suite, case: Case) -> float | None:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection, Sequence
+from functools import partial
 
 from replay.baseline.loosening import ANY, loosened, target_glob
 from replay.baseline.writes import NAME, Series, Write
@@ -100,14 +101,16 @@ def holds_any(expected: Json, values: Collection[str]) -> bool:
     return any(value.replace("\\", "") in text for text in texts for value in values)
 
 
-def only_around(expected: Json, supplied: Collection[str]) -> Json:
-    """The agent's values, the short fields beside them, and the length of each list on the way."""
+def only_around(expected: Json, supplied: Collection[str], *, beside: bool = True) -> Json:
+    """The agent's values, the length of each list on the way, and the short fields `beside` them."""
+    within = partial(only_around, supplied=supplied, beside=beside)
     if isinstance(expected, list):
-        return [only_around(item, supplied) if holds_any(item, supplied) else ANY for item in expected]
+        return [within(item) if holds_any(item, supplied) else ANY for item in expected]
     if not is_object(expected):
         return expected
     return {
-        key: only_around(item, supplied)
+        key: within(item)
         for key, item in expected.items()
-        if holds_any(item, supplied) or (not isinstance(item, dict | list) and len(str(item)) <= 40)
+        if holds_any(item, supplied)
+        or (beside and not isinstance(item, dict | list) and len(str(item)) <= 40)
     }

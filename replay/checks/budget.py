@@ -9,7 +9,6 @@ from replay.checks.check import Check
 from replay.checks.evidence import Evidence
 from replay.checks.finding import Finding
 from replay.checks.strict_model import Mistake, Model
-from replay.verdicts import describe_gap
 
 
 class Allowance(Model):
@@ -65,4 +64,4 @@ def _used(name: str, evidence: Evidence) -> tuple[float, str | None]:
 
 
 def _gap(subject: Subject, evidence: Evidence) -> str | None:
-    return next(map(describe_gap, evidence.gaps(subject)), None)
+    return next(map(evidence.blame, evidence.gaps(subject)), None)

@@ -12,6 +12,7 @@ from replay.text.words import plural
 from replay.trial.calls import Call
 from replay.trial.steps import Step
 from replay.trial.trial import Trial
+from replay.verdicts import describe_gap
 
 if TYPE_CHECKING:
     from replay.checks.effects.matcher import EffectMatcher, Ignored
@@ -43,6 +44,7 @@ class Evidence:
         self._trial = trial.starting_at(self.settings.start_url)
         self._reads: dict[_Read, None] = {}
         self._pages: list[Page] = []
+        self.blamed: Gap | None = None  # the first gap that the check gave as a reason for doubt
 
     def reading(
         self,
@@ -71,6 +73,11 @@ class Evidence:
             for gap in self.gaps(*subjects, start=start, end=end)
             if not (but_for and but_for(gap))
         ] + self._counted([gap for page in self._pages for gap in _gaps_of(page)])
+
+    def blame(self, gap: Gap) -> str:
+        """Its description, for the message. Reports group the trials that one kind of gap leaves unknown."""
+        self.blamed = self.blamed or gap
+        return describe_gap(gap)
 
     def _counted(self, gaps: list[Gap]) -> list[Gap]:
         """Every gap that a check or the grader sees comes through here."""

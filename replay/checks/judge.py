@@ -10,7 +10,7 @@ from replay.checks.finding import Finding
 from replay.checks.matcher import shown
 from replay.checks.strict_model import Text
 from replay.judge.store import ReplyStore, StoredReply
-from replay.verdicts import CheckError, Verdict, describe_gap
+from replay.verdicts import CheckError, Verdict
 
 
 class Judge(Check):
@@ -44,7 +44,7 @@ def _tally(evidence: Evidence, criteria: str, negate: bool) -> Finding:
     seats = panel.seats or store.latest_panel().seats
     if not seats:
         return Finding(None, "no judge has ruled on these criteria; ask one with --judge-model")
-    gap = next(map(describe_gap, evidence.gaps_in_what_was_read()), None)
+    gap = next(map(evidence.blame, evidence.gaps_in_what_was_read()), None)
     votes = []
     for model, number in seats:
         if failure := panel.failures.get(store.path(model, number)):

@@ -15,13 +15,12 @@ from replay.checks.finding import Finding
 from replay.checks.matcher import ExpectedCount, matches
 from replay.checks.strict_model import Text
 from replay.checks.tool_names import ToolNames
-from replay.verdicts import describe_gap
 
 
 def _doubt_on(names: list[str], seen: Iterable[str], subject: Subject, evidence: Evidence) -> str | None:
     """Why the recording may hold more of `names` than it shows."""
     if gaps := evidence.gaps(subject):
-        return describe_gap(gaps[0])
+        return evidence.blame(gaps[0])
     if any(matches(name, other) is None for other in seen for name in names):
         return "a tool's name is redacted"
     return evidence.misspelling(names)

@@ -10,7 +10,7 @@ from replay.cassette.records import Answer, Json, ModelReplied, StateNoted
 from replay.judge.writes import writes_of
 from replay.trial.trial import Trial
 from replay.trial.wording import detail_of, verb_of
-from replay.verdicts import describe_gap
+from replay.verdicts import describe_gap, gap_subject
 
 MOST_CHARACTERS = 120_000
 _VALUE_LIMITS = (20_000, 8_000, 2_000, 500, 120)  # the first at which everything fits is used
@@ -66,7 +66,7 @@ def _gaps(trial: Trial, shown: set[Json]) -> Iterator[str]:
     for gap in trial.gaps():
         if gap.subjects == ["moves"] or (gap.in_response and f"request:{gap.request}" not in shown):
             continue
-        words = "work was still pending at the end" if gap.cause == "pending_work" else describe_gap(gap)
+        words = gap_subject(gap) if gap.cause == "pending_work" else describe_gap(gap)
         yield f"{', '.join(gap.subjects)}: {words}"
 
 

@@ -22,7 +22,6 @@ _SHORT = 200  # characters; a value this short is written out each time
 _MOST_ENTERED, _LONGEST_ENTERED = 10, 80
 _CONTROLS = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f]+")
 _MOST_PIECES = 20
-_NO_CONTENT = 204  # Chrome may call such a request aborted
 
 
 def writes_of(trial: Trial) -> Iterator[tuple[Effect, Fields]]:
@@ -83,7 +82,7 @@ class _Told:
             return fields | {"value": _beginning(effect.value, _SHORT)}  # a page fills its caches as it loads
         if (request := effect.request) and effect.kind == "network":
             fields["status"] = request.status or "no response"
-            fields["error"] = None if request.status == _NO_CONTENT else request.error
+            fields["error"] = request.network_error
             fields["answered in the browser, not by the site"] = request.withheld or None
             form = effect.contents.fields if effect.contents and not effect.contents.is_multipart else None
             contents["body"] = unpacked(form or self._text(request.body) or None)

@@ -12,7 +12,7 @@ from pydantic import ValidationError
 
 from replay.baseline.inference import checks_for
 from replay.baseline.loosening import ANY, loosened
-from replay.baseline.write_matchers import holds_any
+from replay.baseline.write_matchers import holds_any, only_around
 from replay.cassette.records import Json
 from replay.cassette.redaction.printing import in_this_environment
 from replay.checks.call_results import as_told
@@ -179,17 +179,11 @@ def _place(rule: Json) -> dict[str, Json]:
 def _with_values(rule: Json, values: Sequence[str]) -> dict[str, Json]:
     """A message that holds none of them is known only by its other fields, so it keeps those."""
     held = {
-        name: _only(rule[name], values) for name in _CARRIED if name in rule and holds_any(rule[name], values)
+        name: only_around(rule[name], values, beside=False)
+        for name in _CARRIED
+        if name in rule and holds_any(rule[name], values)
     }
     return _place(rule) | (held or _some(rule, _CARRIED))
-
-
-def _only(expected: Json, values: Sequence[str]) -> Json:
-    if isinstance(expected, list):
-        return [_only(item, values) if holds_any(item, values) else ANY for item in expected]
-    if not is_object(expected):
-        return expected
-    return {key: _only(item, values) for key, item in expected.items() if holds_any(item, values)}
 
 
 def _some(rule: Json, names: Sequence[str]) -> dict[str, Json]:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from replay.reports.trial_report import TrialReport
 from replay.trial.noise import path_without_ids
-from replay.verdicts import CheckResult, gap_in
+from replay.verdicts import CheckResult
 
 # What the agent did explains what became of the page and the answer. Other kinds come between.
 _FIRST = ("never_called", "no_effect", "read_only", "trial", "calls", "called", "contract", "effects")
@@ -34,11 +34,9 @@ def cause_of(trial: TrialReport) -> Cause:
 
 
 def in_words(check: CheckResult) -> str:
-    """A doubt, an error and a failure in an older report have no subject, so their messages must do."""
+    """Without a subject, as in an older report, those are alike whose messages differ only in their values."""
     if check.subject:
-        return check.subject
-    if check.verdict == "unknown" and (gap := gap_in(check.message)):
-        return _without_values(gap)
+        return _without_values(check.subject) if check.verdict == "unknown" else check.subject
     message = _without_values(check.message.partition("; ")[0])
     return f"{check.kind}: {message}" if check.verdict == "fail" and check.kind != "trial" else message
 

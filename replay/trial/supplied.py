@@ -10,7 +10,7 @@ from replay.cassette.records import Action, Json
 from replay.trial.effects import Effect
 from replay.trial.steps import Step, time_of
 
-_SHORTEST_VALUE = 4
+SHORTEST_KNOWN = 4  # characters. A shorter value is known again only by its field, or as a whole word.
 _FEW_VALUES = 100  # with more, one walk through a text is quicker than a search for each
 
 
@@ -22,7 +22,7 @@ class Supplied:
         for step in steps:
             for value in supplied_by(step):
                 self._steps.setdefault(value, []).append(step)
-                self._lengths.setdefault(value[:_SHORTEST_VALUE], set()).add(len(value))
+                self._lengths.setdefault(value[:SHORTEST_KNOWN], set()).add(len(value))
 
     def __bool__(self) -> bool:
         return bool(self._steps)
@@ -42,7 +42,7 @@ class Supplied:
         parts = (
             text[start : start + length]
             for start in range(len(text))
-            for length in self._lengths.get(text[start : start + _SHORTEST_VALUE], ())
+            for length in self._lengths.get(text[start : start + SHORTEST_KNOWN], ())
         )
         return list(dict.fromkeys(part for part in parts if part in self._steps))
 
@@ -53,7 +53,7 @@ def supplied_by(step: Step) -> list[str]:
         texts = [step.text] * (step.kind in ("type", "select")) + step.files
     else:
         texts = list(_texts_in(step.input))
-    return [text for text in map(str.strip, texts) if len(text) >= _SHORTEST_VALUE and OMITTED not in text]
+    return [text for text in map(str.strip, texts) if len(text) >= SHORTEST_KNOWN and OMITTED not in text]
 
 
 def _texts_in(value: Json) -> Iterator[str]:

@@ -35,7 +35,7 @@ class Learnt(NamedTuple):
 
 
 class SharedSecrets:
-    """What the trials of one `serve` or `run` have learnt, for those beside and after them."""
+    """What the trials of one `serve` or `run` have learnt, for the others."""
 
     def __init__(self) -> None:
         self.held: list[Learnt] = []

@@ -14,7 +14,7 @@ from replay.checks.matcher import matches, opened_for, shown
 from replay.checks.suite_secrets import without_secrets
 from replay.checks.truth import Truth, all_hold
 from replay.trial.calls import NO_SUCH_TOOL, Call
-from replay.verdicts import CheckError, describe_gap
+from replay.verdicts import CheckError
 
 
 class Calls(Check):
@@ -94,7 +94,7 @@ class _Comparison:
                 if position >= len(singles) or not any(self._may_fit(single, position) for single in singles):
                     self.subject = f"{call.name} was not expected"
                     return False, f"{call.id} {call.name} was not expected", [call]
-        return None, f"calls may be missing: {describe_gap(gap)}", self.calls
+        return None, f"calls may be missing: {self.evidence.blame(gap)}", self.calls
 
     def _failure(self, search: CallSearch) -> _Conclusion:
         holds, message, calls = self._first_fault(search)

@@ -21,7 +21,6 @@ from replay.checks.matcher import shown
 from replay.checks.strict_model import Mistake, Model, Text
 from replay.checks.suite_secrets import under
 from replay.checks.tool_names import is_near_miss
-from replay.verdicts import describe_gap
 
 _ROUNDING = 1e-9
 
@@ -115,7 +114,7 @@ class Critics(Check):
         if (rubric.fail_on_tool_call_quantity or not wanted) and len(made) > len(wanted):
             return Finding(False, miscount, cited, subject="too many calls", witnessed=True, score=0.0)
         if gaps:
-            return Finding(None, f"the calls cannot be scored: {describe_gap(gaps[0])}", cited)
+            return Finding(None, f"the calls cannot be scored: {evidence.blame(gaps[0])}", cited)
         if hidden := [call.id for call in made if is_redacted(call.name)]:
             return Finding(None, f"the name of {hidden[0]} is redacted", hidden)
         offered = {_folded(tool.name) for tool in evidence.definitions}

@@ -24,7 +24,7 @@ from replay.text.words import plural
 from replay.trial.calls import Call
 from replay.trial.effects import Effect
 from replay.trial.steps import end_of
-from replay.verdicts import Violation, describe_gap
+from replay.verdicts import Violation
 
 _MOST_IN_A_MESSAGE = 3
 _OFFENCES = {
@@ -57,7 +57,7 @@ class Findings:
     def doubt_gaps(self, *subjects: Subject, start: float = 0) -> bool:
         """For what is absent. Work that was still pending did not happen, so it excuses nothing."""
         if gaps := [gap for gap in self._source.gaps(*subjects, start=start) if gap.cause != "pending_work"]:
-            self.doubt(f"evidence may be missing: {describe_gap(gaps[0])}")
+            self.doubt(f"evidence may be missing: {self._source.blame(gaps[0])}")
         return bool(gaps)
 
     def violation(

@@ -8,8 +8,8 @@ from functools import cached_property
 from itertools import accumulate
 
 from replay.tool_inputs.found_values import words_of
+from replay.trial.supplied import SHORTEST_KNOWN
 
-SHORTEST_KNOWN = 4  # characters. A shorter value is known again only by its field, or as a whole word.
 _AROUND = 30
 _QUOTE = r'(?:\\*"|(?:%5C)*%22)'
 _BETWEEN = rf'(?:{_QUOTE}?\s*(?:[:=]|%3A)\s*(?:\[|%5B)?{_QUOTE}?|"\r\n\r\n)'
