@@ -12,6 +12,7 @@ from replay.checks.effects.fingerprints import fingerprint, stable_target, witho
 from replay.checks.effects.matcher import Observed
 from replay.checks.effects.rules import ToolContract
 from replay.checks.effects.scope import Traffic
+from replay.reports.gate_result import Regression
 from replay.reports.model import Report
 from replay.text.terminal import one_line
 from replay.trial.audit import audit_note
@@ -88,6 +89,12 @@ def _prints(report: Report) -> dict[str, tuple[set[str], set[str]]]:
 class Change(NamedTuple):
     headline: str
     effects: Sequence[str] = ()  # each after `+` or `-`
+
+    def told(self, separator: str) -> str:
+        return separator.join([self.headline, *self.effects])
+
+    def as_regression(self) -> Regression:
+        return Regression("tool_effects_changed", self.told("; "))
 
 
 def changes(before: Report, after: Report) -> Iterator[Change]:

@@ -25,7 +25,6 @@ from replay.errors import InputError, RecordingError
 from replay.files.locations import find_cassettes
 from replay.files.writing import claimed, draft_of, refuse_to_overwrite, write_text, writing_to
 from replay.grading.cassettes import grade
-from replay.reports.gate_result import Regression
 from replay.suites import effectprint
 from replay.suites.loading import load_suite
 from replay.suites.model import Case, Suite
@@ -126,10 +125,11 @@ def command(
         suite = load_suite(path)
     report = grade(suite, folder, case=case.id, grouping=reporting.grouping)
     changed = list(results.changes(reporting.gate.baseline, report)) if reporting.gate else []
-    told = [[change.headline, *change.effects] for change in changed]
-    code = reporting.deliver(report, [Regression("tool_effects_changed", "; ".join(each)) for each in told])
+    code = reporting.deliver(report, [change.as_regression() for change in changed])
     if reporting.gate:
-        click.echo("\n" + ("\n".join(map("\n  ".join, told)) or "No tool's effects have changed."))
+        click.echo(
+            "\n" + ("\n".join(change.told("\n  ") for change in changed) or "No tool's effects have changed.")
+        )
     sys.exit(code)
 
 

@@ -9,8 +9,8 @@ import pytest
 from click.testing import CliRunner
 
 from cdprecorder import Grouping, Policy, read_report
+from cdprecorder.audit.results import Change
 from cdprecorder.cli import main
-from cdprecorder.cli.audit import _as_regressions
 from cdprecorder.cli.gate_options import open_gate
 from cdprecorder.cli.report_options import Reporting
 from replay.reports.files import FORMATS
@@ -126,8 +126,8 @@ def test_an_audits_changed_effects_are_regressions_of_its_reports():
     record("runs", find="p", buy="p")
     cli("grade suite.yaml runs -o old.json")
     reporting = Reporting([Path("out.xml")], Grouping(), open_gate(Path("old.json"), Policy(), []))
-    changes = _as_regressions(["save has changed", "  + network:POST:/save", "peek is new"])
-    assert reporting.deliver(read_report("old.json"), changes) == 1
+    changes = [Change("save has changed", ["+ network:POST:/save"]), Change("peek is new")]
+    assert reporting.deliver(read_report("old.json"), [each.as_regression() for each in changes]) == 1
     assert ElementTree.fromstring(out(".xml")).find(".//failure").text.splitlines()[1:3] == [
         "tool_effects_changed: save has changed; + network:POST:/save",
         "tool_effects_changed: peek is new",

@@ -263,5 +263,6 @@ def test_the_values_of_a_metadata_only_run_are_listed_as_not_tried(cassette):
     path = ended(CassetteBuilder(cassette, metadata_only=True).page("<p>Hi</p>").call("set", {"to": "large"}))
     found = mutate(suite_of({"called": "set"}), path)
     assert [(each.fault, each.reason) for each in found.untried] == [
-        ("supplies a wrong value", "the cassette keeps no values")
+        ("supplies a wrong value", "the cassette keeps no values"),
+        ("writes twice: set", "a cassette cannot tell whether a second call would do more than the first"),
     ]
