@@ -50,6 +50,7 @@ _CLIENT_BUNDLE = b"const module = {}"
 class Meaning(NamedTuple):
     move: Move | None
     uses_tab: bool
+    is_call: bool = False
 
 
 class Acting:
@@ -68,7 +69,8 @@ class Acting:
         typed = command.method == "Input.insertText"
         move = read_move(command.method, command.arguments() if typed else command.small_arguments())
         on_every_tab = not move or move.action.kind in ("setting", "viewport")
-        return Meaning(move, command.method in _OTHER_USES or not on_every_tab)
+        uses_tab = command.method in _OTHER_USES or not on_every_tab
+        return Meaning(move, uses_tab, command.method == "WebMCP.invokeTool")
 
     def _read_script(self, command: Command) -> Meaning:
         raw = bytes(command.params)
@@ -99,8 +101,8 @@ class Acting:
         if command.method.startswith("Page."):
             return Meaning(move, False)
         if by_client:
-            does = bool(move) or b"callTool(params" in raw
-            return Meaning(move, does and not _FOR_EVERY_TAB.search(raw))
+            is_call = b"callTool(params" in raw
+            return Meaning(move, (bool(move) or is_call) and not _FOR_EVERY_TAB.search(raw), is_call)
         source = str(arguments.get("expression") or arguments.get("functionDeclaration"))
         if wrapped := _PLAYWRIGHT_WRAPPER.match(source):
             source = wrapped[1]

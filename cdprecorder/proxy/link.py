@@ -86,8 +86,8 @@ class Link:
                     meaning, tab = self._wiretap.read(command), self._wiretap.tab_of(command)
                     if tab and tab not in scope.tabs and meaning.uses_tab:
                         await self._recording.claim(tab)
-                    elif tab and meaning.move and meaning.move.is_unannounced:
-                        await self._recording.sync_page(tab)
+                    if meaning.move or meaning.is_call or command.method == "Target.createTarget":
+                        await self._recording.before_step(tab if tab in scope.tabs else "", meaning.move)
                     if command.method in _PREPARED:
                         if (prepared := await self._prepare(command, meaning)) is None:
                             return

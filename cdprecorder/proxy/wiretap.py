@@ -100,7 +100,7 @@ class Wiretap:
         if tab and tab not in self._recording.scope.tabs:
             return
         capture.dom.unattended.discard(tab)
-        (made, uses_tab), at = meaning, capture.writer.now()
+        made, uses_tab, at = meaning.move, meaning.uses_tab, capture.writer.now()
         if uses_tab and tab and command.method not in ("Target.closeTarget", "Target.activateTarget"):
             capture.actions.use(tab)
         if command.method == "Runtime.callFunctionOn" and not (made and made.action.script):

@@ -3,6 +3,7 @@
 from typing import NamedTuple, Self
 
 from cdprecorder.browser.tabs import LOAD_SECONDS
+from cdprecorder.capture.actions.moves import move
 from cdprecorder.capture.capture import Capture
 from cdprecorder.capture.page_scripts import hook_call
 from cdprecorder.capture.target import Target
@@ -79,6 +80,7 @@ class Driver:
         return await until(lambda: name in self.tools(), seconds)
 
     async def navigate(self, url: str) -> None:
+        await self.recording.before_step(self.capture.actions.tab or "", move("whole", "navigate"))
         asked = self.capture.writer.now()
         await self.recording.open_url(url)
         self.capture.actions.navigated(self.capture.actions.tab or "", url, asked)
@@ -90,6 +92,7 @@ class Driver:
         try:
             if not tool:
                 return self.refuse(name, given, NO_SUCH_TOOL)
+            await self.recording.before_step(tool.target.tab)
             self.capture.actions.use(tool.target.tab)
             outcome = await self._invoke(tool, given, seconds)
         finally:

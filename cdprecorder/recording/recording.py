@@ -9,6 +9,7 @@ from pathlib import Path
 from cdprecorder.browser.connection import CommandFailed
 from cdprecorder.browser.storage_state import StorageState, apply_storage_state
 from cdprecorder.browser.tabs import load, new_tab
+from cdprecorder.capture.actions.moves import Move
 from cdprecorder.capture.capture import Capture
 from cdprecorder.capture.page_scripts import hook_call
 from cdprecorder.capture.target import Target
@@ -19,6 +20,7 @@ from cdprecorder.plumbing.event_loop import until
 from cdprecorder.recording.client_scope import ClientScope, Rule
 from cdprecorder.recording.observer import HOLD_SECONDS, Observer
 from cdprecorder.recording.options import RecordOptions
+from cdprecorder.recording.step_boundaries import StepBoundaries
 from replay.cassette.records import ClientConnected, Ended, Phase, PhaseChanged
 from replay.cassette.redaction.redactor import Redactor
 from replay.cassette.writer import CassetteWriter
@@ -29,7 +31,6 @@ from replay.trial.windows import SETTLE_SECONDS
 _TICK_SECONDS = 0.1
 _FINISHING_SECONDS = 0.5  # a page that polls always has a request about to finish
 _LAST_FLUSHES = 2
-_SYNC_SECONDS = 0.25
 _ARRIVAL_SECONDS = 1.0
 # How long the timers that a step has set are waited for: once the agent has gone, and while it waits for us.
 PENDING_SECONDS, PENDING_SECONDS_IN_A_COMMAND = 5.0, 1.0
@@ -49,6 +50,7 @@ class Recording:
         self._phase: Phase = "agent"
         self._awaiting_timers = asyncio.Lock()
         self._awaits_timers = True
+        self._boundaries = StepBoundaries()
         self.writer: CassetteWriter  # of the latest trial
         self._ticking: asyncio.Task[None] | None = None
 
@@ -185,19 +187,10 @@ class Recording:
             target.evaluate_in_frames(hook_call("stopTimers"))
         await self._flush(capture, targets, pages=False)
 
-    async def sync_page(self, tab: str) -> None:
-        """Have the tab report the state that the last step left, before the next one changes it."""
-        capture = self.capture
-        if (
-            capture
-            and capture.stacks.has_steps
-            and tab in capture.targets
-            and not capture.dialogs.is_open(tab)
-        ):
-            synced = asyncio.Event()
-            capture.sync_target(capture.targets[tab], synced.set)
-            with suppress(TimeoutError):  # a page that hangs must still be left
-                await asyncio.wait_for(synced.wait(), _SYNC_SECONDS)
+    async def before_step(self, tab: str, made: Move | None = None) -> None:
+        """Without `made`, the step is a call."""
+        if self.capture:
+            await self._boundaries.before(self.capture, tab, made)
 
     async def let_frames_arrive(self, tab: str) -> None:
         """When a client starts to follow a tab's frames, Chrome drops our session on a cross-site one that is

@@ -63,9 +63,9 @@ class Move(NamedTuple):
     context: int | None = None  # the execution context of a script
 
     @property
-    def is_unannounced(self) -> bool:
-        """It changes the page with no event before it, at which the page could report how it stood."""
-        return self.action.kind in ("script", "focus", "select", "upload", "navigate", "viewport")
+    def is_announced(self) -> bool:
+        """The frame that it reaches gets an event first, at which it reports how it stood."""
+        return self.part not in ("whole", "lead-in", "wheel")
 
 
 def move(part: Part, kind: ActionKind, **fields: Any) -> Move:

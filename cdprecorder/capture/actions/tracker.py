@@ -55,6 +55,13 @@ class ActionTracker:
     def looked(self) -> None:
         self._looked = True
 
+    def may_begin_a_step(self, tab: str, made: Move) -> bool:
+        """Hovering is not moving on, and nor is typing on or letting go."""
+        last = self._drafts[-1] if self._drafts else None
+        if made.part in ("text", "erase") and last and last.action.tab == tab:
+            return not last.strokes.is_typing or self._calls.last_started > last.last_sent
+        return made.part not in ("point", "up", "release")
+
     def moved(
         self, tab: str, method: str, made: Move, at: float, params: Params | None = None
     ) -> Draft | None:

@@ -47,8 +47,8 @@ class Hands:
     ) -> AsyncIterator[None]:
         """What is done inside is recorded as that move."""
         actions = self.capture.actions
-        if made and made.is_unannounced:
-            await self.recording.sync_page(self.tab)
+        if made:
+            await self.recording.before_step(self.tab, made)
         draft = actions.moved(self.tab, method, made, self.capture.writer.now(), params) if made else None
         try:
             yield
