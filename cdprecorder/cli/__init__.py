@@ -29,7 +29,7 @@ COMMANDS = {
     "check": "Fail if a report is worse than an earlier one.",
     "diff": "Name the first real difference between two runs.",
     "replay": "Run a recording again in a browser, without a model.",
-    "export": "Write a cassette as HAR or JSON Lines.",
+    "export": "Write cassettes as HAR, JSON Lines, tables of steps or spans.",
     "pack": "Put many cassettes into one file, with what they share stored once.",
     "unpack": "Take cassettes out of a pack.",
     "scrub": "Write a copy of a cassette with further values removed.",

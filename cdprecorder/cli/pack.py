@@ -33,6 +33,7 @@ def command(
     \b
     Examples:
       cdprecorder pack runs/ -o nightly.cassettes --delete
+      cdprecorder pack nightly.cassettes more/ -o nightly.cassettes --force
       cdprecorder pack nightly.cassettes --verify
     """
     if bool(output) + listing + verify != 1 or (delete and not output):

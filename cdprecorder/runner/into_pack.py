@@ -7,7 +7,8 @@ from pathlib import Path
 from replay.files.locations import PACK_SUFFIX, find_cassettes, is_remote
 from replay.files.writing import claimed
 from replay.judge.store import Rulings
-from replay.packing.packing import Packed, pack
+from replay.packing.naming import named
+from replay.packing.packing import Packed, write_pack
 from replay.packing.unpacking import take_out
 
 
@@ -32,7 +33,7 @@ def gather_up(target: Path, recorded: Collection[Path]) -> tuple[Packed, list[Pa
     folder = working_folder(target)
     with nullcontext() if is_remote(target) else claimed(target):
         spread_out(target)  # another run may have packed the folder since
-        packed = pack(folder, target, force=True, delete=True)
+        packed = write_pack(named([folder], target), target, force=True, delete=True)
     if not is_remote(folder):
         for emptied in [*sorted(folder.rglob("*"), reverse=True), folder]:
             with suppress(OSError):

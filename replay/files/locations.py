@@ -207,6 +207,12 @@ def require_cassette_name(path: Path) -> None:
     if not _is_cassette(path.name):
         rule = 'not start with "._"' if path.name.endswith(SUFFIX) else f"end in {SUFFIX}"
         raise InputError(f"{path}: a cassette's name must {rule}")
+    refuse_inside_a_pack(path)
+
+
+def refuse_inside_a_pack(output: Path) -> None:
+    if (inside := in_pack(output)) and inside.name:
+        raise InputError(f"cannot write {output}: it is inside a pack")
 
 
 def _walked(path: Path) -> Iterable[tuple[object, Path]]:

@@ -88,6 +88,25 @@ def test_names_that_clash_keep_their_folders_and_a_pack_can_grow(runs, tmp_path)
         assert len(pack(runs, runs / "own.cassettes", force=True).members) == 3
 
 
+@pytest.mark.parametrize("name", ["0.cassette", "new.cassette"])
+@pytest.mark.parametrize("place", ["{}/all.cassettes", "memory://{}/all.cassettes"])
+def test_a_pack_is_never_replaced_by_one_that_lacks_a_recording_of_its(runs, tmp_path, name, place):
+    new, target = tmp_path / "next" / name, place.format(tmp_path)
+    CassetteBuilder(new).call("x").end()
+    before = pack(runs, target, delete=True).members
+    with pytest.raises(InputError, match="holds 4 recordings that would be lost"):
+        pack(new.parent, target, force=True, delete=True)
+    with pytest.raises(InputError, match="holds 3 recordings that would be lost"):
+        pack(before[0], target, force=True)
+    assert len(pack([target, new], target, force=True).members) == 5
+
+
+def test_nothing_is_written_inside_a_pack(runs, tmp_path):
+    pack(runs, target := tmp_path / "all.cassettes")
+    with pytest.raises(InputError, match="it is inside a pack"):
+        scrub(runs / "0.cassette", target / "new.cassette", [])
+
+
 def test_rulings_go_in_and_come_out_and_new_ones_go_beside(runs, tmp_path):
     (tmp_path / "suite.yaml").write_text("cases: [{id: a, checks: [{judge: It is good.}]}]")
     suite, target = load_suite(tmp_path / "suite.yaml"), tmp_path / "packs/all.cassettes"
@@ -201,7 +220,7 @@ def test_bad_input_names_its_cause(runs, tmp_path):
     (runs / "text.cassettes").write_text("not one")
     for cause, attempt in {
         "must end in .cassettes": lambda: pack(runs, tmp_path / "all.zip"),
-        "exists": lambda: pack(runs / "0.cassette", target),
+        "exists": lambda: pack(target, target),
         "is not a pack of cassettes": lambda: pack(runs, tmp_path / "new.cassettes", delete=True),
         "inside a pack": lambda: pack(runs, target / "new.cassettes"),
         "no such member": lambda: Trial.open(target / "9.cassette"),
