@@ -8,6 +8,7 @@ from typing import Annotated, Any, Self
 
 from pydantic import ValidationInfo, WithJsonSchema, model_validator
 
+from replay.cassette.placeholders import is_redacted
 from replay.cassette.records import Json
 from replay.checks import user_code
 from replay.checks.check import Check
@@ -61,9 +62,17 @@ class Python(Check):
         )
 
     def grade(self, evidence: Evidence) -> Finding:
+        read: set[str] = set()
+        found = self._ask(watched(evidence, read))
+        # A check that the user was not told a secret would pass just because that was removed.
+        if found.holds and "answer" in read and is_redacted(evidence.unread.answer):
+            return Finding(None, f"{found.message}, but part of the answer that it read is redacted")
+        return found
+
+    def _ask(self, trial: Trial) -> Finding:
         name = self.expected
         try:
-            returned = user_code.call(self.function, watched(evidence))
+            returned = user_code.call(self.function, trial)
         except user_code.UserCodeError as error:
             message = f"{name} raised{f' on line {error.line}' if error.line else ''}: {error}"
             if isinstance(error.__cause__, AssertionError):

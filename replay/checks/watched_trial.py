@@ -29,7 +29,8 @@ _SUBJECTS: dict[str, tuple[Subject, ...]] = {
 _OF_THE_RUN = frozenset({"state", "duration", "case", "tags", "ended", "ending", "finished", "gaps"})
 
 
-def watched(evidence: Evidence) -> Trial:
+def watched(evidence: Evidence, read: set[str]) -> Trial:
+    """`read` gains the name of each attribute that the function asks for."""
     trial = evidence.reading_notes()
     own = Trial(trial.cassette.afresh(), trial.start_url)
 
@@ -45,6 +46,7 @@ def watched(evidence: Evidence) -> Trial:
 
     class Watched:
         def __getattribute__(self, name: str) -> Any:
+            read.add(name)
             if name == "answer":
                 evidence.reading_the_answer()
             elif name not in _OF_THE_RUN and name != "__class__":

@@ -39,6 +39,19 @@ def test_a_python_function(run, graded, function, verdict, reached):
     assert (result.verdict, result.reached) == (verdict, reached)
 
 
+@pytest.mark.parametrize(
+    ("function", "verdict"),
+    [
+        (lambda trial: "hunter22x" not in trial.answer, "unknown"),
+        (lambda trial: "[redacted" not in trial.answer, "fail"),
+        (lambda trial: not trial.calls, "pass"),
+    ],
+)
+def test_no_pass_rests_on_an_answer_that_has_lost_a_secret(run, graded, function, verdict):
+    trial = run.tool("t").add(r.Answer(text="Your password is [redacted:1].")).end()
+    assert graded({"python": function}, trial).verdict == verdict
+
+
 def test_what_a_function_changes_stays_with_it(run):
     def meddling(trial):
         return trial.calls.pop().input.pop("sum") == 5
