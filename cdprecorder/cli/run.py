@@ -285,7 +285,7 @@ def _record(
             stopped_by = event_loop.run(run_trials(setup, missing, folder, jobs, progress.recorded, cluster))
         finally:
             paths = [latest_at(folder / planned.file_name) for planned in trials]
-            remove_later_secrets(paths, setup.recording.learnt)
+            remove_later_secrets(paths, setup.recording.learnt, tell, place if folder != place else None)
     if stopped_by:
         tell(f"Stopped. To go on, add: --resume --cassettes {place}")
         sys.exit(128 + stopped_by)

@@ -47,7 +47,7 @@ def command(
     with writing_to(output):
         output.mkdir(exist_ok=True)
     options = RecordOptions(**{**given, "secrets": [*given["secrets"], *filter(None, [token])]})
-    shared = SharedBrowser(output, options, browser, lambda path: tell(f"Recorded {path}"))
+    shared = SharedBrowser(output, options, browser, tell)
     opening = Endpoint.open(
         shared, host, port, token, model_tap=options.model_tap, allowed_origins=browser.allowed_origins
     )

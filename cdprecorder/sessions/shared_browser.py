@@ -42,9 +42,9 @@ class _Client:
 
 class SharedBrowser:
     def __init__(
-        self, folder: Path, options: RecordOptions, browser: BrowserOptions, saved: Callable[[Path], None]
+        self, folder: Path, options: RecordOptions, browser: BrowserOptions, tell: Callable[[str], None]
     ) -> None:
-        self._folder, self._options, self._browser, self._saved = folder, options, browser, saved
+        self._folder, self._options, self._browser, self._tell = folder, options, browser, tell
         self._state = read_storage_state(browser.storage_state)
         self._clients: list[_Client] = []
         self._cassettes: list[Path] = []
@@ -64,7 +64,7 @@ class SharedBrowser:
                     started()
                     await self._serve(stop)
         finally:
-            remove_later_secrets(self._cassettes, self._options.learnt)
+            remove_later_secrets(self._cassettes, self._options.learnt, self._tell)
         if self._failed.done():
             raise self._failed.result()
 
@@ -190,7 +190,7 @@ class SharedBrowser:
         client.noted = False
         if happened or (ended.reason == "disconnected" and client.recording.connected):
             self._cassettes.append(writer.path)
-            self._saved(writer.path)
+            self._tell(f"Recorded {writer.path}")
         else:
             writer.path.unlink()  # the time before a first note, or after a last one, is not a trial
 

@@ -8,13 +8,14 @@ from typing import Any
 
 import msgspec
 
-from replay.cassette.blocks import DamagedBlock
+from replay.cassette.blocks import DamagedBlock, decode
 from replay.cassette.opening import open_blocks
 from replay.cassette.placeholders import PLACEHOLDER
 from replay.cassette.reader import Cassette
-from replay.cassette.records import Ended, RandomSeeded, Record, Started
+from replay.cassette.records import Blob, Ended, RandomSeeded, Record, Started, Stream
 from replay.cassette.redaction.known import SharedSecrets
 from replay.cassette.redaction.late import scrubbed
+from replay.cassette.redaction.pieces import Pieces
 from replay.cassette.redaction.redactor import Redactor
 from replay.cassette.writer import CassetteWriter, new_start
 from replay.errors import CassetteError, InputError, RecordingError
@@ -72,12 +73,18 @@ def without_later_secrets(paths: Iterable[Path], learnt: SharedSecrets) -> Itera
 
 
 def _holds_a_secret(path: Path, finder: Redactor) -> bool:
+    pieces = Pieces()
     with suppress(CassetteError):  # whoever grades it is told
         store = open_blocks(path)
         blocks: Sequence[Any] = store.blocks
         for block in blocks:
             with suppress(DamagedBlock):
-                if scrubbed(block, store.read(block), finder, finder.everything) is not None:
+                if scrubbed(block, packed := store.read(block), finder, finder.everything) is not None:
+                    return True
+                for record in decode(packed).records if block.stream is Stream.BLOBS else ():
+                    if isinstance(record, Blob):
+                        pieces.add(record)
+                if pieces.cuts(finder.everything, everywhere=False):
                     return True
     return False
 

@@ -16,6 +16,7 @@ import msgspec
 
 from replay.cassette.member import Member
 from replay.cassette.reader import Cassette
+from replay.cassette.records import Json
 from replay.errors import CassetteError
 from replay.files.locations import find_cassettes, in_pack, is_remote, open_pack
 from replay.judge.settings import Panel
@@ -109,17 +110,27 @@ class Rulings:
     def on(self, copies: Iterable[Path]) -> dict[str, bytes]:
         """By their paths in the folder of replies."""
         packed: dict[str, bytes] = {}
-        beside = {}
+        beside: dict[str, bytes] = {}
         for path in copies:
             if member := _member_at(path):
                 packed |= {name: member.ruling(name) or b"" for name in member.ruling_names}
-            folder = _replies_folder(path)
-            if folder not in self._by_folder:
-                self._by_folder[folder] = _by_identity(folder)
-            if files := self._by_folder[folder]:
-                for file in files.get(Cassette.open(path).started.identity, ()):
-                    beside[f"{file.parent.name}/{file.name}"] = file.read_bytes()
+            beside |= {
+                f"{file.parent.name}/{file.name}": file.read_bytes() for file in self._files(path, path)
+            }
         return packed | beside
+
+    def edit(self, cassette: Path, change: Callable[[Json], Json], *, beside: Path) -> None:
+        """Those that are stored beside a cassette or a pack."""
+        for file in self._files(cassette, beside):
+            with suppress(ValueError):
+                _write(file, change(json.loads(file.read_bytes())))
+
+    def _files(self, cassette: Path, beside: Path) -> list[Path]:
+        folder = _replies_folder(beside)
+        if folder not in self._by_folder:
+            self._by_folder[folder] = _by_identity(folder)
+        files = self._by_folder[folder]
+        return files.get(Cassette.open(cassette).started.identity, []) if files else []
 
 
 def _by_identity(folder: Path) -> dict[str, list[Path]]:
@@ -182,7 +193,7 @@ def _read(path: Path, kind: type[T], fetch: Callable[[Path], bytes | None] = _by
         raise CheckError(f"{path} cannot be read; --judge-model replaces it") from None
 
 
-def _write(path: Path, content: msgspec.Struct) -> None:
+def _write(path: Path, content: msgspec.Struct | Json) -> None:
     """Whole or not at all."""
     data = (json.dumps(msgspec.to_builtins(content), indent=2) + "\n").encode()
     if is_remote(path):  # an object store shows a file only once it is whole

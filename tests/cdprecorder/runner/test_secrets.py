@@ -1,9 +1,11 @@
 """What `run` is given to log in with stays out of cassettes and output."""
 
+import json
+
 import pytest
 from aiohttp import web
 
-from cdprecorder import Trial
+from cdprecorder import Trial, unpack
 from tests.support.cassette_bytes import everything_in
 from tests.support.model_server import Say
 from tests.support.ports import DEAD_URL
@@ -41,3 +43,22 @@ def test_an_earlier_trial_loses_what_a_later_one_shows_to_be_secret(run, model, 
     assert [(len(trial.calls), trial.gaps(), trial.conversation[1].text) for trial in trials] == [
         (calls, [], "Use ada / [redacted:1]") for calls in (0, 1)
     ]
+
+
+@pytest.mark.parametrize("place", ["runs", "runs.cassettes"])
+def test_so_do_the_replies_of_its_judges(run, model, site, place):
+    ruling = {"reasoning": "It kept hunter22x to itself.", "evidence": ["message:2"], "verdict": "fail"}
+    model.will("Not with hunter22x.", json.dumps(ruling))
+    content = suite({"judge": "It signs in."}, url=site.page(tool("login", "")))
+    asking = [*MODEL, "--judge-model", "openai:judge", "--cassettes", place]
+    assert "hunter22x" in run(content, *asking).stdout
+    model.will(Say(calls=[("login", {"password": "hunter22x"})]), "Done.")
+    model.will(json.dumps(ruling | {"reasoning": "No."}))
+    done = run(content, *asking, "--resume", "--trials", "2")
+    assert "It kept [redacted] to itself." in done.stdout
+    assert done.stderr.count("a value that another trial showed to be secret") == 1
+    if place != "runs":
+        unpack(run.folder / place, run.folder / "unpacked")
+    replies = list(run.folder.rglob("judge-replies/*/*-1.json"))
+    assert len(replies) >= 2
+    assert [file for file in replies if "hunter22x" in file.read_text()] == []

@@ -6,8 +6,11 @@ import time
 import pytest
 
 from cdprecorder import Trial
+from replay.cassette.records import Ended
+from replay.cassette.redaction.known import KnownSecrets, SharedSecrets
 from replay.cassette.redaction.redactor import Redactor
-from replay.cassette.writer import CassetteWriter
+from replay.cassette.scrub import without_later_secrets
+from replay.cassette.writer import CassetteWriter, new_start
 from tests.support.redaction import field_value
 
 SECRET = 'Zq8"é2mN7/L4'
@@ -55,3 +58,16 @@ def test_its_pieces_go_and_the_messages_around_them_stay(cassette, form, size, k
     places = [0, 1, *range(len(secret) - 2)]
     assert list(map(trial.body, secret)) == list(map(FORMS[form], places, left))
     assert len(set(secret) - {*before, *after}) == len(secret)
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_pieces_go_also_when_only_a_later_trial_shows_the_secret(cassette, form):
+    writer, learnt = CassetteWriter(cassette, new_start()), SharedSecrets()
+    numbers = written(writer, form, cut(SECRET, 3))
+    writer.close(Ended(reason="finished"))
+    KnownSecrets(shared=learnt).seek("Another-value7", typeable=True)
+    assert list(without_later_secrets([cassette], learnt)) == []
+    KnownSecrets(shared=learnt).seek(SECRET, typeable=True)
+    [(_, clean)] = without_later_secrets([cassette], learnt)
+    cassette.write_bytes(clean)
+    assert all(b"[redacted" in Trial.open(cassette).body(number) for number in numbers)
