@@ -56,11 +56,11 @@ class ActionTracker:
         self._looked = True
 
     def may_begin_a_step(self, tab: str, made: Move) -> bool:
-        """Hovering is not moving on, and nor is typing on or letting go."""
+        """Hovering is not moving on, and nor is typing on, letting go or the rest of a double click."""
         last = self._drafts[-1] if self._drafts else None
         if made.part in ("text", "erase") and last and last.action.tab == tab:
             return not last.strokes.is_typing or self._calls.last_started > last.last_sent
-        return made.part not in ("point", "up", "release")
+        return made.part not in ("point", "up", "release") and made.action.count <= 1
 
     def moved(
         self, tab: str, method: str, made: Move, at: float, params: Params | None = None

@@ -34,6 +34,7 @@ class Hands:
         self.recording, self.tab = recording, tab
         self.capture: Capture = recording.capture
         self._held: list[str] = []
+        self._in_turn = asyncio.Lock()
 
     @property
     def target(self) -> Target:
@@ -48,7 +49,8 @@ class Hands:
         """What is done inside is recorded as that move."""
         actions = self.capture.actions
         if made:
-            await self.recording.before_step(self.tab, made)
+            async with self._in_turn:  # moves that are sent at once keep their order
+                await self.recording.before_step(self.tab, made)
         draft = actions.moved(self.tab, method, made, self.capture.writer.now(), params) if made else None
         try:
             yield
