@@ -8,7 +8,7 @@ demo: .venv/installed browser
 	$(BIN)/cdprecorder demo
 
 test: .venv/installed-dev browser node
-	$(BIN)/pytest -n 2
+	$(BIN)/pytest -n 3
 
 lint: .venv/installed-dev node_modules/.installed
 	$(BIN)/ruff check .
