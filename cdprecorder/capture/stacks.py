@@ -139,10 +139,12 @@ class Stacks:
         )
 
     def _awaited(self, roots: list[Params], now: float) -> Stack | None:
+        """A bundle's nameless functions all look alike, so a timer that has rested gives way to a response."""
         functions = set(map(_function, roots))
+        earlier = sorted(self._resumed, key=lambda each: (each.stack.timer, -each.until))
         recent = (
             each
-            for each in [*self._waking.values(), *reversed(self._resumed)]
+            for each in [*self._waking.values(), *earlier]
             if now <= each.until and functions & each.functions
         )
         return next((each.stack for each in recent), None)
