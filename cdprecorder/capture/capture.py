@@ -70,8 +70,8 @@ class Capture:
         self.conversation = Conversation(writer)
         self.seeds, self.prelude = SeedTracker(writer), Prelude()
         self._turns, self._zone = TurnTracker(writer, self.stacks.clock), TimeZoneTracker(writer)
-        effects, self.dom = EffectTracker(writer, self.stacks, guard), DomTracker(writer)
-        sockets = SocketTracker(writer, self.network)
+        sockets = self._sockets = SocketTracker(writer, self.network)
+        effects, self.dom = EffectTracker(writer, self.stacks, sockets, guard), DomTracker(writer)
         reporting = self.tools, self.calls, effects, self.dom, self.actions, self.stacks, self.pending
         self.reports = {
             kind: handler
@@ -147,6 +147,7 @@ class Capture:
     def closed(self, target: Target) -> None:
         del self.targets[target.id]
         self.tools.target_closed(target)
+        self._sockets.wrap_up(target)
         if target.type == "page":
             self.network.wrap_up(target.tab)
         self.writer.write(TargetClosed(target=target.id, crashed=target.crashed))
@@ -175,6 +176,14 @@ class Capture:
         self._in_our_world(target, "cdprecorderSync.lightly()")
         target.evaluate_in_frames(hook_call("sendTurns"))
         target.evaluate("0", then=lambda _: then())
+
+    def wrap_up(self) -> None:
+        """No more events will come."""
+        self.network.bodies.give_up()
+        self.tools.wrap_up()
+        self.actions.tick(last=True)
+        for target in self.targets.values():
+            self._sockets.wrap_up(target)
 
     def tick(self) -> None:
         self.actions.tick()

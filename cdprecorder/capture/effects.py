@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import get_args
 
 from cdprecorder.capture.sink import Blocker, Sink
+from cdprecorder.capture.sockets import SocketTracker
 from cdprecorder.capture.stacks import Stacks
 from cdprecorder.capture.target import Handler, Handlers, Target
 from cdprecorder.plumbing.cdp import Params
@@ -24,8 +25,8 @@ class _Write:
 
 
 class EffectTracker:
-    def __init__(self, writer: Sink, stacks: Stacks, guard: Blocker | None) -> None:
-        self._writer, self._stacks, self._guard = writer, stacks, guard
+    def __init__(self, writer: Sink, stacks: Stacks, sockets: SocketTracker, guard: Blocker | None) -> None:
+        self._writer, self._stacks, self._sockets, self._guard = writer, stacks, sockets, guard
         self._recent_writes: OrderedDict[int, _Write] = OrderedDict()
         self.events: Handlers = {
             "DOMStorage.domStorageItemAdded": self._storage_handler("setItem"),
@@ -73,6 +74,8 @@ class EffectTracker:
         method = str(report["method"]) if "method" in report else None
         stack = self._stacks.read(report["stackTrace"], report["time"])
         self._write(target, report["kind"], operation, what, value, method, stack)
+        if "text" in report:
+            self._sockets.page_sent(target, report)
 
     def _storage_handler(self, verb: str) -> Handler:
         """These catch what no hook can, such as `localStorage.key = value`."""

@@ -249,9 +249,7 @@ class Recording:
         await self._fetch_bodies(capture, None, wrap_up=True)
         capture.release_pages(targets := list(capture.targets.values()))
         await self._flush(capture, targets, pages=False)  # for the turns that made their last changes
-        capture.network.bodies.give_up()
-        capture.tools.wrap_up()
-        capture.actions.tick(last=True)
+        capture.wrap_up()
         if ended.reason in ("finished", "agent_failed", "disconnected", "call_failed"):
             if self.observer.connection.closed.is_set():
                 ended.reason = "browser_died"

@@ -80,7 +80,7 @@ class FedCapture:
 
     def end(self):
         self.capture.network.wrap_up(None)
-        self.capture.actions.tick(last=True)
+        self.capture.wrap_up()
         self.sink.write(Ended(reason="finished"))
         return Trial(
             Cassette(Path("fed.cassette"), MemorySource(self.sink.records, dict.fromkeys(Stream, ())))

@@ -111,10 +111,17 @@ function watchClipboard() {
   ]);
 }
 
+// Chrome tells what a message held only when the task is over, which a page that is being left may not live to see.
+const LONGEST_TOLD = 1024;
+function describeMessage(socket, [data]) {
+  const isText = typeof data === "string" && socket.readyState === socket.OPEN;
+  return [socket.url, { method: "WEBSOCKET", text: isText ? (data.length <= LONGEST_TOLD ? data : null) : undefined }];
+}
+
 if (firstRun) {
   watchStorage();
   watchCookies();
-  watchEffect("WebSocket", ["send"], "network", "websocket.", (socket) => [socket.url, { method: "WEBSOCKET" }]);
+  watchEffect("WebSocket", ["send"], "network", "websocket.", describeMessage);
   // Nothing can be sent to a peer before this has succeeded.
   hook(globalThis.RTCPeerConnection?.prototype, "setRemoteDescription", (proceed, _, args) =>
     proceed(...args).then(() => report("peer")),
