@@ -49,7 +49,10 @@ class Matcher:
         what = request.method, self._noise.skeleton(request.url), said
         if request.sent.type == "WebSocket":
             what = request.method, request.id, 0
-        return self._order.expect(request.sent.at, what, writes=writes, awaited=awaited)
+        move = self._order.expect(request.sent.at, what, writes=writes, awaited=awaited)
+        if move.awaited and request.responded and request.sent.type != "WebSocket":
+            self._order.expect_answer(move, request.responded)
+        return move
 
     def take(self, method: str, url: str, headers: Headers, body: bytes) -> Request | None:
         """Of those that are equally near: the first not yet used, else the last again."""

@@ -1,7 +1,7 @@
 """Giving things back in their recorded order, relative to the steps and to what the page sent.
 
-Times are the recording's. No recorded pause is waited out: its length only bounds the wait for something
-that the page may never do again.
+Times are the recording's. No recorded pause is waited out, but for a moment between responses that raced:
+its length only bounds the wait for something that the page may never do again.
 """
 
 import asyncio
@@ -10,13 +10,16 @@ import math
 import time
 from collections.abc import Callable, Hashable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from operator import attrgetter
 
 from replay.trial.steps import Step, end_of, moment_before
 
 _SLACK_SECONDS = 2.0
 _LONGEST_PAUSE_SECONDS = 10.0
 _PROMPT_SECONDS = 1.0  # what follows a step this soon is taken for its work
+_DIGESTING_SECONDS = 0.025  # the longest that the page gets for one response before its rival comes
+_TIME = attrgetter("at")
 
 
 @dataclass(eq=False)
@@ -29,6 +32,13 @@ class Move:
     made: bool = False
 
 
+@dataclass(eq=False)
+class _Answer:
+    at: float
+    move: Move
+    digested: asyncio.Event = field(default_factory=asyncio.Event)
+
+
 class Order:
     def __init__(self, steps: Sequence[Step]) -> None:
         self._starts = sorted(map(moment_before, steps))
@@ -36,6 +46,7 @@ class Order:
         self._now = -math.inf  # the start of the latest step
         self.horizon = self._starts[0] if self._starts else math.inf  # and of the next
         self._moves: list[Move] = []
+        self._answers: list[_Answer] = []
         self._seen: set[Hashable] = set()
         self._progress = time.monotonic(), 0.0  # when the replay last got further, and to where
         self._changed = asyncio.Event()
@@ -51,8 +62,12 @@ class Order:
         move = Move(at, writes, awaited and (what not in self._seen or (writes and is_prompt)))
         self._seen.add(what)
         if move.awaited:
-            bisect.insort(self._moves, move, key=lambda each: each.at)
+            bisect.insort(self._moves, move, key=_TIME)
         return move
+
+    def expect_answer(self, move: Move, at: float) -> None:
+        """Its response came then, and `response_due` will be asked if the move is made."""
+        bisect.insort(self._answers, _Answer(at, move), key=_TIME)
 
     def is_stale(self, move: Move) -> bool:
         """It is a repeat that this run, being quicker, has passed over."""
@@ -103,6 +118,15 @@ class Order:
     async def response_due(self, sent: float, at: float) -> None:
         await self._reached(at)
         await self._made(lambda move: move.writes and sent < move.at < at)
+        place = bisect.bisect_left(self._answers, at, key=_TIME)
+        if place and sent < (rival := self._answers[place - 1]).at:
+            await self._made(lambda move: move is rival.move)
+            if rival.move.made:
+                await rival.digested.wait()
+        following = bisect.bisect_right(self._answers, at, key=_TIME)
+        lead = self._answers[following].at - at if following < len(self._answers) else 0
+        for answer in self._answers[place:following]:
+            asyncio.get_running_loop().call_later(min(lead, _DIGESTING_SECONDS), answer.digested.set)
 
     async def message_due(self, at: float) -> None:
         await self._reached(at)

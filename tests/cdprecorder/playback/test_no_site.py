@@ -341,3 +341,25 @@ def test_a_page_that_is_loaded_again_is_not_taken_for_a_poll(site, cassette, rec
     new = cassette.with_name("new.cassette")
     run_cli("replay", cassette, "-o", new, env=os.environ)
     assert Trial.open(new).page().text() == "One item"
+
+
+def test_responses_that_raced_come_in_their_order_though_one_is_asked_for_late(site, cassette, called):
+    order, may_go = [2, 3, 0, 1], [asyncio.Event() for _ in range(5)]
+
+    async def answer(request):
+        place = order.index(int(request.query["n"]))
+        if place:
+            await may_go[place].wait()
+        return web.Response(text=request.query["n"])
+
+    async def seen(request):
+        may_go[order.index(int(request.query["n"])) + 1].set()
+        return web.Response(status=204)
+
+    site["/answer"], site["/seen"] = answer, seen
+    race = """const came = [];
+    const ask = async (n) => { await fetch('/answer?n=' + n); came.push(n); new Image().src = '/seen?n=' + n };
+    await Promise.all([ask(0), ask(1), new Promise((go) => setTimeout(go, 50)).then(() => ask(2)), ask(3)]);
+    return came"""
+    assert called(tool("race", race), "race") == [order]
+    assert replayed(cassette, site) == [order]
