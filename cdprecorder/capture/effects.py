@@ -74,7 +74,7 @@ class EffectTracker:
         method = str(report["method"]) if "method" in report else None
         stack = self._stacks.read(report["stackTrace"], report["time"])
         self._write(target, report["kind"], operation, what, value, method, stack)
-        if "text" in report:
+        if operation == "websocket.send":
             self._sockets.page_sent(target, report)
 
     def _storage_handler(self, verb: str) -> Handler:

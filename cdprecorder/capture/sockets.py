@@ -1,8 +1,8 @@
 """WebSockets and event sources: requests that carry messages. Chrome shows nothing of other channels."""
 
 import base64
-from collections import Counter
 from functools import partial
+from typing import NamedTuple
 
 from cdprecorder.capture.bodies import too_large
 from cdprecorder.capture.exchange import header_list, response_record
@@ -15,22 +15,25 @@ from replay.cassette.records import Gap, RequestDetailed, SocketMessage
 _TEXT_OPCODE = 1
 
 
+class _Told(NamedTuple):
+    at: float
+    socket: int
+    text: str
+
+
 class SocketTracker:
     def __init__(self, writer: Sink, network: NetworkTracker) -> None:
         self._writer, self._network = writer, network
         self._numbers: dict[str, int] = {}  # of open sockets, which may speak after the recording's wrap-up
         self._at_address: dict[tuple[Target, str], int] = {}
-        self._owed: Counter[Target] = Counter()  # texts that the page has told of, and Chrome has not
-        self._last_told: dict[Target, Params] = {}
+        self._last_told: dict[Target, _Told] = {}  # by the page, and not yet by Chrome
         self.events: Handlers = {
             "Network.webSocketCreated": self._created,
             "Network.webSocketWillSendHandshakeRequest": self._handshake_sent,
             "Network.webSocketHandshakeResponseReceived": self._handshake_answered,
             "Network.webSocketFrameSent": partial(self._frame, sent=True),
             "Network.webSocketFrameReceived": partial(self._frame, sent=False),
-            "Network.webSocketFrameError": lambda _, params: network.close_with(
-                params["requestId"], params["errorMessage"]
-            ),
+            "Network.webSocketFrameError": self._closed,
             "Network.webSocketClosed": self._closed,
             "Network.eventSourceMessageReceived": self._event,
             "Network.webTransportCreated": partial(self._unseen, "WebTransport"),
@@ -39,15 +42,14 @@ class SocketTracker:
         self.reports: Handlers = {"peer": partial(self._unseen, "WebRTC")}
 
     def page_sent(self, target: Target, report: Params) -> None:
-        self._owed[target] += 1
-        self._last_told[target] = report
+        self._last_told.pop(target, None)
+        if "text" in report and (socket := self._at_address.get((target, report["target"]))):
+            self._last_told[target] = _Told(self._writer.now(), socket, str(report["text"]))
 
     def wrap_up(self, target: Target) -> None:
         """Keep the page's own word for a last message that Chrome will no longer tell of."""
-        owed, told = self._owed.pop(target, 0), self._last_told.pop(target, {})
-        number = self._at_address.get((target, told.get("target", "")))
-        if owed > 0 and number and isinstance(text := told["text"], str):
-            self._keep(number, text.encode(), "text/plain", sent=True)
+        if told := self._last_told.pop(target, None):
+            self._keep(told.socket, told.text.encode(), "text/plain", sent=True, at=told.at)
 
     def _left(self, target: Target, params: Params) -> None:
         if params["frame"]["id"] == target.id:
@@ -69,9 +71,11 @@ class SocketTracker:
         if number := self._number(params):
             self._numbers[params["requestId"]] = self._at_address[target, params["url"]] = number
 
-    def _closed(self, _: Target, params: Params) -> None:
-        self._numbers.pop(params["requestId"], None)
-        self._network.close_with(params["requestId"], None)
+    def _closed(self, target: Target, params: Params) -> None:
+        number = self._numbers.pop(params["requestId"], None)
+        if (told := self._last_told.get(target)) and told.socket == number:
+            del self._last_told[target]
+        self._network.close_with(params["requestId"], params.get("errorMessage"))
 
     def _handshake_sent(self, _: Target, params: Params) -> None:
         if number := self._number(params):
@@ -84,9 +88,10 @@ class SocketTracker:
             self._writer.write(response_record(number, params["response"]))
 
     def _frame(self, target: Target, params: Params, *, sent: bool) -> None:
+        if sent:
+            self._last_told.pop(target, None)
         payload = params["response"]["payloadData"]
         if params["response"]["opcode"] == _TEXT_OPCODE:
-            self._owed[target] -= sent
             self._write(target, params, payload.encode(errors="replace"), "text/plain", sent)
         else:
             self._write(target, params, base64.b64decode(payload), "application/octet-stream", sent)
@@ -104,8 +109,8 @@ class SocketTracker:
             number = self._number(params) or 0
         self._keep(number, data, mime, sent=sent)
 
-    def _keep(self, number: int, data: bytes, mime: str, *, sent: bool) -> None:
+    def _keep(self, number: int, data: bytes, mime: str, *, sent: bool, at: float = 0) -> None:
         if problem := too_large(len(data)):
             self._writer.missed(["bodies"], f"a message of request:{number} {problem}", request=number)
         body = None if problem else self._writer.store(data, mime, outgoing=sent)
-        self._writer.write(SocketMessage(request=number, sent=sent, body=body))
+        self._writer.write(SocketMessage(at=at, request=number, sent=sent, body=body))

@@ -257,8 +257,8 @@ class Recording:
                 ended.reason = "tab_crashed"
         self._ticking.cancel()
         self.scope.capture = None
+        await self.observer.end(self.scope)  # with no wait since the wrap-up, so that no event follows that
         await capture.conversation.close()
-        await self.observer.end(self.scope)
         if close:
             await asyncio.to_thread(writer.close, ended)
         return ended

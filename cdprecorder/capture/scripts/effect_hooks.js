@@ -1,5 +1,5 @@
 // Reports the writes that Chrome has no event for, or no stack for. Names follow Effectprint's vocabulary.
-/* global firstRun, hook, report */
+/* global firstRun, hook, report, reportsAtOnce */
 
 // `describe(self, args)` gives the target, or [target, further fields].
 function watchEffect(className, names, kind, prefix, describe) {
@@ -114,8 +114,8 @@ function watchClipboard() {
 // Chrome tells what a message held only when the task is over, which a page that is being left may not live to see.
 const LONGEST_TOLD = 1024;
 function describeMessage(socket, [data]) {
-  const isText = typeof data === "string" && socket.readyState === socket.OPEN;
-  return [socket.url, { method: "WEBSOCKET", text: isText ? (data.length <= LONGEST_TOLD ? data : null) : undefined }];
+  const leaves = socket.readyState === socket.OPEN && typeof data === "string" && data.length <= LONGEST_TOLD;
+  return [socket.url, { method: "WEBSOCKET", text: leaves && reportsAtOnce() ? data : undefined }];
 }
 
 if (firstRun) {

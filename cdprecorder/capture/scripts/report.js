@@ -1,6 +1,6 @@
 // The start of the hooks that run in the page's own world and in workers. The recorder joins this file,
 // and the other hooks inside one function.
-/* exported announcers, clock, hook, report, firstRun */
+/* exported announcers, clock, hook, report, reportsAtOnce, firstRun */
 
 const INSTALLED = Symbol.for("cdprecorder");
 const { apply, defineProperty, getOwnPropertyDescriptor } = Reflect;
@@ -22,6 +22,7 @@ const STACKLESS = { __proto__: null, rested: true, seed: true, turns: true }; //
 const TRACED_PER_TASK = 50;
 let sent = 0;
 let overflow = [];
+const reportsAtOnce = () => sent < TRACED_PER_TASK;
 
 function report(kind, fields) {
   const message = stringify({ report: kind, ...fields });

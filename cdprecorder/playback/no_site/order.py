@@ -119,14 +119,18 @@ class Order:
         await self._reached(at)
         await self._made(lambda move: move.writes and sent < move.at < at)
         place = bisect.bisect_left(self._answers, at, key=_TIME)
-        if place and sent < (rival := self._answers[place - 1]).at:
-            await self._made(lambda move: move is rival.move)
-            if rival.move.made:
-                await rival.digested.wait()
+        for rival in reversed(self._answers[bisect.bisect_right(self._answers, sent, key=_TIME) : place]):
+            if not rival.digested.is_set():
+                await self._after(rival)
         following = bisect.bisect_right(self._answers, at, key=_TIME)
         lead = self._answers[following].at - at if following < len(self._answers) else 0
         for answer in self._answers[place:following]:
             asyncio.get_running_loop().call_later(min(lead, _DIGESTING_SECONDS), answer.digested.set)
+
+    async def _after(self, rival: _Answer) -> None:
+        await self._made(lambda move: move is rival.move)
+        if rival.move.made:
+            await rival.digested.wait()
 
     async def message_due(self, at: float) -> None:
         await self._reached(at)

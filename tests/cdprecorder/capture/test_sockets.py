@@ -6,6 +6,7 @@ from tests.support.fed_capture import SITE, TAB, FedCapture, event, hook_said, s
 
 URL = "ws://shop.test/live"
 opened = event("Network.webSocketCreated", requestId="socket", url=URL)
+failed = event("Network.webSocketFrameError", requestId="socket", errorMessage="reset")
 left = event("Page.frameNavigated", frame={"id": TAB, "url": f"{SITE}/next"})
 
 
@@ -34,20 +35,14 @@ def sent(*happenings):
     ("happenings", "messages"),
     [
         ([page_told(text="a"), chrome_told("a")], ["a"]),
-        ([chrome_told("a"), page_told(text="a")], ["a"]),
+        ([chrome_told("a"), page_told()], ["a"]),
         ([page_told(text="a"), chrome_told("a"), page_told(text="b")], ["a", "b"]),
         ([requests_wrapped_up, page_told(text="a"), chrome_told("a")], ["a"]),
-        ([page_told(text="a"), chrome_told("a"), page_told(text=None)], ["a", None]),
-        ([page_told(text="a"), chrome_told("a"), page_told()], ["a", None]),
-    ],
-    ids=[
-        "both tell",
-        "the page tells late",
-        "only the page tells",
-        "at the very end",
-        "too long",
-        "not text",
+        ([page_told(text="a"), page_told(text="b"), chrome_told("b")], [None, "b"]),
+        ([page_told(text="a"), page_told(text="b")], [None, "b"]),
+        ([page_told(text="a"), page_told()], [None, None]),
+        ([page_told(text="a"), failed], [None]),
     ],
 )
-def test_each_message_is_kept_once(happenings, messages, ending):
+def test_a_send_has_its_own_message_or_none(happenings, messages, ending):
     assert sent(*happenings, *ending) == messages

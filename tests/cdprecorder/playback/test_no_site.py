@@ -5,6 +5,7 @@ import itertools
 import json
 import os
 import time
+from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime
 
 import pytest
@@ -12,6 +13,7 @@ from aiohttp import web
 
 import cdprecorder
 from cdprecorder import Trial
+from cdprecorder.playback.no_site.order import Order
 from replay.cassette.records import RandomSeeded, Started
 from replay.cassette.scrub import scrub
 from replay.cassette.writer import CassetteWriter
@@ -363,3 +365,28 @@ def test_responses_that_raced_come_in_their_order_though_one_is_asked_for_late(s
     return came"""
     assert called(tool("race", race), "race") == [order]
     assert replayed(cassette, site) == [order]
+
+
+def test_a_response_waits_for_every_one_that_came_while_it_was_on_its_way():
+    times, came = {"slow": (0.01, 1), "brief": (1.5, 2), "last": (0.02, 3)}, []
+
+    async def replay():
+        order = Order([])
+        moves = {name: order.expect(sent, name, writes=False) for name, (sent, _) in times.items()}
+        for name, (_, answered) in times.items():
+            order.expect_answer(moves[name], answered)
+
+        async def ask(name):
+            order.made(moves[name])
+            await order.response_due(*times[name])
+            came.append(name)
+
+        last = asyncio.create_task(ask("last"))
+        await ask("brief")
+        await asyncio.wait([last], timeout=0.1)
+        await ask("slow")
+        await last
+
+    with ThreadPoolExecutor() as thread:  # a client of another test may keep a loop on this one
+        thread.submit(asyncio.run, replay()).result()
+    assert came == ["brief", "slow", "last"]
