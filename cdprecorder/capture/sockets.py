@@ -33,7 +33,9 @@ class SocketTracker:
             "Network.webSocketHandshakeResponseReceived": self._handshake_answered,
             "Network.webSocketFrameSent": partial(self._frame, sent=True),
             "Network.webSocketFrameReceived": partial(self._frame, sent=False),
-            "Network.webSocketFrameError": self._closed,
+            "Network.webSocketFrameError": lambda target, params: self._closed(
+                target, params, params["errorMessage"]
+            ),
             "Network.webSocketClosed": self._closed,
             "Network.eventSourceMessageReceived": self._event,
             "Network.webTransportCreated": partial(self._unseen, "WebTransport"),
@@ -71,11 +73,11 @@ class SocketTracker:
         if number := self._number(params):
             self._numbers[params["requestId"]] = self._at_address[target, params["url"]] = number
 
-    def _closed(self, target: Target, params: Params) -> None:
+    def _closed(self, target: Target, params: Params, error: str | None = None) -> None:
         number = self._numbers.pop(params["requestId"], None)
         if (told := self._last_told.get(target)) and told.socket == number:
             del self._last_told[target]
-        self._network.close_with(params["requestId"], params.get("errorMessage"))
+        self._network.close_with(params["requestId"], error)
 
     def _handshake_sent(self, _: Target, params: Params) -> None:
         if number := self._number(params):
