@@ -7,7 +7,9 @@ LOWEST := .venv/lowest
 demo: .venv/installed browser
 	$(BIN)/cdprecorder demo
 
+# Many tests start a command, and each would compile the source again where Python may write no bytecode.
 test: .venv/installed-dev browser node
+	@$(BIN)/python -m compileall -q cdprecorder replay tests
 	$(BIN)/pytest -n 3
 
 lint: .venv/installed-dev node_modules/.installed
