@@ -10,7 +10,7 @@ demo: .venv/installed browser
 # Many tests start a command, and each would compile the source again where Python may write no bytecode.
 test: .venv/installed-dev browser node
 	@$(BIN)/python -m compileall -q cdprecorder replay tests
-	$(BIN)/pytest -n 3
+	$(BIN)/pytest -n 3 --dist worksteal
 
 lint: .venv/installed-dev node_modules/.installed
 	$(BIN)/ruff check .
